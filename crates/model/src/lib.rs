@@ -1,0 +1,22 @@
+//! What is recorded about a test: its factored profile, the names in it and the structure of the classes it ran.
+//!
+//! These types are stored with postcard, which is positional: changing one changes the store's format.
+
+mod class;
+mod names;
+mod profile;
+mod sets;
+mod test;
+mod types;
+mod wildcard;
+
+pub use class::{BlockEnd, BlockInfo, ClassInfo, FieldInfo, MethodInfo};
+pub use names::{Block, Checksum, ClassRef, Method, Names, Place, Statement, Variable};
+pub use profile::{Count, Dependence, DependenceKind, Factored, PairCount, Profile, Row, SetCount, UntracedCall};
+pub use sets::{ExpandedSets, SetTable};
+pub use test::{Outcome, Setup, SetupKind, TestHeader, UntracedMethod};
+pub use types::{ProfileType, ProfileTypes, UnknownProfileType};
+pub use wildcard::matches_wildcard;
+
+/// The version of the counting rules and library models. Profiles made under different versions may differ.
+pub const RULES_VERSION: u32 = 1;

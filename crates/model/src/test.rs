@@ -1,0 +1,90 @@
+use crate::{Checksum, ProfileTypes, RULES_VERSION};
+use serde::{Deserialize, Serialize};
+use std::time::{Duration, SystemTime};
+
+/// All that is known of a test apart from its counts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TestHeader {
+    pub name: String,
+    pub outcome: Outcome,
+    pub duration: Duration,
+    pub types: ProfileTypes,
+    pub rules_version: u32,
+    /// Since the Unix epoch.
+    pub recorded_at: Duration,
+    /// Equal for the tests that shared a JVM, and for the [`Setup`] that ran there.
+    pub jvm: u64,
+    /// Why the profile is partial or inexact.
+    pub incomplete: Option<String>,
+    /// Methods of the test's JVM that matched the includes but could not take probes.
+    pub untraced: Vec<UntracedMethod>,
+    /// What a test framework says of the test, such as its module or how to select it; empty otherwise.
+    pub properties: Vec<(String, String)>,
+}
+
+impl TestHeader {
+    /// A header recorded now, with no outcome yet.
+    pub fn new(name: impl Into<String>, types: ProfileTypes) -> Self {
+        Self {
+            name: name.into(),
+            outcome: Outcome::Unknown,
+            duration: Duration::ZERO,
+            types,
+            rules_version: RULES_VERSION,
+            recorded_at: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
+            jvm: 0,
+            incomplete: None,
+            untraced: Vec::new(),
+            properties: Vec::new(),
+        }
+    }
+
+    pub fn property(&self, key: &str) -> Option<&str> {
+        self.properties.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Outcome {
+    Pass,
+    Fail,
+    Timeout,
+    Crash,
+    Unknown,
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        ["pass", "fail", "timeout", "crash", "unknown"][self as usize]
+    }
+
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Fail | Self::Timeout | Self::Crash)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct UntracedMethod {
+    /// A method's full name, or a class's when all of it was left alone.
+    pub name: String,
+    pub reason: String,
+}
+
+/// Methods that ran in a shared JVM but in no test's profile.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    pub jvm: u64,
+    pub kind: SetupKind,
+    /// The class being initialised, or else the class that the thread last named as its scope, or else empty.
+    pub scope: String,
+    /// Class name, class checksum and method signature.
+    pub methods: Vec<(String, Checksum, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum SetupKind {
+    StaticInitializer,
+    BetweenTests,
+    /// On a thread that could not be tied to one of several running tests.
+    Unattributed,
+}

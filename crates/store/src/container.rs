@@ -1,0 +1,133 @@
+//! The layout of every file in a store: sections that are checked and decompressed one at a time.
+//!
+//! `DIFA`, the version and the section count (little-endian `u32`s), then for each section its stored length, plain
+//! length (`u32`s) and XXH3 (`u64`), then an XXH3 of all that, then the sections: postcard, compressed with zstd.
+
+use crate::error::InFile;
+use crate::{Result, StoreError};
+use serde::{Serialize, de::DeserializeOwned};
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use xxhash_rust::xxh3::xxh3_64;
+
+pub const FORMAT_VERSION: u32 = 1;
+const MAGIC: &[u8; 4] = b"DIFA";
+const MAX_SECTIONS: usize = 64;
+const MAX_SECTION_BYTES: u32 = 2 << 30;
+const PREAMBLE_BYTES: usize = 12;
+const ENTRY_BYTES: usize = 16;
+
+pub struct Section {
+    stored: Vec<u8>,
+    plain_length: u32,
+}
+
+impl Section {
+    pub fn of(value: &impl Serialize) -> Self {
+        let plain = postcard::to_stdvec(value).expect("stored types serialise");
+        let stored = zstd::bulk::compress(&plain, 1).expect("compressing in memory cannot fail");
+        Self { stored, plain_length: plain.len().try_into().unwrap_or(u32::MAX) }
+    }
+}
+
+pub fn single(value: &impl Serialize) -> Vec<u8> {
+    assemble(&[Section::of(value)])
+}
+
+pub fn assemble(sections: &[Section]) -> Vec<u8> {
+    let mut bytes = [*MAGIC, FORMAT_VERSION.to_le_bytes(), (sections.len() as u32).to_le_bytes()].concat();
+    for section in sections {
+        bytes.extend((section.stored.len() as u32).to_le_bytes());
+        bytes.extend(section.plain_length.to_le_bytes());
+        bytes.extend(xxh3_64(&section.stored).to_le_bytes());
+    }
+    bytes.extend(xxh3_64(&bytes).to_le_bytes());
+    sections.iter().for_each(|section| bytes.extend(&section.stored));
+    bytes
+}
+
+struct Entry {
+    offset: u64,
+    stored_length: u32,
+    plain_length: u32,
+    checksum: u64,
+}
+
+pub struct Container {
+    path: PathBuf,
+    test: Option<String>,
+    file: File,
+    entries: Vec<Entry>,
+}
+
+impl Container {
+    pub fn open(path: &Path) -> Result<Self> {
+        let file = File::open(path).in_file(path)?;
+        let mut container = Self { path: path.to_owned(), test: None, file, entries: Vec::new() };
+        let mut head = Vec::new();
+        let longest_head = PREAMBLE_BYTES + MAX_SECTIONS * ENTRY_BYTES + 8;
+        head.reserve_exact(longest_head);
+        (&container.file).take(longest_head as u64).read_to_end(&mut head).in_file(path)?;
+        let word = |at: usize| head.get(at..at + 4).map(|bytes| u32::from_le_bytes(bytes.try_into().unwrap()));
+        let long = |at: usize| Some(u64::from(word(at)?) | u64::from(word(at + 4)?) << 32);
+        let (true, Some(version), Some(count)) = (head.starts_with(MAGIC), word(4), word(8)) else {
+            return Err(container.damaged("it does not start as a store file does"));
+        };
+        let table_end = PREAMBLE_BYTES + count as usize * ENTRY_BYTES;
+        if long(table_end).is_none_or(|checksum| checksum != xxh3_64(&head[..table_end])) {
+            return Err(container.damaged("its table of contents fails its checksum"));
+        }
+        if version > FORMAT_VERSION {
+            return Err(StoreError::Newer { path: path.to_owned(), version });
+        }
+        let mut offset = table_end as u64 + 8;
+        for at in (PREAMBLE_BYTES..table_end).step_by(ENTRY_BYTES) {
+            let (stored_length, plain_length) = (word(at).unwrap(), word(at + 4).unwrap());
+            container.entries.push(Entry { offset, stored_length, plain_length, checksum: long(at + 8).unwrap() });
+            offset += u64::from(stored_length);
+        }
+        if offset != container.file.metadata().in_file(path)?.len() {
+            return Err(container.damaged("it is cut off or has grown"));
+        }
+        Ok(container)
+    }
+
+    /// Makes errors name the test and not its file.
+    pub fn of_test(self, name: &str) -> Self {
+        Self { test: Some(name.to_owned()), ..self }
+    }
+
+    pub fn section_count(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// A section as stored, with its checksum checked.
+    pub fn section(&mut self, index: usize) -> Result<Section> {
+        let entry = self.entries.get(index).ok_or_else(|| self.damaged("a section is missing"))?;
+        let mut stored = vec![0; entry.stored_length as usize];
+        self.file.seek(SeekFrom::Start(entry.offset)).in_file(&self.path)?;
+        self.file.read_exact(&mut stored).in_file(&self.path)?;
+        if xxh3_64(&stored) != entry.checksum {
+            return Err(self.damaged("a section fails its checksum"));
+        }
+        Ok(Section { stored, plain_length: entry.plain_length })
+    }
+
+    pub fn read<T: DeserializeOwned>(&mut self, index: usize) -> Result<T> {
+        let section = self.section(index)?;
+        if section.plain_length > MAX_SECTION_BYTES {
+            return Err(self.damaged("a section is past the limit of 2 GiB"));
+        }
+        let plain = zstd::bulk::decompress(&section.stored, section.plain_length as usize);
+        postcard::from_bytes(&plain.map_err(|error| self.damaged(error))?).map_err(|error| self.damaged(error))
+    }
+
+    pub fn damaged(&self, reason: impl ToString) -> StoreError {
+        let reason = reason.to_string();
+        match &self.test {
+            Some(name) => StoreError::DamagedTest { name: name.clone(), reason },
+            None => StoreError::Damaged { path: self.path.clone(), reason },
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! Profiles on disk. Every file is written whole and renamed into place, so any number of processes may share a store.
+
+mod container;
+mod error;
+mod listing;
+mod sections;
+
+pub use error::StoreError;
+pub use listing::{Listing, State, StoredTest};
+
+use container::{Container, FORMAT_VERSION};
+use difa_model::{Checksum, ClassInfo, Profile, ProfileTypes, Setup, TestHeader};
+use error::InFile;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use xxhash_rust::xxh3::xxh3_128;
+
+pub type Result<T> = std::result::Result<T, StoreError>;
+
+const MARKER: &str = "format";
+const MARKER_PREFIX: &str = "difa-profile store ";
+const TESTS: &str = "tests";
+const CLASSES: &str = "classes";
+const SETUP: &str = "setup";
+const OUTPUT: &str = "output";
+const TEMPORARY_PREFIX: &str = ".tmp";
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    root: PathBuf,
+}
+
+impl Store {
+    /// Where the store is when none is named: `$DIFA_STORE`, else the nearest `.difa` here or above, else `.difa` here.
+    pub fn default_path() -> PathBuf {
+        let named = std::env::var_os("DIFA_STORE").filter(|path| !path.is_empty()).map(PathBuf::from);
+        let nearest =
+            || std::env::current_dir().ok()?.ancestors().map(|dir| dir.join(".difa")).find(|dir| dir.is_dir());
+        named.or_else(nearest).unwrap_or_else(|| ".difa".into())
+    }
+
+    pub fn open(path: &Path) -> Result<Self> {
+        let root = std::path::absolute(path).in_file(path)?;
+        let marker = root.join(MARKER);
+        let text = match std::fs::read(&marker) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                return Err(StoreError::Missing(root));
+            }
+            text => text.in_file(&marker)?,
+        };
+        let text = String::from_utf8_lossy(&text);
+        match text.strip_prefix(MARKER_PREFIX).and_then(|version| version.trim().parse::<u32>().ok()) {
+            None => Err(StoreError::DamagedMarker(marker)),
+            Some(version) if version > FORMAT_VERSION => Err(StoreError::Newer { path: root, version }),
+            Some(_) => Ok(Self { root }),
+        }
+    }
+
+    /// Opens the store, or makes one if `path` is new or an empty folder.
+    pub fn open_or_create(path: &Path) -> Result<Self> {
+        let root = match Self::open(path) {
+            Err(StoreError::Missing(root)) => root,
+            opened => return opened,
+        };
+        std::fs::create_dir_all(&root).in_file(&root)?;
+        // Another process may be making the same store, so its files do not count as foreign.
+        let ours = [MARKER, ".gitignore", TESTS, CLASSES, SETUP, OUTPUT];
+        if files_in(&root)?.iter().any(|file| !ours.iter().any(|name| file.ends_with(name))) {
+            return Self::open(&root).map_err(|_| StoreError::NotAStore(root));
+        }
+        write_atomically(&root.join(".gitignore"), b"*\n")?;
+        write_atomically(&root.join(MARKER), format!("{MARKER_PREFIX}{FORMAT_VERSION}\n").as_bytes())?;
+        Ok(Self { root })
+    }
+
+    /// Absolute.
+    pub fn path(&self) -> &Path {
+        &self.root
+    }
+
+    /// Saves a test, replacing any of the same name. Save the classes that it names first.
+    pub fn save_test(&self, header: &TestHeader, profile: &Profile) -> Result<()> {
+        write_atomically(&self.test_path(&header.name), &sections::encode_test(header, profile))
+    }
+
+    /// Changes a saved test's header and leaves its counts as they are. The name must stay.
+    pub fn update_header(&self, name: &str, change: impl FnOnce(&mut TestHeader)) -> Result<()> {
+        let mut file = self.open_test(name)?;
+        let mut header = sections::read_header(&mut file)?;
+        change(&mut header);
+        write_atomically(&self.test_path(name), &sections::replace_header(&mut file, &header)?)
+    }
+
+    pub fn has_test(&self, name: &str) -> bool {
+        self.test_path(name).exists()
+    }
+
+    pub fn header(&self, name: &str) -> Result<TestHeader> {
+        sections::read_header(&mut self.open_test(name)?)
+    }
+
+    /// Reads a test's names and its tables of the given types. The other tables come back empty.
+    pub fn profile(&self, name: &str, types: ProfileTypes) -> Result<Profile> {
+        sections::read_profile(&mut self.open_test(name)?, types)
+    }
+
+    pub fn remove_test(&self, name: &str) -> Result<()> {
+        for path in [self.output_path(name), self.test_path(name)] {
+            match std::fs::remove_file(&path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                removed => removed.in_file(&path)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps what a test printed.
+    pub fn save_output(&self, name: &str, output: &[u8]) -> Result<()> {
+        write_atomically(&self.output_path(name), &container::single(&output))
+    }
+
+    pub fn output(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        let path = self.output_path(name);
+        path.exists().then(|| Container::open(&path)?.read(0)).transpose()
+    }
+
+    pub fn has_class(&self, checksum: Checksum) -> bool {
+        self.class_path(checksum).exists()
+    }
+
+    pub fn save_class(&self, class: &ClassInfo) -> Result<()> {
+        write_atomically(&self.class_path(class.checksum), &container::single(class))
+    }
+
+    pub fn class(&self, checksum: Checksum) -> Result<ClassInfo> {
+        Container::open(&self.class_path(checksum))?.read(0)
+    }
+
+    pub fn save_setup(&self, setup: &[Setup]) -> Result<()> {
+        let bytes = container::single(&setup);
+        write_atomically(&self.root.join(SETUP).join(format!("{:032x}", xxh3_128(&bytes))), &bytes)
+    }
+
+    /// All that ran outside tests, in every JVM that the store has seen.
+    pub fn setup(&self) -> Result<Vec<Setup>> {
+        let mut all = Vec::new();
+        for path in files_in(&self.root.join(SETUP))? {
+            all.extend(Container::open(&path)?.read::<Vec<Setup>>(0)?);
+        }
+        Ok(all)
+    }
+
+    fn open_test(&self, name: &str) -> Result<Container> {
+        if !self.has_test(name) {
+            return Err(StoreError::NoSuchTest(name.to_owned()));
+        }
+        Container::open(&self.test_path(name)).map(|file| file.of_test(name))
+    }
+
+    fn test_path(&self, name: &str) -> PathBuf {
+        self.root.join(TESTS).join(file_name(name))
+    }
+
+    fn output_path(&self, name: &str) -> PathBuf {
+        self.root.join(OUTPUT).join(file_name(name))
+    }
+
+    fn class_path(&self, checksum: Checksum) -> PathBuf {
+        self.root.join(CLASSES).join(format!("{checksum:016x}"))
+    }
+}
+
+/// The hash makes it unique; the end of the name lets a person tell whose file it is, even when it is damaged.
+fn file_name(test: &str) -> String {
+    let tail = &test.as_bytes()[test.len().saturating_sub(80)..];
+    let plain = |&byte: &u8| if byte.is_ascii_alphanumeric() || b".-#".contains(&byte) { byte as char } else { '_' };
+    format!("{:032x}-{}", xxh3_128(test.as_bytes()), tail.iter().map(plain).collect::<String>())
+}
+
+/// The finished files of a folder, sorted. A folder that nothing was saved in yet does not exist.
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let entries = match std::fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries.in_file(folder)?,
+    };
+    let mut files = Vec::new();
+    for entry in entries {
+        let entry = entry.in_file(folder)?;
+        if !entry.file_name().as_encoded_bytes().starts_with(b".") {
+            files.push(entry.path());
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    let folder = path.parent().expect("store files are in a folder");
+    std::fs::create_dir_all(folder).in_file(folder)?;
+    let create = |path: &Path| std::fs::File::create_new(path);
+    let mut file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, create).in_file(path)?;
+    file.as_file_mut().write_all(bytes).in_file(path)?;
+    file.persist(path).map(drop).map_err(|failure| failure.error).in_file(path)
+}

@@ -1,0 +1,191 @@
+//! The sections of a test's file. Tables are stored column by column and delta-coded, which compresses best.
+
+use crate::Result;
+use crate::container::{Container, Section, assemble};
+use difa_model::{
+    ClassRef, Factored, Names, PairCount, Profile, ProfileType, ProfileTypes, SetCount, SetTable, TestHeader,
+};
+use difa_model::{Count, Variable};
+use serde::{Deserialize, Serialize};
+
+const HEADER: usize = 0;
+const CLASSES: usize = 1;
+const NAMES: usize = 2;
+/// One section for each [`ProfileType`] follows, in that order.
+const FIRST_TYPE: usize = 3;
+const DEPENDENCES: usize = 11;
+const UNTRACED_CALLS: usize = 12;
+
+pub fn encode_test(header: &TestHeader, profile: &Profile) -> Vec<u8> {
+    let names = &profile.names;
+    let singles = |rows: &[Count]| Section::of(&Columns::of(rows.iter().map(|row| (row.to, 0, row.count))));
+    let pairs = |rows: &[PairCount]| Section::of(&Columns::of(rows.iter().map(|row| (row.to, row.from, row.count))));
+    assemble(&[
+        Section::of(header),
+        Section::of(&names.classes),
+        Section::of(&(&names.methods, &names.blocks, &names.statements, &names.variables, &names.callees)),
+        singles(&profile.mc),
+        pairs(&profile.mcp),
+        singles(&profile.bb),
+        pairs(&profile.bbe),
+        pairs(&profile.dup),
+        Section::of(&StoredFactored::of(&profile.ifp)),
+        Section::of(&StoredFactored::of(&profile.slicep)),
+        Section::of(&profile.imported),
+        Section::of(&profile.dependences),
+        Section::of(&profile.untraced_calls),
+    ])
+}
+
+pub fn replace_header(file: &mut Container, header: &TestHeader) -> Result<Vec<u8>> {
+    let mut sections = vec![Section::of(header)];
+    for index in HEADER + 1..file.section_count() {
+        sections.push(file.section(index)?);
+    }
+    Ok(assemble(&sections))
+}
+
+pub fn read_header(file: &mut Container) -> Result<TestHeader> {
+    file.read(HEADER)
+}
+
+pub fn read_classes(file: &mut Container) -> Result<Vec<ClassRef>> {
+    file.read(CLASSES)
+}
+
+pub fn read_profile(file: &mut Container, types: ProfileTypes) -> Result<Profile> {
+    let (methods, blocks, statements, variables, callees) = file.read(NAMES)?;
+    let names = Names { classes: read_classes(file)?, methods, blocks, statements, variables, callees };
+    let mut profile = Profile { names, ..Profile::default() };
+    let singles = |columns: Columns| columns.rows().map(|(to, _, count)| Count { to, count }).collect();
+    let pairs = |columns: Columns| columns.rows().map(|(to, from, count)| PairCount { to, from, count }).collect();
+    for kind in types.iter() {
+        let section = FIRST_TYPE + kind as usize;
+        match kind {
+            ProfileType::Mc => profile.mc = singles(file.read(section)?),
+            ProfileType::Mcp => profile.mcp = pairs(file.read(section)?),
+            ProfileType::Bb => profile.bb = singles(file.read(section)?),
+            ProfileType::Bbe => profile.bbe = pairs(file.read(section)?),
+            ProfileType::Dup => profile.dup = pairs(file.read(section)?),
+            ProfileType::Ifp => profile.ifp = file.read::<StoredFactored>(section)?.into_factored(),
+            ProfileType::Slicep => profile.slicep = file.read::<StoredFactored>(section)?.into_factored(),
+            ProfileType::Imported => profile.imported = file.read(section)?,
+        }
+    }
+    if types.contains(ProfileType::Slicep) {
+        profile.dependences = file.read(DEPENDENCES)?;
+    }
+    if types.contains(ProfileType::Slicep) || types.contains(ProfileType::Ifp) {
+        profile.untraced_calls = file.read(UNTRACED_CALLS)?;
+    }
+    if !types.contains(ProfileType::Ifp) {
+        profile.untraced_calls.iter_mut().for_each(|call| call.flow = 0);
+    }
+    if indexes_are_in_range(&profile) { Ok(profile) } else { Err(file.damaged("an index is out of range")) }
+}
+
+/// Lets every reader index a profile without checks of its own.
+fn indexes_are_in_range(profile: &Profile) -> bool {
+    let names = &profile.names;
+    let within = |index: u32, length: usize| (index as usize) < length;
+    let (methods, blocks, statements) = (names.methods.len(), names.blocks.len(), names.statements.len());
+    let pairs = |rows: &[PairCount], length| rows.iter().all(|row| within(row.from.max(row.to), length));
+    let factored = |table: &Factored, length: usize| {
+        let first_union = 1 + table.sets.elements as usize;
+        table.sets.elements as usize <= length
+            && (table.sets.unions.iter().zip(first_union..)).all(|(parts, set)| within(parts[0].max(parts[1]), set))
+            && table.counts.iter().all(|row| within(row.to, length) && within(row.set, table.sets.set_count()))
+    };
+    names.methods.iter().all(|method| within(method.class, names.classes.len()))
+        && names.blocks.iter().all(|block| within(block.method, methods))
+        && names.statements.iter().all(|statement| within(statement.method, methods))
+        && names
+            .variables
+            .iter()
+            .all(|name| !matches!(name, Variable::Local { method, .. } if !within(*method, methods)))
+        && profile.mc.iter().all(|row| within(row.to, methods))
+        && profile.bb.iter().all(|row| within(row.to, blocks))
+        && pairs(&profile.mcp, methods)
+        && pairs(&profile.bbe, blocks)
+        && pairs(&profile.dup, statements)
+        && factored(&profile.ifp, names.variables.len())
+        && factored(&profile.slicep, statements)
+        && profile.dependences.iter().all(|edge| within(edge.from.max(edge.to), statements))
+        && profile.untraced_calls.iter().all(|call| {
+            within(call.statement, statements)
+                && within(call.callee, names.callees.len())
+                && within(call.flow, profile.ifp.sets.set_count())
+        })
+}
+
+/// Rows of two keys and a count. Each key is stored as its difference from the row before.
+#[derive(Default, Serialize, Deserialize)]
+struct Columns {
+    first: Vec<i32>,
+    second: Vec<i32>,
+    counts: Vec<u64>,
+}
+
+impl Columns {
+    fn of(rows: impl Iterator<Item = (u32, u32, u64)>) -> Self {
+        let mut columns = Self::default();
+        let mut last = (0u32, 0u32);
+        for (first, second, count) in rows {
+            columns.first.push(first.wrapping_sub(last.0) as i32);
+            columns.second.push(second.wrapping_sub(last.1) as i32);
+            columns.counts.push(count);
+            last = (first, second);
+        }
+        columns
+    }
+
+    fn rows(self) -> impl Iterator<Item = (u32, u32, u64)> {
+        let mut last = (0u32, 0u32);
+        self.first.into_iter().zip(self.second).zip(self.counts).map(move |((first, second), count)| {
+            last = (last.0.wrapping_add_signed(first), last.1.wrapping_add_signed(second));
+            (last.0, last.1, count)
+        })
+    }
+}
+
+/// Each part of a union is stored as its distance back from the union, or if it is a single element as the
+/// distance from the last single element.
+#[derive(Serialize, Deserialize)]
+struct StoredFactored {
+    elements: u32,
+    parts: [Vec<(bool, i32)>; 2],
+    counts: Columns,
+}
+
+impl StoredFactored {
+    fn of(table: &Factored) -> Self {
+        let elements = table.sets.elements;
+        let parts = [0, 1].map(|side| {
+            let mut last_single = 0u32;
+            let encode = |(parts, set): (&[u32; 2], u32)| match parts[side] {
+                part if part > elements => (false, (set - part) as i32),
+                single => (true, single.wrapping_sub(std::mem::replace(&mut last_single, single)) as i32),
+            };
+            table.sets.unions.iter().zip(elements + 1..).map(encode).collect()
+        });
+        Self { elements, parts, counts: Columns::of(table.counts.iter().map(|row| (row.to, row.set, row.count))) }
+    }
+
+    fn into_factored(self) -> Factored {
+        let elements = self.elements;
+        let [left, right] = self.parts.map(|parts| {
+            let mut last_single = 0u32;
+            parts.into_iter().enumerate().map(move |(index, (is_single, distance))| {
+                if is_single {
+                    last_single = last_single.wrapping_add_signed(distance);
+                    last_single
+                } else {
+                    elements.wrapping_add(1 + index as u32).wrapping_sub(distance as u32)
+                }
+            })
+        });
+        let unions = left.zip(right).map(|(left, right)| [left, right]).collect();
+        let counts = self.counts.rows().map(|(to, set, count)| SetCount { to, set, count }).collect();
+        Factored { sets: SetTable { elements, unions }, counts }
+    }
+}
