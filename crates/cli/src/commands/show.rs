@@ -1,0 +1,51 @@
+use crate::options::{ProfileOption, StoreOption};
+use crate::output::{FormatOption, Table};
+use anyhow::{Context, Result};
+use std::io::Write;
+use std::process::ExitCode;
+
+/// Print one test's profile
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  difa-profile show inputs/a.xml --profile mc,bb\n  difa-profile show inputs/a.xml --captured"
+)]
+pub struct Show {
+    /// The test's name, as `list` prints it
+    test: String,
+    /// Print what the test wrote to standard output and error instead
+    #[arg(long)]
+    captured: bool,
+    #[command(flatten)]
+    profile: ProfileOption,
+    #[command(flatten)]
+    output: FormatOption,
+}
+
+impl Show {
+    pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
+        let store = store.open()?;
+        let header = store.header(&self.test)?;
+        if self.captured {
+            let output = store.output(&self.test)?;
+            let output = output.context("no output was kept: only `run --each` and `run --each-line` capture it")?;
+            std::io::stdout().write_all(&output)?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        if let Some(reason) = &header.incomplete {
+            eprintln!("warning: this profile is incomplete: {reason}");
+        }
+        for method in &header.untraced {
+            eprintln!("warning: {} was not traced: {}", method.name, method.reason);
+        }
+        let types = self.profile.resolve(header.types)?;
+        let profile = store.profile(&self.test, types)?;
+        let mut table = Table::new(self.output.format, &["profile", "from", "to", "count"])?;
+        for kind in types.iter() {
+            profile.try_for_each_row(kind, |row| {
+                table.row(&[kind.name().into(), row.from.into(), row.to.into(), row.count.into()])
+            })?;
+        }
+        table.finish()?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

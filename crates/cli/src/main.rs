@@ -1,0 +1,30 @@
+//! The `difa-profile` command.
+
+mod commands;
+mod options;
+mod output;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+/// Records what each Java test really does, and picks the few that differ.
+#[derive(Parser)]
+#[command(name = "difa-profile", version)]
+struct Arguments {
+    #[command(flatten)]
+    store: options::StoreOption,
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    match arguments.command.execute(&arguments.store) {
+        Ok(status) => status,
+        Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(if error.is::<options::UsageError>() { 2 } else { 1 })
+        }
+    }
+}

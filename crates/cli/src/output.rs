@@ -1,0 +1,115 @@
+//! Tables on standard output, as text, TSV or JSON.
+
+use anyhow::Result;
+use serde_json::Value;
+use std::io::{BufWriter, ErrorKind, StdoutLock, Write};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// For people
+    #[default]
+    Text,
+    /// Tab-separated, with a header row
+    Tsv,
+    /// An array of objects
+    Json,
+}
+
+#[derive(clap::Args)]
+pub struct FormatOption {
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    pub format: Format,
+}
+
+/// Text is aligned this many rows at a time, so that a table of any length streams.
+const ALIGNED_ROWS: usize = 10_000;
+
+pub struct Table {
+    format: Format,
+    columns: &'static [&'static str],
+    out: BufWriter<StdoutLock<'static>>,
+    rows_written: usize,
+    unaligned: Vec<Vec<String>>,
+    widths: Vec<usize>,
+}
+
+impl Table {
+    pub fn new(format: Format, columns: &'static [&'static str]) -> Result<Self> {
+        let out = BufWriter::new(std::io::stdout().lock());
+        let widths = vec![0; columns.len()];
+        let mut table = Self { format, columns, out, rows_written: 0, unaligned: Vec::new(), widths };
+        match format {
+            Format::Text => table.unaligned.push(columns.iter().map(|&name| name.to_owned()).collect()),
+            Format::Tsv => writeln!(table.out, "{}", columns.join("\t"))?,
+            Format::Json => write!(table.out, "[")?,
+        }
+        Ok(table)
+    }
+
+    pub fn row(&mut self, cells: &[Value]) -> Result<()> {
+        match self.format {
+            Format::Text => self.unaligned.push(cells.iter().map(|cell| one_line(&plain(cell))).collect()),
+            Format::Tsv => writeln!(self.out, "{}", cells.iter().map(tsv_cell).collect::<Vec<_>>().join("\t"))?,
+            Format::Json => {
+                let keys = self.columns.iter().map(|&name| name.to_owned());
+                let object = Value::Object(keys.zip(cells.iter().cloned()).collect());
+                write!(self.out, "{}\n{object}", if self.rows_written == 0 { "" } else { "," })?;
+            }
+        }
+        self.rows_written += 1;
+        if self.unaligned.len() >= ALIGNED_ROWS { self.write_aligned() } else { Ok(()) }
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.write_aligned()?;
+        if self.format == Format::Json {
+            writeln!(self.out, "\n]")?;
+        }
+        Ok(self.out.flush()?)
+    }
+
+    fn write_aligned(&mut self) -> Result<()> {
+        for row in &self.unaligned {
+            self.widths.iter_mut().zip(row).for_each(|(width, cell)| *width = cell.chars().count().clamp(*width, 200));
+        }
+        for row in self.unaligned.drain(..) {
+            let line: String = row.iter().zip(&self.widths).map(|(cell, &width)| format!("{cell:width$}  ")).collect();
+            writeln!(self.out, "{}", line.trim_end())?;
+        }
+        Ok(())
+    }
+}
+
+fn plain(cell: &Value) -> String {
+    match cell {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// Keeps a name from breaking a line or steering the terminal.
+pub fn one_line(text: &str) -> String {
+    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// Text stays text in a spreadsheet: a formula gets a leading apostrophe, and separators are quoted.
+pub fn tsv_cell(cell: &Value) -> String {
+    let mut text = plain(cell);
+    if cell.is_string() && text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        text.insert(0, '\'');
+    }
+    if text.starts_with('"') || text.contains(['\t', '\r', '\n']) {
+        format!("\"{}\"", text.replace('"', "\"\""))
+    } else {
+        text
+    }
+}
+
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<std::io::Error>())
+        .any(|io| io.kind() == ErrorKind::BrokenPipe)
+}
