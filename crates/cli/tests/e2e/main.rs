@@ -1,0 +1,4 @@
+//! End-to-end tests: the real binary on real JVMs. One module for each topic.
+
+mod basics;
+mod support;
