@@ -3,6 +3,10 @@
 mod commands;
 mod options;
 mod output;
+#[allow(dead_code)]
+mod suite;
+#[allow(dead_code)]
+mod tables;
 
 use clap::Parser;
 use std::process::ExitCode;

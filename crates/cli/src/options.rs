@@ -51,6 +51,10 @@ pub struct ProfileOption {
 }
 
 impl ProfileOption {
+    pub fn is_given(&self) -> bool {
+        self.profile.is_some()
+    }
+
     /// The types to read, given those that were collected.
     pub fn resolve(&self, collected: ProfileTypes) -> Result<ProfileTypes> {
         let wanted = self.profile.unwrap_or(collected);
