@@ -1,8 +1,11 @@
 //! The `difa-profile` command.
 
+mod collecting;
 mod commands;
+mod embedded;
 mod options;
 mod output;
+mod run_summary;
 #[allow(dead_code)]
 mod suite;
 #[allow(dead_code)]

@@ -114,6 +114,10 @@ impl Container {
         Ok(Section { stored, plain_length: entry.plain_length })
     }
 
+    pub fn check(&mut self) -> Result<()> {
+        (0..self.section_count()).try_for_each(|index| self.section(index).map(drop))
+    }
+
     pub fn read<T: DeserializeOwned>(&mut self, index: usize) -> Result<T> {
         let section = self.section(index)?;
         if section.plain_length > MAX_SECTION_BYTES {

@@ -16,6 +16,8 @@ pub enum StoreError {
     DamagedTest { name: String, reason: String },
     #[error("the store has no test named `{0}`: see `difa-profile list`")]
     NoSuchTest(String),
+    #[error("cannot merge {first} with {second}: {difference}")]
+    Unmergeable { first: PathBuf, second: PathBuf, difference: String },
     #[error("cannot use {path}: {error}")]
     Io { path: PathBuf, error: std::io::Error },
 }

@@ -3,10 +3,12 @@
 mod container;
 mod error;
 mod listing;
+mod merge;
 mod sections;
 
 pub use error::StoreError;
 pub use listing::{Listing, State, StoredTest};
+pub use merge::Merge;
 
 use container::{Container, FORMAT_VERSION};
 use difa_model::{Checksum, ClassInfo, Profile, ProfileTypes, Setup, TestHeader};
@@ -105,13 +107,26 @@ impl Store {
     }
 
     pub fn remove_test(&self, name: &str) -> Result<()> {
-        for path in [self.output_path(name), self.test_path(name)] {
-            match std::fs::remove_file(&path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                removed => removed.in_file(&path)?,
-            }
+        self.remove_output(name)?;
+        remove_if_present(&self.test_path(name))
+    }
+
+    pub fn remove_output(&self, name: &str) -> Result<()> {
+        remove_if_present(&self.output_path(name))
+    }
+
+    /// Removes the tests that `listing` found damaged, even those whose name cannot be read, and counts them.
+    pub fn remove_damaged(&self, listing: &Listing) -> Result<usize> {
+        let path = |error: &StoreError| match error {
+            StoreError::DamagedTest { name, .. } => Some(self.test_path(name)),
+            StoreError::Damaged { path, .. } => Some(path.clone()),
+            _ => None,
+        };
+        let paths: Vec<_> = listing.damaged.iter().filter_map(path).collect();
+        for file in paths.iter().filter_map(|path| path.file_name()) {
+            [OUTPUT, TESTS].iter().try_for_each(|folder| remove_if_present(&self.root.join(folder).join(file)))?;
         }
-        Ok(())
+        Ok(paths.len())
     }
 
     /// Keeps what a test printed.
@@ -192,6 +207,13 @@ fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
     }
     files.sort();
     Ok(files)
+}
+
+fn remove_if_present(path: &Path) -> Result<()> {
+    match std::fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => removed.in_file(path),
+    }
 }
 
 fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {

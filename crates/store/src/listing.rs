@@ -119,7 +119,7 @@ fn read_test(path: &Path, builds: &Mutex<Builds>) -> Result<(TestHeader, Vec<u32
     let mut file = Container::open(path)?;
     let header = sections::read_header(&mut file)?;
     let mut file = file.of_test(&header.name);
-    (0..file.section_count()).try_for_each(|index| file.section(index).map(drop))?;
+    file.check()?;
     let classes = sections::read_classes(&mut file)?;
     let Builds { numbers, classes: known } = &mut *builds.lock().expect("no reader panicked");
     let number = |class: ClassRef| {

@@ -1,0 +1,157 @@
+use crate::collecting::{CollectOptions, unpack_agent};
+use crate::options::{StoreOption, UsageError};
+use crate::run_summary::{self, OWN_FAILURE, progress_bar};
+use crate::tables::read_list;
+use anyhow::{Context, Result, bail};
+use difa_runner::{Each, Item, JavaCommand, PLACEHOLDER, Plan, Progress, Report, Shard};
+use difa_store::Store;
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+/// After this many items, a user who has traced nothing would want to know.
+const ITEMS_BEFORE_WARNING: usize = 20;
+
+/// Run a command, and record a profile of each test in every JVM under it
+///
+/// Exits with the command's status, or with 125 for a failure of its own. With --each or --each-line, it exits with 0
+/// when every item was profiled, whether it passed or not, and with 1 when some were not.
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("items").multiple(false).conflicts_with("test"), after_help = "Examples:
+  difa-profile run -- mvn test
+  difa-profile run --test smoke -- java -jar app.jar input.txt
+  difa-profile run --each 'inputs/**/*.xml' --reuse-jvm -- java -cp app.jar org.example.Main {}
+  difa-profile run --each-line queries.txt --shard 2/8 --resume -- ./query.sh {}")]
+pub struct Run {
+    /// The command and its arguments. It runs without a shell
+    #[arg(last = true, required = true)]
+    command: Vec<String>,
+    /// Skip the tests that the store has in state `ok`
+    #[arg(long, conflicts_with = "log_only")]
+    resume: bool,
+    /// Once the run has finished, drop the tests that it did not record
+    #[arg(long, conflicts_with = "log_only")]
+    fresh: bool,
+    #[command(flatten)]
+    items: ItemOptions,
+    #[command(flatten)]
+    collect: CollectOptions,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "One test for each item")]
+struct ItemOptions {
+    /// Run the command once for each matching file, with {} replaced by its path
+    #[arg(long, value_name = "GLOB", group = "items", num_args = 1..)]
+    each: Vec<String>,
+    /// Run the command once for each line of a file, with {} replaced by the line
+    #[arg(long, value_name = "FILE", group = "items")]
+    each_line: Option<PathBuf>,
+    /// How many items run at once [default: the number of processors]
+    #[arg(long, value_name = "N", requires = "items")]
+    jobs: Option<NonZero<usize>>,
+    /// The limit for each item
+    #[arg(long, value_name = "SECONDS", requires = "items", default_value = "300", value_parser = parse_seconds)]
+    timeout: Duration,
+    /// Give the item's file to the command as its standard input
+    #[arg(long, requires = "items")]
+    stdin: bool,
+    /// With a `java` command: call `main` once for each item, in long-lived JVMs
+    #[arg(long, requires = "items")]
+    reuse_jvm: bool,
+    /// Run only the I-th of N parts of the items, counting from 1
+    #[arg(long, value_name = "I/N", requires = "items")]
+    shard: Option<Shard>,
+}
+
+impl Run {
+    pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
+        match self.run(store) {
+            Err(error) if !error.is::<UsageError>() => {
+                eprintln!("error: {error:#}");
+                Ok(ExitCode::from(OWN_FAILURE))
+            }
+            status => status,
+        }
+    }
+
+    fn run(self, store: &StoreOption) -> Result<ExitCode> {
+        let options = self.collect.agent_options(store)?;
+        let each = self.items.resolve(&self.command)?;
+        if self.resume && self.fresh && each.is_none() {
+            bail!(UsageError("--fresh would drop the tests that --resume skips: give one, or add --each".into()));
+        }
+        let agent = unpack_agent()?;
+        if let Some(folder) = &options.log {
+            std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
+        }
+        let store = options.store.as_deref().map(Store::open_or_create).transpose()?;
+        let plan = Plan { agent, options, store, command: self.command, resume: self.resume, fresh: self.fresh };
+        let start = Instant::now();
+        let report = match &each {
+            Some(each) => run_with_progress(&plan, each)?,
+            None => difa_runner::run_whole(&plan)?,
+        };
+        let has_work = each.is_none_or(|each| each.items.len() > report.skipped);
+        Ok(ExitCode::from(run_summary::conclude(&plan, &report, has_work, start.elapsed())))
+    }
+}
+
+impl ItemOptions {
+    fn resolve(&self, command: &[String]) -> Result<Option<Each>> {
+        if self.each.is_empty() && self.each_line.is_none() {
+            return Ok(None);
+        }
+        if !self.stdin && !command.iter().any(|word| word.contains(PLACEHOLDER)) {
+            bail!(UsageError("the command would not get the item: put {} where it goes, or add --stdin".into()));
+        }
+        let reuse = self.reuse_jvm.then(|| JavaCommand::parse(command)).transpose();
+        let reuse = reuse.map_err(|reason| UsageError(format!("--reuse-jvm cannot run this command: {reason}")))?;
+        let mut items = self.read_items()?;
+        items.retain(|item| self.shard.is_none_or(|shard| shard.holds(item)));
+        let jobs = self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
+        Ok(Some(Each { items, jobs, timeout: self.timeout, stdin: self.stdin, reuse }))
+    }
+
+    fn read_items(&self) -> Result<Vec<Item>> {
+        let Some(path) = &self.each_line else { return difa_runner::items_of_globs(&self.each) };
+        let mut lines = Vec::new();
+        for mut row in read_list(path, "test")? {
+            if row.cells[0].contains('\0') {
+                bail!("{}: this is not text: save the file as UTF-8", row.place());
+            }
+            lines.append(&mut row.cells);
+        }
+        if lines.is_empty() {
+            bail!("{} lists no item: put one on each line", path.display());
+        }
+        Ok(difa_runner::items_of_lines(lines))
+    }
+}
+
+fn run_with_progress(plan: &Plan, each: &Each) -> Result<Report> {
+    let bar = progress_bar("Profiling");
+    let report = difa_runner::run_each(plan, each, &|Progress { done, total, failed, class_matched }| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+        if failed > 0 {
+            bar.set_message(format!("{failed} failed"));
+        }
+        if done == ITEMS_BEFORE_WARNING && done < total && !class_matched {
+            bar.suspend(|| {
+                eprintln!("warning: {done} items have run no traced class: check the command and --include")
+            });
+        }
+    });
+    bar.finish_and_clear();
+    report
+}
+
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    const YEAR: f64 = 365.0 * 86_400.0;
+    let seconds = text.trim().trim_end_matches('s').parse::<f64>().ok().filter(|&seconds| seconds >= 0.001);
+    seconds
+        .map(|seconds| Duration::from_secs_f64(seconds.min(YEAR)))
+        .ok_or("give a positive number of seconds, such as 60")
+}

@@ -1,0 +1,2 @@
+pub const AGENT_JAR: &[u8] = b"";
+pub const AGENT_LIBRARY: &[u8] = b"";

@@ -1,0 +1,147 @@
+//! What `run` says when it ends, and the status that it ends with.
+
+use crate::output::one_line;
+use difa_model::Outcome;
+use difa_runner::{Ending, Plan, Report};
+use difa_store::Store;
+use indicatif::{ProgressBar, ProgressStyle};
+use std::time::Duration;
+
+pub const OWN_FAILURE: u8 = 125;
+const LISTED: usize = 5;
+const SAMPLE_LINES: usize = 10;
+
+/// `has_work` is false when every item was skipped or in another shard.
+pub fn conclude(plan: &Plan, report: &Report, has_work: bool, elapsed: Duration) -> u8 {
+    let is_interrupted = matches!(report.ending, Ending::Interrupted(_));
+    let has_traced_nothing = has_work && !is_interrupted && !report.class_matched && report.failures.is_empty();
+    if has_traced_nothing {
+        explain_nothing_traced(plan, report);
+    } else {
+        print_results(plan, report, elapsed);
+        print_warnings(report);
+        print_next_step(plan, report);
+    }
+    report.failures.iter().take(LISTED).for_each(|failure| eprintln!("error: {failure}"));
+    match report.ending {
+        Ending::Interrupted(signal) => 128 + signal,
+        _ if !report.failures.is_empty() => OWN_FAILURE,
+        Ending::Exited(status @ 1..) => status,
+        _ if has_traced_nothing => OWN_FAILURE,
+        _ => u8::from(!report.unprofiled.is_empty()),
+    }
+}
+
+fn explain_nothing_traced(plan: &Plan, report: &Report) {
+    let (includes, excludes) = (plan.options.includes.join(" "), plan.options.excludes.join(" "));
+    let unless = if excludes.is_empty() { String::new() } else { format!(" outside --exclude {excludes}") };
+    if report.jvms == 0 {
+        eprintln!(
+            "error: no JVM started under `{}`, so nothing was recorded: the command must run Java 8 or later on this \
+             machine, and pass on JAVA_TOOL_OPTIONS",
+            one_line(&plan.command[0])
+        );
+    } else if includes.is_empty() {
+        eprintln!(
+            "error: none of the program's own classes ran{unless}, so nothing was recorded: check the command, or \
+             name the classes to trace with --include"
+        );
+    } else {
+        eprintln!(
+            "error: no class matched --include {includes}{unless}, so nothing was recorded: a pattern must match a \
+             class's whole name, as 'org.example.*' does"
+        );
+    }
+    if let Some(output) = report.sample_output.as_ref().filter(|output| !output.is_empty()) {
+        eprintln!("The first item printed:");
+        String::from_utf8_lossy(output).lines().take(SAMPLE_LINES).for_each(|line| eprintln!("  {}", one_line(line)));
+    }
+}
+
+fn print_results(plan: &Plan, report: &Report, elapsed: Duration) {
+    let outcomes = [
+        (Outcome::Pass, "passed"),
+        (Outcome::Fail, "failed"),
+        (Outcome::Timeout, "timed out"),
+        (Outcome::Crash, "crashed"),
+        (Outcome::Unknown, "unknown"),
+    ];
+    let tally = outcomes.iter().filter_map(|(outcome, word)| {
+        let count = report.recorded.values().filter(|test| test.outcome == *outcome).count();
+        (count > 0).then(|| format!("{count} {word}"))
+    });
+    let tally = tally.collect::<Vec<_>>().join(", ");
+    let place = plan.options.store.as_ref().or(plan.options.log.as_ref()).expect("a run has a store or logs");
+    eprintln!(
+        "Recorded {}{} in {:.1} s, into {}.",
+        counted(report.recorded.len(), "test"),
+        if tally.is_empty() { tally } else { format!(" ({tally})") },
+        elapsed.as_secs_f64(),
+        place.display()
+    );
+    if report.skipped > 0 {
+        eprintln!("Skipped {} that the store already had.", counted(report.skipped, "test"));
+    }
+    if report.dropped > 0 {
+        eprintln!("Dropped {} that this run did not record.", counted(report.dropped, "test"));
+    }
+    let failed = report.recorded.values().filter(|test| test.outcome.is_failure());
+    print_list("Did not pass", failed.map(|test| (&test.name, test.outcome.name())));
+}
+
+fn print_warnings(report: &Report) {
+    print_list("warning: not profiled", report.unprofiled.iter().map(|(name, reason)| (name, reason.as_str())));
+    let profiled = report.recorded.values().filter(|test| !report.unprofiled.contains_key(&test.name));
+    print_list("warning: incomplete", profiled.filter_map(|test| Some((&test.name, test.incomplete.as_deref()?))));
+    print_list("warning: not traced", report.untraced.iter().map(|method| (&method.name, method.reason.as_str())));
+    if report.unattributed > 0 {
+        eprintln!(
+            "warning: {} ran on threads that could not be tied to one test: run the tests one at a time to count them",
+            counted(report.unattributed as usize, "method")
+        );
+    }
+    if report.jvms_left_running > 0 {
+        let jvms = counted(report.jvms_left_running, "JVM");
+        eprintln!("warning: the command left {jvms} running, whose unfinished tests are not counted here");
+    }
+}
+
+fn print_next_step(plan: &Plan, report: &Report) {
+    let quoted = |path: &std::path::Path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned();
+    match (&plan.store, &plan.options.log) {
+        _ if matches!(report.ending, Ending::Interrupted(_)) && plan.store.is_some() => {
+            eprintln!("Interrupted. Next: the same command with --resume goes on from here.");
+        }
+        _ if report.recorded.len() + report.skipped == 0 => {}
+        (Some(store), _) => {
+            let is_default = std::path::absolute(Store::default_path()).is_ok_and(|path| path == store.path());
+            let option = if is_default { String::new() } else { format!(" --store {}", quoted(store.path())) };
+            eprintln!("Next: `difa-profile select{option}` picks the tests that differ, and `list` shows them all.");
+        }
+        (None, log) => {
+            log.iter().for_each(|log| eprintln!("Next: `difa-profile replay {}` makes profiles.", quoted(log)))
+        }
+    }
+}
+
+fn print_list<'a>(title: &str, entries: impl Iterator<Item = (&'a String, &'a str)>) {
+    let entries: Vec<_> = entries.collect();
+    if !entries.is_empty() {
+        eprintln!("{title} ({}):", entries.len());
+    }
+    entries.iter().take(LISTED).for_each(|(name, detail)| eprintln!("  {}: {}", one_line(name), one_line(detail)));
+    if entries.len() > LISTED {
+        eprintln!("  and {} more", entries.len() - LISTED);
+    }
+}
+
+/// Such as `1 test` and `2 tests`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Drawn only on a terminal.
+pub fn progress_bar(action: &'static str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len}, {eta} left  {msg}");
+    ProgressBar::no_length().with_style(style.expect("the template is valid")).with_prefix(action)
+}

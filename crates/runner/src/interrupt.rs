@@ -1,0 +1,25 @@
+//! Ctrl-C and SIGTERM, which `run` survives for long enough to stop its children.
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
+pub struct Interrupt(Arc<AtomicUsize>);
+
+impl Interrupt {
+    /// A second signal ends this process at once, and leaves the children to the watchdog.
+    pub fn listen() -> std::io::Result<Self> {
+        let (signal, is_repeated) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
+        for number in [SIGINT, SIGTERM] {
+            signal_hook::flag::register_usize(number, signal.clone(), number as usize)?;
+        }
+        // Only Ctrl-C counts twice: `timeout` and CI runners send SIGTERM to the process and again to its group.
+        signal_hook::flag::register_conditional_shutdown(SIGINT, 128 + SIGINT, is_repeated.clone())?;
+        signal_hook::flag::register(SIGINT, is_repeated)?;
+        Ok(Self(signal))
+    }
+
+    pub fn signal(&self) -> Option<u8> {
+        Some(self.0.load(Ordering::SeqCst) as u8).filter(|&signal| signal != 0)
+    }
+}

@@ -1,0 +1,25 @@
+//! Starts commands with the agent attached, supervises their JVMs, and corrects what only a parent can know: time-outs,
+//! crashes and interruptions. The agent saves the profiles itself.
+
+mod agent;
+mod build_tool;
+mod capture;
+mod each;
+mod interrupt;
+mod items;
+mod java_command;
+mod notices;
+mod report;
+mod reuse;
+mod session;
+mod supervised;
+mod watchdog;
+mod whole;
+
+pub use agent::{Agent, JAR_NAME};
+pub use each::{Each, Progress, run_each};
+pub use items::{Item, PLACEHOLDER, Shard, items_of_globs, items_of_lines};
+pub use java_command::JavaCommand;
+pub use report::{Ending, Recorded, Report};
+pub use session::Plan;
+pub use whole::run_whole;

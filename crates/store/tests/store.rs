@@ -1,0 +1,233 @@
+//! The store, through its public interface.
+
+use difa_model::*;
+use difa_store::{Merge, State, Store, StoreError};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use tempfile::TempDir;
+
+fn new_store() -> (TempDir, Store) {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open_or_create(folder.path()).unwrap();
+    (folder, store)
+}
+
+/// A profile of one method of the class `a.C`, with rows in every table.
+fn profile(seed: u64, build: Checksum) -> Profile {
+    const SIZE: u32 = 12;
+    let random = &mut ChaCha8Rng::seed_from_u64(seed);
+    let count = |random: &mut ChaCha8Rng| u64::MAX >> random.random_range(0..64);
+    let pairs = |random: &mut ChaCha8Rng| {
+        (0..SIZE).map(|to| PairCount { to, from: random.random_range(0..SIZE), count: count(random) }).collect()
+    };
+    let factored = |random: &mut ChaCha8Rng| {
+        let unions = (1 + SIZE..40).map(|set| [random.random_range(0..set), random.random_range(0..set)]).collect();
+        let counts = (0..SIZE).map(|to| SetCount { to, set: random.random_range(0..40), count: count(random) });
+        Factored { counts: counts.collect(), sets: SetTable { elements: SIZE, unions } }
+    };
+    Profile {
+        names: Names {
+            classes: vec![ClassRef { name: "a.C".into(), checksum: build, is_test_code: false }],
+            methods: vec![Method { class: 0, signature: "run()V".into() }],
+            blocks: (0..SIZE as u16).map(|offset| Block { method: 0, offset }).collect(),
+            statements: (0..SIZE as u16).map(|line| Statement { method: 0, place: Place::Line(line) }).collect(),
+            variables: (0..SIZE).map(|slot| Variable::Local { method: 0, name: slot.to_string() }).collect(),
+            callees: vec!["java.lang.Math.abs(I)I".into()],
+        },
+        mc: vec![Count { to: 0, count: count(random) }],
+        mcp: vec![PairCount { to: 0, from: 0, count: count(random) }],
+        bb: (0..SIZE).map(|to| Count { to, count: count(random) }).collect(),
+        bbe: pairs(random),
+        dup: pairs(random),
+        ifp: factored(random),
+        slicep: factored(random),
+        dependences: vec![Dependence { to: 3, from: 1, kind: DependenceKind::Control }],
+        untraced_calls: vec![UntracedCall { statement: 2, callee: 0, flow: 20, count: count(random) }],
+        imported: Vec::new(),
+    }
+}
+
+fn class(build: Checksum) -> ClassInfo {
+    let signature = "run()V".to_owned();
+    let run = MethodInfo { signature, access: 0, checksum: build, checksum_with_debug_data: build, blocks: Vec::new() };
+    ClassInfo { name: "a.C".into(), checksum: build, methods: vec![run], ..ClassInfo::default() }
+}
+
+/// Saves a test whose JVM, time and counts all follow from `seed`.
+fn save(store: &Store, name: &str, seed: u64, build: Checksum) -> TestHeader {
+    let header =
+        TestHeader { jvm: seed, recorded_at: Duration::from_secs(seed), ..TestHeader::new(name, ProfileTypes::FULL) };
+    store.save_class(&class(build)).unwrap();
+    store.save_test(&header, &profile(seed, build)).unwrap();
+    header
+}
+
+fn names(store: &Store) -> Vec<String> {
+    store.list().unwrap().tests.into_iter().map(|test| test.header.name).collect()
+}
+
+fn file_of(store: &Store, name: &str) -> PathBuf {
+    let files = std::fs::read_dir(store.path().join("tests")).unwrap().map(|entry| entry.unwrap().path());
+    files.into_iter().find(|file| file.to_str().unwrap().ends_with(&format!("-{name}"))).unwrap()
+}
+
+fn change(file: &Path, edit: impl FnOnce(&mut Vec<u8>)) {
+    let mut bytes = std::fs::read(file).unwrap();
+    edit(&mut bytes);
+    std::fs::write(file, bytes).unwrap();
+}
+
+fn merge(sources: &[&Store], target: &Store, wanted: impl Fn(&str) -> bool) -> Result<(), StoreError> {
+    let sources = sources.iter().copied().cloned().collect();
+    Merge::check(sources, Some(target.clone()), wanted)?.write(target, || ())
+}
+
+#[test]
+fn a_test_of_any_name_comes_back_as_it_was_saved() {
+    let (_folder, store) = new_store();
+    let long = "é".repeat(500);
+    for (seed, name) in (0..).zip(["a", "A", "../up", ".hidden", "two\nlines", "", &long]) {
+        let header = save(&store, name, seed, 1);
+        store.save_output(name, &[0xff, seed as u8]).unwrap();
+        assert_eq!(store.header(name).unwrap(), header);
+        assert_eq!(store.profile(name, ProfileTypes::FULL).unwrap(), profile(seed, 1));
+        assert_eq!(store.output(name).unwrap().unwrap(), [0xff, seed as u8]);
+    }
+    assert_eq!(names(&store).len(), 7);
+}
+
+#[test]
+fn changing_a_header_keeps_the_counts() {
+    let (_folder, store) = new_store();
+    save(&store, "a", 1, 1);
+    store.update_header("a", |header| header.incomplete = Some("cut short".into())).unwrap();
+    assert_eq!(store.list().unwrap().tests[0].state, State::Incomplete("cut short".into()));
+    assert_eq!(store.profile("a", ProfileTypes::FULL).unwrap(), profile(1, 1));
+}
+
+#[test]
+fn a_later_build_makes_earlier_tests_stale() {
+    let (_folder, store) = new_store();
+    save(&store, "new", 2, 20);
+    save(&store, "old", 1, 10);
+    let states: Vec<_> = store.list().unwrap().tests.into_iter().map(|test| test.state).collect();
+    assert_eq!(states, [State::Ok, State::Stale("a.C.run()V".into())]);
+}
+
+#[test]
+fn only_a_store_of_a_known_version_opens() {
+    let (folder, _) = new_store();
+    let marker = folder.path().join("format");
+    std::fs::write(&marker, "difa-profile store 2\n").unwrap();
+    assert!(matches!(Store::open_or_create(folder.path()), Err(StoreError::Newer { version: 2, .. })));
+    std::fs::write(&marker, "").unwrap();
+    assert!(matches!(Store::open_or_create(folder.path()), Err(StoreError::DamagedMarker(_))));
+    std::fs::rename(&marker, folder.path().join("notes.txt")).unwrap();
+    assert!(matches!(Store::open(folder.path()), Err(StoreError::Missing(_))));
+    assert!(matches!(Store::open_or_create(folder.path()), Err(StoreError::NotAStore(_))));
+}
+
+#[test]
+fn a_newer_test_is_refused_and_not_called_damaged() {
+    let (_folder, store) = new_store();
+    save(&store, "a", 1, 1);
+    change(&file_of(&store, "a"), |bytes| {
+        bytes[4] = 2;
+        let table_end = 12 + 16 * usize::from(bytes[8]);
+        let checksum = xxhash_rust::xxh3::xxh3_64(&bytes[..table_end]);
+        bytes[table_end..table_end + 8].copy_from_slice(&checksum.to_le_bytes());
+    });
+    assert!(matches!(store.list(), Err(StoreError::Newer { version: 2, .. })));
+}
+
+#[test]
+fn any_corruption_is_reported_and_hides_no_other_test() {
+    let (_folder, store) = new_store();
+    save(&store, "sound", 1, 1);
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    for round in 0..400 {
+        save(&store, "victim", round, 1);
+        change(&file_of(&store, "victim"), |bytes| {
+            let at = random.random_range(0..bytes.len());
+            match round % 4 {
+                0 => bytes.truncate(at),
+                1 => bytes.insert(at, random.random()),
+                2 => bytes[at % 64] ^= random.random_range(1..=255),
+                _ => bytes[at] ^= 1 << random.random_range(0..8),
+            }
+        });
+        let listing = store.list().unwrap();
+        assert_eq!((listing.tests.len(), listing.damaged.len()), (1, 1), "round {round}");
+        assert!(listing.damaged[0].to_string().contains("victim"));
+        if let Ok(read) = store.profile("victim", ProfileTypes::FULL) {
+            assert_eq!(read, profile(round, 1), "round {round}");
+        }
+        assert_eq!(store.remove_damaged(&listing).unwrap(), 1);
+        assert!(!store.has_test("victim") && store.has_test("sound"));
+    }
+}
+
+#[test]
+fn an_index_out_of_range_is_damage() {
+    let (_folder, store) = new_store();
+    let mut wrong = profile(1, 1);
+    wrong.slicep.counts[0].set = 1_000;
+    store.save_test(&TestHeader::new("a", ProfileTypes::FULL), &wrong).unwrap();
+    assert!(matches!(store.profile("a", ProfileTypes::FULL), Err(StoreError::DamagedTest { .. })));
+}
+
+#[test]
+fn writers_share_a_new_store_and_readers_see_only_whole_tests() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = &folder.path().join("new");
+    std::thread::scope(|scope| {
+        for writer in 0..6 {
+            scope.spawn(move || {
+                let store = Store::open_or_create(path).unwrap();
+                for round in 0..20 {
+                    save(&store, "shared", writer, 1);
+                    save(&store, &format!("{writer} {round}"), writer, 1);
+                    assert!(store.list().unwrap().damaged.is_empty());
+                }
+            });
+        }
+    });
+    let store = Store::open(path).unwrap();
+    assert_eq!(names(&store).len(), 6 * 20 + 1);
+    assert_eq!(store.profile("shared", ProfileTypes::FULL).unwrap(), profile(store.header("shared").unwrap().jvm, 1));
+}
+
+#[test]
+fn a_merge_brings_the_latest_records_with_all_that_belongs_to_them() {
+    let [(_a, first), (_b, second), (_c, target)] = [new_store(), new_store(), new_store()];
+    let setup = Setup { jvm: 1, kind: SetupKind::BetweenTests, scope: String::new(), methods: Vec::new() };
+    first.save_setup(std::slice::from_ref(&setup)).unwrap();
+    save(&first, "both", 9, 1);
+    first.save_output("both", b"later").unwrap();
+    save(&second, "both", 2, 1);
+    second.save_output("both", b"earlier").unwrap();
+    save(&second, "kept", 3, 1);
+    save(&second, "unwanted", 4, 1);
+    merge(&[&first, &second], &target, |name| name != "unwanted").unwrap();
+    merge(&[&second], &target, |name| name != "unwanted").unwrap();
+    assert_eq!(names(&target), ["both", "kept"]);
+    assert_eq!(target.profile("both", ProfileTypes::FULL).unwrap(), profile(9, 1));
+    assert_eq!(target.output("both").unwrap().unwrap(), b"later");
+    assert_eq!((target.class(1).unwrap(), target.setup().unwrap()), (class(1), vec![setup]));
+}
+
+#[test]
+fn a_merge_names_the_difference_and_changes_nothing() {
+    let [(_a, first), (_b, second), (_c, target)] = [new_store(), new_store(), new_store()];
+    let refusal = || merge(&[&first, &second], &target, |_| true).unwrap_err().to_string();
+    save(&first, "a", 1, 1);
+    save(&second, "b", 2, 2);
+    assert!(refusal().contains("different builds of the class a.C"));
+    second.update_header("b", |header| header.rules_version += 1).unwrap();
+    assert!(refusal().contains("counting rules"));
+    second.update_header("b", |header| header.types = ProfileType::Bb.into()).unwrap();
+    assert!(refusal().contains("the second has bb;"));
+    assert!(names(&target).is_empty());
+}
