@@ -5,7 +5,7 @@ use crate::output::one_line;
 use crate::tables::Record;
 use anyhow::{Result, anyhow, bail};
 use difa_features::{Features, Source};
-use difa_model::{Profile, ProfileType, ProfileTypes};
+use difa_model::{Factored, Profile, ProfileType, ProfileTypes};
 use difa_store::{State, Store, StoredTest};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::sync::Mutex;
@@ -60,7 +60,11 @@ impl Source for Suite {
     }
 
     fn profile(&self, test: usize, types: ProfileTypes) -> Result<Profile> {
-        Ok(self.store.profile(self.name(test), types)?)
+        Ok(self.store.listed_profile(&self.tests[test].header, types)?)
+    }
+
+    fn factored(&self, test: usize, kind: ProfileType) -> Result<Factored> {
+        Ok(self.store.listed_factored(&self.tests[test].header, kind)?)
     }
 
     fn progress(&self, work: &'static str, done: u64, total: u64) {

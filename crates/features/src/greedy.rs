@@ -1,7 +1,9 @@
 //! Lazy greedy cover: a test's gain only falls, so it is worked out again only when the test would otherwise win.
 
+use crate::bits::{Bits, Row};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::ControlFlow;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Greedy<'a> {
@@ -24,41 +26,162 @@ pub struct Pick {
     pub round: u32,
 }
 
-pub(crate) trait Coverage {
-    fn gain(&self, test: usize) -> u64;
-    fn take(&mut self, test: usize);
-    fn reset(&mut self);
+/// The state of a cover between its picks.
+pub(crate) struct Picks<'a, F> {
+    greedy: &'a Greedy<'a>,
+    keep_going: F,
+    is_taken: Vec<bool>,
+    pub round: u32,
+    picked_in_round: bool,
+    is_stopped: bool,
 }
 
-pub(crate) fn cover(coverage: &mut impl Coverage, greedy: &Greedy, mut keep_going: impl FnMut(Pick) -> bool) {
-    // The bits of positive floats order as the floats do.
-    let score = |test: usize, gain: u64| greedy.seconds.map_or(gain, |seconds| (gain as f64 / seconds[test]).to_bits());
-    let mut left: Vec<_> = greedy.candidates.iter().copied().filter(|test| !greedy.given.contains(test)).collect();
-    greedy.given.iter().for_each(|&test| coverage.take(test));
-    for round in 1.. {
-        let mut heap: BinaryHeap<_> = (0..left.len()).map(|rank| (u64::MAX, Reverse(rank))).collect();
-        let mut is_picked = vec![false; left.len()];
-        while let Some((_, Reverse(rank))) = heap.pop() {
-            let (test, gain) = (left[rank], coverage.gain(left[rank]));
-            let entry = (score(test, gain), Reverse(rank));
-            if gain > 0 && heap.peek().is_some_and(|best| *best > entry) {
-                heap.push(entry);
-            } else if gain > 0 {
-                coverage.take(test);
-                is_picked[rank] = true;
-                if !keep_going(Pick { test, gain, round }) {
-                    return;
-                }
-            }
-        }
-        if !greedy.further_rounds {
-            return;
-        }
-        if round > 1 && !is_picked.contains(&true) {
-            left.into_iter().all(|test| keep_going(Pick { test, gain: 0, round }));
-            return;
-        }
-        left = left.into_iter().zip(is_picked).filter(|(_, is_picked)| !is_picked).map(|(test, _)| test).collect();
-        coverage.reset();
+impl<'a, F: FnMut(Pick) -> bool> Picks<'a, F> {
+    pub fn new(greedy: &'a Greedy, test_count: usize, keep_going: F) -> Self {
+        let mut is_taken = vec![false; test_count];
+        greedy.given.iter().for_each(|&test| is_taken[test] = true);
+        Self { greedy, keep_going, is_taken, round: 1, picked_in_round: false, is_stopped: false }
     }
+
+    /// The candidates that are still to be had, in their order.
+    pub fn left(&self) -> Vec<usize> {
+        self.greedy.candidates.iter().copied().filter(|&test| !self.is_taken[test]).collect()
+    }
+
+    pub fn pick(&mut self, test: usize, gain: u64) -> ControlFlow<()> {
+        (self.is_taken[test], self.picked_in_round) = (true, true);
+        self.is_stopped = !(self.keep_going)(Pick { test, gain, round: self.round });
+        if self.is_stopped { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.is_stopped
+    }
+
+    /// Ends a round, and says whether another is to follow.
+    pub fn next_round(&mut self) -> bool {
+        if self.is_stopped || !self.greedy.further_rounds {
+            return false;
+        }
+        if !std::mem::take(&mut self.picked_in_round) && self.round > 1 {
+            let _ = self.left().into_iter().try_for_each(|featureless| self.pick(featureless, 0));
+            return false;
+        }
+        self.round += 1;
+        true
+    }
+
+    /// Covers `rows` in this round and in all that follow.
+    pub fn finish(mut self, rows: &Rows, mut uncovered: Bits) {
+        loop {
+            let _ = Round::new(rows, uncovered, self.left(), self.greedy)
+                .try_for_each(|(test, gain)| self.pick(test, gain));
+            if !self.next_round() {
+                return;
+            }
+            uncovered = Bits::full(rows.width);
+        }
+    }
+}
+
+/// The columns of each test, and what they are worth.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Rows {
+    pub by_test: Vec<Row>,
+    pub width: usize,
+    /// By column, descending. Columns past the end weigh 1.
+    pub weights: Vec<u32>,
+    /// By test: the weight of its columns.
+    totals: Vec<u64>,
+}
+
+impl Rows {
+    pub fn new(by_test: Vec<Row>, width: usize, weights: Vec<u32>) -> Self {
+        let mut rows = Self { by_test, width, weights, totals: Vec::new() };
+        let all = Bits::full(width);
+        rows.totals = rows.by_test.iter().map(|row| rows.weigh(row, &all).1).collect();
+        rows
+    }
+
+    /// The number and the weight of the columns of `row` that are in `uncovered`.
+    pub fn weigh(&self, row: &Row, uncovered: &Bits) -> (u64, u64) {
+        let columns = uncovered.count_common(row);
+        let beyond_one = |column: u32| self.weights.get(column as usize).map_or(0, |weight| u64::from(weight - 1));
+        let extra = match row {
+            _ if self.weights.is_empty() => 0,
+            Row::List(list) => {
+                list.iter().map(|&column| beyond_one(column) * u64::from(uncovered.contains(column))).sum()
+            }
+            Row::Bits(bits) => extra_weight(&bits.0, &uncovered.0, &self.weights),
+        };
+        (columns, columns + extra)
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+popcnt+bmi1"))]
+fn extra_weight(row: &[u64], uncovered: &[u64], weights: &[u32]) -> u64 {
+    let of_word = |((row, uncovered), weights): ((&u64, &u64), &[u32])| match row & uncovered {
+        0 => 0,
+        word if weights.get(63) == Some(&weights[0]) => u64::from(word.count_ones()) * u64::from(weights[0] - 1),
+        word => crate::bits::ones(word).filter_map(|bit| weights.get(bit)).map(|&weight| u64::from(weight - 1)).sum(),
+    };
+    row.iter().zip(uncovered).zip(weights.chunks(64)).map(of_word).sum()
+}
+
+/// Yields tests with their gains, best first, until none gains anything.
+pub(crate) struct Round<'a> {
+    rows: &'a Rows,
+    uncovered: Bits,
+    candidates: Vec<usize>,
+    seconds: Option<&'a [f64]>,
+    /// Upper bounds on the candidates' scores, each with its position.
+    bounds: BinaryHeap<(u64, Reverse<usize>)>,
+    /// By position: what was last uncovered of the row, once that is much smaller.
+    remainders: Vec<Option<Row>>,
+}
+
+impl<'a> Round<'a> {
+    pub fn new(rows: &'a Rows, uncovered: Bits, candidates: Vec<usize>, greedy: &Greedy<'a>) -> Self {
+        let bound =
+            |(position, &test): (usize, &usize)| (score(rows.totals[test], test, greedy.seconds), Reverse(position));
+        let bounds = candidates.iter().enumerate().map(bound).collect();
+        Self { rows, uncovered, remainders: vec![None; candidates.len()], candidates, seconds: greedy.seconds, bounds }
+    }
+
+    /// What the rows would take if they held only the columns that are still uncovered.
+    pub fn uncovered_bytes(&self) -> u64 {
+        let width = self.uncovered.0.iter().map(|word| word.count_ones() as usize).sum();
+        let cells = self.candidates.iter().map(|&test| self.uncovered.count_common(&self.rows.by_test[test]));
+        cells.map(|cells| Row::bytes_for(cells, width)).sum()
+    }
+}
+
+impl Iterator for Round<'_> {
+    type Item = (usize, u64);
+
+    fn next(&mut self) -> Option<(usize, u64)> {
+        loop {
+            let (_, Reverse(position)) = self.bounds.pop()?;
+            let (test, remainder) = (self.candidates[position], self.remainders[position].take());
+            let row = remainder.as_ref().unwrap_or(&self.rows.by_test[test]);
+            let (columns, gain) = self.rows.weigh(row, &self.uncovered);
+            if gain == 0 {
+                continue;
+            }
+            let bound = (score(gain, test, self.seconds), Reverse(position));
+            if self.bounds.peek().is_none_or(|best| *best < bound) {
+                self.uncovered.take(row);
+                return Some((test, gain));
+            }
+            self.bounds.push(bound);
+            let is_much_smaller = 4 * columns * if matches!(row, Row::Bits(_)) { 16 } else { 3 } <= row.bytes();
+            self.remainders[position] =
+                if is_much_smaller { Some(Row::List(self.uncovered.common(row))) } else { remainder };
+        }
+    }
+}
+
+fn score(gain: u64, test: usize, seconds: Option<&[f64]>) -> u64 {
+    // The bits of positive floats order as the floats do.
+    seconds.map_or(gain, |seconds| (gain as f64 / seconds[test]).to_bits())
 }

@@ -1,39 +1,42 @@
 //! From many tests' profiles to merged features: features whose counts are equal in every test are one.
 //!
-//! Tests are numbered from 0, as the [`Source`] numbers them. Nothing here depends on the number of threads.
+//! `index` lines the tests' names up, `merge` finds the equal columns by their fingerprints, and `columns` keeps one
+//! feature of each merged feature, through which any test is then read. `ifp` and `slicep` are never expanded to pairs:
+//! see `band`. Tests are numbered as the [`Source`] numbers them. No result depends on the number of threads.
 
+mod band;
+mod bits;
+mod columns;
+mod cover;
+mod fingerprint;
 mod greedy;
+mod index;
+mod keys;
 mod matrix;
+mod merge;
 mod presence;
+mod source;
+mod sums;
+#[cfg(test)]
+mod tests;
 
 pub use greedy::{Greedy, Pick};
 pub use matrix::{Matrix, MatrixRow};
 pub use presence::Presence;
+pub use source::Source;
 
 use anyhow::Result;
-use difa_model::{Profile, ProfileType, ProfileTypes};
-use std::collections::BTreeMap;
+use columns::Columns;
+use difa_model::{ProfileType, ProfileTypes};
+use index::Index;
+use rayon::prelude::*;
 
-/// Where profiles come from. A suite is read several times, because it need not fit in memory.
-pub trait Source: Sync {
-    fn test_count(&self) -> usize;
-
-    /// A test's names and its tables of the given types.
-    fn profile(&self, test: usize, types: ProfileTypes) -> Result<Profile>;
-
-    /// Hears that `done` of the `total` steps of some long work are finished.
-    fn progress(&self, _work: &'static str, _done: u64, _total: u64) {}
-}
-
-impl Source for Vec<Profile> {
-    fn test_count(&self) -> usize {
-        self.len()
-    }
-
-    fn profile(&self, test: usize, _: ProfileTypes) -> Result<Profile> {
-        Ok(self[test].clone())
-    }
-}
+/// For the fingerprints of `ifp` or `slicep` that are summed in one pass over the suite.
+const SUMS_BYTES: u64 = 3 << 30;
+/// For the presence rows of a cover.
+const COVER_BYTES: u64 = 1 << 30;
+/// How many tests are read to estimate the size of all.
+const PILOT_TESTS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TypeCount {
@@ -45,32 +48,18 @@ pub struct TypeCount {
 
 /// A suite's merged features.
 pub struct Features<'a> {
-    source: &'a dyn Source,
+    index: Index<'a>,
+    /// One for each merged feature.
+    columns: Columns,
+    /// By merged feature.
+    types: Vec<ProfileTypes>,
     counts: Vec<TypeCount>,
-    columns: Vec<(Vec<(usize, u64)>, ProfileTypes)>,
 }
 
 impl<'a> Features<'a> {
     /// Merges the features of `types`, across types too. Features that name test code are left out.
     pub fn merge(source: &'a dyn Source, types: ProfileTypes) -> Result<Self> {
-        let (mut merged, mut counts) = (BTreeMap::<_, ProfileTypes>::new(), Vec::new());
-        for kind in types.iter() {
-            let mut columns = BTreeMap::<_, Vec<_>>::new();
-            for test in 0..source.test_count() {
-                source.profile(test, kind.into())?.try_for_each_row(kind, |row| {
-                    columns.entry((row.from.to_owned(), row.to.to_owned())).or_default().push((test, row.count));
-                    anyhow::Ok(())
-                })?;
-            }
-            let features = columns.len() as u64;
-            for column in columns.into_values() {
-                let types = merged.entry(column).or_default();
-                *types = types.union(kind.into());
-            }
-            let unique = merged.values().filter(|types| types.contains(kind)).count() as u64;
-            counts.push(TypeCount { kind, features, unique });
-        }
-        Ok(Self { source, counts, columns: merged.into_iter().collect() })
+        merge::merge(source, types, SUMS_BYTES)
     }
 
     pub fn counts(&self) -> &[TypeCount] {
@@ -79,35 +68,76 @@ impl<'a> Features<'a> {
 
     /// How many merged features there are.
     pub fn unique(&self) -> u64 {
-        self.columns.len() as u64
+        self.types.len() as u64
     }
 
     /// The counts, of a uniform sample of the merged features if all would make more than about `max_cells` nonzero
     /// cells (12 bytes each).
-    pub fn matrix(&self, _max_cells: u64) -> Result<Matrix> {
-        let mut rows = vec![MatrixRow::default(); self.source.test_count()];
-        for (column, (cells, _)) in self.columns.iter().enumerate() {
-            for &(test, count) in cells {
-                rows[test].columns.push(column as u32);
-                rows[test].counts.push(count);
-            }
-        }
-        Ok(Matrix { rows, types: self.columns.iter().map(|column| column.1).collect(), is_sample: false })
+    pub fn matrix(&self, max_cells: u64) -> Result<Matrix> {
+        let (columns, types) =
+            self.sample(self.share_that_fits(&self.columns, &self.tests(), max_cells, |cells| cells)?);
+        let rows = self.index.map_tests("Reading counts", &self.tests(), |test| columns.counts(&self.index, test))?;
+        Ok(Matrix { rows, is_sample: types.len() < self.types.len(), types })
     }
 
     /// Which tests have which features: of a uniform sample of them if all would take more than about `max_bytes`.
-    pub fn presence(&self, _max_bytes: u64) -> Result<Presence> {
-        Ok(Presence::of(&self.matrix(u64::MAX)?))
+    pub fn presence(&self, max_bytes: u64) -> Result<Presence> {
+        let (columns, types) = self.sample(self.share_of_rows_that_fits(&self.columns, &self.tests(), max_bytes)?);
+        let rows = columns.rows(&self.index, &self.tests())?;
+        Ok(Presence::fold(rows, &types, types.len() < self.types.len()))
     }
 
-    /// As [`Presence::cover`], but over all merged features however many they are.
-    pub fn cover(&self, greedy: &Greedy, keep_going: impl FnMut(Pick) -> bool) -> Result<()> {
-        self.presence(u64::MAX)?.cover(greedy, keep_going);
-        Ok(())
+    /// As [`Presence::cover`], but over all merged features however many they are: no round loses one, and gains are
+    /// exact. Where they do not fit in memory, a sample decides the first picks of a round; returns how many it did.
+    pub fn cover(&self, greedy: &Greedy, keep_going: impl FnMut(Pick) -> bool) -> Result<usize> {
+        cover::cover(self, greedy, COVER_BYTES, keep_going)
     }
 
     /// How many merged features each of `tests` adds to those before it. Never a sample.
     pub fn gains(&self, tests: &[usize]) -> Result<Vec<u64>> {
-        Ok(self.presence(u64::MAX)?.gains(tests))
+        self.take_all(tests, &mut bits::Bits::full(self.types.len()))
+    }
+
+    fn take_all(&self, tests: &[usize], uncovered: &mut bits::Bits) -> Result<Vec<u64>> {
+        let progress = source::Progress::new(self.index.source, "Counting features", tests.len());
+        let mut gains = Vec::new();
+        for tests in tests.chunks(4 * rayon::current_num_threads()) {
+            let rows: Vec<_> = tests.par_iter().map(|&test| self.columns.row(&self.index, test)).collect();
+            for row in rows {
+                gains.push(uncovered.take(&row?));
+            }
+            progress.advance(tests.len());
+        }
+        Ok(gains)
+    }
+
+    fn tests(&self) -> Vec<usize> {
+        (0..self.index.source.test_count()).collect()
+    }
+
+    fn sample(&self, share: f64) -> (Columns, Vec<ProfileTypes>) {
+        let (columns, kept) = self.columns.subset(|column| columns::is_sampled(column, share));
+        (columns, kept.iter().map(|&column| self.types[column as usize]).collect())
+    }
+
+    fn share_of_rows_that_fits(&self, columns: &Columns, tests: &[usize], max_bytes: u64) -> Result<f64> {
+        self.share_that_fits(columns, tests, max_bytes, |cells| bits::Row::bytes_for(cells, columns.width()))
+    }
+
+    /// Estimates the share of `columns` at which the rows of `tests` come to `limit`, given a row's size by its cells.
+    fn share_that_fits(
+        &self,
+        columns: &Columns,
+        tests: &[usize],
+        limit: u64,
+        size: impl Fn(u64) -> u64 + Sync,
+    ) -> Result<f64> {
+        if size(columns.width() as u64) * tests.len() as u64 <= limit {
+            return Ok(1.0);
+        }
+        let pilot: Vec<_> = tests.iter().copied().step_by(tests.len().div_ceil(PILOT_TESTS)).collect();
+        let sizes = self.index.map_tests("Sizing", &pilot, |test| Ok(size(columns.row(&self.index, test)?.len())))?;
+        let total = sizes.iter().sum::<u64>() as f64 * tests.len() as f64 / pilot.len() as f64;
+        Ok((limit as f64 / total).min(1.0))
     }
 }

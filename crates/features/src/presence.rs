@@ -1,45 +1,77 @@
-use crate::greedy::{self, Coverage};
+use crate::bits::{Bits, Row};
+use crate::fingerprint::{self, Fingerprint, ZERO};
+use crate::greedy::{Picks, Rows};
 use crate::{Greedy, Matrix, Pick};
 use difa_model::ProfileTypes;
-use std::collections::BTreeMap;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
+use std::num::Wrapping;
+
+/// The low bits of a column's fingerprint count its tests.
+const FREQUENCY_BITS: usize = 24;
 
 /// Which tests have which merged features. Those that the same tests have are folded into one weighted column.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Presence {
-    rows: Vec<Vec<u32>>,
+    rows: Rows,
     weights: Vec<u32>,
     types: Vec<ProfileTypes>,
     frequencies: Vec<u32>,
     is_sample: bool,
 }
 
+struct Folded {
+    first_column: u32,
+    weight: u32,
+    types: ProfileTypes,
+    frequency: u32,
+}
+
 impl Presence {
     pub fn of(matrix: &Matrix) -> Self {
-        let mut columns = vec![Vec::new(); matrix.types.len()];
-        for (test, row) in matrix.rows.iter().enumerate() {
-            row.columns.iter().for_each(|&column| columns[column as usize].push(test));
+        let rows = matrix.rows.iter().map(|row| Row::of_list(row.columns.clone(), matrix.types.len()));
+        Self::fold(rows.collect(), &matrix.types, matrix.is_sample)
+    }
+
+    pub(crate) fn fold(mut rows: Vec<Row>, types: &[ProfileTypes], is_sample: bool) -> Self {
+        let mut by_pattern = FxHashMap::default();
+        for ((column, &types), pattern) in (0..).zip(types).zip(patterns(&rows, types.len())) {
+            let frequency = (pattern.0 % (1 << FREQUENCY_BITS)) as u32;
+            let folded =
+                by_pattern.entry(pattern).or_insert(Folded { first_column: column, weight: 0, types, frequency });
+            (folded.weight, folded.types) = (folded.weight + 1, folded.types.union(types));
         }
-        let mut folded = BTreeMap::<_, (u32, ProfileTypes)>::new();
-        for (tests, &types) in columns.into_iter().zip(&matrix.types) {
-            let column = folded.entry(tests).or_default();
-            *column = (column.0 + 1, column.1.union(types));
+        let mut folded: Vec<_> = by_pattern.into_values().collect();
+        folded.sort_unstable_by_key(|column| (Reverse(column.weight), column.first_column));
+        let (mut firsts, mut renumbered) = (Bits::empty(types.len()), vec![0; types.len()]);
+        for (column, number) in folded.iter().zip(0..) {
+            firsts.insert(column.first_column);
+            renumbered[column.first_column as usize] = number;
         }
-        let mut rows = vec![Vec::new(); matrix.rows.len()];
-        for (column, tests) in folded.keys().enumerate() {
-            tests.iter().for_each(|&test| rows[test].push(column as u32));
+        rows.par_iter_mut().for_each(|row| {
+            *row = Row::of_list(firsts.common(row).iter().map(|&old| renumbered[old as usize]).collect(), folded.len());
+            if let Row::List(columns) = row {
+                columns.sort_unstable();
+            }
+        });
+        let weights: Vec<_> = folded.iter().map(|column| column.weight).collect();
+        Self {
+            rows: Rows::new(rows, folded.len(), weights.iter().copied().take_while(|&weight| weight > 1).collect()),
+            weights,
+            types: folded.iter().map(|column| column.types).collect(),
+            frequencies: folded.iter().map(|column| column.frequency).collect(),
+            is_sample,
         }
-        let (weights, types) = folded.values().copied().unzip();
-        let frequencies = folded.keys().map(|tests| tests.len() as u32).collect();
-        Self { rows, weights, types, frequencies, is_sample: matrix.is_sample }
     }
 
     pub fn test_count(&self) -> usize {
-        self.rows.len()
+        self.rows.by_test.len()
     }
 
     /// A test's columns, ascending.
     pub fn row(&self, test: usize) -> impl Iterator<Item = u32> + '_ {
-        self.rows[test].iter().copied()
+        self.rows.by_test[test].iter()
     }
 
     /// By column: how many merged features it stands for.
@@ -64,31 +96,45 @@ impl Presence {
 
     /// Picks tests greedily, best first, and hands each to `keep_going` until that says no.
     pub fn cover(&self, greedy: &Greedy, keep_going: impl FnMut(Pick) -> bool) {
-        greedy::cover(&mut Uncovered { presence: self, weights: self.weights.clone() }, greedy, keep_going);
+        let mut uncovered = Bits::full(self.rows.width);
+        for &test in greedy.given {
+            uncovered.take(&self.rows.by_test[test]);
+        }
+        Picks::new(greedy, self.test_count(), keep_going).finish(&self.rows, uncovered);
     }
 
     /// How many merged features each of `tests` adds to those before it.
     pub fn gains(&self, tests: &[usize]) -> Vec<u64> {
-        let mut uncovered = Uncovered { presence: self, weights: self.weights.clone() };
-        tests.iter().map(|&test| (uncovered.gain(test), uncovered.take(test)).0).collect()
+        let mut uncovered = Bits::full(self.rows.width);
+        let take = |&test: &usize| {
+            let (_, gain) = self.rows.weigh(&self.rows.by_test[test], &uncovered);
+            uncovered.take(&self.rows.by_test[test]);
+            gain
+        };
+        tests.iter().map(take).collect()
     }
 }
 
-struct Uncovered<'a> {
-    presence: &'a Presence,
-    weights: Vec<u32>,
-}
-
-impl Coverage for Uncovered<'_> {
-    fn gain(&self, test: usize) -> u64 {
-        self.presence.row(test).map(|column| u64::from(self.weights[column as usize])).sum()
+/// By column: a fingerprint of the tests that have it.
+fn patterns(rows: &[Row], width: usize) -> Vec<Fingerprint> {
+    assert!(rows.len() < 1 << FREQUENCY_BITS, "a suite has fewer than 16 million tests");
+    let mut sums = vec![[ZERO; 64]; width.div_ceil(64)];
+    let step = |sums: &mut [[Fingerprint; 64]], old: &Bits, new: &Bits, total| {
+        let words = sums.par_iter_mut().zip(&old.0).zip(&new.0).with_min_len(1024);
+        words.for_each(|((sums, &old), &new)| fingerprint::flip(sums, old, new, total));
+    };
+    let empty = Bits::empty(width);
+    let (mut last, mut total) = (&empty, ZERO);
+    for (test, row) in rows.iter().enumerate() {
+        let weight = (fingerprint::of_test(test) << FREQUENCY_BITS) + Wrapping(1);
+        match row {
+            Row::List(columns) => columns.iter().for_each(|&column| sums.as_flattened_mut()[column as usize] += weight),
+            Row::Bits(bits) => {
+                step(&mut sums, last, bits, total);
+                (last, total) = (bits, total + weight);
+            }
+        }
     }
-
-    fn take(&mut self, test: usize) {
-        self.presence.row(test).for_each(|column| self.weights[column as usize] = 0);
-    }
-
-    fn reset(&mut self) {
-        self.weights.clone_from(&self.presence.weights);
-    }
+    step(&mut sums, last, &empty, total);
+    sums.into_flattened()
 }

@@ -18,6 +18,8 @@ pub enum StoreError {
     NoSuchTest(String),
     #[error("cannot merge {first} with {second}: {difference}")]
     Unmergeable { first: PathBuf, second: PathBuf, difference: String },
+    #[error("test `{0}` was recorded again while this command read the store: repeat it once that run has ended")]
+    Replaced(String),
     #[error("cannot use {path}: {error}")]
     Io { path: PathBuf, error: std::io::Error },
 }

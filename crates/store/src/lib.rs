@@ -11,7 +11,7 @@ pub use listing::{Listing, State, StoredTest};
 pub use merge::Merge;
 
 use container::{Container, FORMAT_VERSION};
-use difa_model::{Checksum, ClassInfo, Profile, ProfileTypes, Setup, TestHeader};
+use difa_model::{Checksum, ClassInfo, Factored, Profile, ProfileType, ProfileTypes, Setup, TestHeader};
 use error::InFile;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -106,6 +106,16 @@ impl Store {
         sections::read_profile(&mut self.open_test(name)?, types)
     }
 
+    /// As [`Self::profile`], for a reader that comes back to a listed test and must find the same recording.
+    pub fn listed_profile(&self, header: &TestHeader, types: ProfileTypes) -> Result<Profile> {
+        sections::read_profile(&mut self.open_listed_test(header)?, types)
+    }
+
+    /// Reads a listed test's `ifp` or `slicep` alone, which is much faster than with its names.
+    pub fn listed_factored(&self, header: &TestHeader, kind: ProfileType) -> Result<Factored> {
+        sections::read_factored(&mut self.open_listed_test(header)?, kind)
+    }
+
     pub fn remove_test(&self, name: &str) -> Result<()> {
         self.remove_output(name)?;
         remove_if_present(&self.test_path(name))
@@ -170,6 +180,12 @@ impl Store {
             return Err(StoreError::NoSuchTest(name.to_owned()));
         }
         Container::open(&self.test_path(name)).map(|file| file.of_test(name))
+    }
+
+    fn open_listed_test(&self, header: &TestHeader) -> Result<Container> {
+        let mut file = self.open_test(&header.name)?;
+        let is_same = sections::read_header(&mut file)?.recorded_at == header.recorded_at;
+        if is_same { Ok(file) } else { Err(StoreError::Replaced(header.name.clone())) }
     }
 
     fn test_path(&self, name: &str) -> PathBuf {

@@ -67,8 +67,8 @@ pub fn read_profile(file: &mut Container, types: ProfileTypes) -> Result<Profile
             ProfileType::Bb => profile.bb = singles(file.read(section)?),
             ProfileType::Bbe => profile.bbe = pairs(file.read(section)?),
             ProfileType::Dup => profile.dup = pairs(file.read(section)?),
-            ProfileType::Ifp => profile.ifp = file.read::<StoredFactored>(section)?.into_factored(),
-            ProfileType::Slicep => profile.slicep = file.read::<StoredFactored>(section)?.into_factored(),
+            ProfileType::Ifp => profile.ifp = read_factored(file, kind)?,
+            ProfileType::Slicep => profile.slicep = read_factored(file, kind)?,
             ProfileType::Imported => profile.imported = file.read(section)?,
         }
     }
@@ -84,6 +84,17 @@ pub fn read_profile(file: &mut Container, types: ProfileTypes) -> Result<Profile
     if indexes_are_in_range(&profile) { Ok(profile) } else { Err(file.damaged("an index is out of range")) }
 }
 
+pub fn read_factored(file: &mut Container, kind: ProfileType) -> Result<Factored> {
+    let table = file.read::<StoredFactored>(FIRST_TYPE + kind as usize)?.into_factored();
+    if sets_are_in_range(&table) { Ok(table) } else { Err(file.damaged("an index is out of range")) }
+}
+
+fn sets_are_in_range(table: &Factored) -> bool {
+    let first_union = 1 + table.sets.elements as usize;
+    (table.sets.unions.iter().zip(first_union..)).all(|(parts, set)| (parts[0].max(parts[1]) as usize) < set)
+        && table.counts.iter().all(|row| (row.set as usize) < table.sets.set_count())
+}
+
 /// Lets every reader index a profile without checks of its own.
 fn indexes_are_in_range(profile: &Profile) -> bool {
     let names = &profile.names;
@@ -91,10 +102,7 @@ fn indexes_are_in_range(profile: &Profile) -> bool {
     let (methods, blocks, statements) = (names.methods.len(), names.blocks.len(), names.statements.len());
     let pairs = |rows: &[PairCount], length| rows.iter().all(|row| within(row.from.max(row.to), length));
     let factored = |table: &Factored, length: usize| {
-        let first_union = 1 + table.sets.elements as usize;
-        table.sets.elements as usize <= length
-            && (table.sets.unions.iter().zip(first_union..)).all(|(parts, set)| within(parts[0].max(parts[1]), set))
-            && table.counts.iter().all(|row| within(row.to, length) && within(row.set, table.sets.set_count()))
+        table.sets.elements as usize <= length && table.counts.iter().all(|row| within(row.to, length))
     };
     names.methods.iter().all(|method| within(method.class, names.classes.len()))
         && names.blocks.iter().all(|block| within(block.method, methods))

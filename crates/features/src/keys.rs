@@ -1,0 +1,72 @@
+//! Names as 128-bit hashes, which line up across tests as the names do. What names test code has no key.
+
+use difa_model::{Count, Names, PairCount, Place, Profile, ProfileType, Variable};
+use xxhash_rust::xxh3::xxh3_128_with_seed;
+
+pub type Key = u128;
+
+/// The keys of one profile. The statements of a method get adjacent keys, so they sort together.
+pub struct Keys<'a> {
+    names: &'a Names,
+    methods: Vec<Option<Key>>,
+}
+
+impl<'a> Keys<'a> {
+    pub fn of(names: &'a Names) -> Self {
+        let classes: Vec<_> =
+            names.classes.iter().map(|class| (!class.is_test_code).then(|| hash(&class.name))).collect();
+        let methods =
+            names.methods.iter().map(|method| Some(join(classes[method.class as usize]?, hash(&method.signature))));
+        Self { names, methods: methods.collect() }
+    }
+
+    /// The keys of the things that a type's tables refer to.
+    pub fn elements(&self, kind: ProfileType) -> Vec<Option<Key>> {
+        let within = |method: u32, part: u128| Some(self.methods[method as usize]?.wrapping_add(part));
+        let statement = |statement: &difa_model::Statement| match statement.place {
+            Place::Entry => within(statement.method, 0),
+            Place::Line(line) => within(statement.method, 1 << 16 | u128::from(line)),
+            Place::Block(offset) => within(statement.method, 2 << 16 | u128::from(offset)),
+        };
+        let variable = |variable: &Variable| match variable {
+            Variable::Local { method, name } => Some(join(self.methods[*method as usize]?, hash(name))),
+            Variable::Field { class, name, is_test_code } => (!is_test_code).then(|| join(hash(class), hash(name))),
+        };
+        match kind {
+            ProfileType::Mc | ProfileType::Mcp => self.methods.clone(),
+            ProfileType::Bb | ProfileType::Bbe => {
+                self.names.blocks.iter().map(|block| within(block.method, block.offset.into())).collect()
+            }
+            ProfileType::Dup | ProfileType::Slicep => self.names.statements.iter().map(statement).collect(),
+            ProfileType::Ifp => self.names.variables.iter().map(variable).collect(),
+            ProfileType::Imported => Vec::new(),
+        }
+    }
+
+    /// The features of a type that is not factored, with their counts. No two types share a key.
+    pub fn features(&self, profile: &Profile, kind: ProfileType) -> Vec<(Key, u64)> {
+        let elements = self.elements(kind);
+        let of_type = |key: Key| key.wrapping_add((kind as u128) << 64);
+        let single = |row: &Count| Some((of_type(elements[row.to as usize]?), row.count));
+        let pair = |row: &PairCount| {
+            Some((of_type(join(elements[row.from as usize]?, elements[row.to as usize]?)), row.count))
+        };
+        match kind {
+            ProfileType::Mc => profile.mc.iter().filter_map(single).collect(),
+            ProfileType::Mcp => profile.mcp.iter().filter_map(pair).collect(),
+            ProfileType::Bb => profile.bb.iter().filter_map(single).collect(),
+            ProfileType::Bbe => profile.bbe.iter().filter_map(pair).collect(),
+            ProfileType::Dup => profile.dup.iter().filter_map(pair).collect(),
+            ProfileType::Imported => profile.imported.iter().map(|(name, count)| (hash(name), *count)).collect(),
+            ProfileType::Ifp | ProfileType::Slicep => unreachable!("{kind} is factored"),
+        }
+    }
+}
+
+fn hash(name: &str) -> Key {
+    xxh3_128_with_seed(name.as_bytes(), 0)
+}
+
+fn join(first: Key, second: Key) -> Key {
+    xxh3_128_with_seed([first.to_le_bytes(), second.to_le_bytes()].as_flattened(), 1)
+}
