@@ -3,6 +3,7 @@
 mod collecting;
 mod commands;
 mod embedded;
+mod filtering;
 mod options;
 mod output;
 mod run_summary;

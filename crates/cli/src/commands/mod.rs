@@ -1,10 +1,14 @@
 //! One file for each command.
 
 mod agent;
+mod clusters;
+mod compare;
 mod forget;
 mod list;
 mod merge;
+mod pursue;
 mod run;
+mod select;
 mod show;
 
 use crate::options::StoreOption;
@@ -19,6 +23,10 @@ pub enum Command {
     Show(show::Show),
     Merge(merge::Merge),
     Forget(forget::Forget),
+    Select(select::Select),
+    Clusters(clusters::Clusters),
+    Pursue(pursue::Pursue),
+    Compare(compare::Compare),
 }
 
 impl Command {
@@ -30,6 +38,10 @@ impl Command {
             Self::Forget(command) => command.execute(store),
             Self::List(command) => command.execute(store),
             Self::Show(command) => command.execute(store),
+            Self::Select(command) => command.execute(store),
+            Self::Clusters(command) => command.execute(store),
+            Self::Pursue(command) => command.execute(store),
+            Self::Compare(command) => command.execute(store),
         }
     }
 }

@@ -1,0 +1,67 @@
+use crate::filtering::WeightsOption;
+use crate::options::{ProfileOption, StoreOption};
+use crate::output::{Format, FormatOption, Table};
+use crate::suite::Suite;
+use anyhow::Result;
+use difa_filter::{Comparison, Weights};
+use difa_store::StoreError;
+use rayon::prelude::*;
+use serde_json::Value;
+use std::process::ExitCode;
+
+/// Compare the signatures of two tests, or of every pair
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  difa-profile compare inputs/a.xml inputs/b.xml
+  difa-profile compare --all-pairs --weights 1,0,1,0 --format tsv")]
+pub struct Compare {
+    /// Two tests, as `list` names them
+    #[arg(num_args = 2, value_names = ["TEST", "TEST"], action = clap::ArgAction::Set, required_unless_present = "all_pairs")]
+    tests: Vec<String>,
+    /// Compare every test with every other
+    #[arg(long, conflicts_with = "tests")]
+    all_pairs: bool,
+    #[command(flatten)]
+    weights: WeightsOption,
+    #[command(flatten)]
+    profile: ProfileOption,
+    #[command(flatten)]
+    output: FormatOption,
+}
+
+impl Compare {
+    pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
+        let mut suite = Suite::open(store, &self.profile)?;
+        if !self.all_pairs {
+            let stored = |name: &String| suite.find(name).ok_or_else(|| StoreError::NoSuchTest(name.clone()));
+            let pair = self.tests.iter().map(|name| stored(name).map(|test| suite.tests[test].clone()));
+            suite.tests = pair.collect::<Result<_, _>>()?;
+        }
+        let signatures = self.weights.load(&suite)?;
+        let mut table =
+            Table::new(self.output.format, &["a", "b", "m1", "m2", "m3", "m4", "equivalence", "divergence"])?;
+        for a in 0..suite.tests.len() {
+            let others = (a + 1..suite.tests.len()).into_par_iter();
+            for (b, comparison) in others.map(|b| (b, signatures.compare(a, b))).collect::<Vec<_>>() {
+                table.row(
+                    &[vec![suite.name(a).into(), suite.name(b).into()], self.cells(&suite, comparison)].concat(),
+                )?;
+            }
+        }
+        table.finish()?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// A measure whose type the suite lacks is left empty.
+    fn cells(&self, suite: &Suite, comparison: Comparison) -> Vec<Value> {
+        let is_measured = |measure: usize| {
+            let alone = Weights(std::array::from_fn(|other| f64::from(other == measure)));
+            alone.types().without(WeightsOption::measurable(suite)).is_empty()
+        };
+        let weights = self.weights.weights();
+        let measures = (0..4).map(|measure| is_measured(measure).then_some(comparison.0[measure]));
+        let values = measures.chain([comparison.equivalence(weights), comparison.divergence(weights)].map(Some));
+        let shown = |value: f64| if self.output.format == Format::Text { (value * 1e6).round() / 1e6 } else { value };
+        values.map(|value| value.map(shown).into()).collect()
+    }
+}

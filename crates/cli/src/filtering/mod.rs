@@ -1,0 +1,40 @@
+//! What the commands that filter tests share.
+
+mod clustering;
+mod selection;
+mod signatures;
+
+pub use clustering::{ClusterOptions, DEFAULT_SAMPLE, parse_cluster_count};
+pub use selection::{SelectOptions, Selection};
+pub use signatures::{SignatureOptions, WeightsOption};
+
+use crate::output::{Format, Table, one_line};
+use anyhow::Result;
+use std::fmt::Display;
+use std::io::Write;
+
+/// The most memory for which test has which feature. Beyond it, features are sampled.
+pub const MAX_PRESENCE_BYTES: u64 = 1 << 30;
+
+#[derive(clap::Args)]
+pub struct SeedOption {
+    /// Fixes every random choice
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+}
+
+/// Such as "1 test" or "3 tests".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// One name per line as text, and otherwise a table with the reasons.
+pub fn print_tests<'a>(format: Format, tests: impl IntoIterator<Item = (&'a str, impl Display)>) -> Result<()> {
+    if format == Format::Text {
+        let lines: String = tests.into_iter().map(|(name, _)| one_line(name) + "\n").collect();
+        return Ok(std::io::stdout().write_all(lines.as_bytes())?);
+    }
+    let mut table = Table::new(format, &["test", "reason"])?;
+    tests.into_iter().try_for_each(|(name, reason)| table.row(&[name.into(), reason.to_string().into()]))?;
+    table.finish()
+}

@@ -1,0 +1,114 @@
+//! Agglomerative clustering, and each test's nearest neighbours from the same distances.
+
+use crate::{Condensed, Space};
+use petgraph::unionfind::UnionFind;
+use std::str::FromStr;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Linkage {
+    #[default]
+    Average,
+    Single,
+    Complete,
+    Ward,
+}
+
+impl Linkage {
+    pub const NAMES: [&str; 4] = ["average", "single", "complete", "ward"];
+
+    fn method(self) -> kodama::Method {
+        match self {
+            Self::Average => kodama::Method::Average,
+            Self::Single => kodama::Method::Single,
+            Self::Complete => kodama::Method::Complete,
+            Self::Ward => kodama::Method::Ward,
+        }
+    }
+}
+
+impl FromStr for Linkage {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let position = Self::NAMES.iter().position(|known| known.eq_ignore_ascii_case(name));
+        let linkage = position.map(|position| [Self::Average, Self::Single, Self::Complete, Self::Ward][position]);
+        linkage.ok_or_else(|| format!("choose from {}", Self::NAMES.join(", ")))
+    }
+}
+
+/// Joins the clusters of two tests.
+struct Merge {
+    tests: [usize; 2],
+    height: f64,
+}
+
+pub struct Hierarchy {
+    /// Lowest first.
+    merges: Vec<Merge>,
+    neighbours: Vec<Vec<(usize, f64)>>,
+}
+
+impl Hierarchy {
+    /// Clusters the suite, and notes that many `neighbours` of each test. The parts of a suite that is too large are
+    /// clustered apart, and joined last.
+    pub fn build(space: &Space, linkage: Linkage, neighbours: usize) -> Self {
+        let mut hierarchy = Self { merges: Vec::new(), neighbours: vec![Vec::new(); space.test_count()] };
+        let parts = space.parts();
+        for tests in &parts {
+            let distances = space.distances(tests);
+            if neighbours > 0 {
+                hierarchy.note_neighbours(tests, &distances, neighbours);
+            }
+            // kodama numbers each new cluster after the tests, so this holds one test of each.
+            let mut members = tests.clone();
+            for step in kodama::linkage(&mut distances.into_values(), tests.len(), linkage.method()).steps() {
+                let tests = [members[step.cluster1], members[step.cluster2]];
+                members.push(tests[0]);
+                hierarchy.merges.push(Merge { tests, height: step.dissimilarity });
+            }
+        }
+        let joins = parts.windows(2).map(|pair| Merge { tests: [pair[0][0], pair[1][0]], height: f64::INFINITY });
+        hierarchy.merges.extend(joins);
+        hierarchy.merges.sort_by(|a, b| a.height.total_cmp(&b.height));
+        hierarchy
+    }
+
+    /// The tests of `count` clusters, in the order of their first tests. Tests at no distance are never parted, so
+    /// there may be fewer.
+    pub fn cut(&self, count: usize) -> Vec<Vec<usize>> {
+        let tests = self.neighbours.len();
+        let identical = self.merges.partition_point(|merge| merge.height == 0.0);
+        let mut sets = UnionFind::new(tests);
+        for merge in &self.merges[..tests.saturating_sub(count.max(1)).max(identical)] {
+            sets.union(merge.tests[0], merge.tests[1]);
+        }
+        let mut clusters = vec![Vec::new(); tests];
+        sets.into_labeling().into_iter().enumerate().for_each(|(test, label)| clusters[label].push(test));
+        clusters.retain(|cluster| !cluster.is_empty());
+        clusters.sort_by_key(|cluster| cluster[0]);
+        clusters
+    }
+
+    /// Tests with their distances, nearest first, and in the suite's order where equally near.
+    pub fn neighbours(&self, test: usize) -> &[(usize, f64)] {
+        &self.neighbours[test]
+    }
+
+    fn note_neighbours(&mut self, tests: &[usize], distances: &Condensed, wanted: usize) {
+        // By position: what a test must beat to be among the nearest so far.
+        let mut to_beat = vec![f64::INFINITY; tests.len()];
+        for a in 0..tests.len() {
+            for b in a + 1..tests.len() {
+                let distance = distances.between(a, b);
+                for (from, to) in [(a, b), (b, a)] {
+                    if distance < to_beat[from] {
+                        let nearest = &mut self.neighbours[tests[from]];
+                        nearest.insert(nearest.partition_point(|near| near.1 <= distance), (tests[to], distance));
+                        nearest.truncate(wanted);
+                        to_beat[from] = nearest.get(wanted - 1).map_or(f64::INFINITY, |last| last.1);
+                    }
+                }
+            }
+        }
+    }
+}

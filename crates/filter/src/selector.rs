@@ -1,0 +1,193 @@
+//! The techniques that fill a selection, and the budget that they share.
+
+use crate::{Budget, Choice, Grouping, Hierarchy, Reason, Signatures, SmallestCover, generator};
+use anyhow::Result;
+use difa_features::{Features, Greedy, Presence};
+use rand::seq::SliceRandom;
+use std::cmp::Reverse;
+use std::time::Duration;
+
+/// Gain per second needs a positive time, and shorter times than this are noise.
+const SHORTEST_SECONDS: f64 = 0.001;
+
+/// A selection in the making: settle what is given or must be kept, then apply one technique.
+pub struct Selector<'a> {
+    seconds: &'a [f64],
+    budget: Option<Budget>,
+    tests_left: usize,
+    seconds_left: f64,
+    /// Every test. This order makes every random choice and breaks every tie.
+    shuffled: Vec<usize>,
+    /// The tests that were given or have been chosen.
+    settled: Vec<usize>,
+    is_settled: Vec<bool>,
+    chosen: Vec<Choice>,
+}
+
+impl<'a> Selector<'a> {
+    /// For a suite whose tests take `seconds`.
+    pub fn new(seconds: &'a [f64], budget: Option<Budget>, seed: u64) -> Self {
+        let mut shuffled: Vec<_> = (0..seconds.len()).collect();
+        shuffled.shuffle(&mut generator(seed, 0));
+        Self {
+            seconds,
+            budget,
+            tests_left: budget.and_then(|budget| budget.tests(seconds.len())).unwrap_or(seconds.len()),
+            seconds_left: if let Some(Budget::Seconds(limit)) = budget { limit } else { f64::INFINITY },
+            shuffled,
+            settled: Vec::new(),
+            is_settled: vec![false; seconds.len()],
+            chosen: Vec::new(),
+        }
+    }
+
+    /// Counts a test as covered, without choosing it or spending any budget.
+    pub fn give(&mut self, test: usize) {
+        if !std::mem::replace(&mut self.is_settled[test], true) {
+            self.settled.push(test);
+        }
+    }
+
+    /// Chooses a test, even beyond the budget, unless it was given or chosen before.
+    pub fn keep(&mut self, test: usize, reason: Reason) {
+        if !self.is_settled[test] {
+            self.give(test);
+            self.tests_left = self.tests_left.saturating_sub(1);
+            self.seconds_left -= self.seconds[test];
+            self.chosen.push(Choice { test, reason });
+        }
+    }
+
+    /// Best first.
+    pub fn finish(self) -> Vec<Choice> {
+        self.chosen
+    }
+
+    /// Greedy cover. With a budget it goes on in further rounds until that is spent.
+    pub fn by_coverage(&mut self, features: &Features) -> Result<()> {
+        let is_timed = matches!(self.budget, Some(Budget::Seconds(_)));
+        let seconds: Vec<_> = self.seconds.iter().map(|seconds| seconds.max(SHORTEST_SECONDS)).collect();
+        let (mut round, mut round_start) = (1, 0);
+        // When the best test is too slow for the time that is left, the round resumes among those that fit.
+        loop {
+            let (candidates, given) = (self.candidates(), self.settled[round_start..].to_vec());
+            if candidates.is_empty() {
+                return Ok(());
+            }
+            let (seconds, further_rounds) = (is_timed.then_some(&seconds[..]), self.budget.is_some());
+            let earlier_rounds = round - 1;
+            features.cover(&Greedy { candidates: &candidates, given: &given, seconds, further_rounds }, |pick| {
+                let fits = self.fits(pick.test);
+                if fits {
+                    if earlier_rounds + pick.round > round {
+                        (round, round_start) = (earlier_rounds + pick.round, self.settled.len());
+                    }
+                    self.keep(pick.test, Reason::Covers { gain: pick.gain, round });
+                }
+                fits && self.tests_left > 0
+            })?;
+            if !is_timed {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The smallest cover that can be found in the time, in greedy order. It takes no budget.
+    pub fn by_smallest_cover(&mut self, presence: &Presence, time_limit: Duration) -> Result<SmallestCover> {
+        let given = self.settled.clone();
+        let cover = SmallestCover::find(presence, &self.candidates(), &given, time_limit)?;
+        presence.cover(&Greedy { candidates: &cover.tests, given: &given, ..Greedy::default() }, |pick| {
+            self.keep(pick.test, Reason::Covers { gain: pick.gain, round: 1 });
+            true
+        });
+        Ok(cover)
+    }
+
+    pub fn at_random(&mut self) {
+        self.candidates().into_iter().for_each(|test| self.offer(test, Reason::Random));
+    }
+
+    /// Draws `per_cluster` tests from each of as many clusters as the budget pays for. By default it draws one, and
+    /// then more if the suite has too few different tests to spend the budget.
+    pub fn by_cluster(&mut self, hierarchy: &Hierarchy, per_cluster: Option<usize>) {
+        let mean_seconds = self.seconds.iter().sum::<f64>() / self.seconds.len() as f64;
+        let affordable = (self.tests_left as f64).min(self.seconds_left / mean_seconds).max(1.0) as usize;
+        let clusters = hierarchy.cut((affordable + self.settled.len()).div_ceil(per_cluster.unwrap_or(1)));
+        self.draw_from(&clusters, per_cluster.unwrap_or(usize::MAX));
+    }
+
+    /// Draws in turns, until each cluster has `per_cluster` settled tests or the budget is spent.
+    pub fn draw_from(&mut self, clusters: &[Vec<usize>], per_cluster: usize) {
+        let cluster_of = self.membership(clusters);
+        let mut drawn = vec![0; clusters.len()];
+        self.settled.iter().for_each(|&test| drawn[cluster_of[test]] += 1);
+        let mut turns = Vec::new();
+        for test in self.candidates() {
+            drawn[cluster_of[test]] += 1;
+            turns.push((drawn[cluster_of[test]], test));
+        }
+        turns.sort_by_key(|&(turn, _)| turn);
+        for (_, test) in turns.into_iter().take_while(|&(turn, _)| turn <= per_cluster) {
+            let cluster = cluster_of[test];
+            self.offer(test, Reason::FromCluster { cluster: cluster + 1, size: clusters[cluster].len() });
+        }
+    }
+
+    /// One test of each group, largest first. A budget then goes to each group's most different tests, in turns.
+    pub fn by_signature(&mut self, signatures: &Signatures, grouping: &Grouping) {
+        let groups = signatures.groups(grouping);
+        let group_of = self.membership(&groups);
+        // By group: its candidates, each with its difference from the nearest settled test; and those yet to count.
+        let mut waiting = vec![Vec::new(); groups.len()];
+        self.candidates().into_iter().for_each(|test| waiting[group_of[test]].push((test, f64::INFINITY)));
+        let mut newly_settled = vec![Vec::new(); groups.len()];
+        self.settled.iter().for_each(|&test| newly_settled[group_of[test]].push(test));
+        let mut open: Vec<_> = (0..groups.len()).collect();
+        open.sort_by_key(|&group| Reverse(groups[group].len()));
+        for &group in &open {
+            let first = waiting[group].iter().find(|&&(test, _)| self.fits(test));
+            if let Some(&(test, _)) = first.filter(|_| newly_settled[group].is_empty()) {
+                self.keep(test, Reason::StandsForGroup { group: group + 1, size: groups[group].len() });
+                newly_settled[group].push(test);
+            }
+        }
+        while self.budget.is_some() && !open.is_empty() {
+            open.retain(|&group| {
+                waiting[group].retain(|&(test, _)| self.fits(test));
+                for settled in newly_settled[group].drain(..) {
+                    for (test, nearest) in waiting[group].iter_mut().filter(|(_, nearest)| *nearest > 0.0) {
+                        *nearest = nearest.min(signatures.compare(settled, *test).difference(grouping.weights));
+                    }
+                }
+                let Some(&(test, _)) = waiting[group].iter().min_by(|a, b| b.1.total_cmp(&a.1)) else { return false };
+                self.keep(test, Reason::DiffersInGroup { group: group + 1 });
+                newly_settled[group].push(test);
+                true
+            });
+        }
+    }
+
+    fn fits(&self, test: usize) -> bool {
+        // The margin is for rounding, so that the sum of the durations pays for every test.
+        !self.is_settled[test] && self.tests_left > 0 && self.seconds[test] <= self.seconds_left + 1e-7
+    }
+
+    fn offer(&mut self, test: usize, reason: Reason) {
+        if self.fits(test) {
+            self.keep(test, reason);
+        }
+    }
+
+    fn candidates(&self) -> Vec<usize> {
+        self.shuffled.iter().copied().filter(|&test| self.fits(test)).collect()
+    }
+
+    /// By test: the index of its group.
+    fn membership(&self, groups: &[Vec<usize>]) -> Vec<usize> {
+        let mut group_of = vec![0; self.seconds.len()];
+        for (group, tests) in groups.iter().enumerate() {
+            tests.iter().for_each(|&test| group_of[test] = group);
+        }
+        group_of
+    }
+}
