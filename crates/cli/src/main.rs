@@ -3,6 +3,7 @@
 mod collecting;
 mod commands;
 mod embedded;
+mod exchange;
 mod filtering;
 mod options;
 mod output;

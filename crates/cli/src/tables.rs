@@ -1,14 +1,16 @@
 //! Tables and lists, read as people save them.
 
 use crate::output::one_line;
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 const SEPARATORS: [u8; 3] = [b'\t', b',', b';'];
 /// A header is looked for in this many lines that are not blank.
 const HEADER_LINES: usize = 20;
+/// Added to a table: it ends the last row and is blank itself, unless an open quote takes it in.
+const LAST_LINES: &str = "\n\u{c}\n";
 
 /// One row that is not blank.
 #[derive(Debug)]
@@ -62,7 +64,16 @@ pub fn read_list<'a>(path: &'a Path, column: &str) -> Result<Vec<Record<'a>>> {
 /// The numbered lines of a text file, without their ends.
 pub fn lines(path: &Path) -> Result<impl Iterator<Item = Result<(u64, String)>>> {
     let numbered = open(path)?.lines().zip(1..);
-    Ok(numbered.map(|(text, line)| Ok((line, text.map_err(|error| unreadable(path, line, error))?))))
+    Ok(numbered.map(|(text, line)| {
+        let text = text.map_err(|error| unreadable(path, line, error))?;
+        let has_old_line_ends = text.trim_end().contains('\r');
+        ensure!(
+            !has_old_line_ends,
+            "{}: lines end in a carriage return alone: save with LF or CRLF",
+            place(path, line)
+        );
+        Ok((line, text))
+    }))
 }
 
 /// Where a table starts, and how it is laid out.
@@ -107,13 +118,20 @@ impl<'a> Header<'a> {
         for line in 1..=self.line {
             text.skip_until(b'\n').map_err(|error| unreadable(path, line, error))?;
         }
-        let mut rows = reader(self.separator).from_reader(text);
+        // With a line feed after every row, the reader's position gives the row's line, whatever blank lines it skipped.
+        let mut rows = reader(self.separator).from_reader(text.chain(LAST_LINES.as_bytes()));
         let mut row = csv::StringRecord::new();
         loop {
-            let line = self.line + rows.position().line();
-            if !rows.read_record(&mut row).map_err(|error| unreadable(path, line, error))? {
+            let has_row = rows.read_record(&mut row);
+            let line = self.line + rows.position().line() - 1 - row.as_slice().matches('\n').count() as u64;
+            if !has_row.map_err(|_| unreadable(path, line, "it holds bytes that are not text"))? {
                 return Ok(());
             }
+            ensure!(
+                !row.as_slice().ends_with(LAST_LINES),
+                "{}: a quote is never closed: close it or take it out",
+                place(path, line + 1)
+            );
             if let Some(extra) = row.iter().skip(self.width).find(|cell| !cell.trim().is_empty()) {
                 let (place, extra) = (place(path, line), one_line(extra));
                 bail!("{place}: `{extra}` is under no column of the header: quote any cell that holds the separator");
@@ -128,7 +146,7 @@ impl<'a> Header<'a> {
 
 fn reader(separator: u8) -> csv::ReaderBuilder {
     let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(separator).has_headers(false).flexible(true);
+    builder.delimiter(separator).has_headers(false).flexible(true).terminator(csv::Terminator::Any(b'\n'));
     builder
 }
 
@@ -138,7 +156,10 @@ fn open(path: &Path) -> Result<impl BufRead + use<>> {
 }
 
 fn unreadable(path: &Path, line: u64, error: impl std::fmt::Display) -> anyhow::Error {
-    anyhow!("cannot read {} ({error}): it must be a text file in UTF-8 or UTF-16", place(path, line))
+    anyhow!(
+        "cannot read {} ({error}): it must be a text file in UTF-8, or UTF-16 with a byte-order mark",
+        place(path, line)
+    )
 }
 
 /// Undoes the apostrophe that keeps a spreadsheet from taking text for a formula.

@@ -3,13 +3,16 @@
 mod agent;
 mod clusters;
 mod compare;
+mod export;
 mod forget;
+mod import;
 mod list;
 mod merge;
 mod pursue;
 mod run;
 mod select;
 mod show;
+mod stats;
 
 use crate::options::StoreOption;
 use anyhow::Result;
@@ -21,6 +24,9 @@ pub enum Command {
     Agent(agent::Agent),
     List(list::List),
     Show(show::Show),
+    Stats(stats::Stats),
+    Import(import::Import),
+    Export(export::Export),
     Merge(merge::Merge),
     Forget(forget::Forget),
     Select(select::Select),
@@ -34,6 +40,9 @@ impl Command {
         match self {
             Self::Run(command) => command.execute(store),
             Self::Agent(command) => command.execute(store),
+            Self::Stats(command) => command.execute(store),
+            Self::Import(command) => command.execute(store),
+            Self::Export(command) => command.execute(store),
             Self::Merge(command) => command.execute(store),
             Self::Forget(command) => command.execute(store),
             Self::List(command) => command.execute(store),

@@ -1,4 +1,5 @@
 //! End-to-end tests: the real binary on real JVMs. One module for each topic.
 
 mod basics;
+mod exchange;
 mod support;

@@ -1,0 +1,56 @@
+use crate::exchange;
+use crate::options::{ProfileOption, StoreOption};
+use crate::suite::Suite;
+use anyhow::{Result, bail};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// Unless `--profile` asks for them, more cells than this are taken for a mistake: they fill some 20 GB.
+const UNASKED_CELLS: u64 = 100_000_000;
+
+/// Write the test-by-feature matrix, or line and branch coverage, for other tools
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  difa-profile export --to tsv --profile mc --output methods.tsv
+  difa-profile export --to mtx --profile basic --output suite.mtx
+  difa-profile export --to lcov --output lcov.info")]
+pub struct Export {
+    /// The format
+    #[arg(long, value_enum, ignore_case = true)]
+    to: Target,
+    /// The file to write
+    #[arg(long, value_name = "PATH")]
+    output: PathBuf,
+    #[command(flatten)]
+    profile: ProfileOption,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Target {
+    /// The columns test, feature and count, which `import` reads
+    Tsv,
+    /// Matrix Market, with the names of its rows and columns in two files beside it
+    Mtx,
+    /// The whole suite's line and branch coverage
+    Lcov,
+}
+
+impl Export {
+    pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
+        let suite = Suite::open(store, &self.profile)?;
+        if self.to != Target::Lcov && !self.profile.is_given() && exchange::has_more_cells(&suite, UNASKED_CELLS)? {
+            bail!(
+                "the matrix has over 100 million cells: choose fewer types with --profile, or export it all with \
+                 `--profile {}`",
+                suite.types
+            );
+        }
+        let summary = match self.to {
+            Target::Tsv => exchange::write_tsv(&suite, &self.output)?,
+            Target::Mtx => exchange::write_mtx(&suite, &self.output)?,
+            Target::Lcov => exchange::write_lcov(&suite, &self.output)?,
+        };
+        eprintln!("Wrote {}. {summary}", self.output.display());
+        Ok(ExitCode::SUCCESS)
+    }
+}

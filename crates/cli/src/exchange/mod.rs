@@ -1,0 +1,25 @@
+//! Other tools' formats, for `import` and `export`.
+
+mod imported;
+mod lcov_in;
+mod lcov_out;
+mod matrix_out;
+
+pub use imported::read;
+pub use lcov_out::write_lcov;
+pub use matrix_out::{has_more_cells, write_mtx, write_tsv};
+
+use anyhow::{Context, Result};
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+fn write_file<T>(path: &Path, write: impl FnOnce(&mut BufWriter<File>) -> Result<T>) -> Result<T> {
+    let write = || {
+        let mut out = BufWriter::new(File::create(path)?);
+        let written = write(&mut out)?;
+        out.flush()?;
+        anyhow::Ok(written)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
