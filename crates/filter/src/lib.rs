@@ -2,8 +2,10 @@
 //!
 //! Tests are numbered from 0, as in `difa_features`. No result depends on the number of threads.
 
+mod blend;
 mod budget;
 mod distance;
+mod evaluation;
 mod exact;
 mod hierarchy;
 mod pursuit;
@@ -11,8 +13,10 @@ mod reason;
 mod selector;
 mod signature;
 
+pub use blend::Blend;
 pub use budget::Budget;
 pub use distance::{Condensed, MAX_EXACT_TESTS, Metric, Space};
+pub use evaluation::{Defects, Estimate, Evaluation, Measurement, Technique};
 pub use exact::SmallestCover;
 pub use hierarchy::{Hierarchy, Linkage};
 pub use pursuit::next_audits;

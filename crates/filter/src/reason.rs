@@ -1,5 +1,3 @@
-use std::fmt;
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Choice {
     pub test: usize,
@@ -27,25 +25,39 @@ pub enum Reason {
     DiffersInGroup {
         group: usize,
     },
+    /// Blend's greedy stage.
+    RareFeatures,
+    /// Of the tests left, it is the farthest from all earlier ones.
+    Farthest {
+        nearest: Option<usize>,
+    },
+    /// It has the same features as an earlier test, as have all that are left.
+    Repeats {
+        test: usize,
+    },
 }
 
-impl fmt::Display for Reason {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        match *self {
-            Self::Failure => write!(formatter, "did not pass"),
-            Self::Covers { gain: 0, .. } => write!(formatter, "has no features; fills the budget"),
-            Self::Covers { gain, round } => {
-                write!(formatter, "adds {gain} feature{}", if gain == 1 { "" } else { "s" })?;
-                if round > 1 { write!(formatter, " in round {round}") } else { Ok(()) }
+impl Reason {
+    /// In words, given the names of tests.
+    pub fn describe<'a>(self, name: impl Fn(usize) -> &'a str) -> String {
+        let features = |count: u64| format!("{count} feature{}", if count == 1 { "" } else { "s" });
+        match self {
+            Self::Failure => "did not pass".into(),
+            Self::Covers { gain: 0, .. } => "has no features; fills the budget".into(),
+            Self::Covers { gain, round: 1 } => format!("adds {}", features(gain)),
+            Self::Covers { gain, round } => format!("adds {} in round {round}", features(gain)),
+            Self::Random => "drawn at random".into(),
+            Self::FromCluster { cluster, size: 1 } => format!("alone in cluster {cluster}"),
+            Self::FromCluster { cluster, size } => format!("drawn from the {size} tests of cluster {cluster}"),
+            Self::StandsForGroup { group, size: 1 } => format!("alone in group {group}"),
+            Self::StandsForGroup { group, size } => format!("stands for the {size} tests of group {group}"),
+            Self::DiffersInGroup { group } => format!("least like the tests kept from group {group}"),
+            Self::RareFeatures => "has the most features that are rare and little covered so far".into(),
+            Self::Farthest { nearest: None } => "least like the tests before it".into(),
+            Self::Farthest { nearest: Some(test) } => {
+                format!("least like the tests before it; nearest is {}", name(test))
             }
-            Self::Random => write!(formatter, "drawn at random"),
-            Self::FromCluster { cluster, size: 1 } => write!(formatter, "alone in cluster {cluster}"),
-            Self::FromCluster { cluster, size } => {
-                write!(formatter, "drawn from the {size} tests of cluster {cluster}")
-            }
-            Self::StandsForGroup { group, size: 1 } => write!(formatter, "alone in group {group}"),
-            Self::StandsForGroup { group, size } => write!(formatter, "stands for the {size} tests of group {group}"),
-            Self::DiffersInGroup { group } => write!(formatter, "least like the tests kept from group {group}"),
+            Self::Repeats { test } => format!("has the features of {}; fills the budget", name(test)),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The techniques that fill a selection, and the budget that they share.
 
-use crate::{Budget, Choice, Grouping, Hierarchy, Reason, Signatures, SmallestCover, generator};
+use crate::{Blend, Budget, Choice, Grouping, Hierarchy, Reason, Signatures, SmallestCover, generator};
 use anyhow::Result;
 use difa_features::{Features, Greedy, Presence};
 use rand::seq::SliceRandom;
@@ -65,8 +65,7 @@ impl<'a> Selector<'a> {
 
     /// Greedy cover. With a budget it goes on in further rounds until that is spent.
     pub fn by_coverage(&mut self, features: &Features) -> Result<()> {
-        let is_timed = matches!(self.budget, Some(Budget::Seconds(_)));
-        let seconds: Vec<_> = self.seconds.iter().map(|seconds| seconds.max(SHORTEST_SECONDS)).collect();
+        let costs = self.costs();
         let (mut round, mut round_start) = (1, 0);
         // When the best test is too slow for the time that is left, the round resumes among those that fit.
         loop {
@@ -74,7 +73,7 @@ impl<'a> Selector<'a> {
             if candidates.is_empty() {
                 return Ok(());
             }
-            let (seconds, further_rounds) = (is_timed.then_some(&seconds[..]), self.budget.is_some());
+            let (seconds, further_rounds) = (costs.as_deref(), self.budget.is_some());
             let earlier_rounds = round - 1;
             features.cover(&Greedy { candidates: &candidates, given: &given, seconds, further_rounds }, |pick| {
                 let fits = self.fits(pick.test);
@@ -86,7 +85,7 @@ impl<'a> Selector<'a> {
                 }
                 fits && self.tests_left > 0
             })?;
-            if !is_timed {
+            if costs.is_none() {
                 return Ok(());
             }
         }
@@ -101,6 +100,14 @@ impl<'a> Selector<'a> {
             true
         });
         Ok(cover)
+    }
+
+    pub fn by_blend(&mut self, blend: &Blend) {
+        let costs = self.costs().unwrap_or_else(|| vec![1.0; self.seconds.len()]);
+        let mut order = blend.order(self.candidates(), &self.settled, &costs);
+        while let Some((test, reason)) = order.next(|test| self.fits(test)) {
+            self.keep(test, reason);
+        }
     }
 
     pub fn at_random(&mut self) {
@@ -165,6 +172,12 @@ impl<'a> Selector<'a> {
                 true
             });
         }
+    }
+
+    /// By test, under a budget of time: what its gain is divided by.
+    fn costs(&self) -> Option<Vec<f64>> {
+        let is_timed = matches!(self.budget, Some(Budget::Seconds(_)));
+        is_timed.then(|| self.seconds.iter().map(|seconds| seconds.max(SHORTEST_SECONDS)).collect())
     }
 
     fn fits(&self, test: usize) -> bool {

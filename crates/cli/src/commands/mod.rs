@@ -3,6 +3,7 @@
 mod agent;
 mod clusters;
 mod compare;
+mod evaluate;
 mod export;
 mod forget;
 mod import;
@@ -27,6 +28,7 @@ pub enum Command {
     Stats(stats::Stats),
     Import(import::Import),
     Export(export::Export),
+    Evaluate(evaluate::Evaluate),
     Merge(merge::Merge),
     Forget(forget::Forget),
     Select(select::Select),
@@ -47,6 +49,7 @@ impl Command {
             Self::Forget(command) => command.execute(store),
             Self::List(command) => command.execute(store),
             Self::Show(command) => command.execute(store),
+            Self::Evaluate(command) => command.execute(store),
             Self::Select(command) => command.execute(store),
             Self::Clusters(command) => command.execute(store),
             Self::Pursue(command) => command.execute(store),

@@ -1,4 +1,6 @@
-use crate::filtering::{ClusterOptions, DEFAULT_SAMPLE, SeedOption, counted, parse_cluster_count, print_tests};
+use crate::filtering::{
+    ClusterOptions, DEFAULT_SAMPLE, SeedOption, counted, explain, parse_cluster_count, print_tests,
+};
 use crate::options::{ProfileOption, StoreOption};
 use crate::output::{FormatOption, one_line};
 use crate::suite::Suite;
@@ -51,7 +53,7 @@ impl Pursue {
         let mut selector = Selector::new(&seconds, Some(self.count), self.seed.seed);
         selector.by_cluster(&hierarchy, Some(1));
         let sample = selector.finish();
-        print_tests(self.output.format, sample.iter().map(|choice| (suite.name(choice.test), choice.reason)))?;
+        print_tests(self.output.format, sample.iter().map(|choice| explain(suite, choice)))?;
         eprintln!(
             "Audit {}, one from each cluster. Then give a table of `test` and `verdict` to `pursue --verdicts`.",
             counted(sample.len(), "test")

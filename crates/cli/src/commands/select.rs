@@ -1,4 +1,4 @@
-use crate::filtering::{SelectOptions, Selection, print_tests};
+use crate::filtering::{SelectOptions, Selection, explain, print_tests};
 use crate::options::{ProfileOption, StoreOption};
 use crate::output::FormatOption;
 use crate::suite::Suite;
@@ -34,6 +34,6 @@ impl Select {
     }
 
     fn print(&self, suite: &Suite, selection: &Selection) -> Result<()> {
-        print_tests(self.output.format, selection.chosen.iter().map(|choice| (suite.name(choice.test), choice.reason)))
+        print_tests(self.output.format, selection.chosen.iter().map(|choice| explain(suite, choice)))
     }
 }

@@ -1,6 +1,6 @@
 //! `select`'s options, and the selection that they make.
 
-use super::{ClusterOptions, DEFAULT_SAMPLE, MAX_PRESENCE_BYTES, SeedOption, SignatureOptions, counted};
+use super::{ClusterOptions, DEFAULT_SAMPLE, MAX_PRESENCE_BYTES, SeedOption, SignatureOptions, counted, prepare_blend};
 use crate::options::UsageError;
 use crate::suite::Suite;
 use crate::tables::read_list;
@@ -109,7 +109,7 @@ impl SelectOptions {
                 selector.by_signature(&self.signatures.weights.load(suite)?, &self.signatures.grouping());
             }
             Technique::Random => selector.at_random(),
-            Technique::Blend => selector.by_coverage(features)?,
+            Technique::Blend => selector.by_blend(&prepare_blend(&features.presence(MAX_PRESENCE_BYTES)?)),
         }
         let chosen = selector.finish();
         Ok(Selection { features_kept: features_kept(features, &given, &chosen)?, chosen, given })

@@ -108,6 +108,11 @@ impl<'a> Space<'a> {
         Self { rows: &matrix.rows, metric, scales, largest }
     }
 
+    /// Tests whose counts are all 1, at the distance of the `weights` of the columns in which they differ.
+    pub(crate) fn weighted(matrix: &'a Matrix, weights: Vec<f64>) -> Self {
+        Self { rows: &matrix.rows, metric: Metric::Manhattan, largest: weights.clone(), scales: weights }
+    }
+
     pub fn test_count(&self) -> usize {
         self.rows.len()
     }

@@ -1,0 +1,34 @@
+//! `--defects`: a table of `test` and `defect`, or PIT's mutation matrix.
+
+use super::{counted, pit};
+use crate::suite::Suite;
+use crate::tables::{lines, read_table};
+use anyhow::{Result, ensure};
+use difa_filter::Defects;
+use std::collections::BTreeMap;
+use std::path::Path;
+
+/// Holds at least one defect.
+pub fn read_defects(path: &Path, suite: &Suite) -> Result<Defects> {
+    let first_line = lines(path)?.next().transpose()?.unwrap_or_default().1;
+    let is_xml = ["<?xml", "<mutations"].iter().any(|start| first_line.trim_start().starts_with(start));
+    let tests_by_defect = if is_xml { pit::read_killers(path, suite)? } else { read_defect_table(path, suite)? };
+    let defects = Defects::new(suite.tests.len(), tests_by_defect);
+    ensure!(defects.count() > 0, "{} names no defect that a test in the store reveals: add one", path.display());
+    Ok(defects)
+}
+
+fn read_defect_table(path: &Path, suite: &Suite) -> Result<Vec<Vec<usize>>> {
+    let (mut tests_by_defect, mut unlabelled) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+    for record in read_table(path, &["test", "defect"], &[])? {
+        let test = suite.find_in(&record, &record.cells[0])?;
+        match record.cells[1].to_lowercase() {
+            defect if defect.is_empty() => unlabelled.push(record.place()),
+            defect => tests_by_defect.entry(defect).or_default().push(test),
+        }
+    }
+    if let Some(first) = unlabelled.first() {
+        eprintln!("warning: left out {} with no defect, the first at {first}", counted(unlabelled.len(), "row"));
+    }
+    Ok(tests_by_defect.into_values().collect())
+}

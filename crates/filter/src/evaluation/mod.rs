@@ -1,0 +1,210 @@
+//! Replicates the techniques against known defects.
+
+mod defects;
+mod statistics;
+
+pub use defects::Defects;
+pub use statistics::Estimate;
+
+use crate::{Blend, Budget, Hierarchy, generator, next_audits};
+use anyhow::Result;
+use defects::Tally;
+use difa_features::{Features, Greedy, Pick, Presence};
+use rand::seq::{IndexedRandom, SliceRandom};
+use rand_chacha::ChaCha8Rng;
+use rayon::prelude::*;
+
+/// The budgets and cluster counts that are tried, as percentages of the suite.
+const PERCENTS: [f64; 6] = [1.0, 2.5, 5.0, 10.0, 25.0, 30.0];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Technique {
+    Random,
+    Coverage,
+    Cluster,
+    Pursuit,
+    Signature,
+    Blend,
+}
+
+impl Technique {
+    pub fn name(self) -> &'static str {
+        ["random", "coverage", "cluster", "pursuit", "signature", "blend"][self as usize]
+    }
+}
+
+/// How one technique did at one size.
+#[derive(Clone, Debug)]
+pub struct Measurement {
+    pub technique: Technique,
+    /// The budget or cluster count, as a percentage of the suite; none where the technique sets its own size.
+    pub percent: Option<f64>,
+    pub replications: usize,
+    /// The percentage of the tests that were selected.
+    pub selected: Estimate,
+    pub failures: Estimate,
+    /// The percentage of the defects that were revealed.
+    pub defects: Estimate,
+    /// None if no defect was ever revealed.
+    pub tests_per_defect: Option<Estimate>,
+    /// What random samples of the same sizes find, worked out exactly.
+    pub random_failures: f64,
+    pub random_defects: f64,
+}
+
+/// Needs at least one defect and one replication.
+pub struct Evaluation<'a> {
+    pub defects: &'a Defects,
+    pub replications: usize,
+    pub seed: u64,
+}
+
+impl Evaluation<'_> {
+    pub fn random(&self) -> Vec<Measurement> {
+        let runs = self.replicate(|generator| self.tally_budgets(&self.shuffled(generator)));
+        self.measure(Technique::Random, PERCENTS.map(Some), &runs)
+    }
+
+    /// The greedy cover, then each budget.
+    pub fn coverage(&self, presence: &Presence) -> Vec<Measurement> {
+        let runs = self.replicate(|generator| {
+            let mut picks = Vec::new();
+            presence.cover(&in_rounds(&self.shuffled(generator)), |pick| self.note_pick(&mut picks, pick));
+            self.tally_cover(&picks)
+        });
+        self.measure_covers(&runs)
+    }
+
+    /// As [`Self::coverage`] but with one replication, for features that are too many to hold in memory.
+    pub fn coverage_once(&self, features: &Features) -> Result<Vec<Measurement>> {
+        let (candidates, mut picks) = (self.shuffled(&mut generator(self.seed, 0)), Vec::new());
+        features.cover(&in_rounds(&candidates), |pick| self.note_pick(&mut picks, pick))?;
+        Ok(self.measure_covers(&[self.tally_cover(&picks)]))
+    }
+
+    /// One test per cluster, and then failure pursuit from those same tests.
+    pub fn clustering(&self, hierarchy: &Hierarchy) -> Vec<Measurement> {
+        let cuts = self.budgets().map(|count| hierarchy.cut(count));
+        let runs = self.replicate(|generator| {
+            let samples = cuts.each_ref().map(|clusters| one_of_each(clusters, generator));
+            let sampled = samples.each_ref().map(|sample| self.defects.tally(sample));
+            (sampled.to_vec(), samples.map(|sample| self.defects.tally(&self.pursue(hierarchy, sample))).to_vec())
+        });
+        let (sampled, pursued): (Vec<_>, Vec<_>) = runs.into_iter().unzip();
+        let measure = |technique, runs| self.measure(technique, PERCENTS.map(Some), runs);
+        [measure(Technique::Cluster, &sampled), measure(Technique::Pursuit, &pursued)].concat()
+    }
+
+    /// One test per group.
+    pub fn signature(&self, groups: &[Vec<usize>]) -> Vec<Measurement> {
+        let runs = self.replicate(|generator| vec![self.defects.tally(&one_of_each(groups, generator))]);
+        self.measure(Technique::Signature, [None], &runs)
+    }
+
+    /// Blend's scores seldom tie unless tests look the same to it, so a replication only shuffles such tests.
+    pub fn blend(&self, blend: &Blend) -> Vec<Measurement> {
+        let costs = vec![1.0; self.defects.test_count()];
+        let mut order = blend.order(self.shuffled(&mut generator(self.seed, 0)), &[], &costs);
+        let picks = std::iter::from_fn(|| order.next(|_| true)).take(self.largest_budget());
+        let (picks, twins) = (picks.map(|(test, _)| test).collect::<Vec<_>>(), blend.twins());
+        let runs = self.replicate(|generator| {
+            let mut stand_ins: Vec<_> = (0..self.defects.test_count()).collect();
+            for tests in &twins {
+                let mut shuffled = tests.clone();
+                shuffled.shuffle(generator);
+                tests.iter().zip(shuffled).for_each(|(&test, stand_in)| stand_ins[test] = stand_in);
+            }
+            self.tally_budgets(&picks.iter().map(|&test| stand_ins[test]).collect::<Vec<_>>())
+        });
+        self.measure(Technique::Blend, PERCENTS.map(Some), &runs)
+    }
+
+    fn pursue(&self, hierarchy: &Hierarchy, mut audited: Vec<usize>) -> Vec<usize> {
+        let mut is_audited = vec![false; self.defects.test_count()];
+        audited.iter().for_each(|&test| is_audited[test] = true);
+        let mut pursued = 0;
+        while pursued < audited.len() {
+            let failures: Vec<_> =
+                audited[pursued..].iter().copied().filter(|&test| self.defects.is_failure(test)).collect();
+            pursued = audited.len();
+            audited.extend(next_audits(hierarchy, &failures, &mut is_audited).into_iter().map(|(test, _)| test));
+        }
+        audited
+    }
+
+    fn replicate<T: Send>(&self, run: impl Fn(&mut ChaCha8Rng) -> T + Sync) -> Vec<T> {
+        (0..self.replications as u64).into_par_iter().map(|stream| run(&mut generator(self.seed, stream))).collect()
+    }
+
+    fn shuffled(&self, generator: &mut ChaCha8Rng) -> Vec<usize> {
+        let mut tests: Vec<_> = (0..self.defects.test_count()).collect();
+        tests.shuffle(generator);
+        tests
+    }
+
+    fn budgets(&self) -> [usize; PERCENTS.len()] {
+        PERCENTS.map(|percent| Budget::Percent(percent).tests(self.defects.test_count()).unwrap_or_default())
+    }
+
+    fn largest_budget(&self) -> usize {
+        self.budgets()[PERCENTS.len() - 1]
+    }
+
+    /// Says whether more picks are needed, for the cover or for the budgets.
+    fn note_pick(&self, picks: &mut Vec<Pick>, pick: Pick) -> bool {
+        picks.push(pick);
+        pick.round == 1 || picks.len() < self.largest_budget()
+    }
+
+    fn tally_budgets(&self, order: &[usize]) -> Vec<Tally> {
+        self.budgets().map(|budget| self.defects.tally(&order[..budget])).to_vec()
+    }
+
+    fn tally_cover(&self, picks: &[Pick]) -> Vec<Tally> {
+        let order: Vec<_> = picks.iter().map(|pick| pick.test).collect();
+        let cover = &order[..picks.partition_point(|pick| pick.round == 1)];
+        [vec![self.defects.tally(cover)], self.tally_budgets(&order)].concat()
+    }
+
+    fn measure_covers(&self, runs: &[Vec<Tally>]) -> Vec<Measurement> {
+        self.measure(Technique::Coverage, [None].into_iter().chain(PERCENTS.map(Some)), runs)
+    }
+
+    /// Each of `runs` has a tally for each of `percents`.
+    fn measure(
+        &self,
+        technique: Technique,
+        percents: impl IntoIterator<Item = Option<f64>>,
+        runs: &[Vec<Tally>],
+    ) -> Vec<Measurement> {
+        let (defects, tests) = (self.defects, self.defects.test_count());
+        let measurement = |(size, percent): (usize, Option<f64>)| {
+            let tallies = runs.iter().map(|run| run[size]);
+            let estimate = |count: fn(Tally) -> usize| Estimate::of(tallies.clone().map(|tally| count(tally) as f64));
+            let selected = estimate(|tally| tally.tests);
+            let at_random = tallies.clone().map(|tally| defects.percent_revealed_at_random(tally.tests));
+            Measurement {
+                technique,
+                percent,
+                replications: runs.len(),
+                selected: selected.as_percent_of(tests),
+                failures: estimate(|tally| tally.failures),
+                defects: estimate(|tally| tally.defects).as_percent_of(defects.count()),
+                tests_per_defect: Estimate::of_ratio(
+                    tallies.clone().map(|tally| (tally.tests as f64, tally.defects as f64)),
+                ),
+                random_failures: selected.mean * defects.failure_count() as f64 / tests as f64,
+                random_defects: Estimate::of(at_random).mean,
+            }
+        };
+        percents.into_iter().enumerate().map(measurement).collect()
+    }
+}
+
+fn in_rounds(candidates: &[usize]) -> Greedy<'_> {
+    Greedy { candidates, further_rounds: true, ..Greedy::default() }
+}
+
+fn one_of_each(clusters: &[Vec<usize>], generator: &mut ChaCha8Rng) -> Vec<usize> {
+    clusters.iter().filter_map(|cluster| cluster.choose(generator).copied()).collect()
+}
