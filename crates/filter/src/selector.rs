@@ -63,30 +63,34 @@ impl<'a> Selector<'a> {
         self.chosen
     }
 
-    /// Greedy cover. With a budget it goes on in further rounds until that is spent.
-    pub fn by_coverage(&mut self, features: &Features) -> Result<()> {
+    /// Greedy cover. With a budget it goes on in further rounds until that is spent. Returns how many picks were
+    /// decided by a sample of the features.
+    pub fn by_coverage(&mut self, features: &Features) -> Result<usize> {
         let costs = self.costs();
-        let (mut round, mut round_start) = (1, 0);
+        let (mut round, mut round_start, mut sampled_picks) = (1, 0, 0);
         // When the best test is too slow for the time that is left, the round resumes among those that fit.
         loop {
             let (candidates, given) = (self.candidates(), self.settled[round_start..].to_vec());
             if candidates.is_empty() {
-                return Ok(());
+                return Ok(sampled_picks);
             }
             let (seconds, further_rounds) = (costs.as_deref(), self.budget.is_some());
             let earlier_rounds = round - 1;
-            features.cover(&Greedy { candidates: &candidates, given: &given, seconds, further_rounds }, |pick| {
-                let fits = self.fits(pick.test);
-                if fits {
-                    if earlier_rounds + pick.round > round {
-                        (round, round_start) = (earlier_rounds + pick.round, self.settled.len());
+            sampled_picks += features.cover(
+                &Greedy { candidates: &candidates, given: &given, seconds, further_rounds },
+                |pick| {
+                    let fits = self.fits(pick.test);
+                    if fits {
+                        if earlier_rounds + pick.round > round {
+                            (round, round_start) = (earlier_rounds + pick.round, self.settled.len());
+                        }
+                        self.keep(pick.test, Reason::Covers { gain: pick.gain, round });
                     }
-                    self.keep(pick.test, Reason::Covers { gain: pick.gain, round });
-                }
-                fits && self.tests_left > 0
-            })?;
+                    fits && self.tests_left > 0
+                },
+            )?;
             if costs.is_none() {
-                return Ok(());
+                return Ok(sampled_picks);
             }
         }
     }

@@ -100,7 +100,13 @@ impl SelectOptions {
 
         match self.technique() {
             Technique::Coverage if self.exact => self.cover_exactly(&mut selector, features)?,
-            Technique::Coverage => selector.by_coverage(features)?,
+            Technique::Coverage => match selector.by_coverage(features)? {
+                0 => {}
+                picks => eprintln!(
+                    "note: a sample of the features decided {}; gains are exact",
+                    counted(picks, "early pick")
+                ),
+            },
             Technique::Cluster => {
                 let hierarchy = self.clustering.hierarchy(suite, features, 0)?;
                 selector.by_cluster(&hierarchy, self.per_cluster.map(NonZeroUsize::get));

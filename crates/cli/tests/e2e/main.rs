@@ -2,4 +2,5 @@
 
 mod basics;
 mod exchange;
+mod filtering;
 mod support;

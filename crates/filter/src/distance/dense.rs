@@ -19,9 +19,15 @@ const STRIP_TESTS: usize = 64;
 type Slot<T> = [T; PANEL_TESTS];
 type Tile<T> = [Slot<T>; TILE_TESTS];
 
-pub(super) fn add_counts(sums: &mut Condensed, rows: &[&MatrixRow], columns: &[usize], scales: &[f64], term: Term) {
+pub(super) fn add_counts(
+    sums: &mut Condensed,
+    rows: &[&MatrixRow],
+    columns: &[usize],
+    value: impl Fn(usize, u64) -> f64 + Sync,
+    term: Term,
+) {
     for block in columns.chunks(PANEL_SLOTS) {
-        let panels = pack(rows, block, 1, |value: &mut f64, index, count| *value = count as f64 * scales[block[index]]);
+        let panels = pack(rows, block, 1, |slot: &mut f64, index, count| *slot = value(block[index], count));
         add_block(sums, &panels, if term == Term::Squared { squared_tile } else { absolute_tile });
     }
 }

@@ -86,6 +86,8 @@ pub struct Space<'a> {
     metric: Metric,
     /// By column: what its counts are multiplied by.
     scales: Vec<f64>,
+    /// By column: its least count. Taking it off before scaling keeps the precision of large counts that differ little.
+    floors: Vec<u64>,
     /// By column: its largest scaled count.
     largest: Vec<f64>,
 }
@@ -97,20 +99,20 @@ impl<'a> Space<'a> {
             let (tests, least, most) = &mut extents[column];
             (*tests, *least, *most) = (*tests + 1, count.min(*least), count.max(*most));
         }
-        let scale = |&(tests, least, most): &(usize, u64, u64)| match metric {
-            Metric::Proportional | Metric::ProportionalBinary => {
-                1.0 / (most - if tests < matrix.rows.len() { 0 } else { least }).max(1) as f64
-            }
+        let floor = |&(tests, least, _): &(usize, u64, u64)| if tests < matrix.rows.len() { 0 } else { least };
+        let scale = |extent: &(usize, u64, u64)| match metric {
+            Metric::Proportional | Metric::ProportionalBinary => 1.0 / (extent.2 - floor(extent)).max(1) as f64,
             _ => 1.0,
         };
         let scales: Vec<_> = extents.iter().map(scale).collect();
         let largest = extents.iter().zip(&scales).map(|(extent, scale)| extent.2 as f64 * scale).collect();
-        Self { rows: &matrix.rows, metric, scales, largest }
+        Self { rows: &matrix.rows, metric, scales, floors: extents.iter().map(floor).collect(), largest }
     }
 
     /// Tests whose counts are all 1, at the distance of the `weights` of the columns in which they differ.
     pub(crate) fn weighted(matrix: &'a Matrix, weights: Vec<f64>) -> Self {
-        Self { rows: &matrix.rows, metric: Metric::Manhattan, largest: weights.clone(), scales: weights }
+        let floors = vec![0; weights.len()];
+        Self { rows: &matrix.rows, metric: Metric::Manhattan, floors, largest: weights.clone(), scales: weights }
     }
 
     pub fn test_count(&self) -> usize {
@@ -130,7 +132,8 @@ impl<'a> Space<'a> {
         let mut sums = sparse::sums(self, &rows, &is_dense);
         let dense_columns: Vec<_> = (0..is_dense.len()).filter(|&column| is_dense[column]).collect();
         if let Some(term) = self.metric.count_term() {
-            dense::add_counts(&mut sums, &rows, &dense_columns, &self.scales, term);
+            let value = |column: usize, count: u64| (count - self.floors[column]) as f64 * self.scales[column];
+            dense::add_counts(&mut sums, &rows, &dense_columns, value, term);
         }
         if self.metric.counts_presence() {
             let varying: Vec<_> =

@@ -1,0 +1,55 @@
+#!/usr/bin/env python3
+"""Evaluates every technique on the SIR matrices of grep, sed and gzip, and prints the % of faults revealed."""
+
+import argparse
+import json
+import subprocess
+import tarfile
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from statistics import mean
+
+PROGRAMS = ("grep_v3", "sed_v6", "gzip_v1")
+BUDGETS = ("1%", "2.5%", "5%", "10%", "25%", "30%")
+
+
+def read_member(archive: tarfile.TarFile, name: str) -> str:
+    member = archive.extractfile(name)
+    if member is None:
+        raise SystemExit(f"{name} is not a file in the archive")
+    return member.read().decode()
+
+
+def evaluate(binary: str, archive: tarfile.TarFile, program: str) -> dict[tuple[str, str], float]:
+    """The percentage of faults revealed, by technique and budget."""
+    with tempfile.TemporaryDirectory() as folder:
+        branches, defects = Path(folder) / "branch.txt", Path(folder) / "defects.tsv"
+        branches.write_text(read_member(archive, f"sir/{program}/branch.txt"))
+        faults = [line.split() for line in read_member(archive, f"sir/{program}/faults.tsv").splitlines()[1:]]
+        rows = (f"{test}\t{fault}\n" for fault, *tests in faults for test in tests)
+        defects.write_text("test\tdefect\n" + "".join(rows))
+        difa = [binary, "--store", str(Path(folder) / "store")]
+        subprocess.run([*difa, "import", str(branches)], check=True)
+        output = subprocess.check_output([*difa, "evaluate", "--defects", str(defects), "--format", "json"])
+    return {(row["technique"], row["budget"]): row["defects"] for row in json.loads(output) if row["budget"]}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("subjects", type=Path, help="the folder that holds sir.tar.xz")
+    parser.add_argument("--binary", default="difa-profile")
+    arguments = parser.parse_args()
+    revealed: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    with tarfile.open(arguments.subjects / "sir.tar.xz") as archive:
+        for program in PROGRAMS:
+            for (technique, budget), percent in evaluate(arguments.binary, archive, program).items():
+                revealed[technique][budget].append(percent)
+    print("| Technique |", " | ".join(BUDGETS), "|")
+    print("|---" * (1 + len(BUDGETS)) + "|")
+    for technique, by_budget in revealed.items():
+        print(f"| {technique} |", " | ".join(f"{mean(by_budget[budget]):.1f}" for budget in BUDGETS), "|")
+
+
+if __name__ == "__main__":
+    main()
