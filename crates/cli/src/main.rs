@@ -8,13 +8,15 @@ mod filtering;
 mod options;
 mod output;
 mod run_summary;
-#[allow(dead_code)]
 mod suite;
-#[allow(dead_code)]
 mod tables;
 
 use clap::Parser;
 use std::process::ExitCode;
+
+/// Reading a suite makes many millions of short-lived names, which the system's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Records what each Java test really does, and picks the few that differ.
 #[derive(Parser)]

@@ -1,5 +1,6 @@
 //! Sets of columns.
 
+use crate::dictionary::NONE;
 use multiversion::multiversion;
 
 /// The positions of a word's set bits, ascending.
@@ -129,6 +130,17 @@ impl Row {
         let width = 64 * bits.0.len();
         let row = Self::Bits(bits);
         if 32 * row.len() as usize <= width { Self::of_list(row.iter().collect(), width) } else { row }
+    }
+
+    /// Drops the columns whose new number is [`NONE`].
+    pub fn renumber(self, numbers: &[u32], width: usize) -> Self {
+        let mut columns = match self {
+            Self::List(columns) => columns,
+            Self::Bits(bits) => all_ones(bits.0).collect(),
+        };
+        columns.iter_mut().for_each(|column| *column = numbers[*column as usize]);
+        columns.retain(|&column| column != NONE);
+        Self::of_list(columns, width)
     }
 
     pub fn len(&self) -> u64 {

@@ -5,7 +5,8 @@
 use crate::MatrixRow;
 use crate::band::{BAND, BandSets, Part};
 use crate::bits::{Bits, Row, all_ones, extract};
-use crate::index::{Index, NONE};
+use crate::dictionary::NONE;
+use crate::index::Index;
 use crate::keys::Keys;
 use anyhow::Result;
 use difa_model::SetCount;
@@ -18,7 +19,7 @@ pub fn is_sampled(column: u32, share: f64) -> bool {
 }
 
 pub struct Columns {
-    /// By the number of a plain feature.
+    /// By merged feature of a plain type.
     plain: Vec<u32>,
     plain_width: usize,
     /// As [`Index::factored`], then by band.
@@ -59,14 +60,14 @@ impl BandColumns {
 type Entries<'a> = (u32, &'a [SetCount]);
 
 impl Columns {
-    pub fn new(plain_features: usize) -> Self {
-        Self { plain: vec![NONE; plain_features], plain_width: 0, factored: Vec::new(), width: 0 }
-    }
-
-    pub fn push_plain(&mut self, number: u32) {
-        self.plain[number as usize] = self.width as u32;
-        self.plain_width += 1;
-        self.width += 1;
+    /// Those of the merged features of plain types that are to be kept.
+    pub fn of_plain(merged_features: usize, keep: impl Fn(u32) -> bool) -> Self {
+        let (mut plain, mut width) = (vec![NONE; merged_features], 0);
+        for merged in (0..merged_features).filter(|&merged| keep(merged as u32)) {
+            plain[merged] = width as u32;
+            width += 1;
+        }
+        Self { plain, plain_width: width, factored: Vec::new(), width }
     }
 
     pub fn push_factored(&mut self, bands: Vec<BandColumns>) {
@@ -84,13 +85,9 @@ impl Columns {
 
     /// The columns to `keep`, numbered anew, and the old number of each.
     pub fn subset(&self, keep: impl Fn(u32) -> bool) -> (Self, Vec<u32>) {
-        let mut numbers = vec![NONE; self.plain_width];
-        for (number, &column) in (0..).zip(&self.plain).filter(|(_, column)| **column != NONE) {
-            numbers[column as usize] = number;
-        }
         let mut kept: Vec<_> = (0..self.plain_width as u32).filter(|&column| keep(column)).collect();
-        let mut subset = Self::new(self.plain.len());
-        kept.iter().for_each(|&column| subset.push_plain(numbers[column as usize]));
+        let keep_plain = |merged: u32| self.plain[merged as usize] != NONE && keep(self.plain[merged as usize]);
+        let mut subset = Self::of_plain(self.plain.len(), keep_plain);
         let mut subset_of_band = |band: &BandColumns| {
             let mut subset = BandColumns::default();
             for row in 0..band.positions.len() as u32 {
@@ -112,14 +109,12 @@ impl Columns {
 
     /// The columns that a test has, in no particular order.
     pub fn row(&self, index: &Index, test: usize) -> Result<Row> {
-        let mut plain = Vec::new();
-        let columns = index.plain_rows[test].iter().map(|number| self.plain[number as usize]);
-        columns.filter(|&column| column != NONE).for_each(|column| plain.push(column));
+        let plain = index.plain_rows[test].clone().renumber(&self.plain, self.width);
         if !self.has_pairs() {
-            return Ok(Row::of_list(plain, self.width));
+            return Ok(plain);
         }
         let mut bits = Bits::empty(self.width);
-        plain.into_iter().for_each(|column| bits.insert(column));
+        plain.iter().for_each(|column| bits.insert(column));
         self.for_each_band(index, test, |band, sets, rows| insert_pairs(band, sets, rows, &mut bits))?;
         Ok(Row::of_bits(bits))
     }
@@ -129,8 +124,9 @@ impl Columns {
         if self.plain_width > 0 {
             let profile = index.source.profile(test, index.plain_types)?;
             let keys = Keys::of(&profile.names);
+            let column = |number: u32| self.plain.get(index.plain_columns[number as usize] as usize).copied();
             for (key, count) in index.plain_types.iter().flat_map(|kind| keys.features(&profile, kind)) {
-                let column = index.plain_numbers.get(&key).map(|&number| self.plain[number as usize]);
+                let column = index.plain_numbers.get(key).and_then(column);
                 cells.extend(column.filter(|&column| column != NONE).map(|column| (column, count)));
             }
             cells.sort_unstable();

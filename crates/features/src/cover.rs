@@ -25,8 +25,11 @@ pub fn cover(
     let mut uncovered = Bits::full(all.width());
     features.take_all(greedy.given, &mut uncovered)?;
     let mut sampled_picks = 0;
-    // Rows of plain features take no more than the index already holds.
-    while all.has_pairs() && features.share_of_rows_that_fits(all, &picks.left(), max_bytes)? < 1.0 {
+    if !all.has_pairs() {
+        picks.finish(&Rows::new(features.index.plain_rows.clone(), all.width(), Vec::new()), uncovered);
+        return Ok(0);
+    }
+    while features.share_of_rows_that_fits(all, &picks.left(), max_bytes)? < 1.0 {
         sampled_picks += cover_round(features, greedy, max_bytes, &mut picks, uncovered)?;
         if !picks.next_round() {
             return Ok(sampled_picks);
@@ -97,5 +100,5 @@ fn pick_by_sample(
 fn read_rows(features: &Features, columns: &Columns, tests: &[usize]) -> Result<Rows> {
     let mut by_test = vec![Row::default(); features.index.source.test_count()];
     tests.iter().zip(columns.rows(&features.index, tests)?).for_each(|(&test, row)| by_test[test] = row);
-    Ok(Rows::new(by_test, columns.width(), Vec::new()))
+    Ok(Rows::new(by_test.into(), columns.width(), Vec::new()))
 }

@@ -1,32 +1,136 @@
 //! A column's fingerprint is the sum, over the tests, of a pseudo-random number for the test times its count.
 //!
-//! Sums can be taken in any order and in any grouping, which is what lets sets stand in for their pairs. Two different
-//! columns of counts below 2^32 collide with a chance of at most 2^-97.
+//! Sums can be taken in any order and in any grouping, which is what lets sets stand in for their pairs. There are two
+//! independent sums of 64 bits, which vector instructions can add. Two different columns collide with a chance of
+//! 2^-128, times 4^k if all their differences are multiples of 2^k.
 
-use crate::bits::ones;
-use std::num::Wrapping;
-use xxhash_rust::xxh3::xxh3_128;
+use std::ops::{Add, AddAssign, Sub};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
-pub type Fingerprint = Wrapping<u128>;
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Fingerprint(pub [u64; 2]);
 
-pub const ZERO: Fingerprint = Wrapping(0);
+impl Fingerprint {
+    pub const ZERO: Self = Self([0; 2]);
 
-pub fn of_test(test: usize) -> Fingerprint {
-    Wrapping(xxh3_128(&(test as u64).to_le_bytes()))
+    pub fn of_test(test: usize) -> Self {
+        let random = xxh3_128(&(test as u64).to_le_bytes());
+        Self([random as u64, (random >> 64) as u64])
+    }
+
+    pub fn times(self, count: u64) -> Self {
+        Self(self.0.map(|sum| sum.wrapping_mul(count)))
+    }
+
+    /// As `times`, for a count that is not a part of a sum. No run counts to 2^48, but an imported file may say 2^63,
+    /// which would leave one bit of each product.
+    pub fn times_whole(self, count: u64) -> Self {
+        self.times(if count >> 48 == 0 { count } else { xxh3_64(&count.to_le_bytes()) })
+    }
 }
 
-pub fn times(fingerprint: Fingerprint, count: u64) -> Fingerprint {
-    fingerprint * Wrapping(u128::from(count))
+impl Add for Fingerprint {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self([0, 1].map(|sum| self.0[sum].wrapping_add(other.0[sum])))
+    }
 }
 
-/// Steps from one word to the next in a sequence of weighted words, where `total` is the weight of those so far.
-///
-/// A bit's sum loses the total when it turns on and gains it when it turns off. So after a last step to zero it is the
-/// weight of the words that had the bit, and only bits that changed cost anything.
-#[inline(always)]
-pub fn flip(sums: &mut [Fingerprint; 64], old: u64, new: u64, total: Fingerprint) {
-    let changes = [total, -total];
-    for bit in ones(old ^ new) {
-        sums[bit % 64] += changes[(new >> bit & 1) as usize];
+impl Sub for Fingerprint {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self([0, 1].map(|sum| self.0[sum].wrapping_sub(other.0[sum])))
+    }
+}
+
+impl AddAssign for Fingerprint {
+    fn add_assign(&mut self, other: Self) {
+        *self = *self + other;
+    }
+}
+
+/// The fingerprints of 64 columns.
+#[derive(Clone)]
+#[repr(align(64))]
+pub struct WordSums([[u64; 64]; 2]);
+
+impl WordSums {
+    pub const ZERO: Self = Self([[0; 64]; 2]);
+
+    pub fn iter(&self) -> impl Iterator<Item = Fingerprint> {
+        self.0[0].iter().zip(&self.0[1]).map(|(&first, &second)| Fingerprint([first, second]))
+    }
+
+    /// Adds each weight to the columns whose bits its word has.
+    pub fn add(&mut self, words: &[(u64, Fingerprint)]) {
+        #[cfg(target_arch = "x86_64")]
+        if std::arch::is_x86_feature_detected!("avx512f") {
+            // SAFETY: the processor has the instructions.
+            return unsafe { self.add_with_masks(words) };
+        }
+        add_without_branches(self, words);
+    }
+
+    /// Each byte of a word is the mask of one addition, and all the sums stay in registers.
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx512f")]
+    fn add_with_masks(&mut self, words: &[(u64, Fingerprint)]) {
+        use std::arch::x86_64::{__m512i, _mm512_mask_add_epi64, _mm512_set1_epi64};
+        let mut sums: [[__m512i; 8]; 2] = bytemuck::cast(self.0);
+        for (word, weight) in words {
+            let weights = [_mm512_set1_epi64(weight.0[0] as i64), _mm512_set1_epi64(weight.0[1] as i64)];
+            for (byte, &mask) in bytemuck::bytes_of(word).iter().enumerate() {
+                for (sums, weight) in sums.iter_mut().zip(weights) {
+                    sums[byte] = _mm512_mask_add_epi64(sums[byte], mask, sums[byte], weight);
+                }
+            }
+        }
+        self.0 = bytemuck::cast(sums);
+    }
+}
+
+#[multiversion::multiversion(targets("x86_64+avx2"))]
+fn add_without_branches(sums: &mut WordSums, words: &[(u64, Fingerprint)]) {
+    /// For each four bits, those bits as masks.
+    const MASKS: [[u64; 4]; 16] = {
+        let (mut masks, mut at) = ([[0; 4]; 16], 0);
+        while at < 64 {
+            masks[at / 4][at % 4] = 0u64.wrapping_sub((at as u64 / 4) >> (at % 4) & 1);
+            at += 1;
+        }
+        masks
+    };
+    for first_bit in (0..64).step_by(16) {
+        let mut part = [[0u64; 16]; 2];
+        for (word, weight) in words {
+            for (sums, weight) in part.iter_mut().zip(weight.0) {
+                for (nibble, sums) in sums.as_chunks_mut::<4>().0.iter_mut().enumerate() {
+                    let masks = &MASKS[(word >> first_bit >> (4 * nibble)) as usize % 16];
+                    (0..4).for_each(|bit| sums[bit] = sums[bit].wrapping_add(weight & masks[bit]));
+                }
+            }
+        }
+        for (sums, part) in sums.0.iter_mut().zip(part) {
+            sums[first_bit..].iter_mut().zip(part).for_each(|(sum, part)| *sum = sum.wrapping_add(part));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn adds_alike_on_every_processor() {
+        let words: Vec<_> = (0..50).map(|at| (Fingerprint::of_test(at + 50).0[0], Fingerprint::of_test(at))).collect();
+        let sum =
+            |bit: u32| words.iter().fold(Fingerprint::ZERO, |sum, &(word, weight)| sum + weight.times(word >> bit & 1));
+        for add in [WordSums::add, add_without_branches] {
+            let mut sums = WordSums::ZERO;
+            words.chunks(30).for_each(|words| add(&mut sums, words));
+            assert!(sums.iter().eq((0..64).map(sum)));
+        }
     }
 }

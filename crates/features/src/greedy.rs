@@ -1,9 +1,14 @@
 //! Lazy greedy cover: a test's gain only falls, so it is worked out again only when the test would otherwise win.
 
 use crate::bits::{Bits, Row};
+use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::ops::ControlFlow;
+use std::sync::Arc;
+
+/// Fewer tests than this are weighed faster than another thread wakes.
+const TESTS_A_THREAD: usize = 16;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Greedy<'a> {
@@ -87,7 +92,7 @@ impl<'a, F: FnMut(Pick) -> bool> Picks<'a, F> {
 /// The columns of each test, and what they are worth.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Rows {
-    pub by_test: Vec<Row>,
+    pub by_test: Arc<Vec<Row>>,
     pub width: usize,
     /// By column, descending. Columns past the end weigh 1.
     pub weights: Vec<u32>,
@@ -96,10 +101,10 @@ pub(crate) struct Rows {
 }
 
 impl Rows {
-    pub fn new(by_test: Vec<Row>, width: usize, weights: Vec<u32>) -> Self {
+    pub fn new(by_test: Arc<Vec<Row>>, width: usize, weights: Vec<u32>) -> Self {
         let mut rows = Self { by_test, width, weights, totals: Vec::new() };
         let all = Bits::full(width);
-        rows.totals = rows.by_test.iter().map(|row| rows.weigh(row, &all).1).collect();
+        rows.totals = rows.by_test.par_iter().map(|row| rows.weigh(row, &all).1).collect();
         rows
     }
 
@@ -132,27 +137,67 @@ fn extra_weight(row: &[u64], uncovered: &[u64], weights: &[u32]) -> u64 {
 pub(crate) struct Round<'a> {
     rows: &'a Rows,
     uncovered: Bits,
-    candidates: Vec<usize>,
     seconds: Option<&'a [f64]>,
+    candidates: Vec<Candidate>,
     /// Upper bounds on the candidates' scores, each with its position.
     bounds: BinaryHeap<(u64, Reverse<usize>)>,
-    /// By position: what was last uncovered of the row, once that is much smaller.
-    remainders: Vec<Option<Row>>,
+    picks: usize,
+}
+
+#[derive(Default)]
+struct Candidate {
+    test: usize,
+    gain: u64,
+    /// How many picks there had been when `gain` was worked out.
+    weighed_at: Option<usize>,
+    /// What was last uncovered of the row, once that is much smaller.
+    remainder: Option<Row>,
+}
+
+impl Candidate {
+    fn row<'a>(&'a self, rows: &'a Rows) -> &'a Row {
+        self.remainder.as_ref().unwrap_or(&rows.by_test[self.test])
+    }
+
+    fn weigh(&mut self, rows: &Rows, uncovered: &Bits) {
+        let row = self.row(rows);
+        let (columns, gain) = rows.weigh(row, uncovered);
+        // A byte of bits is weighed faster than a byte of a list.
+        if 4 * columns * if matches!(row, Row::Bits(_)) { 16 } else { 4 } <= row.bytes() {
+            self.remainder = Some(Row::List(uncovered.common(row)));
+        }
+        self.gain = gain;
+    }
 }
 
 impl<'a> Round<'a> {
-    pub fn new(rows: &'a Rows, uncovered: Bits, candidates: Vec<usize>, greedy: &Greedy<'a>) -> Self {
+    pub fn new(rows: &'a Rows, uncovered: Bits, tests: Vec<usize>, greedy: &Greedy<'a>) -> Self {
         let bound =
-            |(position, &test): (usize, &usize)| (score(rows.totals[test], test, greedy.seconds), Reverse(position));
-        let bounds = candidates.iter().enumerate().map(bound).collect();
-        Self { rows, uncovered, remainders: vec![None; candidates.len()], candidates, seconds: greedy.seconds, bounds }
+            |(&test, position): (&usize, _)| (score(rows.totals[test], test, greedy.seconds), Reverse(position));
+        let bounds = tests.iter().zip(0..).map(bound).collect();
+        let candidates = tests.into_iter().map(|test| Candidate { test, ..Candidate::default() }).collect();
+        Self { rows, uncovered, seconds: greedy.seconds, candidates, bounds, picks: 0 }
     }
 
     /// What the rows would take if they held only the columns that are still uncovered.
     pub fn uncovered_bytes(&self) -> u64 {
         let width = self.uncovered.0.iter().map(|word| word.count_ones() as usize).sum();
-        let cells = self.candidates.iter().map(|&test| self.uncovered.count_common(&self.rows.by_test[test]));
+        let cells = self.candidates.iter().map(|candidate| self.uncovered.count_common(candidate.row(self.rows)));
         cells.map(|cells| Row::bytes_for(cells, width)).sum()
+    }
+
+    /// Weighs the `count` candidates that may be best, and drops those that gain nothing.
+    fn weigh_best(&mut self, count: usize) {
+        let positions = std::iter::from_fn(|| self.bounds.pop()).take(count).map(|(_, Reverse(position))| position);
+        let mut batch: Vec<_> = positions.map(|at| (at, std::mem::take(&mut self.candidates[at]))).collect();
+        let weigh = |(_, candidate): &mut (usize, Candidate)| candidate.weigh(self.rows, &self.uncovered);
+        batch.par_iter_mut().with_min_len(TESTS_A_THREAD).for_each(weigh);
+        for (position, candidate) in batch {
+            if candidate.gain > 0 {
+                self.bounds.push((score(candidate.gain, candidate.test, self.seconds), Reverse(position)));
+            }
+            self.candidates[position] = Candidate { weighed_at: Some(self.picks), ..candidate };
+        }
     }
 }
 
@@ -160,23 +205,20 @@ impl Iterator for Round<'_> {
     type Item = (usize, u64);
 
     fn next(&mut self) -> Option<(usize, u64)> {
+        let mut weighed = 0;
         loop {
-            let (_, Reverse(position)) = self.bounds.pop()?;
-            let (test, remainder) = (self.candidates[position], self.remainders[position].take());
-            let row = remainder.as_ref().unwrap_or(&self.rows.by_test[test]);
-            let (columns, gain) = self.rows.weigh(row, &self.uncovered);
-            if gain == 0 {
-                continue;
+            let &(_, Reverse(position)) = self.bounds.peek()?;
+            let best = &self.candidates[position];
+            if best.weighed_at == Some(self.picks) {
+                self.bounds.pop();
+                self.uncovered.take(best.row(self.rows));
+                self.picks += 1;
+                return Some((best.test, best.gain));
             }
-            let bound = (score(gain, test, self.seconds), Reverse(position));
-            if self.bounds.peek().is_none_or(|best| *best < bound) {
-                self.uncovered.take(row);
-                return Some((test, gain));
-            }
-            self.bounds.push(bound);
-            let is_much_smaller = 4 * columns * if matches!(row, Row::Bits(_)) { 16 } else { 3 } <= row.bytes();
-            self.remainders[position] =
-                if is_much_smaller { Some(Row::List(self.uncovered.common(row))) } else { remainder };
+            // Batches grow with the search, so that threads have work and little of it is needless.
+            let count = 1 + weighed / 4;
+            self.weigh_best(count);
+            weighed += count;
         }
     }
 }

@@ -2,29 +2,28 @@
 
 use crate::band::BAND;
 use crate::bits::{Bits, Row};
-use crate::fingerprint::{self, Fingerprint};
-use crate::keys::{Key, Keys};
+use crate::dictionary::{Dictionary, NONE, Numbers};
+use crate::fingerprint::Fingerprint;
+use crate::keys::{Key, Keys, type_of};
 use crate::source::{Progress, Source};
 use anyhow::{Result, ensure};
 use difa_model::{Factored, ProfileType, ProfileTypes};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
-use std::sync::{Mutex, RwLock};
+use std::ops::AddAssign;
+use std::sync::Arc;
 
-/// In place of a number, for what is left out.
-pub const NONE: u32 = u32::MAX;
 const FACTORED: [ProfileType; 2] = [ProfileType::Ifp, ProfileType::Slicep];
-const NO_PANIC: &str = "no reader panicked";
 
 pub struct Index<'a> {
     pub source: &'a dyn Source,
     /// The types that are not factored.
     pub plain_types: ProfileTypes,
-    /// These numbers depend on the order in which tests were read, so no result may show them.
-    pub plain_numbers: FxHashMap<Key, u32>,
-    /// By test: its plain features.
-    pub plain_rows: Vec<Row>,
+    pub plain_numbers: Numbers,
+    /// By plain feature: the merged feature that it stands for, if any. Empty until they are merged.
+    pub plain_columns: Vec<u32>,
+    /// By test: its plain features, and once they are merged, the merged features that they stand for.
+    pub plain_rows: Arc<Vec<Row>>,
     pub factored: Vec<Elements>,
 }
 
@@ -49,42 +48,52 @@ impl<'a> Index<'a> {
     pub fn build(source: &'a dyn Source, types: ProfileTypes) -> Result<(Self, Vec<PlainFeature>)> {
         let factored_types: Vec<_> = FACTORED.into_iter().filter(|&kind| types.contains(kind)).collect();
         let plain_types = FACTORED.into_iter().fold(types, |types, kind| types.without(kind.into()));
-        let mut index =
-            Self { source, plain_types, plain_numbers: FxHashMap::default(), plain_rows: vec![], factored: vec![] };
-        let plain = Dictionary::<(Fingerprint, Option<ProfileType>)>::default();
-        let elements: Vec<_> = factored_types.iter().map(|_| Dictionary::<Usage>::default()).collect();
+        let mut index = Self {
+            source,
+            plain_types,
+            plain_numbers: Numbers::default(),
+            plain_columns: vec![],
+            plain_rows: Arc::default(),
+            factored: vec![],
+        };
+        let plain = Dictionary::default();
+        let elements: Vec<_> = factored_types.into_iter().map(|kind| (kind, Dictionary::default())).collect();
         let tests: Vec<_> = (0..source.test_count()).collect();
         let read = index.map_tests("Reading profiles", &tests, |test| {
             let profile = source.profile(test, plain_types)?;
-            let (keys, weight) = (Keys::of(&profile.names), fingerprint::of_test(test));
-            let mut row = Vec::new();
+            let (keys, weight) = (Keys::of(&profile.names), Fingerprint::of_test(test));
+            let mut features = Vec::new();
             for kind in plain_types.iter() {
-                let features = keys.features(&profile, kind);
-                row.extend(plain.number(features.iter().map(|&(key, _)| Some(key)), |at, column| {
-                    *column = (column.0 + fingerprint::times(weight, features[at].1), Some(kind));
-                }));
+                features
+                    .extend(keys.features(&profile, kind).iter().map(|&(key, count)| (key, weight.times_whole(count))));
             }
+            let row = plain.add(&features);
             let width = row.iter().max().map_or(0, |&last| last as usize + 1);
-            let numbers = factored_types.iter().zip(&elements).map(|(&kind, dictionary)| {
-                dictionary.number(keys.elements(kind).iter().copied(), |_, usage| usage.add(test, weight))
-            });
+            let usage = Usage { tests: 1, last_test: test, pattern: weight };
+            let numbers =
+                elements.iter().map(|(kind, dictionary)| number_elements(&keys.elements(*kind), usage, dictionary));
             Ok((Row::of_list(row, width), numbers.collect::<Vec<_>>()))
         })?;
-        let mut numbers: Vec<Vec<Vec<u32>>>;
-        (index.plain_rows, numbers) = read.into_iter().unzip();
-        for (at, (kind, dictionary)) in factored_types.into_iter().zip(elements).enumerate() {
+        let (rows, mut numbers): (Vec<_>, Vec<_>) = read.into_iter().unzip();
+        index.plain_rows = Arc::new(rows);
+        for (at, (kind, dictionary)) in elements.into_iter().enumerate() {
             let numbers = numbers.iter_mut().map(|by_type| std::mem::take(&mut by_type[at])).collect();
             index.factored.push(Elements::in_order_of_use(kind, dictionary, numbers));
         }
-        let columns;
-        (index.plain_numbers, columns) = plain.finish();
-        let mut by_name: Vec<_> = index.plain_numbers.iter().map(|(&key, &number)| (key, number)).collect();
+        let fingerprints;
+        (index.plain_numbers, fingerprints) = plain.finish();
+        let mut by_name: Vec<_> = index.plain_numbers.keys.iter().copied().zip(0..).collect();
         by_name.par_sort_unstable();
-        let feature = |(_, number): (Key, u32)| {
-            let (fingerprint, kind) = columns[number as usize];
-            PlainFeature { number, kind: kind.expect("a numbered feature was counted"), fingerprint }
-        };
+        let feature =
+            |(key, number)| PlainFeature { number, kind: type_of(key), fingerprint: fingerprints[number as usize] };
         Ok((index, by_name.into_iter().map(feature).collect()))
+    }
+
+    pub fn set_plain_columns(&mut self, columns: Vec<u32>, width: usize) {
+        Arc::make_mut(&mut self.plain_rows)
+            .par_iter_mut()
+            .for_each(|row| *row = std::mem::take(row).renumber(&columns, width));
+        self.plain_columns = columns;
     }
 
     /// Works on each of `tests` in parallel, and reports the progress.
@@ -99,14 +108,19 @@ impl<'a> Index<'a> {
     }
 }
 
+fn number_elements(keys: &[Option<Key>], usage: Usage, dictionary: &Dictionary<Usage>) -> Vec<u32> {
+    let mut numbers = dictionary.add(&keys.iter().flatten().map(|&key| (key, usage)).collect::<Vec<_>>()).into_iter();
+    keys.iter().map(|key| key.and_then(|_| numbers.next()).unwrap_or(NONE)).collect()
+}
+
 impl Elements {
     /// Elements that the same tests use get adjacent numbers, so that each test touches few bands.
     fn in_order_of_use(kind: ProfileType, dictionary: Dictionary<Usage>, mut numbers: Vec<Vec<u32>>) -> Self {
         let (first_numbers, usages) = dictionary.finish();
-        let mut order: Vec<_> = first_numbers.into_iter().collect();
+        let mut order: Vec<_> = first_numbers.keys.into_iter().zip(0u32..).collect();
         order.par_sort_unstable_by_key(|&(key, number)| {
             let usage = &usages[number as usize];
-            (Reverse(usage.tests.ilog2()), usage.last_test, usage.pattern, key)
+            (Reverse(usage.tests.ilog2()), usage.last_test, usage.pattern.0, key)
         });
         let mut renumbered = vec![NONE; order.len()];
         order.iter().zip(0..).for_each(|(&(_, old), new)| renumbered[old as usize] = new);
@@ -135,53 +149,18 @@ impl Elements {
     }
 }
 
-#[derive(Default)]
+/// Which tests use an element.
+#[derive(Clone, Copy, Default)]
 struct Usage {
     tests: u32,
     last_test: usize,
     pattern: Fingerprint,
 }
 
-impl Usage {
-    fn add(&mut self, test: usize, weight: Fingerprint) {
-        *self = Self { tests: self.tests + 1, last_test: self.last_test.max(test), pattern: self.pattern + weight };
-    }
-}
-
-/// Numbers keys as threads come across them, and keeps a value for each.
-#[derive(Default)]
-struct Dictionary<V> {
-    numbers: RwLock<FxHashMap<Key, u32>>,
-    values: Mutex<Vec<V>>,
-}
-
-impl<V: Default> Dictionary<V> {
-    /// Calls `update` with the position and the value of each key.
-    fn number(&self, keys: impl Iterator<Item = Option<Key>> + Clone, update: impl Fn(usize, &mut V)) -> Vec<u32> {
-        let known = self.numbers.read().expect(NO_PANIC);
-        let mut numbers: Vec<_> =
-            keys.clone().map(|key| key.and_then(|key| known.get(&key)).map_or(NONE, |&n| n)).collect();
-        drop(known);
-        let mut known = None;
-        for (number, key) in numbers.iter_mut().zip(keys) {
-            if let (NONE, Some(key)) = (*number, key) {
-                let known = known.get_or_insert_with(|| self.numbers.write().expect(NO_PANIC));
-                let next = known.len() as u32;
-                *number = *known.entry(key).or_insert(next);
-            }
-        }
-        drop(known);
-        let mut values = self.values.lock().expect(NO_PANIC);
-        for (at, &number) in numbers.iter().enumerate().filter(|(_, number)| **number != NONE) {
-            if values.len() <= number as usize {
-                values.resize_with(number as usize + 1, V::default);
-            }
-            update(at, &mut values[number as usize]);
-        }
-        numbers
-    }
-
-    fn finish(self) -> (FxHashMap<Key, u32>, Vec<V>) {
-        (self.numbers.into_inner().expect(NO_PANIC), self.values.into_inner().expect(NO_PANIC))
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.tests += other.tests;
+        self.last_test = self.last_test.max(other.last_test);
+        self.pattern += other.pattern;
     }
 }

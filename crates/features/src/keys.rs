@@ -5,6 +5,13 @@ use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 pub type Key = u128;
 
+/// The key of a feature has its type in the top bits.
+const TYPE_SHIFT: u32 = 125;
+
+pub fn type_of(feature: Key) -> ProfileType {
+    ProfileType::ALL[(feature >> TYPE_SHIFT) as usize]
+}
+
 /// The keys of one profile. The statements of a method get adjacent keys, so they sort together.
 pub struct Keys<'a> {
     names: &'a Names,
@@ -43,10 +50,10 @@ impl<'a> Keys<'a> {
         }
     }
 
-    /// The features of a type that is not factored, with their counts. No two types share a key.
+    /// The features of a type that is not factored, with their counts.
     pub fn features(&self, profile: &Profile, kind: ProfileType) -> Vec<(Key, u64)> {
         let elements = self.elements(kind);
-        let of_type = |key: Key| key.wrapping_add((kind as u128) << 64);
+        let of_type = |key: Key| key & ((1 << TYPE_SHIFT) - 1) | (kind as Key) << TYPE_SHIFT;
         let single = |row: &Count| Some((of_type(elements[row.to as usize]?), row.count));
         let pair = |row: &PairCount| {
             Some((of_type(join(elements[row.from as usize]?, elements[row.to as usize]?)), row.count))
@@ -57,7 +64,9 @@ impl<'a> Keys<'a> {
             ProfileType::Bb => profile.bb.iter().filter_map(single).collect(),
             ProfileType::Bbe => profile.bbe.iter().filter_map(pair).collect(),
             ProfileType::Dup => profile.dup.iter().filter_map(pair).collect(),
-            ProfileType::Imported => profile.imported.iter().map(|(name, count)| (hash(name), *count)).collect(),
+            ProfileType::Imported => {
+                profile.imported.iter().map(|(name, count)| (of_type(hash(name)), *count)).collect()
+            }
             ProfileType::Ifp | ProfileType::Slicep => unreachable!("{kind} is factored"),
         }
     }

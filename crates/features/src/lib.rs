@@ -8,6 +8,7 @@ mod band;
 mod bits;
 mod columns;
 mod cover;
+mod dictionary;
 mod fingerprint;
 mod greedy;
 mod index;

@@ -1,7 +1,8 @@
 //! Finds the features with equal fingerprints. The first of each kind stands for the rest.
 
 use crate::columns::{BandColumns, Columns};
-use crate::fingerprint::{Fingerprint, ZERO};
+use crate::dictionary::NONE;
+use crate::fingerprint::Fingerprint;
 use crate::index::Index;
 use crate::{Features, Source, TypeCount, sums};
 use anyhow::Result;
@@ -14,23 +15,25 @@ const SHARDS: usize = 64;
 const RECENT: usize = 1 << 15;
 
 pub fn merge(source: &dyn Source, types: ProfileTypes, sums_bytes: u64) -> Result<Features<'_>> {
-    let (index, plain_features) = Index::build(source, types)?;
+    let (mut index, plain_features) = Index::build(source, types)?;
     let mut merged = Merged { shards: vec![FxHashMap::default(); SHARDS], types: Vec::new() };
     let mut features = [0; ProfileType::ALL.len()];
-    let mut columns = Columns::new(plain_features.len());
+    let mut plain_columns = vec![NONE; plain_features.len()];
     for feature in plain_features {
         features[feature.kind as usize] += 1;
         if merged.is_new(feature.fingerprint, feature.kind) {
-            columns.push_plain(feature.number);
+            plain_columns[feature.number as usize] = merged.types.len() as u32 - 1;
         }
     }
+    index.set_plain_columns(plain_columns, merged.types.len());
+    let mut columns = Columns::of_plain(merged.types.len(), |_| true);
     for elements in &index.factored {
-        let (kind, mut recent, mut bands) = (elements.kind, vec![ZERO; RECENT], Vec::new());
+        let (kind, mut recent, mut bands) = (elements.kind, vec![Fingerprint::ZERO; RECENT], Vec::new());
         sums::for_each_band(source, elements, sums_bytes, |sums| {
             let mut band = BandColumns::default();
             sums.for_each_pair(|row, element, fingerprint| {
                 features[kind as usize] += 1;
-                let slot = &mut recent[(fingerprint.0 >> 64) as usize % RECENT];
+                let slot = &mut recent[(fingerprint.0[0] >> 32) as usize % RECENT];
                 if std::mem::replace(slot, fingerprint) != fingerprint && merged.is_new(fingerprint, kind) {
                     band.push(row, element, merged.types.len() as u32 - 1);
                 }
@@ -47,16 +50,16 @@ pub fn merge(source: &dyn Source, types: ProfileTypes, sums_bytes: u64) -> Resul
 }
 
 struct Merged {
-    /// Keys are bytes, which need no padding.
-    shards: Vec<FxHashMap<[u8; 16], u32>>,
+    /// Keys are in small pieces, which need no padding.
+    shards: Vec<FxHashMap<[u32; 4], u32>>,
     types: Vec<ProfileTypes>,
 }
 
 impl Merged {
     fn is_new(&mut self, fingerprint: Fingerprint, kind: ProfileType) -> bool {
         let next = self.types.len() as u32;
-        let shard = &mut self.shards[(fingerprint.0 >> 96) as usize % SHARDS];
-        let column = *shard.entry(fingerprint.0.to_le_bytes()).or_insert(next);
+        let shard = &mut self.shards[(fingerprint.0[1] >> 32) as usize % SHARDS];
+        let column = *shard.entry(bytemuck::cast(fingerprint.0)).or_insert(next);
         match self.types.get_mut(column as usize) {
             Some(types) => *types = types.union(kind.into()),
             None => self.types.push(kind.into()),

@@ -1,12 +1,11 @@
 use crate::bits::{Bits, Row};
-use crate::fingerprint::{self, Fingerprint, ZERO};
+use crate::fingerprint::{Fingerprint, WordSums};
 use crate::greedy::{Picks, Rows};
 use crate::{Greedy, Matrix, Pick};
 use difa_model::ProfileTypes;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
-use std::num::Wrapping;
 
 /// The low bits of a column's fingerprint count its tests.
 const FREQUENCY_BITS: usize = 24;
@@ -37,7 +36,7 @@ impl Presence {
     pub(crate) fn fold(mut rows: Vec<Row>, types: &[ProfileTypes], is_sample: bool) -> Self {
         let mut by_pattern = FxHashMap::default();
         for ((column, &types), pattern) in (0..).zip(types).zip(patterns(&rows, types.len())) {
-            let frequency = (pattern.0 % (1 << FREQUENCY_BITS)) as u32;
+            let frequency = (pattern.0[0] % (1 << FREQUENCY_BITS)) as u32;
             let folded =
                 by_pattern.entry(pattern).or_insert(Folded { first_column: column, weight: 0, types, frequency });
             (folded.weight, folded.types) = (folded.weight + 1, folded.types.union(types));
@@ -57,7 +56,11 @@ impl Presence {
         });
         let weights: Vec<_> = folded.iter().map(|column| column.weight).collect();
         Self {
-            rows: Rows::new(rows, folded.len(), weights.iter().copied().take_while(|&weight| weight > 1).collect()),
+            rows: Rows::new(
+                rows.into(),
+                folded.len(),
+                weights.iter().copied().take_while(|&weight| weight > 1).collect(),
+            ),
             weights,
             types: folded.iter().map(|column| column.types).collect(),
             frequencies: folded.iter().map(|column| column.frequency).collect(),
@@ -118,23 +121,21 @@ impl Presence {
 /// By column: a fingerprint of the tests that have it.
 fn patterns(rows: &[Row], width: usize) -> Vec<Fingerprint> {
     assert!(rows.len() < 1 << FREQUENCY_BITS, "a suite has fewer than 16 million tests");
-    let mut sums = vec![[ZERO; 64]; width.div_ceil(64)];
-    let step = |sums: &mut [[Fingerprint; 64]], old: &Bits, new: &Bits, total| {
-        let words = sums.par_iter_mut().zip(&old.0).zip(&new.0).with_min_len(1024);
-        words.for_each(|((sums, &old), &new)| fingerprint::flip(sums, old, new, total));
+    let weight = |test| {
+        let Fingerprint([first, second]) = Fingerprint::of_test(test);
+        Fingerprint([first << FREQUENCY_BITS | 1, second])
     };
-    let empty = Bits::empty(width);
-    let (mut last, mut total) = (&empty, ZERO);
-    for (test, row) in rows.iter().enumerate() {
-        let weight = (fingerprint::of_test(test) << FREQUENCY_BITS) + Wrapping(1);
+    let (mut patterns, mut dense_rows) = (vec![Fingerprint::ZERO; width], Vec::new());
+    for (row, weight) in rows.iter().zip((0..).map(weight)) {
         match row {
-            Row::List(columns) => columns.iter().for_each(|&column| sums.as_flattened_mut()[column as usize] += weight),
-            Row::Bits(bits) => {
-                step(&mut sums, last, bits, total);
-                (last, total) = (bits, total + weight);
-            }
+            Row::List(columns) => columns.iter().for_each(|&column| patterns[column as usize] += weight),
+            Row::Bits(bits) => dense_rows.push((bits, weight)),
         }
     }
-    step(&mut sums, last, &empty, total);
-    sums.into_flattened()
+    patterns.par_chunks_mut(64).enumerate().for_each(|(at, patterns)| {
+        let mut sums = WordSums::ZERO;
+        sums.add(&dense_rows.iter().map(|&(bits, weight)| (bits.0[at], weight)).collect::<Vec<_>>());
+        patterns.iter_mut().zip(sums.iter()).for_each(|(pattern, sum)| *pattern += sum);
+    });
+    patterns
 }

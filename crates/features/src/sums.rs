@@ -1,12 +1,12 @@
 //! The fingerprint of every pair of `ifp` or `slicep`, from the factored tables.
 //!
-//! A row's sets, test after test, are one sequence of weighted bit sets, summed by [`fingerprint::flip`]. Tests are
-//! taken in batches and their entries sorted by row, so that a row's sums are fetched from memory once a batch.
+//! Tests are taken in batches and their entries sorted by row, so that a row's sums are fetched from memory once a
+//! batch. A row's sets are much alike, so each run of equal words in them is added as one.
 
 use crate::band::{BAND, BandSets, Part, WORDS};
-use crate::bits::ones;
-use crate::fingerprint::{self, Fingerprint, ZERO};
-use crate::index::{Elements, NONE};
+use crate::dictionary::NONE;
+use crate::fingerprint::{Fingerprint, WordSums};
+use crate::index::Elements;
 use crate::source::{Progress, Source};
 use anyhow::Result;
 use difa_model::{Factored, ProfileType};
@@ -69,6 +69,7 @@ struct Batch {
     tables: Vec<(usize, Factored)>,
     /// Each row that has entries, and where they end.
     rows: Vec<(u32, u32)>,
+    longest_row: usize,
     /// By entry, numbered through all the tables.
     sets: Vec<u32>,
     /// By entry.
@@ -84,23 +85,24 @@ impl Batch {
             let rows = table.counts.iter().map(|entry| elements.numbers[*test][entry.to as usize]);
             rows.filter(|&row| row != NONE).for_each(|row| next_entry[row as usize] += 1);
         }
+        let longest_row = next_entry.iter().max().map_or(0, |&entries| entries as usize);
         let (mut rows, mut end) = (Vec::new(), 0);
         for (row, next) in next_entry.iter_mut().enumerate().filter(|(_, entries)| **entries > 0) {
             end += std::mem::replace(next, end);
             rows.push((row as u32, end));
         }
-        let (mut sets, mut weights) = (vec![0; end as usize], vec![ZERO; end as usize]);
+        let (mut sets, mut weights) = (vec![0; end as usize], vec![Fingerprint::ZERO; end as usize]);
         let mut first_set = 0;
         for (at, (test, table)) in tables.iter().enumerate() {
-            let (numbers, weight) = (&elements.numbers[*test], fingerprint::of_test(*test));
+            let (numbers, weight) = (&elements.numbers[*test], Fingerprint::of_test(*test));
             let place = |entry: &difa_model::SetCount| {
                 if let Some(next) = next_entry.get_mut(numbers[entry.to as usize] as usize) {
                     sets[*next as usize] = first_set + entry.set;
-                    weights[*next as usize] = fingerprint::times(weight, entry.count);
+                    weights[*next as usize] = weight.times(entry.count);
                     *next += 1;
                 }
             };
-            // A row's sets tend to grow through a test, so going back and forth flips fewer bits.
+            // A row's sets tend to grow through a test, so going back and forth makes longer runs.
             if at % 2 == 0 {
                 table.counts.iter().for_each(place);
             } else {
@@ -108,25 +110,20 @@ impl Batch {
             }
             first_set += table.sets.set_count() as u32;
         }
-        Ok(Self { tables, rows, sets, weights })
+        Ok(Self { tables, rows, longest_row, sets, weights })
     }
 }
 
 pub struct BandSums {
     band: usize,
-    rows: Vec<Option<Box<RowSums>>>,
+    rows: Vec<RowSums>,
 }
 
-#[derive(Default)]
-struct RowSums {
-    last: Part,
-    total: Fingerprint,
-    words: [Option<Box<[Fingerprint; 64]>>; WORDS],
-}
+type RowSums = [Option<Box<WordSums>>; WORDS];
 
 impl BandSums {
     fn new(band: usize, rows: usize) -> Self {
-        Self { band, rows: std::iter::repeat_with(|| None).take(rows).collect() }
+        Self { band, rows: vec![RowSums::default(); rows] }
     }
 
     fn add(&mut self, batch: &Batch, elements: &Elements, sets: &mut BandSets) {
@@ -147,44 +144,49 @@ impl BandSums {
 
     /// Visits each pair that some test has, by row and then by element of the band.
     pub fn for_each_pair(self, mut visit: impl FnMut(u32, usize, Fingerprint)) {
-        for (row, mut sums) in (0..).zip(self.rows).filter_map(|(row, sums)| Some((row, sums?))) {
-            sums.step_to(&Part::default());
-            for (word, sums) in sums.words.iter().enumerate().filter_map(|(word, sums)| Some((word, sums.as_ref()?))) {
-                let pairs = sums.iter().enumerate().filter(|(_, sum)| **sum != ZERO);
-                pairs.for_each(|(bit, &sum)| visit(row, 64 * word + bit, sum));
+        for (row, sums) in (0..).zip(self.rows) {
+            for (word, sums) in sums.iter().enumerate().filter_map(|(word, sums)| Some((word, sums.as_ref()?))) {
+                let pairs = sums.iter().enumerate().filter(|&(_, sum)| sum != Fingerprint::ZERO);
+                pairs.for_each(|(bit, sum)| visit(row, 64 * word + bit, sum));
             }
         }
     }
 }
 
-#[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+bmi1+bmi2", "x86_64+avx2+bmi1+bmi2"))]
-fn add_entries(rows: &mut [Option<Box<RowSums>>], batch: &Batch, sets: &BandSets) {
+/// Whether an entry starts a run cannot be predicted, so the loops write each one and then decide whether to keep it.
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw", "x86_64+avx2"))]
+fn add_entries(rows: &mut [RowSums], batch: &Batch, sets: &BandSets) {
+    // Each run is kept with the total weight before it.
+    let mut runs = vec![(0u32, Fingerprint::ZERO); batch.longest_row + 1];
+    let mut parts = Vec::new();
+    let mut words = vec![(0u64, Fingerprint::ZERO); batch.longest_row + 1];
     let mut start = 0;
     for &(row, end) in &batch.rows {
         let entries = std::mem::replace(&mut start, end as usize)..end as usize;
-        let mut last_part = 0;
+        let (mut run_count, mut last, mut total) = (0, 0, Fingerprint::ZERO);
         for (&set, &weight) in batch.sets[entries.clone()].iter().zip(&batch.weights[entries]) {
             let part = sets.part_number(set);
-            if part != 0 {
-                let sums = rows[row as usize].get_or_insert_default();
-                if std::mem::replace(&mut last_part, part) != part {
-                    sums.step_to(sets.part(part));
-                }
-                sums.total += weight;
+            runs[run_count] = (part, total);
+            run_count += usize::from(part != last);
+            (last, total) = (part, total + weight);
+        }
+        if run_count == 0 {
+            continue;
+        }
+        parts.clear();
+        parts.extend(runs[..run_count].iter().map(|&(part, _)| *sets.part(part)));
+        let union = parts.iter().fold(Part::default(), |union, part| union.union(part));
+        for (at, sums) in rows[row as usize].iter_mut().enumerate().filter(|(at, _)| union.0[*at] != 0) {
+            let (mut word_count, mut last) = (0, 0);
+            for (part, &(_, before)) in parts.iter().zip(&runs) {
+                words[word_count] = (part.0[at], before);
+                word_count += usize::from(std::mem::replace(&mut last, part.0[at]) != part.0[at]);
             }
+            let mut after = total;
+            for (_, weight) in words[..word_count].iter_mut().rev() {
+                (*weight, after) = (after - *weight, *weight);
+            }
+            sums.get_or_insert_with(|| Box::new(WordSums::ZERO)).add(&words[..word_count]);
         }
-    }
-}
-
-impl RowSums {
-    #[inline(always)]
-    fn step_to(&mut self, part: &Part) {
-        let changed =
-            (0..WORDS).fold(0, |changed, word| changed | u64::from(self.last.0[word] != part.0[word]) << word);
-        for word in ones(changed) {
-            let sums = self.words[word].get_or_insert_with(|| Box::new([ZERO; 64]));
-            fingerprint::flip(sums, self.last.0[word], part.0[word], self.total);
-        }
-        self.last = *part;
     }
 }

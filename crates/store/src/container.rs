@@ -6,10 +6,12 @@
 use crate::error::InFile;
 use crate::{Result, StoreError};
 use serde::{Serialize, de::DeserializeOwned};
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
+use zstd::bulk::{Compressor, Decompressor};
 
 pub const FORMAT_VERSION: u32 = 1;
 const MAGIC: &[u8; 4] = b"DIFA";
@@ -17,6 +19,12 @@ const MAX_SECTIONS: usize = 64;
 const MAX_SECTION_BYTES: u32 = 2 << 30;
 const PREAMBLE_BYTES: usize = 12;
 const ENTRY_BYTES: usize = 16;
+
+// Making a context costs more than a small section does.
+thread_local! {
+    static COMPRESSOR: RefCell<Compressor<'static>> = RefCell::new(Compressor::new(1).expect("1 is a level"));
+    static DECOMPRESSOR: RefCell<Decompressor<'static>> = RefCell::default();
+}
 
 pub struct Section {
     stored: Vec<u8>,
@@ -26,7 +34,8 @@ pub struct Section {
 impl Section {
     pub fn of(value: &impl Serialize) -> Self {
         let plain = postcard::to_stdvec(value).expect("stored types serialise");
-        let stored = zstd::bulk::compress(&plain, 1).expect("compressing in memory cannot fail");
+        let stored =
+            COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(&plain)).expect("compressing in memory cannot fail");
         Self { stored, plain_length: plain.len().try_into().unwrap_or(u32::MAX) }
     }
 }
@@ -123,7 +132,8 @@ impl Container {
         if section.plain_length > MAX_SECTION_BYTES {
             return Err(self.damaged("a section is past the limit of 2 GiB"));
         }
-        let plain = zstd::bulk::decompress(&section.stored, section.plain_length as usize);
+        let plain =
+            DECOMPRESSOR.with_borrow_mut(|zstd| zstd.decompress(&section.stored, section.plain_length as usize));
         postcard::from_bytes(&plain.map_err(|error| self.damaged(error))?).map_err(|error| self.damaged(error))
     }
 
