@@ -65,7 +65,7 @@ impl<'a> Keys<'a> {
             ProfileType::Bbe => profile.bbe.iter().filter_map(pair).collect(),
             ProfileType::Dup => profile.dup.iter().filter_map(pair).collect(),
             ProfileType::Imported => {
-                profile.imported.iter().map(|(name, count)| (of_type(hash(name)), *count)).collect()
+                profile.imported.iter().map(|(name, count)| (of_type(hash(name)), count)).collect()
             }
             ProfileType::Ifp | ProfileType::Slicep => unreachable!("{kind} is factored"),
         }

@@ -3,6 +3,7 @@
 //! These types are stored with postcard, which is positional: changing one changes the store's format.
 
 mod class;
+mod named_counts;
 mod names;
 mod profile;
 mod sets;
@@ -11,6 +12,7 @@ mod types;
 mod wildcard;
 
 pub use class::{BlockEnd, BlockInfo, ClassInfo, FieldInfo, MethodInfo};
+pub use named_counts::NamedCounts;
 pub use names::{Block, Checksum, ClassRef, Method, Names, Place, Statement, Variable};
 pub use profile::{Count, Dependence, DependenceKind, Factored, PairCount, Profile, Row, SetCount, UntracedCall};
 pub use sets::{ExpandedSets, SetTable};

@@ -1,4 +1,4 @@
-use crate::{Names, ProfileType, SetTable};
+use crate::{NamedCounts, Names, ProfileType, SetTable};
 use serde::{Deserialize, Serialize};
 
 /// One test's counts. Each table holds a key at most once, and no count of zero.
@@ -24,7 +24,7 @@ pub struct Profile {
     /// Comes with `ifp` or `slicep`.
     pub untraced_calls: Vec<UntracedCall>,
     /// Another tool's features, by name.
-    pub imported: Vec<(String, u64)>,
+    pub imported: NamedCounts,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -116,7 +116,7 @@ impl Profile {
         match kind {
             ProfileType::Mc => return self.mc.iter().try_for_each(|row| single(&labels[row.to as usize], row.count)),
             ProfileType::Bb => return self.bb.iter().try_for_each(|row| single(&labels[row.to as usize], row.count)),
-            ProfileType::Imported => return self.imported.iter().try_for_each(|(name, count)| single(name, *count)),
+            ProfileType::Imported => return self.imported.iter().try_for_each(|(name, count)| single(name, count)),
             _ => {}
         }
         let pair = |row: PairCount| {

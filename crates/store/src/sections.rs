@@ -111,6 +111,7 @@ fn indexes_are_in_range(profile: &Profile) -> bool {
             .variables
             .iter()
             .all(|name| !matches!(name, Variable::Local { method, .. } if !within(*method, methods)))
+        && profile.imported.is_well_formed()
         && profile.mc.iter().all(|row| within(row.to, methods))
         && profile.bb.iter().all(|row| within(row.to, blocks))
         && pairs(&profile.mcp, methods)

@@ -45,7 +45,7 @@ fn profile(seed: u64, build: Checksum) -> Profile {
         slicep: factored(random),
         dependences: vec![Dependence { to: 3, from: 1, kind: DependenceKind::Control }],
         untraced_calls: vec![UntracedCall { statement: 2, callee: 0, flow: 20, count: count(random) }],
-        imported: Vec::new(),
+        imported: Default::default(),
     }
 }
 

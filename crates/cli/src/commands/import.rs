@@ -2,7 +2,7 @@ use crate::exchange;
 use crate::options::StoreOption;
 use crate::suite::progress_bar;
 use anyhow::Result;
-use difa_model::{Profile, ProfileType, ProfileTypes, TestHeader};
+use difa_model::{NamedCounts, Profile, ProfileType, ProfileTypes, TestHeader};
 use difa_store::{Store, StoreError};
 use rayon::prelude::*;
 use std::path::PathBuf;
@@ -37,7 +37,7 @@ impl Import {
 }
 
 /// A test that was recorded under the same name keeps what it has.
-fn save(store: &Store, name: &str, imported: Vec<(String, u64)>) -> Result<()> {
+fn save(store: &Store, name: &str, imported: NamedCounts) -> Result<()> {
     let (mut header, profile) = match store.header(name) {
         Err(StoreError::NoSuchTest(_)) => (TestHeader::new(name, ProfileTypes::NONE), Profile::default()),
         header => (header?, store.profile(name, ProfileTypes::FULL)?),

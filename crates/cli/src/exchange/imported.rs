@@ -4,6 +4,7 @@ use super::lcov_in;
 use crate::output::one_line;
 use crate::tables::{Header, lines, place};
 use anyhow::{Result, anyhow, bail, ensure};
+use difa_model::NamedCounts;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 use std::path::Path;
@@ -29,11 +30,11 @@ impl Imported {
     }
 
     /// Each once, with the sum of its counts.
-    pub fn features(&self, test: usize) -> Vec<(String, u64)> {
+    pub fn features(&self, test: usize) -> NamedCounts {
         let mut cells = self.tests[test].clone();
         cells.sort_unstable();
         let sum = |cells: &[(u32, u64)]| cells.iter().map(|cell| cell.1).fold(0, u64::saturating_add);
-        cells.chunk_by(|a, b| a.0 == b.0).map(|same| (self.features[same[0].0 as usize].clone(), sum(same))).collect()
+        cells.chunk_by(|a, b| a.0 == b.0).map(|same| (&self.features[same[0].0 as usize], sum(same))).collect()
     }
 
     /// The number of the test, which is added if it is new.

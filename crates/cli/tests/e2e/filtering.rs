@@ -19,7 +19,9 @@ fn stored(tests: &[(&str, Outcome, u64, u64)]) -> Workspace {
     for &(name, outcome, seconds, count) in tests {
         let duration = Duration::from_secs(seconds);
         let header = TestHeader { outcome, duration, ..TestHeader::new(name, ProfileType::Imported.into()) };
-        store.save_test(&header, &Profile { imported: vec![("f".into(), count)], ..Profile::default() }).unwrap();
+        store
+            .save_test(&header, &Profile { imported: [("f", count)].into_iter().collect(), ..Profile::default() })
+            .unwrap();
     }
     workspace
 }

@@ -62,7 +62,7 @@ impl Numbering {
             let statement = names.statements[statement as usize];
             Some((methods[statement.method as usize]?, statement.place))
         };
-        let imported = profile.imported.iter().map(|(name, _)| (number(&mut self.names, name.clone()), 0));
+        let imported = profile.imported.iter().map(|(name, _)| (number(&mut self.names, name.to_owned()), 0));
         let blocks = profile.bb.iter().filter_map(|row| block(row.to)).chain(imported);
         let pairs = profile.dup.iter().filter_map(|row| Some([statement(row.from)?, statement(row.to)?]));
         let (blocks, pairs) = (set(&mut self.blocks, blocks), set(&mut self.pairs, pairs));
