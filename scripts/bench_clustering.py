@@ -24,7 +24,8 @@ def generate(tests: int, features: int) -> NDArray[np.int64]:
     chances = rng.random((50, features)) ** 3
     is_run = rng.random((tests, features)) < chances[rng.integers(0, len(chances), tests)]
     counts = rng.geometric(0.1, (tests, features)) * is_run
-    return np.unique(counts[:, counts.any(axis=0)], axis=1)
+    # In row order, without which pdist is several times slower.
+    return np.ascontiguousarray(np.unique(counts[:, counts.any(axis=0)], axis=1))
 
 
 def clocks() -> NDArray[np.float64]:

@@ -99,15 +99,16 @@ fn tile<T: Copy + Default + AddAssign>(
     term: impl Fn(T, T) -> T,
 ) -> Tile<T> {
     assert!(first <= PANEL_TESTS - TILE_TESTS);
-    let mut sums = Tile::<T>::default();
+    // The rows are written out: given a loop over them, LLVM vectorises that one, with gathers, 20 times slower.
+    let [mut row0, mut row1, mut row2, mut row3] = Tile::<T>::default();
     for (a, b) in a.iter().zip(b) {
-        for row in 0..TILE_TESTS {
-            for lane in 0..PANEL_TESTS {
-                sums[row][lane] += term(a[first + row], b[lane]);
-            }
-        }
+        let add = |sums: &mut Slot<T>, a: T| (0..PANEL_TESTS).for_each(|lane| sums[lane] += term(a, b[lane]));
+        add(&mut row0, a[first]);
+        add(&mut row1, a[first + 1]);
+        add(&mut row2, a[first + 2]);
+        add(&mut row3, a[first + 3]);
     }
-    sums
+    [row0, row1, row2, row3]
 }
 
 #[multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
