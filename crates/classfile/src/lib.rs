@@ -1,0 +1,34 @@
+//! Reads, edits and writes class files (JVMS chapter 4) by splicing: the constant pool only grows, everything but
+//! edited `Code` attributes is copied as it is, and existing stack map frames are moved and never recomputed.
+
+mod assembler;
+mod class;
+mod code;
+mod descriptor;
+mod frames;
+mod instruction;
+mod layout;
+pub mod opcode;
+mod pool;
+mod reader;
+
+pub use assembler::{Assembler, Label, Range};
+pub use class::{Attribute, ClassEdit, ClassFile, Member, access};
+pub use code::{Code, Handler, LocalVariable};
+pub use descriptor::{Kind, MethodDescriptor};
+pub use frames::{Frame, VerificationType};
+pub use instruction::{Instruction, Operand};
+pub use pool::{Constant, MemberRef, NewConstants, Pool, text};
+pub use reader::Reader;
+
+#[derive(Debug, thiserror::Error, PartialEq, Eq)]
+pub enum Error {
+    #[error("malformed class file at byte {offset}: {problem}")]
+    Malformed { offset: usize, problem: &'static str },
+    #[error("malformed class file: {0}")]
+    Invalid(&'static str),
+    #[error("{0}")]
+    TooLarge(&'static str),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
