@@ -54,6 +54,11 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    /// Of a test that is a whole process.
+    pub fn of_status(status: i32) -> Self {
+        if status == 0 { Self::Pass } else { Self::Fail }
+    }
+
     pub fn name(self) -> &'static str {
         ["pass", "fail", "timeout", "crash", "unknown"][self as usize]
     }

@@ -1,0 +1,98 @@
+//! Decides where probes go in a class, and puts them there.
+//!
+//! For each method: `translate` says what its instructions do, `values` finds which operands need no probe, `paths`
+//! cuts and numbers its graph, and `probes` emits the code.
+
+mod blocks;
+mod describe;
+mod hooks;
+mod models;
+mod packaged;
+mod paths;
+mod planner;
+mod probes;
+mod translate;
+mod values;
+
+pub use describe::{describe, shape};
+pub use difa_classfile::{ClassFile, Error, Result};
+pub use hooks::{Hook, insert_hooks};
+pub use packaged::{Packaged, package};
+
+use difa_classfile::{Code, text};
+use difa_model::UntracedMethod;
+use difa_trace::{ClassPlan, Detail};
+use planner::ClassContext;
+use serde::{Deserialize, Serialize};
+
+/// A class with probes, whose event ids count from 0 until it is linked.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Instrumented {
+    bytes: Vec<u8>,
+    /// Where the integer constants that hold ids lie in `bytes`.
+    id_offsets: Vec<u32>,
+    pub plan: ClassPlan,
+    /// The methods that could not take probes, and were left as they were.
+    pub untraced: Vec<UntracedMethod>,
+}
+
+impl Instrumented {
+    /// The class file, with its ids counting from `first_id`.
+    pub fn link(&self, first_id: u32) -> Vec<u8> {
+        let mut bytes = self.bytes.clone();
+        for &offset in &self.id_offsets {
+            let id = bytes[offset as usize..].first_chunk_mut().expect("an id lies in the class");
+            *id = (u32::from_be_bytes(*id) + first_id).to_be_bytes();
+        }
+        bytes
+    }
+}
+
+pub fn instrument(class: &ClassFile, detail: Detail) -> Result<Instrumented> {
+    let codes = class.methods.iter().map(|method| Code::of(class, method)).collect::<Result<Vec<_>>>()?;
+    let info = describe::describe_with(class, &codes)?;
+    let mut context = ClassContext::new(class, detail, codes.iter().map(Option::is_some).collect())?;
+    let mut untraced = Vec::new();
+    // A method's probes rely on which of its neighbours are traced, so start again when one turns out not to be.
+    loop {
+        let mut edit = class.edit();
+        let (mut methods, mut id_offsets, mut id_count) = (Vec::new(), Vec::new(), 0);
+        let untraced_before = untraced.len();
+        for (index, code) in codes.iter().enumerate() {
+            let Some(code) = code.as_ref().filter(|_| context.is_traced[index]) else { continue };
+            let mark = edit.constants.mark();
+            let probed = planner::plan(&mut context, index, code, id_count).and_then(|planned| {
+                let emitted = probes::emit(&context, &planned, code, &mut edit.constants)?;
+                let is_full = edit.constants.has_overflowed();
+                if is_full { Err(Error::TooLarge("the constant pool is full")) } else { Ok((planned, emitted)) }
+            });
+            match probed {
+                Ok((planned, emitted)) => {
+                    id_count += planned.id_count;
+                    id_offsets.extend(emitted.id_offsets.iter().map(|offset| (class.pool_end() + offset) as u32));
+                    edit.code.push((index, emitted.code));
+                    methods.push(planned.into_plan(detail));
+                }
+                Err(error) => {
+                    edit.constants.roll_back(mark);
+                    context.is_traced[index] = false;
+                    let name = format!("{}.{}", info.name, info.methods[index].signature);
+                    untraced.push(UntracedMethod { name, reason: error.to_string() });
+                }
+            }
+        }
+        if untraced.len() == untraced_before {
+            let plan = ClassPlan { info, id_count, methods, fields: context.fields };
+            return Ok(Instrumented { bytes: class.write(&edit)?, id_offsets, plan, untraced });
+        }
+    }
+}
+
+/// `a/b/C` as `a.b.C`.
+fn dotted(name: &[u8]) -> String {
+    text(name).replace('/', ".")
+}
+
+fn signature(name: &[u8], descriptor: &[u8]) -> String {
+    [text(name), text(descriptor)].concat()
+}

@@ -1,0 +1,16 @@
+//! The vocabulary between the JVM and the collector: method plans, events and the event log.
+//!
+//! These types are written to logs and instrumented classes with postcard, which is positional: changing one, or what
+//! an event means, changes [`FORMAT_VERSION`].
+
+mod call;
+mod log;
+mod message;
+mod plan;
+
+pub use call::{Argument, CallKind, CallSite, Model};
+pub use log::{LogError, LogReader, LogWriter};
+pub use message::{ClassShape, FieldShape, Message, Session, event};
+pub use plan::{ClassPlan, Detail, FieldRef, MethodPlan, Operation, Parameter, Source, Start, Step, marker};
+
+pub const FORMAT_VERSION: u32 = 1;

@@ -1,0 +1,110 @@
+use crate::{ClassPlan, Detail};
+use difa_model::{Outcome, ProfileTypes, UntracedMethod};
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+
+/// The words of [`Message::Events`]. `DifaProbe.java` writes them.
+pub mod event {
+    /// The next word is the number of the thread whose events follow. No other word is zero.
+    pub const SWITCH_THREAD: u32 = 0;
+    /// Marks an operand, which belongs to the next word without it: the id of a marker or a path.
+    pub const OPERAND: u32 = 1 << 31;
+    /// In an object operand: a string or a box. In a depth operand: the exception is a `VirtualMachineError`.
+    pub const FLAG: u32 = 1 << 30;
+    /// Object ids start here. Null is 0, and 1 is an object that was never given an id.
+    pub const FIRST_OBJECT: u32 = 2;
+    /// Ids of markers and paths stay below this.
+    pub const ID_LIMIT: u32 = 1 << 28;
+}
+
+/// What holds for a whole JVM.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Session {
+    pub jvm: u64,
+    /// Since the Unix epoch. The times in messages count from here.
+    pub started_at: Duration,
+    pub types: ProfileTypes,
+    pub detail: Detail,
+    /// The process is never itself a test, even if no test begins in it.
+    pub is_shared: bool,
+}
+
+/// One JVM's messages form one sequence, in which everything comes after what happened before it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Message {
+    Events(Vec<u32>),
+    /// Loader 0 is the boot loader.
+    Loader {
+        id: u32,
+        parent: u32,
+    },
+    /// Sent for untraced classes too, which may declare fields that traced code uses.
+    Shape(ClassShape),
+    /// Follows the class's shape.
+    Class {
+        loader: u32,
+        first_id: u32,
+        is_test_code: bool,
+        plan: Box<ClassPlan>,
+    },
+    Untraced(UntracedMethod),
+    /// The name that the process has if it is a test. One that traces no class gets no name, and is not recorded.
+    ProcessNamed(String),
+    /// These objects are gone, and their ids will be used again.
+    Dead(Vec<u32>),
+    /// `inherited_test` was running where the thread was made; 0 is none.
+    ThreadStarted {
+        thread: u32,
+        inherited_test: u32,
+    },
+    ThreadEnded {
+        thread: u32,
+    },
+    /// The thread runs a test framework: between tests it works for `scope`, and for no test.
+    Scope {
+        thread: u32,
+        scope: String,
+    },
+    TestBegan {
+        thread: u32,
+        test: u32,
+        name: String,
+        at: Duration,
+    },
+    TestProperty {
+        test: u32,
+        key: String,
+        value: String,
+    },
+    /// Without an outcome the test was skipped, and is not recorded.
+    TestEnded {
+        test: u32,
+        outcome: Option<Outcome>,
+        at: Duration,
+    },
+    /// Events were lost: the tests that are running are incomplete.
+    Fault(String),
+    /// The JVM is ending.
+    Exit {
+        at: Duration,
+    },
+    /// The process's exit status, which is known only after `Exit`.
+    Status(i32),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ClassShape {
+    pub loader: u32,
+    /// With dots, as are its supertypes.
+    pub name: String,
+    pub superclass: Option<String>,
+    pub interfaces: Vec<String>,
+    pub fields: Vec<FieldShape>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FieldShape {
+    pub name: String,
+    pub descriptor: String,
+    pub is_static: bool,
+}
