@@ -1,0 +1,275 @@
+//! Calls: how a method's parameters and context are bound, and what its caller gets back.
+
+use crate::contents::ContentsId;
+use crate::heap::id_of;
+use crate::history::{History, Origin, Role, Value};
+use crate::path::{Call, Holder, register};
+use crate::program::{Method, MethodKind};
+use crate::run::Run;
+use crate::thread::{Entered, PendingCall, Progress};
+use difa_trace::{CallKind, Model};
+
+impl<'r> Run<'r> {
+    #[inline]
+    pub fn site(&self, pending: PendingCall) -> &'r Call {
+        &self.program.paths[pending.path as usize].calls[pending.call as usize]
+    }
+
+    #[inline]
+    pub fn object(&self, holder: Holder) -> u32 {
+        self.top().object(holder, &self.thread.operands)
+    }
+
+    #[inline]
+    pub fn pending(&mut self) -> &mut PendingCall {
+        self.top_mut().call.as_mut().expect("a call is pending")
+    }
+
+    #[inline]
+    pub fn enter(&mut self, index: u32, this: u32) {
+        let method = &self.program.methods[index as usize];
+        let caller = self.thread.frames.last().filter(|_| method.kind != MethodKind::Initializer);
+        let caller_method = caller.map(|frame| frame.method);
+        if !self.program.wanted.values() {
+            self.test.tally.enter(index, 0, caller_method.map(|caller| (caller, Origin::default())));
+            return self.thread.push(index, method, this, Entered::Otherwise);
+        }
+        let pending = caller
+            .and_then(|frame| frame.call)
+            .filter(|call| !matches!(call.progress, Progress::Direct | Progress::Foreign));
+        let site = pending.map_or(Origin::default(), |call| Origin::new(self.site(call).statement, Role::Computed));
+        self.test.tally.enter(index, method.entry_statement, caller_method.map(|caller| (caller, site)));
+        match pending {
+            Some(pending) if self.is_direct(self.site(pending), index, this) => {
+                self.enter_directly(pending, index, this)
+            }
+            _ => self.enter_from_untraced_code(pending, index, this),
+        }
+    }
+
+    /// Whether the JVM dispatched the call to this method, and not to untraced code that then called it.
+    #[inline]
+    fn is_direct(&self, call: &Call, index: u32, this: u32) -> bool {
+        let method = &self.program.methods[index as usize];
+        if call.signature != method.signature || call.kind.has_receiver() == (method.kind == MethodKind::Static) {
+            return false;
+        }
+        match call.kind {
+            CallKind::Virtual => {
+                let receiver = call.arguments[0].1;
+                receiver == Holder::Nothing || id_of(self.object(receiver)) == id_of(this)
+            }
+            CallKind::Dynamic => false,
+            _ if call.known_target.get() == Some(index) => true,
+            kind => {
+                let (named, declaring) =
+                    (self.program.symbols.method_name(call.callee).0, &self.program.class_of(index).info.name);
+                let loader = self.program.class_of(self.top().method).loader;
+                let is_target = named == declaring
+                    || (!kind.initialises() && self.program.hierarchy.is_subtype(loader, named, declaring));
+                call.known_target.set(is_target.then_some(index));
+                is_target
+            }
+        }
+    }
+
+    #[inline]
+    fn enter_directly(&mut self, pending: PendingCall, index: u32, this: u32) {
+        let (call, method) = (self.site(pending), &self.program.methods[index as usize]);
+        let (caller, first_unborn_field) = (self.top().first_register as usize, self.top().first_unborn_field);
+        // A class loader may have run first, and made the call look untraced.
+        if std::mem::replace(&mut self.pending().progress, Progress::Direct) != Progress::Untraced
+            && self.program.wanted.slices
+        {
+            let history = self.register(register::CALL).history.slice_only();
+            self.count_call(pending, history, false);
+        }
+        self.thread.push(index, method, this, Entered::Directly);
+        if call.kind == CallKind::Delegation {
+            self.top_mut().first_unborn_field = first_unborn_field;
+        }
+        let callee = self.top().first_register as usize;
+        let origin = Origin::new(method.entry_statement, Role::Written);
+        let registers = &mut self.thread.registers;
+        for (&parameter, &(argument, _)) in method.parameter_registers.iter().zip(&call.arguments) {
+            registers[callee + parameter as usize] =
+                Value { history: registers[caller + argument as usize].history, origin };
+        }
+        let context = if call.kind == CallKind::Static { register::SITE } else { call.arguments[0].0 };
+        let context = registers[caller + context as usize].history;
+        self.set_context(method, context);
+    }
+
+    #[inline]
+    fn set_context(&mut self, method: &Method, history: History) {
+        let context =
+            Value { history: history.slice_only(), origin: Origin::new(method.entry_statement, Role::Decided) };
+        let first = self.top().first_register as usize;
+        // In the order of `register::EMPTY`, `CONTROL` and `CONTEXT`.
+        self.thread.registers[first..first + 3].copy_from_slice(&[Value::default(), context, context]);
+    }
+
+    fn enter_from_untraced_code(&mut self, pending: Option<PendingCall>, index: u32, this: u32) {
+        let method = &self.program.methods[index as usize];
+        let mut inputs = Inputs::default();
+        if self.program.wanted.histories() && method.kind != MethodKind::Initializer {
+            if pending.is_some() {
+                self.settle_untraced_call();
+                let PendingCall { history, returned, .. } = *self.pending();
+                inputs.context = history;
+                inputs.shared = self.test.histories.union(history, returned);
+            }
+            self.find_function_inputs(pending.map(|pending| self.site(pending)), method, this, &mut inputs);
+        }
+        if pending.is_some_and(|pending| self.site(pending).kind == CallKind::Delegation)
+            && self.is_being_constructed(index, this)
+        {
+            self.bind_unborn_fields(this);
+        }
+        let entered = if pending.is_some() || inputs.results_to != 0 {
+            Entered::AsCallback(inputs.results_to)
+        } else {
+            Entered::Otherwise
+        };
+        self.thread.push(index, method, this, entered);
+        let origin = Origin::new(method.entry_statement, Role::Written);
+        for (position, &parameter) in method.parameter_registers.iter().enumerate() {
+            let own = inputs.own.get(position).map(|&own| self.test.histories.union(own, inputs.context.slice_only()));
+            *self.register(parameter) = Value { history: own.unwrap_or(inputs.shared), origin };
+        }
+        self.set_context(method, inputs.context);
+    }
+
+    /// Whether an untraced superclass's constructor is calling a method on the object that the top frame constructs.
+    fn is_being_constructed(&self, method: u32, this: u32) -> bool {
+        let (constructing, called) = (self.program.class_of(self.top().method), self.program.class_of(method));
+        !self.test.heap.object(this).is_traced
+            && self.program.hierarchy.is_subtype(called.loader, &called.info.name, &constructing.info.name)
+    }
+
+    #[inline]
+    fn bind_unborn_fields(&mut self, this: u32) {
+        let first = (self.top().first_unborn_field as usize).min(self.thread.unborn_fields.len());
+        self.thread.unborn_fields.drain(first..).for_each(|(slot, value)| self.test.heap.write(this, slot, value));
+        self.test.heap.object_mut(this).into_iter().for_each(|object| object.is_traced = true);
+    }
+
+    /// Hands what a frame returned, or threw into untraced code, to its caller, which is now the top frame.
+    #[inline]
+    pub fn give_result(&mut self, entered: Entered, result: Value) {
+        match entered {
+            Entered::Directly => *self.register(register::RESULT) = result,
+            Entered::AsCallback(contents) => {
+                if contents != 0 {
+                    let node = &mut self.test.heap.contents[contents];
+                    result
+                        .origin
+                        .statement()
+                        .into_iter()
+                        .for_each(|to| self.test.tally.tables.depend(node.value.origin, to));
+                    node.add(result, &mut self.test.histories);
+                }
+                let pending = self.thread.frames.last().and_then(|frame| frame.call);
+                if let Some(pending) = pending.filter(|pending| pending.progress == Progress::Untraced) {
+                    self.pending().returned = self.test.histories.union(pending.returned, result.history);
+                    self.test.tally.tables.depend(result.origin, self.site(pending).statement);
+                }
+            }
+            Entered::Otherwise => {}
+        }
+    }
+
+    #[inline]
+    pub fn finish_call(&mut self, result: Holder, binds_this: bool) {
+        let result = self.object(result);
+        if binds_this {
+            self.top_mut().this = result;
+            self.bind_unborn_fields(result);
+        }
+        match self.top().call {
+            Some(PendingCall { progress: Progress::Direct, .. }) => {}
+            Some(PendingCall { progress: Progress::Foreign, .. }) | None => {
+                *self.register(register::RESULT) = Value::default()
+            }
+            Some(pending) => self.finish_untraced_call(self.site(pending), result),
+        }
+        self.top_mut().call = None;
+    }
+
+    fn finish_untraced_call(&mut self, call: &Call, result: u32) {
+        let copies = matches!(call.model, Model::ArrayCopy | Model::Clone);
+        if !self.program.wanted.histories() && !copies {
+            return;
+        }
+        let history = self.outcome_of_untraced_call(call);
+        self.apply_model(call, history, result);
+        // A copy's elements carry their own histories, so the reference to it need not carry them all.
+        let history = if copies { self.register(register::CALL).history } else { history };
+        *self.register(register::RESULT) = Value { history, origin: Origin::new(call.statement, Role::Computed) };
+    }
+
+    #[inline]
+    fn outcome_of_untraced_call(&mut self, call: &Call) -> History {
+        self.settle_untraced_call();
+        let PendingCall { mut history, returned, switches, .. } = *self.pending();
+        if switches != self.switches {
+            let written_meanwhile = self.read_operands(call);
+            self.note_origins(call);
+            self.test.histories.add(&mut history, written_meanwhile);
+        }
+        self.test.histories.union(history, returned)
+    }
+
+    /// An exception has come out of the top frame's pending call.
+    pub fn fail_call(&mut self) {
+        match self.top().call {
+            Some(PendingCall { progress: Progress::Direct, .. }) => {}
+            Some(PendingCall { progress: Progress::Foreign, .. }) | None => self.thread.thrown = Value::default(),
+            Some(pending) => {
+                let call = self.site(pending);
+                let history = self.outcome_of_untraced_call(call);
+                self.thread.thrown = Value { history, origin: Origin::new(call.statement, Role::Computed) };
+            }
+        }
+    }
+
+    /// Counts the top frame's pending call as one of untraced code, unless it is counted already.
+    #[inline]
+    pub fn settle_untraced_call(&mut self) {
+        let Some(pending) =
+            self.top().call.filter(|call| matches!(call.progress, Progress::Made | Progress::Published))
+        else {
+            return;
+        };
+        let call = self.site(pending);
+        let history = self.read_operands(call);
+        if self.count_call(pending, history, true) {
+            self.note_origins(call);
+        }
+        *self.pending() = PendingCall { progress: Progress::Untraced, history, switches: self.switches, ..pending };
+    }
+
+    #[inline]
+    fn count_call(&mut self, pending: PendingCall, history: History, is_untraced: bool) -> bool {
+        let state = self.test.tally.paths[pending.path as usize].first_call + pending.call;
+        self.test.tally.call(state, self.site(pending), history, is_untraced)
+    }
+
+    /// Links a call to the statements that its last `read_operands` read from.
+    pub fn note_origins(&mut self, call: &Call) {
+        if self.program.wanted.slices {
+            self.test.origins.iter().for_each(|&origin| self.test.tally.tables.depend(origin, call.statement));
+        }
+    }
+}
+
+/// What a method gets when untraced code calls it.
+#[derive(Default)]
+pub struct Inputs {
+    pub context: History,
+    /// For the first parameters, where a model knows each one's history.
+    pub own: Vec<History>,
+    /// For the others.
+    pub shared: History,
+    pub results_to: ContentsId,
+}

@@ -1,0 +1,188 @@
+//! The shadows of one test's objects: a value for each field and element that it wrote.
+
+use crate::contents::{Contents, ContentsId};
+use crate::history::{History, Value};
+use difa_trace::event;
+use rustc_hash::FxHashMap;
+
+/// Slots below this lie in one array, which grows as they are written; the rest lie in pages.
+const NEAR_SLOTS: usize = 1 << 16;
+const PAGE: usize = 32;
+
+#[derive(Clone, Default)]
+pub struct Cells {
+    near: Vec<Value>,
+    far: Option<Box<FarCells>>,
+}
+
+#[derive(Clone, Default)]
+struct FarCells(FxHashMap<u32, Box<[Value; PAGE]>>);
+
+impl Cells {
+    #[inline]
+    pub fn get(&self, slot: u32) -> Value {
+        match (self.near.get(slot as usize), &self.far) {
+            (Some(&value), _) => value,
+            (None, None) => Value::default(),
+            (None, Some(far)) => {
+                far.0.get(&(slot / PAGE as u32)).map_or_else(Value::default, |page| page[slot as usize % PAGE])
+            }
+        }
+    }
+
+    /// Adds what it allocates to `bytes`.
+    #[inline]
+    pub fn set(&mut self, slot: u32, value: Value, bytes: &mut usize) {
+        match self.near.get_mut(slot as usize) {
+            Some(cell) => *cell = value,
+            None => self.grow_and_set(slot, value, bytes),
+        }
+    }
+
+    #[inline(never)]
+    fn grow_and_set(&mut self, slot: u32, value: Value, bytes: &mut usize) {
+        let before = self.bytes();
+        if (slot as usize) < NEAR_SLOTS {
+            self.near.resize((slot as usize + 1).next_multiple_of(4), Value::default());
+            self.near[slot as usize] = value;
+        } else {
+            self.far.get_or_insert_default().0.entry(slot / PAGE as u32).or_default()[slot as usize % PAGE] = value;
+        }
+        *bytes += self.bytes() - before;
+    }
+
+    pub fn bytes(&self) -> usize {
+        (self.near.len() + self.far.as_ref().map_or(0, |far| far.0.len() * PAGE)) * size_of::<Value>()
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = (u32, &mut Value)> {
+        let pages = self.far.iter_mut().flat_map(|far| &mut far.0);
+        (0..).zip(&mut self.near).chain(pages.flat_map(|(number, page)| (number * PAGE as u32..).zip(page.iter_mut())))
+    }
+}
+
+#[derive(Default)]
+pub struct Object {
+    pub cells: Cells,
+    pub contents: ContentsId,
+    id: u32,
+    /// Its class is traced, or it is a lambda with a traced body.
+    pub is_traced: bool,
+}
+
+pub struct Heap {
+    /// By object id: an index into `objects`. Index 0 is a shadow that stays blank.
+    index_of: Vec<u32>,
+    objects: Vec<Object>,
+    free: Vec<u32>,
+    pub statics: Cells,
+    pub contents: Contents,
+    pub cell_bytes: usize,
+}
+
+/// An object operand without its flags.
+#[inline]
+pub fn id_of(operand: u32) -> u32 {
+    operand & !(event::OPERAND | event::FLAG)
+}
+
+impl Heap {
+    /// `index_of` is all zeros: a table that an earlier test has finished with saves clearing a new one.
+    pub fn new(index_of: Vec<u32>) -> Self {
+        let (objects, contents) = (vec![Object::default()], Contents::new());
+        Self { index_of, objects, free: Vec::new(), statics: Cells::default(), contents, cell_bytes: 0 }
+    }
+
+    pub fn into_blank_table(mut self) -> Vec<u32> {
+        self.objects.iter().filter(|object| object.id != 0).for_each(|object| self.index_of[object.id as usize] = 0);
+        self.index_of
+    }
+
+    #[inline]
+    fn index(&self, operand: u32) -> usize {
+        self.index_of.get(id_of(operand) as usize).map_or(0, |&index| index as usize)
+    }
+
+    pub fn knows(&self, operand: u32) -> bool {
+        self.index(operand) != 0
+    }
+
+    #[inline]
+    pub fn object(&self, operand: u32) -> &Object {
+        &self.objects[self.index(operand)]
+    }
+
+    /// `None` for null, and for an object without an id.
+    #[inline]
+    fn index_for_writing(&mut self, operand: u32) -> Option<usize> {
+        match self.index(operand) {
+            0 => self.create(id_of(operand)),
+            index => Some(index),
+        }
+    }
+
+    pub fn object_mut(&mut self, operand: u32) -> Option<&mut Object> {
+        self.index_for_writing(operand).map(|index| &mut self.objects[index])
+    }
+
+    #[inline(never)]
+    fn create(&mut self, id: u32) -> Option<usize> {
+        if id < event::FIRST_OBJECT {
+            return None;
+        }
+        if self.index_of.len() <= id as usize {
+            self.index_of.resize(id as usize + 1, 0);
+        }
+        let index = self.free.pop().unwrap_or_else(|| {
+            self.objects.push(Object::default());
+            self.objects.len() as u32 - 1
+        });
+        self.objects[index as usize].id = id;
+        self.index_of[id as usize] = index;
+        Some(index as usize)
+    }
+
+    #[inline]
+    pub fn write(&mut self, operand: u32, slot: u32, value: Value) {
+        if let Some(index) = self.index_for_writing(operand) {
+            self.objects[index].cells.set(slot, value, &mut self.cell_bytes);
+        }
+    }
+
+    #[inline]
+    pub fn write_static(&mut self, slot: u32, value: Value) {
+        self.statics.set(slot, value, &mut self.cell_bytes);
+    }
+
+    /// The object's contents, made if it has none.
+    #[inline]
+    pub fn contents_for_writing(&mut self, operand: u32) -> Option<ContentsId> {
+        let index = self.index_for_writing(operand)?;
+        if self.objects[index].contents == 0 {
+            self.objects[index].contents = self.contents.create();
+        }
+        Some(self.objects[index].contents)
+    }
+
+    pub fn bury(&mut self, dead: &[u32]) {
+        for &id in dead {
+            let index = self.index(id);
+            if index != 0 {
+                self.cell_bytes -= std::mem::take(&mut self.objects[index]).cells.bytes();
+                self.index_of[id as usize] = 0;
+                self.free.push(index as u32);
+            }
+        }
+        self.contents.keep_only(self.objects.iter().map(|object| object.contents));
+    }
+
+    pub fn for_each_history(&mut self, mut visit: impl FnMut(History)) {
+        let cells = self.objects.iter_mut().map(|object| &mut object.cells).chain([&mut self.statics]);
+        cells.flat_map(Cells::values_mut).for_each(|(_, value)| visit(value.history));
+        self.contents.for_each_history(visit);
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.cell_bytes + self.objects.len() * size_of::<Object>() + self.index_of.len() * 4 + self.contents.bytes()
+    }
+}

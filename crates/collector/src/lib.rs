@@ -1,0 +1,308 @@
+//! Turns one JVM's messages into profiles. It knows no JVM, no JNI and no files, so a live run and the replay of an
+//! event log are the same code.
+//!
+//! `program` gives each event its meaning and `compile` turns each path into operations, once. `machine` follows a
+//! thread's events and `run` does a path's operations on the test's `heap`, `sets` and `tally`. When the test ends,
+//! `extract` makes its profile.
+
+mod attribution;
+mod calls;
+mod compile;
+mod contents;
+mod control;
+mod effects;
+mod extract;
+mod functions;
+mod heap;
+mod hierarchy;
+mod history;
+mod machine;
+mod path;
+mod program;
+mod run;
+mod sets;
+mod setup;
+mod symbolic;
+mod symbols;
+mod tally;
+mod test;
+mod thread;
+
+use compile::Wanted;
+use difa_model::{ClassInfo, Outcome, Profile, ProfileTypes, Setup, SetupKind, TestHeader, UntracedMethod};
+use difa_trace::{Message, Session, event};
+use machine::Machine;
+use program::Program;
+use rustc_hash::{FxHashMap, FxHashSet};
+use setup::SetupLog;
+use std::sync::Arc;
+use std::time::Duration;
+use test::Test;
+use thread::Thread;
+
+/// What there is to save, in the order in which to save it.
+pub enum Output {
+    Class(Arc<ClassInfo>),
+    Setup(Vec<Setup>),
+    Test(TestHeader, Box<Profile>),
+    /// The outcome of a test that has already been given out.
+    Outcome(String, Outcome),
+}
+
+/// The test that is the whole process. The agent numbers the others from 1.
+const PROCESS_TEST: u32 = u32::MAX;
+
+pub struct Collector {
+    session: Session,
+    types: ProfileTypes,
+    memory_limit: usize,
+    program: Program,
+    threads: FxHashMap<u32, Thread>,
+    current_thread: u32,
+    switches: u32,
+    running: Vec<Test>,
+    /// Takes the events that count for no test.
+    stand_in: Test,
+    is_shared: bool,
+    have_tests_overlapped: bool,
+    setup: SetupLog,
+    untraced: Vec<UntracedMethod>,
+    given_classes: FxHashSet<u32>,
+    blank_tables: Vec<Vec<u32>>,
+    /// The process's test, once it has ended and until its exit status is known.
+    awaiting_status: Option<String>,
+    output: Vec<Output>,
+}
+
+impl Collector {
+    /// The session's probes must report enough for `types`.
+    pub fn new(session: Session, types: ProfileTypes, memory_limit: usize) -> Self {
+        let process_test =
+            (!session.is_shared).then(|| Test::new(PROCESS_TEST, String::new(), Duration::ZERO, Vec::new()));
+        Self {
+            program: Program::new(Wanted::new(types, session.detail)),
+            session,
+            types,
+            memory_limit,
+            threads: FxHashMap::default(),
+            current_thread: 0,
+            switches: 0,
+            is_shared: process_test.is_none(),
+            running: process_test.into_iter().collect(),
+            stand_in: Test::new(0, String::new(), Duration::ZERO, Vec::new()),
+            have_tests_overlapped: false,
+            setup: SetupLog::default(),
+            untraced: Vec::new(),
+            given_classes: FxHashSet::default(),
+            blank_tables: Vec::new(),
+            awaiting_status: None,
+            output: Vec::new(),
+        }
+    }
+
+    pub fn accept(&mut self, message: Message) {
+        match message {
+            Message::Events(words) => self.replay(&words),
+            Message::Loader { id, parent } => self.program.hierarchy.add_loader(id, parent),
+            Message::Shape(shape) => self.program.hierarchy.add_class(shape),
+            Message::Class { loader, first_id, is_test_code, plan } => {
+                self.program.add_class(loader, first_id, is_test_code, *plan)
+            }
+            Message::Untraced(method) => self.untraced.push(method),
+            Message::ProcessNamed(name) => {
+                if let Some(process) = self.running.iter_mut().find(|test| test.id == PROCESS_TEST) {
+                    process.name = name;
+                }
+            }
+            Message::Dead(ids) => self.running.iter_mut().for_each(|test| test.heap.bury(&ids)),
+            Message::ThreadStarted { thread, inherited_test } => {
+                self.threads.entry(thread).or_default().inherited_test = inherited_test
+            }
+            Message::ThreadEnded { thread } => drop(self.threads.remove(&thread)),
+            Message::Scope { thread, scope } => {
+                self.become_shared();
+                let thread = self.threads.entry(thread).or_default();
+                (thread.scope, thread.runs_framework) = (Some(self.program.symbols.texts.number(&scope)), true);
+            }
+            Message::TestBegan { thread, test, name, at } => self.begin_test(thread, test, name, at),
+            Message::TestProperty { test, key, value } => {
+                if let Some(test) = self.running.iter_mut().find(|running| running.id == test) {
+                    test.properties.push((key, value));
+                }
+            }
+            Message::TestEnded { test, outcome, at } => self.end_test(test, outcome, at),
+            Message::Fault(reason) => self.running.iter_mut().for_each(|test| test.mark_incomplete(&reason)),
+            Message::Exit { at } => self.exit(at),
+            Message::Status(status) => {
+                let outcome = Outcome::of_status(status);
+                self.output.extend(self.awaiting_status.take().map(|name| Output::Outcome(name, outcome)));
+            }
+        }
+    }
+
+    pub fn take_output(&mut self) -> Vec<Output> {
+        std::mem::take(&mut self.output)
+    }
+
+    /// The names of the tests that have begun and not ended.
+    pub fn running_tests(&self) -> impl Iterator<Item = &str> {
+        self.running.iter().map(|test| test.name.as_str()).filter(|name| !name.is_empty())
+    }
+
+    /// Goes on after a panic in [`Self::accept`], which may have left any running test and any stack in any state.
+    pub fn recover(&mut self, reason: &str) {
+        for test in &mut self.running {
+            test.mark_incomplete(reason);
+            test.stop(self.threads.values_mut());
+        }
+        for thread in self.threads.values_mut() {
+            thread.operands.clear();
+            thread.frames.iter_mut().for_each(|frame| frame.first_operand = 0);
+        }
+    }
+
+    fn replay(&mut self, mut words: &[u32]) {
+        while !words.is_empty() {
+            if words[0] == event::SWITCH_THREAD {
+                self.switch_thread(words.get(1).copied().unwrap_or(0));
+                words = words.get(2..).unwrap_or_default();
+            } else {
+                self.choose_test(words);
+                words = &words[self.machine(self.current_thread).replay(words)..];
+            }
+        }
+        self.limit_memory();
+    }
+
+    fn machine(&mut self, thread: u32) -> Machine<'_> {
+        let thread = self.threads.entry(thread).or_default();
+        let test = self.running.iter_mut().find(|test| test.id == thread.test).unwrap_or(&mut self.stand_in);
+        Machine {
+            program: &mut self.program,
+            thread,
+            test,
+            setup: &mut self.setup,
+            is_shared: self.is_shared,
+            switches: self.switches,
+        }
+    }
+
+    fn switch_thread(&mut self, next: u32) {
+        let left = std::mem::replace(&mut self.current_thread, next);
+        if left != next {
+            self.switches = self.switches.wrapping_add(1);
+            if self.program.wanted.histories() && self.threads.contains_key(&left) {
+                self.machine(left).run().publish_pending_call();
+            }
+        }
+    }
+
+    /// Says which test the current thread's next events, `words`, count for.
+    fn choose_test(&mut self, words: &[u32]) {
+        let thread = self.threads.entry(self.current_thread).or_default();
+        let test = match thread.own_tests.last() {
+            Some(&own) => own,
+            None if thread.scope.is_some() && (self.have_tests_overlapped || thread.runs_framework) => 0,
+            None if !self.have_tests_overlapped => self.running.first().map_or(0, |only| only.id),
+            None if thread.frames.is_empty() => attribution::attribute(&mut self.program, &self.running, thread, words),
+            None => thread.test,
+        };
+        thread.switch_to_test(test);
+    }
+
+    /// The process is no test after all: what it has run so far was set-up.
+    fn become_shared(&mut self) {
+        if !std::mem::replace(&mut self.is_shared, true)
+            && let Some(process) = self.running.first()
+        {
+            for method in (0..self.program.methods.len() as u32).filter(|&method| process.tally.has_entered(method)) {
+                self.setup.add((SetupKind::BetweenTests, None), method);
+            }
+            self.end_test(PROCESS_TEST, None, Duration::ZERO);
+        }
+    }
+
+    fn begin_test(&mut self, thread: u32, id: u32, name: String, at: Duration) {
+        self.become_shared();
+        let thread = self.threads.entry(thread).or_default();
+        thread.own_tests.push(id);
+        thread.scope.get_or_insert_with(|| self.program.symbols.texts.number(""));
+        self.have_tests_overlapped |= !self.running.is_empty();
+        self.running.push(Test::new(id, name, at, self.blank_tables.pop().unwrap_or_default()));
+        self.setup.has_running_tests = true;
+    }
+
+    fn end_test(&mut self, id: u32, outcome: Option<Outcome>, at: Duration) {
+        let Some(position) = self.running.iter().position(|test| test.id == id) else { return };
+        let mut test = self.running.remove(position);
+        self.setup.has_running_tests = !self.running.is_empty();
+        for thread in self.threads.values_mut() {
+            thread.own_tests.retain(|&own| own != id);
+            if thread.test == id {
+                // A call that never returns, such as `System.exit`, still counts.
+                if self.program.wanted.histories() && !thread.frames.is_empty() && !test.is_stopped {
+                    run::Run { program: &self.program, thread, test: &mut test, switches: self.switches }
+                        .settle_untraced_call();
+                }
+                thread.switch_to_test(0);
+            }
+        }
+        if let Some(outcome) = outcome {
+            let (profile, methods) = extract::extract(&self.program, &mut test, self.types);
+            self.give_classes(&methods);
+            self.give_setup();
+            let header = TestHeader {
+                outcome,
+                duration: at.saturating_sub(test.began_at),
+                recorded_at: self.session.started_at.saturating_add(at),
+                jvm: self.session.jvm,
+                incomplete: test.incomplete,
+                untraced: self.untraced.clone(),
+                properties: test.properties,
+                ..TestHeader::new(test.name, self.types)
+            };
+            self.output.push(Output::Test(header, Box::new(profile)));
+        }
+        self.blank_tables.push(test.heap.into_blank_table());
+    }
+
+    fn exit(&mut self, at: Duration) {
+        while let Some(test) = self.running.last_mut() {
+            let (id, is_named) = (test.id, !test.name.is_empty());
+            if id != PROCESS_TEST {
+                test.mark_incomplete("the JVM exited before the test ended");
+            } else if is_named {
+                self.awaiting_status = Some(test.name.clone());
+            }
+            self.end_test(id, is_named.then_some(Outcome::Unknown), at);
+        }
+        self.give_setup();
+    }
+
+    fn give_setup(&mut self) {
+        let (setup, methods) = self.setup.take(&self.program, self.session.jvm);
+        self.give_classes(&methods);
+        self.output.extend((!setup.is_empty()).then_some(Output::Setup(setup)));
+    }
+
+    fn give_classes(&mut self, methods: &[u32]) {
+        let classes = methods.iter().map(|&method| self.program.methods[method as usize].class);
+        let new = classes.filter(|&class| self.given_classes.insert(class));
+        self.output.extend(new.map(|class| Output::Class(self.program.classes[class as usize].info.clone())));
+    }
+
+    fn limit_memory(&mut self) {
+        for test in self.running.iter_mut().filter(|test| test.is_due_for_compaction()) {
+            test.compact(self.threads.values());
+        }
+        if self.running.iter().map(Test::bytes).sum::<usize>() > self.memory_limit
+            && let Some(largest) =
+                self.running.iter_mut().filter(|test| !test.is_stopped).max_by_key(|test| test.bytes())
+        {
+            let mebibytes = self.memory_limit >> 20;
+            largest.incomplete =
+                Some(format!("collection stopped at the memory limit of {mebibytes} MiB: raise it with --memory"));
+            largest.stop(self.threads.values_mut());
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Runs a compiled path on the top frame.
+
+use crate::control::Extent;
+use crate::heap::Heap;
+use crate::history::{Origin, Value};
+use crate::path::{Holder, Op, Path, register};
+use crate::program::Program;
+use crate::tally::{PathState, Tally};
+use crate::test::Test;
+use crate::thread::{FOREIGN, Frame, PendingCall, Progress, Thread};
+use difa_trace::event;
+
+pub struct Run<'r> {
+    pub program: &'r Program,
+    pub thread: &'r mut Thread,
+    pub test: &'r mut Test,
+    /// How often the events have passed from one thread to another.
+    pub switches: u32,
+}
+
+impl Run<'_> {
+    #[inline]
+    pub fn top(&self) -> &Frame {
+        self.thread.frames.last().expect("a frame is running")
+    }
+
+    #[inline]
+    pub fn top_mut(&mut self) -> &mut Frame {
+        self.thread.frames.last_mut().expect("a frame is running")
+    }
+
+    /// A register of the top frame.
+    #[inline]
+    pub fn register(&mut self, register: u32) -> &mut Value {
+        let index = self.top().first_register + register;
+        &mut self.thread.registers[index as usize]
+    }
+
+    #[inline]
+    pub fn execute(&mut self, index: u32) {
+        let path = &self.program.paths[index as usize];
+        let state = self.test.tally.run(index, path);
+        self.thread.reserve_registers(self.top().first_register + path.registers);
+        let mut ops = &path.ops[..];
+        while let Some((&op, rest)) = self.execute_plain(path, state, ops).split_first() {
+            ops = rest;
+            match op {
+                Op::BeginCall { call } => {
+                    self.top_mut().call = Some(PendingCall { path: index, call, progress: Progress::Made, ..FOREIGN });
+                }
+                Op::FinishCall { result, binds_this } => self.finish_call(result, binds_this),
+                Op::Open { until, from } => {
+                    let decision = *self.register(from);
+                    self.open_decision(until, decision);
+                }
+                Op::WriteStaticEarly { slot, from } => {
+                    let (value, frame) = (*self.register(from), self.thread.frames.len());
+                    self.thread.early_writes.retain(|write| write.0 < frame);
+                    self.thread.early_writes.push((frame, slot, Some(self.test.heap.statics.get(slot))));
+                    self.test.heap.write_static(slot, value);
+                }
+                Op::RewriteStaticIfUndone { slot, from } => {
+                    let (value, frame) = (*self.register(from), self.thread.frames.len());
+                    self.thread.early_writes.retain(|write| write.0 <= frame);
+                    if self.thread.early_writes.pop_if(|write| write.0 == frame).is_some_and(|write| write.2.is_none())
+                    {
+                        self.test.heap.write_static(slot, value);
+                    }
+                }
+                _ => unreachable!("the other operations are plain"),
+            }
+        }
+    }
+
+    /// The hot loop: runs operations up to the first that changes the frame, and returns those that are left.
+    #[inline]
+    fn execute_plain<'o>(&mut self, path: &Path, state: PathState, ops: &'o [Op]) -> &'o [Op] {
+        let Thread { frames, registers, operands, decisions, unborn_fields, .. } = &mut *self.thread;
+        let Test { histories, heap, tally, .. } = &mut *self.test;
+        let frame = frames.last().expect("a frame is running");
+        let registers = &mut registers[frame.first_register as usize..];
+        let Tally { joins, join_origins, reads, tables, .. } = tally;
+        let (joins, reads) = (&mut joins[state.first_join as usize..], &mut reads[state.first_read as usize..]);
+        macro_rules! count_read {
+            ($read:expr, $value:expr) => {
+                let last = &mut reads[$read as usize];
+                if last.origin != $value.origin {
+                    tables.flush_read(last, path.reads[$read as usize], state.runs);
+                    (last.origin, last.since) = ($value.origin, state.runs);
+                }
+            };
+        }
+        for (position, op) in ops.iter().enumerate() {
+            match *op {
+                Op::Join { join, ref inputs, to, origin } => {
+                    let last = &mut joins[join as usize];
+                    let values = inputs.map(|input| registers[input as usize].history);
+                    if values.iter().zip(&last.inputs).fold(0, |bits, (new, old)| bits | (new.bits() ^ old.bits())) != 0
+                    {
+                        let info = &path.joins[join as usize];
+                        last.recompute(values, info, state.runs, histories, tables);
+                        // A statement joins a slice only where a history changes, so looking here finds every link.
+                        let origins = &mut join_origins[(state.first_join + join) as usize];
+                        for ((last, input), reader) in origins.iter_mut().zip(inputs).zip(info.readers) {
+                            let origin = registers[*input as usize].origin;
+                            if std::mem::replace(last, origin) != origin {
+                                reader.into_iter().for_each(|reader| tables.depend(origin, reader));
+                            }
+                        }
+                    }
+                    registers[to as usize] = Value { history: last.output, origin };
+                }
+                Op::Define { to, origin } => registers[to as usize].origin = origin,
+                Op::Move { from, to } => registers[to as usize] = registers[from as usize],
+                Op::ReadLocal { read, from } => {
+                    count_read!(read, registers[from as usize]);
+                }
+                Op::ReadField { read, holder, slot, to } => {
+                    let cells = match holder {
+                        Holder::Statics => &heap.statics,
+                        _ => &heap.object(frame.object(holder, operands)).cells,
+                    };
+                    let value = cells.get(slot);
+                    count_read!(read, value);
+                    registers[to as usize] = value;
+                }
+                Op::ReadElement { read, operand, to } => {
+                    let [array, index] = element(frame, operand, operands);
+                    let array = heap.object(array);
+                    let (value, contents) = (array.cells.get(index), array.contents);
+                    count_read!(read, value);
+                    registers[to as usize] = value;
+                    let node = &heap.contents[contents];
+                    registers[to as usize + 1] = node.value;
+                    if !node.backing.is_empty() {
+                        let mut origins = Vec::new();
+                        registers[to as usize + 1].history = heap.contents.read(contents, histories, &mut origins);
+                        origins.into_iter().for_each(|origin| tables.depend(origin, path.reads[read as usize]));
+                    }
+                }
+                Op::WriteField { holder, slot, from } => match (holder, registers[from as usize]) {
+                    (Holder::Statics, value) => heap.write_static(slot, value),
+                    (Holder::UnbornThis, value) => unborn_fields.push((slot, value)),
+                    (_, value) => heap.write(frame.object(holder, operands), slot, value),
+                },
+                Op::WriteElement { operand, from } => {
+                    let ([array, index], value) = (element(frame, operand, operands), registers[from as usize]);
+                    heap.write(array, index, value);
+                    if value.history.bits() != 0
+                        && let Some(contents) = heap.contents_for_writing(array)
+                    {
+                        heap.contents[contents].note_stored(value, histories);
+                    }
+                }
+                Op::Close { entered } => {
+                    let first = frame.first_decision as usize;
+                    while decisions.len() > first && decisions.pop_if(|(until, _)| entered.closes(*until)).is_some() {
+                        let outer = decisions[first..].last().map(|&(_, decision)| decision);
+                        registers[register::CONTROL as usize] = outer.unwrap_or(registers[register::CONTEXT as usize]);
+                    }
+                }
+                _ => return &ops[position..],
+            }
+        }
+        &[]
+    }
+
+    #[inline]
+    pub fn open_decision(&mut self, until: Extent, decision: Value) {
+        let first = self.top().first_decision as usize;
+        let decisions = &mut self.thread.decisions;
+        while decisions.len() > first && decisions.pop_if(|(outer, _)| until.outlasts(*outer)).is_some() {}
+        decisions.push((until, decision));
+        *self.register(register::CONTROL) = decision;
+    }
+
+    /// A static initialiser is starting, and must not see a write that waits for it.
+    pub fn undo_early_write(&mut self) {
+        let frame = self.thread.frames.len();
+        if let Some((_, slot, old)) = self.thread.early_writes.last_mut().filter(|write| write.0 == frame) {
+            old.take().into_iter().for_each(|old| self.test.heap.write_static(*slot, old));
+        }
+    }
+
+    /// Runs a path that counts for no test: what it writes has no history.
+    pub fn skim(&mut self, index: u32) {
+        let Thread { frames, operands, .. } = &mut *self.thread;
+        let (frame, heap) = (frames.last_mut().expect("a frame is running"), &mut self.test.heap);
+        let erase = |heap: &mut Heap, object, slot| {
+            if heap.object(object).cells.get(slot).origin != Origin::default() {
+                heap.write(object, slot, Value::default());
+            }
+        };
+        for op in &self.program.paths[index as usize].ops {
+            match *op {
+                Op::WriteField { holder: Holder::Statics, slot, .. } | Op::WriteStaticEarly { slot, .. } => {
+                    heap.write_static(slot, Value::default());
+                }
+                Op::WriteField { holder, slot, .. } => erase(heap, frame.object(holder, operands), slot),
+                Op::WriteElement { operand, .. } => {
+                    let [array, index] = element(frame, operand, operands);
+                    erase(heap, array, index);
+                }
+                Op::FinishCall { result, binds_this: true } => frame.this = frame.object(result, operands),
+                _ => {}
+            }
+        }
+    }
+}
+
+/// An array and an index.
+#[inline]
+fn element(frame: &Frame, operand: u32, operands: &[u32]) -> [u32; 2] {
+    let at = (frame.first_operand + operand) as usize;
+    [operands[at], operands[at + 1] & !event::OPERAND]
+}
