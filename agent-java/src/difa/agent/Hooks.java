@@ -1,0 +1,40 @@
+package difa.agent;
+
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.UnmodifiableClassException;
+import java.security.ProtectionDomain;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Makes methods of the JDK and of test frameworks call the agent first. Internal. */
+public final class Hooks implements ClassFileTransformer {
+    private static final Set<String> HOOKED = ConcurrentHashMap.newKeySet();
+
+    static {
+        Agent.instrumentation.addTransformer(new Hooks(), true);
+    }
+
+    private Hooks() {}
+
+    /**
+     * Makes a method start by calling {@code static void hookMethod(Object receiver, Object[] arguments)}. Class names
+     * have slashes, and a null descriptor means every overload. A class of the JDK may already be loaded; any other is
+     * hooked when it loads.
+     */
+    public static void install(String type, String method, String descriptor, String hookType, String hookMethod) {
+        DifaNative.addHook(type, method, descriptor, hookType, hookMethod);
+        HOOKED.add(type);
+        if (type.startsWith("java/")) {
+            try {
+                Agent.instrumentation.retransformClasses(Class.forName(type.replace('/', '.')));
+            } catch (ClassNotFoundException | UnmodifiableClassException failure) {
+                throw new IllegalStateException("cannot hook " + type, failure);
+            }
+        }
+    }
+
+    @Override
+    public byte[] transform(ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
+        return name != null && HOOKED.contains(name) ? DifaNative.insertHooks(bytes) : null;
+    }
+}

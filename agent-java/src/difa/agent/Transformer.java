@@ -1,0 +1,51 @@
+package difa.agent;
+
+import java.lang.instrument.ClassFileTransformer;
+import java.net.URL;
+import java.security.CodeSource;
+import java.security.ProtectionDomain;
+
+/** Hands each class to the native library as it loads, with where it came from. */
+final class Transformer implements ClassFileTransformer {
+    private final ClassLoader platformLoader = platformLoader();
+    private final boolean hasIncludes = DifaNative.hasIncludes();
+    private final Loaders loaders = new Loaders();
+
+    Transformer() throws ClassNotFoundException {
+        // A class that the transformer first needs while it is running would be loaded from inside itself.
+        loaders.idOf(platformLoader);
+        Class.forName(LibraryTypes.class.getName());
+    }
+
+    @Override
+    public byte[] transform(ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
+        if (loader == null && (name == null || !hasIncludes && name.startsWith("javax/") || isCore(name))) {
+            return null;
+        }
+        try {
+            CodeSource source = domain == null ? null : domain.getCodeSource();
+            URL location = source == null ? null : source.getLocation();
+            boolean isJdk = loader == null || loader == platformLoader || location != null && location.getProtocol().equals("jrt");
+            byte[] rewritten = DifaNative.transform(bytes, name, loaders.idOf(loader), isJdk, location == null ? "" : location.getPath());
+            LibraryTypes.describeWanted();
+            return rewritten;
+        } catch (RuntimeException | Error failure) {
+            // The JVM would drop this silently, and load the class without probes.
+            DifaNative.fault("a class could not be rewritten, as happens when the stack or the heap runs out");
+            return null;
+        }
+    }
+
+    private static boolean isCore(String name) {
+        return name.startsWith("java/") || name.startsWith("jdk/internal/") || name.startsWith("sun/");
+    }
+
+    /** The last parent of the system class loader: the platform loader, or on Java 8 the extension loader. */
+    private static ClassLoader platformLoader() {
+        ClassLoader loader = ClassLoader.getSystemClassLoader();
+        while (loader.getParent() != null) {
+            loader = loader.getParent();
+        }
+        return loader;
+    }
+}

@@ -1,0 +1,154 @@
+package java.lang;
+
+import java.lang.ref.WeakReference;
+import java.util.Arrays;
+
+/**
+ * Exact, dense ids for objects, which do not keep them alive.
+ *
+ * <p>The hash table holds only numbers, and the weak references lie in order of id, so that a new object costs the
+ * garbage collector little. Between sweeps a table only gains entries, which lets threads read it without a lock.
+ */
+final class DifaObjects {
+    /** As in {@code difa_trace::event}; null is 0. */
+    static final int NO_ID = 1;
+
+    private static final int FIRST_ID = 2;
+    private static final int MOST_IDS = 1 << 28;
+
+    /** Made ahead, as there may be no room for it when it is needed. */
+    private static final String HEAP_IS_FULL = "the heap had no room for the agent's table of objects: raise -Xmx";
+
+    private static DifaObjects table = new DifaObjects(1 << 13);
+
+    /** Ids that can be given out, last first. Guarded by the lock, as are the fields below. */
+    private static int[] free = new int[0];
+
+    private static int freeCount;
+
+    /** Found dead by the last sweep. They wait for the next, as a path that is not yet reported may still name them. */
+    private static int[] dying = new int[0];
+
+    /** After a sweep has run out of memory, each new try would force a full collection, so none is made for a while. */
+    private static int sweepsToSkip;
+
+    private static int faultedTest = -1;
+
+    /** An identity hash in the high half and an id in the low half, by linear probing. At most half are in use. */
+    private final long[] entries;
+
+    private final WeakReference<?>[] references;
+
+    private DifaObjects(int ids) {
+        entries = new long[2 * ids];
+        references = new WeakReference<?>[ids];
+    }
+
+    static int idOf(Object object) {
+        int id = find(object);
+        return id != NO_ID ? id : add(object);
+    }
+
+    static int find(Object object) {
+        if (object == null) {
+            return 0;
+        }
+        int hash = System.identityHashCode(object);
+        DifaObjects current = table;
+        long[] entries = current.entries;
+        for (int at = hash; ; at++) {
+            long entry = entries[at & entries.length - 1];
+            if ((int) (entry >>> 32) == hash) {
+                WeakReference<?> reference = current.references[(int) entry];
+                if (reference != null && reference.get() == object) {
+                    return (int) entry;
+                }
+            }
+            if (entry == 0) {
+                return NO_ID;
+            }
+        }
+    }
+
+    private static int add(Object object) {
+        synchronized (DifaThreads.LOCK) {
+            int id = find(object);
+            try {
+                if (id == NO_ID && (freeCount > 0 || sweep())) {
+                    WeakReference<?> reference = new WeakReference<>(object);
+                    long hash = System.identityHashCode(object);
+                    id = free[--freeCount];
+                    table.references[id] = reference;
+                    table.insert(hash << 32 | id);
+                }
+            } catch (OutOfMemoryError full) {
+                // The program may have room enough without us, so it must not see this error.
+                sweepsToSkip = 1 << 20;
+            }
+            if (id == NO_ID && faultedTest != DifaTests.lastTest) {
+                faultedTest = DifaTests.lastTest;
+                DifaNative.fault(HEAP_IS_FULL);
+            }
+            return id;
+        }
+    }
+
+    private void insert(long entry) {
+        int at = (int) (entry >>> 32);
+        while (entries[at & entries.length - 1] != 0) {
+            at++;
+        }
+        entries[at & entries.length - 1] = entry;
+    }
+
+    /** Frees the ids of dead objects, and grows the table unless half of them are then free. */
+    private static boolean sweep() {
+        DifaObjects old = table;
+        int size = old.references.length;
+        if (sweepsToSkip > 0) {
+            sweepsToSkip--;
+            return false;
+        }
+        int[] nowDying = new int[size];
+        int nowDyingCount = 0;
+        int inUse = 0;
+        for (int id = FIRST_ID; id < size; id++) {
+            WeakReference<?> reference = old.references[id];
+            if (reference != null) {
+                inUse++;
+                if (reference.get() == null) {
+                    nowDying[nowDyingCount++] = id;
+                }
+            }
+        }
+        // The dying ids come free at the next sweep, so only live objects call for a larger table.
+        boolean grows = (inUse - nowDyingCount > size / 3 || size - inUse < size / 8) && size < MOST_IDS;
+        DifaObjects fresh = new DifaObjects(grows ? 2 * size : size);
+        int[] nowFree = new int[fresh.references.length];
+        int nowFreeCount = 0;
+        System.arraycopy(old.references, 0, fresh.references, 0, size);
+        for (int id = nowFree.length - 1; id >= FIRST_ID; id--) {
+            if (fresh.references[id] == null) {
+                nowFree[nowFreeCount++] = id;
+            }
+        }
+        for (int index = 0; index < nowDyingCount; index++) {
+            fresh.references[nowDying[index]] = null;
+        }
+        for (long entry : old.entries) {
+            if (fresh.references[(int) entry] != null) {
+                fresh.insert(entry);
+            }
+        }
+        nowDying = Arrays.copyOf(nowDying, nowDyingCount);
+        if (dying.length > 0) {
+            DifaThreads.drainAll();
+            DifaNative.bury(dying, dying.length);
+        }
+        table = fresh;
+        free = nowFree;
+        freeCount = nowFreeCount;
+        dying = nowDying;
+        return freeCount > 0;
+    }
+}

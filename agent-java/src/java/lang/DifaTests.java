@@ -1,0 +1,68 @@
+package java.lang;
+
+/** Where tests begin and end. Internal: users call {@code difa.Difa}. */
+public final class DifaTests {
+    public static final int PASS = 0;
+    public static final int FAIL = 1;
+    public static final int TIMEOUT = 2;
+    public static final int CRASH = 3;
+    public static final int UNKNOWN = 4;
+
+    /** The test is not recorded. */
+    public static final int SKIPPED = 5;
+
+    /** The test that began last on this thread, or on its parent when this one was made. */
+    private static final InheritableThreadLocal<Integer> TEST = new InheritableThreadLocal<>();
+
+    /** Guarded by the lock. */
+    static int lastTest;
+
+    private DifaTests() {}
+
+    /** Starts a test on this thread, and returns its handle. */
+    public static int begin(String name) {
+        int thread = DifaThreads.current().number;
+        int test;
+        synchronized (DifaThreads.LOCK) {
+            DifaThreads.drainAll();
+            test = ++lastTest;
+            DifaNative.testBegan(thread, test, name);
+        }
+        TEST.set(test);
+        return test;
+    }
+
+    /** Adds to what the store keeps of a running test. */
+    public static void setProperty(int test, String key, String value) {
+        DifaNative.testProperty(test, key, value);
+    }
+
+    /** Ends a test, from any thread. It is saved shortly after. */
+    public static void end(int test, int outcome) {
+        synchronized (DifaThreads.LOCK) {
+            DifaThreads.drainAll();
+            DifaNative.testEnded(test, outcome);
+        }
+    }
+
+    /**
+     * Says that this thread runs a test framework, and that what it does outside its own tests is set-up for
+     * {@code scope}, a class name. From then on the process is not itself a test.
+     */
+    public static void setScope(String scope) {
+        int thread = DifaThreads.current().number;
+        synchronized (DifaThreads.LOCK) {
+            DifaThreads.drainAll();
+            DifaNative.scope(thread, scope);
+        }
+    }
+
+    public static void awaitSaved() {
+        DifaNative.awaitSaved();
+    }
+
+    static int inheritedTest() {
+        Integer test = lastTest == 0 ? null : TEST.get();
+        return test == null ? 0 : test;
+    }
+}
