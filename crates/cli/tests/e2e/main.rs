@@ -4,4 +4,7 @@ mod basics;
 mod conformance;
 mod exchange;
 mod filtering;
+mod merging;
+mod running;
+mod stopping;
 mod support;
