@@ -1,10 +1,10 @@
 //! What `run` says when it ends, and the status that it ends with.
 
+use crate::filtering::counted;
 use crate::output::one_line;
 use difa_model::Outcome;
 use difa_runner::{Ending, Plan, Report};
 use difa_store::Store;
-use indicatif::{ProgressBar, ProgressStyle};
 use std::time::Duration;
 
 pub const OWN_FAILURE: u8 = 125;
@@ -133,15 +133,4 @@ fn print_list<'a>(title: &str, entries: impl Iterator<Item = (&'a String, &'a st
     if entries.len() > LISTED {
         eprintln!("  and {} more", entries.len() - LISTED);
     }
-}
-
-/// Such as `1 test` and `2 tests`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-/// Drawn only on a terminal.
-pub fn progress_bar(action: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{prefix} {wide_bar} {pos}/{len}, {eta} left  {msg}");
-    ProgressBar::no_length().with_style(style.expect("the template is valid")).with_prefix(action)
 }

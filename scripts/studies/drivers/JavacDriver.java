@@ -16,7 +16,7 @@ public final class JavacDriver {
         // The classes stay off the class path, so that a second run compiles what the first did.
         Path classes = Files.createDirectories(test.resolve("classes"));
         List<String> verdictAndFiles = Files.readAllLines(test.resolve("case.txt"));
-        List<String> options = new ArrayList<>(List.of("-source", "8", "-encoding", "ISO-8859-1"));
+        List<String> options = new ArrayList<>(List.of("-source", "8", "-target", "8", "-encoding", "ISO-8859-1"));
         options.addAll(List.of("-cp", sources.toString(), "-d", classes.toString()));
         verdictAndFiles.stream().skip(1).forEach(file -> options.add(sources.resolve(file).toString()));
         int status = com.sun.tools.javac.Main.compile(options.toArray(new String[0]), new PrintWriter(System.out, true));

@@ -1,6 +1,6 @@
+use crate::filtering::counted;
 use crate::options::StoreOption;
 use crate::output::one_line;
-use crate::run_summary::counted;
 use anyhow::{Result, bail};
 use difa_model::matches_wildcard;
 use difa_store::StoreError;

@@ -1,6 +1,7 @@
+use crate::filtering::counted;
 use crate::options::StoreOption;
 use crate::output::one_line;
-use crate::run_summary::{counted, progress_bar};
+use crate::suite::progress_bar;
 use crate::tables::read_list;
 use anyhow::{Result, bail};
 use difa_store::{Store, StoreError};
@@ -42,8 +43,7 @@ impl Merge {
         }
 
         let target = Store::open_or_create(&store.path())?;
-        let bar = progress_bar("Merging");
-        bar.set_length(merge.test_count() as u64);
+        let bar = progress_bar("Merging", merge.test_count() as u64);
         merge.write(&target, || bar.inc(1))?;
         bar.finish_and_clear();
         let (tests, stores) = (counted(merge.test_count(), "test"), counted(self.sources.len(), "store"));

@@ -1,6 +1,7 @@
 use crate::collecting::{CollectOptions, unpack_agent};
 use crate::options::{StoreOption, UsageError};
-use crate::run_summary::{self, OWN_FAILURE, progress_bar};
+use crate::run_summary::{self, OWN_FAILURE};
+use crate::suite::progress_bar;
 use crate::tables::read_list;
 use anyhow::{Context, Result, bail};
 use difa_runner::{Each, Item, JavaCommand, PLACEHOLDER, Plan, Progress, Report, Shard};
@@ -131,13 +132,11 @@ impl ItemOptions {
 }
 
 fn run_with_progress(plan: &Plan, each: &Each) -> Result<Report> {
-    let bar = progress_bar("Profiling");
+    let bar = progress_bar("Profiling", each.items.len() as u64);
     let report = difa_runner::run_each(plan, each, &|Progress { done, total, failed, class_matched }| {
         bar.set_length(total as u64);
         bar.set_position(done as u64);
-        if failed > 0 {
-            bar.set_message(format!("{failed} failed"));
-        }
+        bar.set_message(format!("Profiled {done} of {total}, {failed} failed"));
         if done == ITEMS_BEFORE_WARNING && done < total && !class_matched {
             bar.suspend(|| {
                 eprintln!("warning: {done} items have run no traced class: check the command and --include")
