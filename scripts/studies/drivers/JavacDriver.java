@@ -19,7 +19,8 @@ public final class JavacDriver {
         List<String> options = new ArrayList<>(List.of("-source", "8", "-target", "8", "-encoding", "ISO-8859-1"));
         options.addAll(List.of("-cp", sources.toString(), "-d", classes.toString()));
         verdictAndFiles.stream().skip(1).forEach(file -> options.add(sources.resolve(file).toString()));
-        int status = com.sun.tools.javac.Main.compile(options.toArray(new String[0]), new PrintWriter(System.out, true));
+        PrintWriter messages = new PrintWriter(System.out, true);
+        int status = com.sun.tools.javac.Main.compile(options.toArray(new String[0]), messages);
         if (status != (verdictAndFiles.get(0).equals("PASS") ? ACCEPTED : REJECTED)) {
             throw new AssertionError("expected " + verdictAndFiles.get(0) + ", and javac ended with " + status);
         }

@@ -26,7 +26,9 @@ public final class XercesDriver {
     public static void main(String[] arguments) throws IOException, SAXException {
         Path suite = Path.of(arguments[0]);
         if (CASES.isEmpty()) {
-            Files.readAllLines(suite.resolve("cases.tsv")).forEach(row -> CASES.put(row.split("\t")[0], row.split("\t")));
+            for (String line : Files.readAllLines(suite.resolve("cases.tsv"))) {
+                CASES.put(line.split("\t")[0], line.split("\t"));
+            }
         }
         String[] row = CASES.get(arguments[1]);
         SAXParser parser = new SAXParser();

@@ -19,7 +19,7 @@ import java.util.Arrays;
 public final class Reuse {
     private Reuse() {}
 
-    /** Takes the folder of the exchange, a test's time limit in milliseconds, and {@code class NAME} or {@code jar PATH}. */
+    /** Takes the exchange's folder, a test's limit in milliseconds, and {@code class NAME} or {@code jar PATH}. */
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Path folder = Paths.get(arguments[0]);
         long limitMillis = Long.parseLong(arguments[1]);
