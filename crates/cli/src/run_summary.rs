@@ -43,12 +43,12 @@ fn explain_nothing_traced(plan: &Plan, report: &Report) {
         );
     } else if includes.is_empty() {
         eprintln!(
-            "error: none of the program's own classes ran{unless}, so nothing was recorded: check the command, or \
+            "error: none of the program's own classes ran{unless}, so nothing was traced: check the command, or \
              name the classes to trace with --include"
         );
     } else {
         eprintln!(
-            "error: no class matched --include {includes}{unless}, so nothing was recorded: a pattern must match a \
+            "error: no class matched --include {includes}{unless}, so nothing was traced: a pattern must match a \
              class's whole name, as 'org.example.*' does"
         );
     }

@@ -47,6 +47,8 @@ pub enum Output {
     Test(TestHeader, Box<Profile>),
     /// The outcome of a test that has already been given out.
     Outcome(String, Outcome),
+    /// The name of a test that began and is not to be recorded.
+    Skipped(String),
 }
 
 /// The test that is the whole process. The agent numbers the others from 1.
@@ -262,6 +264,8 @@ impl Collector {
                 ..TestHeader::new(test.name, self.types)
             };
             self.output.push(Output::Test(header, Box::new(profile)));
+        } else if id != PROCESS_TEST {
+            self.output.push(Output::Skipped(test.name));
         }
         self.blank_tables.push(test.heap.into_blank_table());
     }

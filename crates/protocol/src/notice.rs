@@ -19,6 +19,11 @@ pub enum Notice {
         outcome: Outcome,
         incomplete: Option<String>,
     },
+    /// A test that began will not be saved: the store has it whole and this run resumes, or its framework skipped it.
+    TestSkipped {
+        name: String,
+        is_stored: bool,
+    },
     Untraced(UntracedMethod),
     /// How many methods ran on threads that could not be tied to one of several running tests.
     Unattributed {

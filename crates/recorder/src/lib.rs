@@ -20,23 +20,32 @@ pub struct Recorder {
     collector: Collector,
     store: Store,
     resume: bool,
+    /// Until a class is traced, the includes may be wrong. Tests wait here, so that empty profiles replace nothing.
+    held_back: Option<Vec<Output>>,
 }
 
 impl Recorder {
     pub fn new(session: Session, store: Store, settings: Settings) -> Self {
         let memory_limit = settings.memory_limit.unwrap_or_else(|| available_memory() / 2);
         let collector = Collector::new(session, settings.types, memory_limit.try_into().unwrap_or(usize::MAX));
-        Self { collector, store, resume: settings.resume }
+        Self { collector, store, resume: settings.resume, held_back: Some(Vec::new()) }
     }
 
     /// Never panics: a fault in the collector makes the running tests incomplete.
     pub fn accept(&mut self, message: Message, mut notify: impl FnMut(Notice)) {
+        let mut outputs = self.held_back.take_if(|_| matches!(message, Message::Class { .. })).unwrap_or_default();
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.collector.accept(message))) {
             let reason = format!("the collector failed: {}", panic_message(&*panic));
             self.collector.recover(&reason);
             notify(Notice::Failure(reason));
         }
         for output in self.collector.take_output() {
+            match (&output, &mut self.held_back) {
+                (Output::Test(header, _), Some(held)) if self.store.has_test(&header.name) => held.push(output),
+                _ => outputs.push(output),
+            }
+        }
+        for output in outputs {
             match self.save(output) {
                 Ok(notice) => notice.into_iter().for_each(&mut notify),
                 Err(error) => notify(Notice::Failure(error.to_string())),
@@ -64,13 +73,16 @@ impl Recorder {
                 let methods = unattributed.map(|setup| setup.methods.len() as u64).sum();
                 Ok((methods > 0).then_some(Notice::Unattributed { methods }))
             }
-            Output::Test(header, profile) if self.resume && self.has_whole(&header, &profile) => Ok(None),
+            Output::Test(header, profile) if self.resume && self.has_whole(&header, &profile) => {
+                Ok(Some(Notice::TestSkipped { name: header.name, is_stored: true }))
+            }
             Output::Test(header, profile) => self.store.save_test(&header, &profile).map(|()| Some(saved(header))),
             Output::Outcome(name, outcome) if self.store.has_test(&name) => {
                 self.store.update_header(&name, |header| header.outcome = outcome)?;
                 self.store.header(&name).map(|header| Some(saved(header)))
             }
             Output::Outcome(..) => Ok(None),
+            Output::Skipped(name) => Ok(Some(Notice::TestSkipped { name, is_stored: false })),
         }
     }
 

@@ -169,7 +169,7 @@ impl Queue<'_> {
     fn settle(&self, item: &Item, mut attempt: Attempt) -> Result<()> {
         let (session, name) = (self.session, &item.name);
         let mut heard = std::mem::take(&mut attempt.heard);
-        let own = heard.saved.iter_mut().find(|test| test.name == *name);
+        let own = heard.saved.iter_mut().rfind(|test| test.name == *name);
         let (mut unprofiled, mut traced_nothing) = (None, None);
         match (own, attempt.outcome) {
             (Some(test), None) => session.correct(test, Outcome::Unknown, Some(INTERRUPTED))?,
@@ -200,7 +200,7 @@ impl Queue<'_> {
         let tally = &mut *self.tally.lock().expect("no worker panicked");
         tally.progress.done += 1;
         tally.progress.failed += usize::from(attempt.outcome.is_some_and(Outcome::is_failure));
-        if heard.saved.is_empty() {
+        if attempt.reach != Reach::Traced {
             tally.report.sample_output.get_or_insert_with(|| attempt.output.clone());
         }
         tally.report.add(heard);

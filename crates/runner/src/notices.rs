@@ -4,7 +4,7 @@ use crate::report::Recorded;
 use difa_model::UntracedMethod;
 use difa_protocol::Notice;
 use nix::unistd::Pid;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -14,7 +14,9 @@ use std::path::{Path, PathBuf};
 pub struct Heard {
     pub jvms: usize,
     pub class_matched: bool,
+    /// A whole JVM appears twice, the second time with its outcome.
     pub saved: Vec<Recorded>,
+    pub already_stored: BTreeSet<String>,
     pub untraced: Vec<UntracedMethod>,
     pub unattributed: u64,
     pub failures: Vec<String>,
@@ -102,7 +104,10 @@ impl Jvm {
     }
 
     fn hear(&mut self, notice: Notice, heard: &mut Heard) {
-        self.has_reported |= matches!(notice, Notice::TestBegan { .. } | Notice::TestSaved { .. } | Notice::Failure(_));
+        self.has_reported |= matches!(
+            notice,
+            Notice::TestBegan { .. } | Notice::TestSaved { .. } | Notice::TestSkipped { .. } | Notice::Failure(_)
+        );
         match notice {
             Notice::Started => heard.jvms += 1,
             Notice::ClassMatched => (self.class_matched, heard.class_matched) = (true, true),
@@ -110,6 +115,10 @@ impl Jvm {
             Notice::TestSaved { name, outcome, incomplete } => {
                 self.open_tests.retain(|open| *open != name);
                 heard.saved.push(Recorded { name, outcome, incomplete });
+            }
+            Notice::TestSkipped { name, is_stored } => {
+                self.open_tests.retain(|open| *open != name);
+                heard.already_stored.extend(is_stored.then_some(name));
             }
             Notice::Untraced(method) => heard.untraced.push(method),
             Notice::Unattributed { methods } => heard.unattributed += methods,

@@ -25,7 +25,7 @@ pub enum Ending {
 pub struct Report {
     pub ending: Ending,
     pub recorded: BTreeMap<String, Recorded>,
-    /// Items that `--resume` found in the store.
+    /// Tests that `--resume` found in the store.
     pub skipped: usize,
     /// Tests that `--fresh` dropped.
     pub dropped: usize,
@@ -39,7 +39,7 @@ pub struct Report {
     pub unattributed: u64,
     /// Failures of the agent's own.
     pub failures: BTreeSet<String>,
-    /// What the first item without a profile printed, which tends to say why.
+    /// What the first item that ran no traced class printed, which tends to say why.
     pub sample_output: Option<Vec<u8>>,
 }
 

@@ -82,7 +82,8 @@ impl<'a> Session<'a> {
     /// For `--fresh`. A run that went wrong drops nothing, since it cannot tell which tests are gone.
     pub fn drop_unrecorded(&self, report: &mut Report, also_kept: &HashSet<&str>) -> Result<()> {
         let has_finished = !matches!(report.ending, Ending::Interrupted(_) | Ending::Exited(128..));
-        let is_sound = has_finished && report.failures.is_empty() && report.recorded.len() + report.skipped > 0;
+        let has_tests = if report.recorded.is_empty() { report.skipped > 0 } else { report.class_matched };
+        let is_sound = has_finished && has_tests && report.failures.is_empty();
         let Some(store) = self.plan.store.as_ref().filter(|_| self.plan.fresh && is_sound) else { return Ok(()) };
         let listing = store.list()?;
         report.dropped = store.remove_damaged(&listing)?;

@@ -36,7 +36,9 @@ pub fn run_whole(plan: &Plan) -> Result<Report> {
             session.correct(test, Outcome::Unknown, Some(INTERRUPTED))?;
         }
     }
-    let mut report = Report { ending, ..Report::default() };
+    let skipped =
+        heard.already_stored.iter().filter(|name| !heard.saved.iter().any(|test| test.name == **name)).count();
+    let mut report = Report { ending, skipped, ..Report::default() };
     report.add(heard);
     report.jvms_left_running = running.notices.jvms().filter(|jvm| jvm.is_alive && jvm.class_matched).count();
     if !is_interrupted && report.failures.is_empty() {
@@ -80,8 +82,7 @@ fn wait(session: &Session, running: &mut Supervised) -> Result<(Ending, usize)> 
 fn lost_tests(plan: &Plan, jvm: &Jvm, report: &Report) -> Vec<String> {
     let is_build =
         std::env::current_dir().is_ok_and(|here| crate::build_tool::project_root(&plan.command, &here).is_some());
-    // With `--resume`, a JVM whose tests are all in the store has nothing to say.
-    if jvm.has_reported || plan.resume || is_build {
+    if jvm.has_reported || is_build {
         return jvm.open_tests.clone();
     }
     let given = plan.options.test.clone().or_else(|| std::env::var("DIFA_TEST").ok().filter(|name| !name.is_empty()));

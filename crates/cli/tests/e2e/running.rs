@@ -112,6 +112,24 @@ fn resume_skips_whole_tests_and_fresh_drops_the_rest() {
 }
 
 #[test]
+fn a_crash_is_blamed_only_on_the_test_that_was_running() {
+    let workspace = stage("");
+    workspace.difa_line("agent --output lib").succeeds();
+    workspace.compile(
+        &Jdk::default(),
+        &fixture("runner/Marker.java"),
+        "classes",
+        &["-cp", "classes:lib/difa-agent.jar"],
+    );
+    workspace.difa_line("run -- java -cp classes Marker first").succeeds();
+    workspace
+        .difa_line("run --resume -- java -cp classes Marker first second kill")
+        .exits_with(137)
+        .says("Skipped 1 test");
+    assert_eq!(workspace.tests(), ["first pass ok", "kill crash incomplete", "second pass ok"]);
+}
+
+#[test]
 fn bad_input_is_named_and_loses_nothing() {
     let workspace = stage("a");
     workspace.write("empty", "\n");
