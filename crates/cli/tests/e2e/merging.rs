@@ -25,7 +25,7 @@ fn merged_shards_equal_one_run() {
     record(&workspace, "--store whole");
     (1..=3).for_each(|shard| record(&workspace, &format!("--shard {shard}/3 --store {shard}")));
     // Shards of different releases must agree, so the hash is fixed for good.
-    assert_eq!(["1", "2", "3"].map(|shard| names(&workspace, shard).concat()), ["", "", ""]);
+    assert_eq!(["1", "2", "3"].map(|shard| names(&workspace, shard).concat()), ["1679", "24", "35"]);
     workspace.difa_line("merge 1 2 3 --store merged").succeeds().says("Merged 8 tests from 3 stores");
     assert_eq!(names(&workspace, "merged"), NUMBERS);
     for test in NUMBERS {
