@@ -74,7 +74,11 @@ pub fn plot_results(results: &Results, defects: &Defects, test_count: usize) -> 
         margin: measured.defects.margin.unwrap_or(0.0),
     };
     let all = || results.iter().flat_map(|(_, measurements)| measurements);
-    let widest = all().map(|measured| measured.selected.mean).fold(0.0, f64::max);
+    // Signatures may keep nearly every test, and would then squeeze all the curves into a corner.
+    let widest = all()
+        .filter(|measured| measured.technique != Technique::Signature)
+        .map(|measured| measured.selected.mean)
+        .fold(0.0, f64::max);
     let at_random = |step: u32| {
         let tests = (widest / 100.0 * test_count as f64 * f64::from(step) / 40.0).round() as usize;
         let (x, y) = (100.0 * tests as f64 / test_count as f64, defects.percent_revealed_at_random(tests));
@@ -90,7 +94,9 @@ pub fn plot_results(results: &Results, defects: &Defects, test_count: usize) -> 
     ];
     let panel = |(types, measurements): &(ProfileTypes, Vec<Measurement>)| {
         let series = |(style, &(name, technique, has_budget)): (usize, &(&str, Technique, bool))| {
-            let is_meant = |it: &&Measurement| it.technique == technique && it.percent.is_some() == has_budget;
+            let is_meant = |it: &&Measurement| {
+                it.technique == technique && it.percent.is_some() == has_budget && it.selected.mean <= widest
+            };
             Series {
                 name: name.into(),
                 style: Some(style),

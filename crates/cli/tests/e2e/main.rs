@@ -6,5 +6,6 @@ mod exchange;
 mod filtering;
 mod merging;
 mod running;
+mod signatures;
 mod stopping;
 mod support;
