@@ -46,7 +46,7 @@ extern "system" fn Java_difa_agent_Agent_define<'call>(
 }
 
 #[unsafe(no_mangle)]
-extern "system" fn Java_difa_agent_Agent_bind(env: Env, _: Owner, class: Owner) {
+extern "system" fn Java_difa_agent_Agent_accept(env: Env, _agent: *mut c_void, class: Owner) {
     let methods = [
         (c"ordersThreads", c"()Z", orders_threads as *const ()),
         (c"hasIncludes", c"()Z", has_includes as _),

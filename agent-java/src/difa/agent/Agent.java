@@ -8,11 +8,13 @@ import java.net.URISyntaxException;
 import java.util.ArrayList;
 import java.util.Enumeration;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipFile;
 
 /** Starts the agent. It uses no lambda and little of the JDK, as every class that it loads delays the program. */
-public final class Agent {
+public final class Agent implements Consumer<Object> {
     /** As {@code difa-profile run} exits when the failure is its own. */
     private static final int OWN_FAILURE = 125;
 
@@ -61,7 +63,8 @@ public final class Agent {
                 Class<?> defined = define(read(jar, entry));
                 names.add(defined.getName());
                 if (defined.getName().equals("java.lang.DifaNative")) {
-                    bind(defined);
+                    // HotSpot warns unless a class of the boot loader is what calls the method that binds.
+                    Optional.of(defined).ifPresent(new Agent());
                 }
             }
         }
@@ -84,5 +87,7 @@ public final class Agent {
 
     private static native Class<?> define(byte[] bytes);
 
-    private static native void bind(Class<?> difaNative);
+    /** Binds the native methods of {@code DifaNative}, which it is given. */
+    @Override
+    public native void accept(Object difaNative);
 }
