@@ -15,6 +15,10 @@ final class DifaObjects {
 
     private static final int FIRST_ID = 2;
     private static final int MOST_IDS = 1 << 28;
+    private static final int LARGE_TABLE = 1 << 20;
+
+    /** At the peak, during a sweep. */
+    private static final int BYTES_FOR_EACH_ID = 96;
 
     /** Made ahead, as there may be no room for it when it is needed. */
     private static final String HEAP_IS_FULL = "the heap had no room for the agent's table of objects: raise -Xmx";
@@ -33,6 +37,7 @@ final class DifaObjects {
     private static int sweepsToSkip;
 
     private static int faultedTest = -1;
+    private static long nextCollection = System.nanoTime();
 
     /** An identity hash in the high half and an id in the low half, by linear probing. At most half are in use. */
     private final long[] entries;
@@ -101,7 +106,7 @@ final class DifaObjects {
         entries[at & entries.length - 1] = entry;
     }
 
-    /** Frees the ids of dead objects, and grows the table unless half of them are then free. */
+    /** Frees the ids of dead objects, and grows the table if many objects are alive. */
     private static boolean sweep() {
         DifaObjects old = table;
         int size = old.references.length;
@@ -109,20 +114,15 @@ final class DifaObjects {
             sweepsToSkip--;
             return false;
         }
+        boolean isCrowded = old.isCrowded() && (!collectGarbageBeforeGrowing(size) || old.isCrowded());
+        boolean grows = (isCrowded || dying.length < size / 8) && size < MOST_IDS;
         int[] nowDying = new int[size];
         int nowDyingCount = 0;
-        int inUse = 0;
         for (int id = FIRST_ID; id < size; id++) {
-            WeakReference<?> reference = old.references[id];
-            if (reference != null) {
-                inUse++;
-                if (reference.get() == null) {
-                    nowDying[nowDyingCount++] = id;
-                }
+            if (old.references[id] != null && old.references[id].get() == null) {
+                nowDying[nowDyingCount++] = id;
             }
         }
-        // The dying ids come free at the next sweep, so only live objects call for a larger table.
-        boolean grows = (inUse - nowDyingCount > size / 3 || size - inUse < size / 8) && size < MOST_IDS;
         DifaObjects fresh = new DifaObjects(grows ? 2 * size : size);
         int[] nowFree = new int[fresh.references.length];
         int nowFreeCount = 0;
@@ -150,5 +150,28 @@ final class DifaObjects {
         freeCount = nowFreeCount;
         dying = nowDying;
         return freeCount > 0;
+    }
+
+    private boolean isCrowded() {
+        int alive = 0;
+        for (WeakReference<?> reference : references) {
+            alive += reference != null && reference.get() != null ? 1 : 0;
+        }
+        return alive > references.length / 3;
+    }
+
+    /**
+     * Garbage looks alive until it is collected, and a weak reference that has been promoted keeps it so for long. So a
+     * large table grows only after a collection, unless those are taking a tenth of the time and there is room to spare.
+     */
+    private static boolean collectGarbageBeforeGrowing(int size) {
+        long start = System.nanoTime();
+        boolean isHeapTight = 2L * size * BYTES_FOR_EACH_ID > Runtime.getRuntime().maxMemory() / 4;
+        if (!isHeapTight && (size < LARGE_TABLE || start - nextCollection < 0)) {
+            return false;
+        }
+        System.gc();
+        nextCollection = start + 10 * (System.nanoTime() - start);
+        return true;
     }
 }
