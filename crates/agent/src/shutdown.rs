@@ -7,10 +7,13 @@ use crate::AGENT;
 use crate::jni::Env;
 use difa_trace::Message;
 use std::ffi::c_void;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 const JVMTI_VERSION_1_0: i32 = 0x3001_0000;
 const JVMTI_ENABLE: i32 = 1;
 const JVMTI_EVENT_VM_DEATH: i32 = 51;
+
+static HAS_DIED: AtomicBool = AtomicBool::new(false);
 
 type Jvmti = *mut *const JvmtiFunctions;
 
@@ -53,6 +56,7 @@ pub fn watch(env: Env) -> Result<(), String> {
 
 extern "system" fn vm_death(_: Jvmti, env: Env) {
     let Some(agent) = AGENT.get() else { return };
+    HAS_DIED.store(true, Ordering::SeqCst);
     if !env.call_static(c"java/lang/DifaThreads", c"drainAll") {
         agent.pipe.send(Message::Fault("the last events could not be read as the JVM ended".into()));
     }
@@ -69,6 +73,13 @@ fn watch_exit_status() {
         }
         extern "C" fn exiting(status: i32, _: *mut c_void) {
             if let Some(agent) = AGENT.get() {
+                // With its heap full the JVM cannot start the thread that shuts it down, and sends no `VMDeath`.
+                if !HAS_DIED.load(Ordering::SeqCst) {
+                    agent
+                        .pipe
+                        .send(Message::Fault("the JVM did not shut down in order, as when its heap is full".into()));
+                    agent.pipe.send(Message::Exit { at: agent.started.elapsed() });
+                }
                 agent.pipe.send(Message::Status(status));
                 agent.pipe.wait();
             }

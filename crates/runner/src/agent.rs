@@ -41,6 +41,16 @@ impl Agent {
         Ok(agent)
     }
 
+    /// In an ASCII locale a JVM cannot open a jar whose path has other letters, so such a jar is copied to `folder`.
+    pub(crate) fn for_any_locale(&self, folder: &Path) -> std::io::Result<Self> {
+        let mut jar = self.jar.clone();
+        if !jar.is_ascii() {
+            jar = folder.join(JAR_NAME).display().to_string();
+            std::fs::copy(&self.jar, &jar)?;
+        }
+        Ok(Self { jar, library: self.library.clone() })
+    }
+
     /// `-agentpath` loads the library without the warning that `System.load` prints, and HotSpot would otherwise not
     /// compile a method that probes push past 8,000 bytes.
     pub fn jvm_arguments(&self, options: &AgentOptions) -> [String; 3] {

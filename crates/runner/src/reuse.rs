@@ -54,7 +54,7 @@ impl<'a> ReusedJvm<'a> {
         let (go, replies) = (fifo(&folder.path().join("go"))?, fifo(&folder.path().join("replies"))?);
         let input = tempfile::tempfile_in(folder.path())?;
         let mut command = Command::new(&java.launcher);
-        command.args(session.plan.agent.jvm_arguments(&AgentOptions { shared: true, ..options })).args(&java.options);
+        command.args(session.agent.jvm_arguments(&AgentOptions { shared: true, ..options })).args(&java.options);
         command.arg(HARNESS).arg(folder.path()).arg(each.timeout.as_millis().to_string()).args(&java.main);
         command.stdin(input.try_clone()?);
         let running = Supervised::spawn(command, Mode::Captured, notices, &session.watchdog)?;

@@ -30,6 +30,7 @@ pub struct Plan {
 
 pub struct Session<'a> {
     pub plan: &'a Plan,
+    pub agent: Agent,
     pub interrupt: Interrupt,
     pub scratch: tempfile::TempDir,
     pub watchdog: Watchdog,
@@ -40,7 +41,13 @@ impl<'a> Session<'a> {
         let scratch = tempfile::Builder::new().prefix("difa-run").tempdir();
         let scratch = scratch.context("cannot make a temporary folder (set TMPDIR to one that you can write to)")?;
         let watchdog = Watchdog::start(scratch.path()).context("cannot start /bin/sh")?;
-        Ok(Self { plan, interrupt: Interrupt::listen()?, scratch, watchdog })
+        Ok(Self {
+            plan,
+            agent: plan.agent.for_any_locale(scratch.path())?,
+            interrupt: Interrupt::listen()?,
+            scratch,
+            watchdog,
+        })
     }
 
     /// A new folder for notices, and the options that send them there.
@@ -54,7 +61,7 @@ impl<'a> Session<'a> {
     pub fn attached(&self, words: &[String], options: AgentOptions) -> Result<Command> {
         let project = crate::build_tool::project_root(words, &std::env::current_dir()?);
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).env(TOOL_OPTIONS, self.plan.agent.tool_options(&AgentOptions { project, ..options }));
+        command.args(&words[1..]).env(TOOL_OPTIONS, self.agent.tool_options(&AgentOptions { project, ..options }));
         Ok(command)
     }
 

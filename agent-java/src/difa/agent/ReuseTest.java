@@ -22,7 +22,9 @@ final class ReuseTest implements Runnable {
         }
     };
     /** Given up when a test fills the heap, so that there is room to end it. */
-    private static volatile byte[] reserve = new byte[1 << 20];
+    private static volatile byte[] reserve = new byte[2 << 20];
+    /** Resolved now, since that takes memory and they are needed before the reserve is free. */
+    private static final Class<?>[] NEEDED_WITH_FULL_HEAP = {Throwable.class, OutOfMemoryError.class};
 
     private final String name;
     private final ReuseTarget target;
@@ -89,7 +91,7 @@ final class ReuseTest implements Runnable {
             }
             target.call(arguments);
         } catch (Throwable thrown) {
-            if (thrown instanceof OutOfMemoryError && reserve != null) {
+            if (thrown instanceof OutOfMemoryError) {
                 reserve = null;
             }
             // A class whose initialiser failed stays unusable, and these errors may strike anywhere.
