@@ -1,6 +1,7 @@
 //! Rewrites classes as they load, and tells the collector of them.
 
 use crate::Agent;
+use crate::build_layout::Build;
 use crate::scope::{Provenance, Scope, Treatment};
 use difa_instrument::{ClassFile, Hook, Instrumented, Packaged};
 use difa_model::UntracedMethod;
@@ -29,9 +30,9 @@ struct LibraryTypes {
 }
 
 impl Classes {
-    pub fn new(options: &AgentOptions, process_name: String) -> Self {
+    pub fn new(options: &AgentOptions, build: Option<Build>, process_name: String) -> Self {
         Self {
-            scope: Scope::new(options),
+            scope: Scope::new(options, build),
             process_name,
             is_shared: options.shared,
             first_match: Once::new(),
@@ -66,7 +67,7 @@ impl Agent {
         let shape = difa_instrument::shape(&class, if provenance.is_jdk { 0 } else { loader });
         let is_proxy = shape.superclass.as_deref() == Some("java.lang.reflect.Proxy");
         let treatment =
-            if is_proxy { Treatment::Untraced } else { self.classes.scope.treatment(&shape.name, provenance) };
+            if is_proxy { Treatment::Untraced } else { self.classes.scope.examine(&shape.name, &class, provenance) };
         let name = shape.name.clone();
         // Traced classes of the JDK lay out their fields as any others do.
         self.add_shape(if treatment == Treatment::Untraced { shape } else { ClassShape { loader, ..shape } });

@@ -2,6 +2,7 @@
 //!
 //! All of the project's JNI is in `jni`, `natives` and `shutdown`.
 
+mod build_layout;
 mod classes;
 mod jni;
 mod natives;
@@ -11,6 +12,7 @@ mod scope;
 mod shutdown;
 mod worker;
 
+use build_layout::Build;
 use classes::Classes;
 use difa_protocol::{AgentOptions, Notice};
 use difa_trace::{Detail, Session};
@@ -32,7 +34,9 @@ struct Agent {
 impl Agent {
     /// `command` is the main class or jar, with its arguments.
     fn start(options: &str, command: String) -> Result<Self, String> {
-        let options: AgentOptions = options.parse().map_err(|error| format!("{error}"))?;
+        let mut options: AgentOptions = options.parse().map_err(|error| format!("{error}"))?;
+        let build = Build::detect(options.project.as_deref(), &command);
+        options.shared |= build.is_some();
         let started_at = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let jvm = xxhash_rust::xxh3::xxh3_64_with_seed(&started_at.as_nanos().to_le_bytes(), std::process::id().into());
         let detail = Detail::needed_for(options.profile);
@@ -40,8 +44,17 @@ impl Agent {
         let notices = Arc::new(Notices::open(options.notices.as_deref(), jvm)?);
         let pipe = Pipe::new(worker::start(&options, session, notices.clone())?);
         notices.send(Notice::Started);
+        if build.is_some() {
+            notices.deny_being_test();
+        }
         let from_environment = || std::env::var("DIFA_TEST").ok().filter(|name| !name.is_empty());
         let process_name = options.test.clone().or_else(from_environment).unwrap_or(command);
-        Ok(Self { started: Instant::now(), detail, classes: Classes::new(&options, process_name), pipe, notices })
+        Ok(Self {
+            started: Instant::now(),
+            detail,
+            classes: Classes::new(&options, build, process_name),
+            pipe,
+            notices,
+        })
     }
 }

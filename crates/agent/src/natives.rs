@@ -59,6 +59,8 @@ extern "system" fn Java_difa_agent_Agent_accept(env: Env, _agent: *mut c_void, c
         (c"testProperty", c"(ILjava/lang/String;Ljava/lang/String;)V", test_property as _),
         (c"testEnded", c"(II)V", test_ended as _),
         (c"fault", c"(Ljava/lang/String;)V", fault as _),
+        (c"failure", c"(Ljava/lang/String;)V", failure as _),
+        (c"ambiguousModule", c"(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;", ambiguous_module as _),
         (c"awaitSaved", c"()V", await_saved as _),
         (c"loader", c"(II)V", loader as _),
         (c"transform", c"([BLjava/lang/String;IZLjava/lang/String;)[B", transform as _),
@@ -129,7 +131,10 @@ extern "system" fn thread_ended(_: Env, _: Owner, thread: u32) {
 }
 
 extern "system" fn scope(env: Env, _: Owner, thread: u32, scope: Text) {
-    send(|_| Message::Scope { thread, scope: text(env, &scope) });
+    send(|agent| {
+        agent.notices.deny_being_test();
+        Message::Scope { thread, scope: text(env, &scope) }
+    });
 }
 
 extern "system" fn test_began(env: Env, _: Owner, thread: u32, test: u32, name: Text) {
@@ -156,6 +161,16 @@ extern "system" fn test_ended(_: Env, _: Owner, test: u32, outcome: u32) {
 
 extern "system" fn fault(env: Env, _: Owner, reason: Text) {
     send(|_| Message::Fault(text(env, &reason)));
+}
+
+extern "system" fn failure(env: Env, _: Owner, problem: Text) {
+    with_agent(|agent| agent.notices.send(Notice::Failure(text(env, &problem))));
+}
+
+extern "system" fn ambiguous_module<'call>(env: Env<'call>, _: Owner, class: Text, folder: Text) -> Text<'call> {
+    let (class, folder) = (text(env, &class), text(env, &folder));
+    let module = with_agent(|agent| agent.classes.scope.build.as_ref()?.ambiguous_module(&class, folder.as_ref()));
+    module.map(|name| env.new_string(&name)).unwrap_or_default()
 }
 
 extern "system" fn await_saved(_: Env, _: Owner) {

@@ -4,9 +4,11 @@ use difa_protocol::Notice;
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Once;
 
 pub struct Notices {
     listener: Option<(PathBuf, File)>,
+    denial: Once,
 }
 
 impl Notices {
@@ -19,7 +21,7 @@ impl Notices {
                 file.map_err(|error| format!("cannot write {}: {error}", path.display()))?,
             ))
         };
-        Ok(Self { listener: folder.map(open).transpose()? })
+        Ok(Self { listener: folder.map(open).transpose()?, denial: Once::new() })
     }
 
     pub fn send(&self, notice: Notice) {
@@ -36,6 +38,10 @@ impl Notices {
         };
         // Standard error may be closed, and that must not become a panic.
         let _ = writeln!(std::io::stderr(), "difa-profile: {problem}");
+    }
+
+    pub fn deny_being_test(&self) {
+        self.denial.call_once(|| self.send(Notice::NotATest));
     }
 
     /// `name`, or if another JVM of this run has taken it, `name (2)` and so on.

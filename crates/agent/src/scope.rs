@@ -1,7 +1,12 @@
-//! Which classes are traced.
+//! Which classes are traced, and which of those are test code.
 
+use crate::build_layout::{Build, holds_program, holds_tests, matches_any};
+use difa_instrument::ClassFile;
 use difa_model::matches_wildcard;
 use difa_protocol::AgentOptions;
+use rustc_hash::FxHashSet;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// What the probes themselves run on, and classes generated under names that change from run to run.
 const NEVER: &[&str] = &[
@@ -25,6 +30,7 @@ const NEVER: &[&str] = &[
 const TOOLS: &[&str] = &[
     "org.junit.*",
     "junit.*",
+    "org.junitpioneer.*",
     "org.opentest4j.*",
     "org.apiguardian.*",
     "org.testng.*",
@@ -41,6 +47,8 @@ const TOOLS: &[&str] = &[
     "com.sun.source.*",
 ];
 
+const TEST_NAMES: &[&str] = &["*Test", "*Tests", "*TestCase"];
+
 /// Where a class comes from.
 pub struct Provenance {
     pub is_jdk: bool,
@@ -56,36 +64,80 @@ pub enum Treatment {
 }
 
 pub struct Scope {
+    pub build: Option<Build>,
     includes: Vec<String>,
     excludes: Vec<String>,
+    has_seen_framework: AtomicBool,
+    /// Top-level classes that were found to hold tests.
+    test_holders: Mutex<FxHashSet<String>>,
 }
 
 impl Scope {
-    pub fn new(options: &AgentOptions) -> Self {
+    pub fn new(options: &AgentOptions, build: Option<Build>) -> Self {
         // JaCoCo takes slashes for dots too.
         let dotted = |patterns: &[String]| patterns.iter().map(|pattern| pattern.trim().replace('/', ".")).collect();
-        Self { includes: dotted(&options.includes), excludes: dotted(&options.excludes) }
+        Self {
+            has_seen_framework: AtomicBool::new(build.is_some()),
+            build,
+            includes: dotted(&options.includes),
+            excludes: dotted(&options.excludes),
+            test_holders: Mutex::default(),
+        }
     }
 
     pub fn has_includes(&self) -> bool {
         !self.includes.is_empty()
     }
 
-    /// `class` has dots.
+    /// As far as the name, which has dots, and the provenance tell.
     pub fn treatment(&self, class: &str, provenance: &Provenance) -> Treatment {
         let matches = |pattern: &str| matches_wildcard(pattern, class);
-        let is_tool = provenance.is_jdk || TOOLS.iter().copied().any(matches);
-        let is_included = match &self.includes[..] {
-            [] => !is_tool,
-            includes => {
+        let is_tool = provenance.is_jdk || matches_any(TOOLS, class);
+        let is_included = match (&self.includes[..], &self.build) {
+            (_, Some(build)) if build.is_gradle_itself => false,
+            ([], Some(build)) => !provenance.is_jdk && build.has_made(&provenance.location),
+            ([], None) => !is_tool,
+            (includes, _) => {
                 includes.iter().any(|pattern| matches(pattern) && !(is_tool && pattern.starts_with(['*', '?'])))
             }
         };
-        let is_excluded = NEVER.iter().copied().chain(self.excludes.iter().map(String::as_str)).any(matches);
         match () {
-            _ if !is_included || is_excluded => Treatment::Untraced,
-            _ if provenance.location.ends_with("/test-classes/") => Treatment::TestCode,
+            _ if !is_included || matches_any(NEVER, class) => Treatment::Untraced,
+            _ if self.excludes.iter().any(|pattern| matches(pattern)) => Treatment::Untraced,
+            _ if holds_tests(&provenance.location) => Treatment::TestCode,
             _ => Treatment::ProgramCode,
         }
     }
+
+    /// The treatment of a class that is loading. Under a framework, where its place does not tell, its content does.
+    pub fn examine(&self, name: &str, class: &ClassFile, provenance: &Provenance) -> Treatment {
+        let treatment = self.treatment(name, provenance);
+        if is_of_framework(class.name) {
+            self.has_seen_framework.store(true, Ordering::Relaxed);
+            return treatment;
+        }
+        let is_in_doubt = treatment == Treatment::ProgramCode
+            && self.has_seen_framework.load(Ordering::Relaxed)
+            && !provenance.is_jdk
+            && !holds_program(&provenance.location);
+        if is_in_doubt && self.is_part_of_test(name, class) { Treatment::TestCode } else { treatment }
+    }
+
+    /// A class that only inherits its tests loads before its superclass, so there the names must tell.
+    fn is_part_of_test(&self, name: &str, class: &ClassFile) -> bool {
+        let top_level = name.split('$').next().unwrap_or(name);
+        let mut texts = (1..class.pool.count()).filter_map(|index| class.pool.utf8(index).ok());
+        let uses_framework = texts.any(|text| is_of_framework(text.strip_prefix(b"L").unwrap_or(text)));
+        let mut holders = self.test_holders.lock().expect("nothing panics under this lock");
+        if uses_framework && top_level == name {
+            holders.insert(name.to_owned());
+        }
+        uses_framework || holders.contains(top_level) || matches_any(TEST_NAMES, top_level)
+    }
+}
+
+fn is_of_framework(internal_name: &[u8]) -> bool {
+    ["org/junit/", "junit/framework/", "org/testng/"]
+        .iter()
+        .any(|package| internal_name.starts_with(package.as_bytes()))
 }

@@ -9,6 +9,8 @@ pub enum Notice {
     Started,
     /// The first class matched the includes.
     ClassMatched,
+    /// The JVM belongs to a build or runs a test framework, so it is not itself a test.
+    NotATest,
     /// A test within the JVM began; the whole process as a test sends none.
     TestBegan {
         name: String,

@@ -1,14 +1,56 @@
 //! What `run` knows of Maven and Gradle.
 
+use anyhow::{Context, Result, bail};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 const GRADLE_SETTINGS: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
+
+const GRADLE_OPTIONS: &str = "GRADLE_OPTS";
+
+/// Gradle would skip tests that are up to date, or take their results from its cache.
+const ALWAYS_RUN_TESTS: &str = "allprojects {
+    tasks.withType(Test).configureEach {
+        outputs.upToDateWhen { false }
+        outputs.doNotCacheIf('difa-profile is recording the tests') { true }
+    }
+}
+";
+
+/// The user's command, changed so that tests do run, and so that no daemon outlives it with the agent inside.
+pub fn command(words: &[String], scratch: &Path) -> Result<Command> {
+    let mut command = Command::new(&words[0]);
+    // This also reaches a Gradle that a script starts, and overrides `gradle.properties`.
+    let mut gradle_options = std::env::var_os(GRADLE_OPTIONS).unwrap_or_default();
+    gradle_options.push(" -Dorg.gradle.daemon=false");
+    command.env(GRADLE_OPTIONS, gradle_options);
+    match program_name(words) {
+        Some("mvnd") => bail!("the daemon of mvnd would keep the agent after this run: use `mvn` instead"),
+        Some("gradle" | "gradlew") => {
+            let script = scratch.join("always-run-tests.gradle");
+            if !script.exists() {
+                std::fs::write(&script, ALWAYS_RUN_TESTS)
+                    .with_context(|| format!("cannot write {}", script.display()))?;
+            }
+            command.arg("--init-script").arg(script);
+            // Kotlin's compiler has a daemon of its own.
+            command.args(["--no-daemon", "-Pkotlin.compiler.execution.strategy=in-process"]);
+            command.args(words[1..].iter().filter(|word| !["--daemon", "--no-daemon"].contains(&word.as_str())))
+        }
+        _ => command.args(&words[1..]),
+    };
+    Ok(command)
+}
+
+fn program_name(command: &[String]) -> Option<&str> {
+    Path::new(command.first()?).file_name()?.to_str()
+}
 
 /// The root folder of the build that `command` runs from `here`, if it is Maven or Gradle.
 pub fn project_root(command: &[String], here: &Path) -> Option<PathBuf> {
     let start = |options| here.join(option_value(command, options).unwrap_or_default()).canonicalize().ok();
-    match Path::new(command.first()?).file_name()?.to_str()? {
-        "mvn" | "mvnw" | "mvnd" => {
+    match program_name(command)? {
+        "mvn" | "mvnw" => {
             let start = start(["-f", "--file"])?;
             let module = if start.is_file() { start.parent()? } else { &start };
             let outermost = module.ancestors().take_while(|folder| folder.join("pom.xml").is_file()).last();

@@ -26,7 +26,7 @@ pub struct Jvm {
     pub pid: Pid,
     pub is_alive: bool,
     pub class_matched: bool,
-    /// Whether it began or saved a test, or said why it could not.
+    /// Whether it began or saved a test, said why it could not, or is no test itself.
     pub has_reported: bool,
     /// Tests that began and are not yet saved.
     pub open_tests: Vec<String>,
@@ -109,6 +109,7 @@ impl Jvm {
             Notice::TestBegan { .. } | Notice::TestSaved { .. } | Notice::TestSkipped { .. } | Notice::Failure(_)
         );
         match notice {
+            Notice::NotATest => self.has_reported = true,
             Notice::Started => heard.jvms += 1,
             Notice::ClassMatched => (self.class_matched, heard.class_matched) = (true, true),
             Notice::TestBegan { name } => self.open_tests.push(name),

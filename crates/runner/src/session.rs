@@ -60,8 +60,8 @@ impl<'a> Session<'a> {
     /// A command whose every JVM gets the agent.
     pub fn attached(&self, words: &[String], options: AgentOptions) -> Result<Command> {
         let project = crate::build_tool::project_root(words, &std::env::current_dir()?);
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).env(TOOL_OPTIONS, self.agent.tool_options(&AgentOptions { project, ..options }));
+        let mut command = crate::build_tool::command(words, self.scratch.path())?;
+        command.env(TOOL_OPTIONS, self.agent.tool_options(&AgentOptions { project, ..options }));
         Ok(command)
     }
 

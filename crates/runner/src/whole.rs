@@ -80,9 +80,7 @@ fn wait(session: &Session, running: &mut Supervised) -> Result<(Ending, usize)> 
 
 /// The tests that a dead JVM had begun; or, if it never mentioned one, the test that it was itself.
 fn lost_tests(plan: &Plan, jvm: &Jvm, report: &Report) -> Vec<String> {
-    let is_build =
-        std::env::current_dir().is_ok_and(|here| crate::build_tool::project_root(&plan.command, &here).is_some());
-    if jvm.has_reported || is_build {
+    if jvm.has_reported {
         return jvm.open_tests.clone();
     }
     let given = plan.options.test.clone().or_else(|| std::env::var("DIFA_TEST").ok().filter(|name| !name.is_empty()));

@@ -1,5 +1,6 @@
 package difa.agent;
 
+import difa.agent.frameworks.Frameworks;
 import java.lang.instrument.ClassFileTransformer;
 import java.net.URL;
 import java.security.CodeSource;
@@ -28,12 +29,17 @@ final class Transformer implements ClassFileTransformer {
             boolean isJdk = loader == null || loader == platformLoader || location != null && location.getProtocol().equals("jrt");
             byte[] rewritten = DifaNative.transform(bytes, name, loaders.idOf(loader), isJdk, location == null ? "" : location.getPath());
             LibraryTypes.describeWanted();
-            return rewritten;
+            byte[] hooked = isFramework(name) ? Frameworks.hook(name, rewritten == null ? bytes : rewritten) : null;
+            return hooked == null ? rewritten : hooked;
         } catch (RuntimeException | Error failure) {
             // The JVM would drop this silently, and load the class without probes.
             DifaNative.fault("a class could not be rewritten, as happens when the stack or the heap runs out");
             return null;
         }
+    }
+
+    private static boolean isFramework(String name) {
+        return name != null && (name.startsWith("org/junit/") || name.startsWith("org/testng/"));
     }
 
     private static boolean isCore(String name) {

@@ -28,6 +28,12 @@ public final class DifaNative {
     /** Marks the running tests as incomplete. */
     public static native void fault(String reason);
 
+    /** Reports a failure of the agent's own. */
+    public static native void failure(String problem);
+
+    /** The name of the module that runs in this folder, if another module has such a class too; else null. */
+    public static native String ambiguousModule(String testClass, String workingFolder);
+
     static native void awaitSaved();
 
     public static native void loader(int id, int parent);

@@ -1,6 +1,5 @@
-use crate::filtering::{SelectOptions, Selection, explain, print_tests};
+use crate::filtering::{SelectOptions, SelectionFormatOption, explain};
 use crate::options::{ProfileOption, StoreOption};
-use crate::output::FormatOption;
 use crate::suite::Suite;
 use anyhow::Result;
 use std::process::ExitCode;
@@ -12,12 +11,14 @@ use std::process::ExitCode;
   difa-profile select --budget 10% --format tsv    # the best tenth, with reasons
   difa-profile select --profile bbe --exact
   difa-profile select --by coverage --budget 90s --keep-failures
-  difa-profile select --by cluster --budget 40 --given audited.txt")]
+  difa-profile select --by cluster --budget 40 --given audited.txt
+  difa-profile select --format surefire > skip.txt && mvn test -Dsurefire.excludesFile=\"$PWD/skip.txt\"
+  difa-profile select --format gradle > skip.gradle && gradle test --init-script skip.gradle")]
 pub struct Select {
     #[command(flatten)]
     profile: ProfileOption,
     #[command(flatten)]
-    output: FormatOption,
+    output: SelectionFormatOption,
     #[command(flatten)]
     options: SelectOptions,
 }
@@ -28,12 +29,9 @@ impl Select {
         let suite = Suite::open(store, &self.profile)?;
         let features = suite.features()?;
         let selection = self.options.choose(&suite, &features)?;
-        self.print(&suite, &selection)?;
+        self.output
+            .print(&suite.tests, selection.chosen.iter().map(|choice| (choice.test, explain(&suite, choice).1)))?;
         eprintln!("{}", selection.summary(&suite, &features));
         Ok(ExitCode::SUCCESS)
-    }
-
-    fn print(&self, suite: &Suite, selection: &Selection) -> Result<()> {
-        print_tests(self.output.format, selection.chosen.iter().map(|choice| explain(suite, choice)))
     }
 }

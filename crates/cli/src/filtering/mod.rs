@@ -4,13 +4,15 @@ mod clustering;
 mod defects;
 mod evaluation;
 mod pit;
+mod runnable;
 mod selection;
 mod signatures;
 
 pub use clustering::{ClusterOptions, DEFAULT_SAMPLE, parse_cluster_count};
 pub use defects::read_defects;
 pub use evaluation::{EvaluationOptions, plot_results, types_name};
-pub use selection::{SelectOptions, Selection};
+pub use runnable::SelectionFormatOption;
+pub use selection::SelectOptions;
 pub use signatures::{SignatureOptions, WeightsOption};
 
 use crate::output::{Format, Table, one_line};

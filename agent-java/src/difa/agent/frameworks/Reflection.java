@@ -1,0 +1,83 @@
+package difa.agent.frameworks;
+
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** Calls the frameworks, whose classes the agent's own class loader may not see. */
+final class Reflection {
+    private static final ClassValue<Map<String, Method>> METHODS = new ClassValue<Map<String, Method>>() {
+        @Override
+        protected Map<String, Method> computeValue(Class<?> type) {
+            return new ConcurrentHashMap<>();
+        }
+    };
+
+    private Reflection() {}
+
+    /** An {@code Optional} result is unwrapped, to null if it is empty. */
+    static Object call(Object target, String name, Object... arguments) throws ReflectiveOperationException {
+        Map<String, Method> known = METHODS.get(target.getClass());
+        Method method = known.get(name);
+        if (method == null) {
+            method = find(target.getClass(), name, arguments.length);
+            known.put(name, method);
+        }
+        Object result = method.invoke(target, arguments);
+        return result instanceof Optional ? ((Optional<?>) result).orElse(null) : result;
+    }
+
+    static String text(Object target, String name) throws ReflectiveOperationException {
+        return (String) call(target, name);
+    }
+
+    static boolean is(Object target, String name) throws ReflectiveOperationException {
+        return (Boolean) call(target, name);
+    }
+
+    static boolean isInstance(Object object, String typeName) {
+        if (object != null) {
+            for (Class<?> type : supertypes(object.getClass())) {
+                if (type.getName().equals(typeName)) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    /** The type first, and each supertype after a type that extends it. */
+    static List<Class<?>> supertypes(Class<?> type) {
+        List<Class<?>> types = new ArrayList<>();
+        types.add(type);
+        for (int index = 0; index < types.size(); index++) {
+            Class<?> next = types.get(index);
+            if (next.getSuperclass() != null) {
+                types.add(next.getSuperclass());
+            }
+            types.addAll(Arrays.asList(next.getInterfaces()));
+        }
+        return types;
+    }
+
+    /** Takes the most general declaration, which is the one that a module exports. */
+    private static Method find(Class<?> type, String name, int parameterCount) throws NoSuchMethodException {
+        List<Class<?>> types = supertypes(type);
+        for (int index = types.size() - 1; index >= 0; index--) {
+            for (Method method : types.get(index).getDeclaredMethods()) {
+                if (method.getName().equals(name) && method.getParameterCount() == parameterCount) {
+                    if (!Modifier.isPublic(method.getModifiers() & types.get(index).getModifiers())) {
+                        method.setAccessible(true);
+                    }
+                    return method;
+                }
+            }
+        }
+        throw new NoSuchMethodException(type.getName() + "." + name);
+    }
+}

@@ -1,0 +1,87 @@
+package difa.agent.frameworks;
+
+import java.lang.annotation.Annotation;
+import java.lang.reflect.AnnotatedElement;
+import java.lang.reflect.Method;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.StringJoiner;
+
+/** A test's name, and the properties by which a build tool can select it later. */
+final class TestName {
+    final Map<String, String> properties = new LinkedHashMap<>();
+
+    private final StringBuilder text = new StringBuilder();
+
+    /** A test that is no method. */
+    TestName(String name) {
+        text.append(name);
+    }
+
+    /** {@code shownClass} differs from {@code testClass} for a nested class that is inherited. */
+    TestName(String shownClass, String testClass, String member) {
+        // Surefire sets `basedir` also when it runs every module in Maven's own JVM.
+        String module = DifaNative.ambiguousModule(shownClass, System.getProperty("basedir", System.getProperty("user.dir")));
+        if (module != null) {
+            text.append(module).append(':');
+        }
+        text.append(shownClass).append('#').append(member);
+        properties.put("class", testClass);
+    }
+
+    /** Says that the test is this method of {@code type}, which may be null if it is not known. */
+    void setMethod(Class<?> type, String method, String parameterTypes) {
+        String parameters = parameterTypes.replace(" ", "");
+        properties.put("method", method);
+        if (!parameters.isEmpty()) {
+            properties.put("parameters", parameters);
+        }
+        if (type != null && isOverloaded(type, method)) {
+            text.append('(').append(parameters).append(')');
+        }
+    }
+
+    void addInvocation(Object number) {
+        text.append('[').append(number).append(']');
+    }
+
+    @Override
+    public String toString() {
+        return text.toString();
+    }
+
+    static String parameterTypes(Method method) {
+        StringJoiner types = new StringJoiner(",");
+        for (Class<?> type : method.getParameterTypes()) {
+            types.add(type.getName());
+        }
+        return types.toString();
+    }
+
+    /** Asks the class and not the run, so that a name stays the same when only some tests run. */
+    private static boolean isOverloaded(Class<?> testClass, String name) {
+        Set<String> overloads = new HashSet<>();
+        for (Class<?> type : Reflection.supertypes(testClass)) {
+            for (Method method : type.getDeclaredMethods()) {
+                if (method.getName().equals(name) && !method.isBridge() && marksTest(method, new HashSet<>())) {
+                    overloads.add(parameterTypes(method));
+                }
+            }
+        }
+        return overloads.size() > 1;
+    }
+
+    private static boolean marksTest(AnnotatedElement element, Set<Class<?>> seen) {
+        for (Annotation annotation : element.getDeclaredAnnotations()) {
+            Class<?> type = annotation.annotationType();
+            if (type.getName().equals("org.junit.platform.commons.annotation.Testable")
+                    || type.getName().equals("org.testng.annotations.Test")
+                    || seen.add(type) && marksTest(type, seen)) {
+                return true;
+            }
+        }
+        return false;
+    }
+}

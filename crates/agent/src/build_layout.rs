@@ -1,0 +1,128 @@
+//! What the agent knows of Maven and Gradle: their JVMs, and where they put things.
+
+use difa_model::matches_wildcard;
+use percent_encoding::percent_decode_str;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+/// Gradle's client and daemon, in which no test ever runs.
+const GRADLE_ITSELF: &[&str] = &[
+    "org.gradle.launcher.*",
+    "org.gradle.wrapper.*",
+    "*/gradle-wrapper.jar",
+    "*/gradle-gradle-cli-main-*.jar",
+    "*/gradle-cli-main-*.jar",
+];
+
+const OTHER_BUILD_JVMS: &[&str] = &[
+    "org.codehaus.plexus.classworlds.launcher.Launcher",
+    "org.apache.maven.wrapper.*",
+    "org.apache.maven.surefire.booter.ForkedBooter",
+    "*/surefirebooter*.jar",
+    "worker.org.gradle.*",
+];
+
+const PROGRAM_FOLDERS: &[&str] = &["*/target/classes/", "*/build/classes/*/main/"];
+const TEST_LOCATIONS: &[&str] = &[
+    "*/test-classes/",
+    "*/build/classes/*/test/",
+    "*/build/classes/*/testFixtures/",
+    "*/build/classes/*Test/",
+    "*-tests.jar",
+    "*-test-fixtures.jar",
+];
+
+const SOURCE_ENDINGS: [&str; 4] = ["java", "kt", "groovy", "scala"];
+const DEEPEST_MODULE: usize = 6;
+
+/// The build that this JVM is a part of.
+pub struct Build {
+    /// Unknown when a script started the build tool.
+    root: Option<PathBuf>,
+    pub is_gradle_itself: bool,
+    modules: OnceLock<Vec<Module>>,
+}
+
+struct Module {
+    folder: PathBuf,
+    /// Such as `src/test/java`.
+    source_roots: Vec<PathBuf>,
+}
+
+impl Build {
+    /// `command` is the JVM's main class or jar, with its arguments.
+    pub fn detect(root: Option<&Path>, command: &str) -> Option<Self> {
+        // A jar's path may hold spaces.
+        let jar = command.find(".jar").filter(|_| command.starts_with('/')).map(|end| &command[..end + 4]);
+        let main = jar.or(command.split(' ').next()).unwrap_or_default();
+        let is_gradle_itself = matches_any(GRADLE_ITSELF, main);
+        (root.is_some() || is_gradle_itself || matches_any(OTHER_BUILD_JVMS, main)).then(|| Self {
+            root: root.map(Path::to_owned),
+            is_gradle_itself,
+            modules: OnceLock::new(),
+        })
+    }
+
+    /// Whether the build made this folder or jar, given as in a URL. A dependency is a jar from anywhere else.
+    pub fn has_made(&self, location: &str) -> bool {
+        if !location.ends_with('/') {
+            let folder = Path::new(location).parent().unwrap_or(Path::new(""));
+            return folder.ends_with("target") || folder.ends_with("build/libs");
+        }
+        let is_under = |root: &PathBuf| {
+            let folder = Path::new(&*percent_decode_str(location).decode_utf8_lossy()).canonicalize();
+            folder.is_ok_and(|folder| folder.starts_with(root))
+        };
+        holds_program(location) || holds_tests(location) || self.root.as_ref().is_some_and(is_under)
+    }
+
+    /// The name of the module that runs in `working_folder`, if another module has a class of this name too.
+    ///
+    /// It goes by sources, since later modules are not yet compiled when the tests of the first run.
+    pub fn ambiguous_module(&self, class: &str, working_folder: &Path) -> Option<String> {
+        let root = self.root.as_ref()?;
+        let modules = self.modules.get_or_init(|| find_modules(root, DEEPEST_MODULE));
+        if modules.len() < 2 {
+            return None;
+        }
+        let working_folder = working_folder.canonicalize().ok()?;
+        let around = modules.iter().filter(|module| working_folder.starts_with(&module.folder));
+        let own = around.max_by_key(|module| module.folder.as_os_str().len())?;
+        let file = class.split('$').next()?.replace('.', "/");
+        let has_class =
+            |sources: &PathBuf| SOURCE_ENDINGS.iter().any(|end| sources.join(format!("{file}.{end}")).exists());
+        let mut others = modules.iter().filter(|module| module.folder != own.folder);
+        let name = own.folder.strip_prefix(root).ok()?.to_string_lossy();
+        others
+            .any(|module| module.source_roots.iter().any(has_class))
+            .then(|| if name.is_empty() { ".".to_owned() } else { name.into_owned() })
+    }
+}
+
+pub fn holds_program(location: &str) -> bool {
+    matches_any(PROGRAM_FOLDERS, location)
+}
+
+pub fn holds_tests(location: &str) -> bool {
+    matches_any(TEST_LOCATIONS, location)
+}
+
+pub fn matches_any(patterns: &[&str], text: &str) -> bool {
+    patterns.iter().any(|pattern| matches_wildcard(pattern, text))
+}
+
+fn find_modules(folder: &Path, depth: usize) -> Vec<Module> {
+    let source_roots: Vec<_> = subfolders(&folder.join("src")).flat_map(|set| subfolders(&set)).collect();
+    let own = (!source_roots.is_empty()).then(|| Module { folder: folder.to_owned(), source_roots });
+    let may_hold_modules = |child: &PathBuf| {
+        let name = child.file_name().unwrap_or_default().to_string_lossy();
+        depth > 0 && !matches_any(&[".*", "src", "target", "build", "buildSrc", "node_modules"], &name)
+    };
+    let below = subfolders(folder).filter(may_hold_modules).flat_map(|child| find_modules(&child, depth - 1));
+    own.into_iter().chain(below).collect()
+}
+
+fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path())
+}
