@@ -41,7 +41,7 @@ def clusters(condensed: NDArray[np.float64], rng: np.random.Generator) -> dict[s
         by_linkage[method] = []
         for count in CLUSTER_COUNTS:
             cuts = set()
-            for order, tree in zip(orders, trees):
+            for order, tree in zip(orders, trees, strict=True):
                 numbers: dict[int, int] = {}
                 labels = fcluster(tree, count, "maxclust")[np.argsort(order)]
                 cuts.add(tuple(numbers.setdefault(label, len(numbers)) for label in labels))
