@@ -19,13 +19,13 @@ CLUSTER_COUNTS = (2, 5, 11)
 def distances(counts: NDArray[np.int64], metric: str) -> NDArray[np.float64]:
     """The metrics as docs/selecting.md defines them, for counts whose equal columns are already merged."""
     if metric == "jaccard":
-        return pdist(counts > 0, "jaccard")
+        return np.asarray(pdist(counts > 0, "jaccard"))
     if metric == "manhattan":
-        return pdist(counts, "cityblock")
+        return np.asarray(pdist(counts, "cityblock"))
     if metric == "euclidean":
-        return pdist(counts)
+        return np.asarray(pdist(counts))
     scaled = (counts - counts.min(axis=0)) / np.maximum(np.ptp(counts, axis=0), 1)
-    return pdist(np.hstack([scaled, counts > 0]) if metric == "proportional-binary" else scaled)
+    return np.asarray(pdist(np.hstack([scaled, counts > 0]) if metric == "proportional-binary" else scaled))
 
 
 def clusters(condensed: NDArray[np.float64], rng: np.random.Generator) -> dict[str, list[list[int]]]:
