@@ -14,9 +14,10 @@ fn check(profile: &str, types: &[&str]) {
     for file in files_under(&fixture("conformance/expected")) {
         let name = file.file_stem().unwrap().to_str().unwrap();
         let (class, argument) = name.split_once('-').unwrap();
-        workspace
-            .difa_line(&format!("run --profile {profile} --test {name} -- java -cp classes {class} {argument}"))
-            .succeeds();
+        let run = workspace
+            .difa_line(&format!("run --profile {profile} --test {name} -- java -cp classes {class} {argument}"));
+        assert!(!(run.stdout.clone() + &run.stderr).to_lowercase().contains("warning"), "{run:?}");
+        run.succeeds();
         let shown = workspace.difa(&["show", name, "--format", "tsv"]).succeeds();
         let expected = std::fs::read_to_string(&file).unwrap();
         let mut expected = sorted_lines(&expected);

@@ -2,9 +2,11 @@
 
 mod basics;
 mod conformance;
+mod dependences;
 mod exchange;
 mod filtering;
 mod merging;
+mod reference;
 mod running;
 mod signatures;
 mod stopping;

@@ -1,0 +1,87 @@
+//! Dependences through library code, across threads, and over long runs.
+
+use crate::support::{Finished, Jdk, Row, Workspace, fixture};
+
+/// Runs a class of `fixtures/dependences`, checks the flows that its variables' names claim, and returns its rows.
+fn check_flows(workspace: &Workspace, class: &str, arguments: &str) -> Vec<Row> {
+    workspace.difa_line(&format!("run --test t -- java -Xmx32m -cp classes {class} {arguments}")).succeeds();
+    assert_eq!(workspace.tests(), ["t pass ok"]);
+    let rows = workspace.table(&["show", "t", "--profile", "ifp,dup"]);
+    let source = std::fs::read_to_string(fixture(&format!("dependences/{class}.java"))).unwrap();
+    let (mut method, mut claims) = ("", 0);
+    for line in source.lines() {
+        if let Some((_, rest)) = line.split_once("static void ") {
+            method = rest.split('(').next().unwrap();
+        }
+        let variable = line.split(" = ").next().unwrap().rsplit(' ').next().unwrap();
+        if line.contains(" = ") && (variable.starts_with("reached") || variable.starts_with("clean")) {
+            let is_local = |name: &str, local: &str| {
+                name.starts_with(&format!("{class}.{method}(")) && name.ends_with(&format!("#{local}"))
+            };
+            let is_reached = rows.iter().any(|row| is_local(&row["from"], "source") && is_local(&row["to"], variable));
+            assert_eq!(is_reached, variable.starts_with("reached"), "{method}: {line}");
+            claims += 1;
+        }
+    }
+    assert!(claims > 0);
+    rows
+}
+
+fn count(rows: &[Row], from_ends: &str, to_holds: &str) -> u64 {
+    let matching = rows.iter().filter(|row| row["from"].ends_with(from_ends) && row["to"].contains(to_holds));
+    matching.map(|row| row["count"].parse::<u64>().unwrap()).sum()
+}
+
+#[test]
+fn library_models() {
+    let rows = check_flows(&Workspace::with_classes("dependences"), "Models", "");
+    assert_eq!(count(&rows, "java.util.AbstractList.modCount", "java.util.AbstractList.modCount"), 1);
+}
+
+#[test]
+fn threads() {
+    let rows = check_flows(&Workspace::with_classes("dependences"), "Threads", "");
+    let source = std::fs::read_to_string(fixture("dependences/Threads.java")).unwrap();
+    let line = |comment: &str| format!(":{}", 1 + source.lines().position(|line| line.ends_with(comment)).unwrap());
+    assert_eq!(count(&rows, &line("// produced"), &format!("monitors(I)V{}", line("// consumed"))), 2000);
+    assert_eq!(count(&rows, "parallelStreams(I)V#source", "parallelStreams(I)V#reached"), 2000);
+}
+
+#[test]
+fn dead_objects_are_freed_and_the_memory_limit_stops_collection() {
+    let workspace = Workspace::with_classes("dependences");
+    // Kept for ever, the shadows of these two million objects would take some 400 MB.
+    workspace.difa_line("run --test t --memory 100m -- java -Xmx32m -cp classes Churn 1500").succeeds();
+    assert_eq!(workspace.tests(), ["t pass ok"]);
+    assert_eq!(count(&workspace.table(&["show", "t", "--profile", "ifp"]), "#source", "#reached"), 1);
+    check_flows(&workspace, "Churn", "1");
+    workspace.difa_line("run --test t --memory 1m -- java -cp classes Churn 100").says("memory limit of 1 MiB");
+    assert_eq!(workspace.tests(), ["t pass incomplete"]);
+}
+
+#[test]
+fn ten_thousand_virtual_threads_fit_a_small_heap() {
+    let Some(jdk) = Jdk::version(25) else { return };
+    let workspace = Workspace::new();
+    workspace.compile(&jdk, &fixture("virtual-threads"), "classes", &[]);
+    let run = workspace.difa(&["run", "--test", "t", "--", &jdk.tool("java"), "-Xmx96m", "-cp", "classes", "Virtual"]);
+    assert_eq!(run.succeeds().stdout, "10000\n");
+    assert_eq!(count(&workspace.table(&["show", "t", "--profile", "ifp"]), "Virtual.total", "Virtual.total"), 10_000);
+    assert_eq!(count(&workspace.table(&["show", "t", "--profile", "dup"]), ":9", "Virtual.add(I)V:9"), 9_999);
+}
+
+#[test]
+fn a_test_does_not_depend_on_those_before_it() {
+    let workspace = Workspace::new();
+    workspace.difa_line("agent --output .").succeeds();
+    workspace.compile(&Jdk::default(), &fixture("shared-jvm"), "classes", &["-cp", "difa-agent.jar"]);
+    Finished::of(workspace.command("java").args(["-cp", "classes:difa-agent.jar", "Ordered"])).succeeds();
+    assert!(!workspace.path(".difa").exists(), "without the agent, the API does nothing");
+    Finished::of(workspace.command("java").args(["-javaagent:difa-agent.jar", "-cp", "classes", "Ordered"])).succeeds();
+    assert_eq!(workspace.tests(), ["first pass ok", "second pass ok", "third pass ok"]);
+    let [first, second, third] = ["first", "second", "third"].map(|test| workspace.table(&["show", test]));
+    assert_eq!(first, second);
+    assert_eq!(first, third);
+    let methods: Vec<_> = first.iter().filter(|row| row["profile"] == "mc").map(|row| &row["to"]).collect();
+    assert_eq!(methods, ["Ordered.check(I)I"]);
+}
