@@ -46,6 +46,8 @@ fn build_jar(root: &Path, out: &Path, library: &Path) {
     let mut javac = jdk_tool("javac");
     javac.args(["--release", "8", "-encoding", "UTF-8", "-Xlint:-options", "-d"]).arg(&classes);
     run(javac.args(java_files(&root.join("agent-java/src"))));
+    // Only a stand-in for an annotation of the JDK.
+    fs::remove_dir_all(classes.join("jdk")).expect("it was compiled");
     fs::copy(library, classes.join(library.file_name().expect("it has a name"))).expect("the library can be copied");
     fs::write(out.join("MANIFEST.MF"), MANIFEST).expect("OUT_DIR is writable");
     run(jdk_tool("jar").current_dir(out).args(["cfm", "difa-agent.jar", "MANIFEST.MF", "-C", "classes", "."]));

@@ -113,8 +113,13 @@ impl<'r> Run<'r> {
         let method = &self.program.methods[index as usize];
         let mut inputs = Inputs::default();
         if self.program.wanted.histories() && method.kind != MethodKind::Initializer {
-            if pending.is_some() {
+            if let Some(pending) = pending {
                 self.settle_untraced_call();
+                // Workers may start on a stream or a task while this thread is deep in callbacks.
+                if pending.progress == Progress::Made && matches!(self.site(pending).model, Model::Stage | Model::Task)
+                {
+                    self.publish_pending_call();
+                }
                 let PendingCall { history, returned, .. } = *self.pending();
                 inputs.context = history;
                 inputs.shared = self.test.histories.union(history, returned);
@@ -171,7 +176,9 @@ impl<'r> Run<'r> {
                 }
                 let pending = self.thread.frames.last().and_then(|frame| frame.call);
                 if let Some(pending) = pending.filter(|pending| pending.progress == Progress::Untraced) {
-                    self.pending().returned = self.test.histories.union(pending.returned, result.history);
+                    let returned = self.test.histories.union(pending.returned, result.history);
+                    self.pending().is_published &= returned == pending.returned;
+                    self.pending().returned = returned;
                     self.test.tally.tables.depend(result.origin, self.site(pending).statement);
                 }
             }
@@ -236,9 +243,7 @@ impl<'r> Run<'r> {
     /// Counts the top frame's pending call as one of untraced code, unless it is counted already.
     #[inline]
     pub fn settle_untraced_call(&mut self) {
-        let Some(pending) =
-            self.top().call.filter(|call| matches!(call.progress, Progress::Made | Progress::Published))
-        else {
+        let Some(pending) = self.top().call.filter(|call| call.progress == Progress::Made) else {
             return;
         };
         let call = self.site(pending);

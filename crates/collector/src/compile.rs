@@ -66,6 +66,8 @@ pub fn compile(program: &mut Program, index: u32, id: u32, failure: Option<bool>
     let path = Path {
         method: index,
         ops: Box::default(),
+        local_reads: Vec::new(),
+        resumes_after_call: false,
         end: End::Cut,
         operands: 0,
         kept_operands: 0,
@@ -97,7 +99,8 @@ pub fn compile(program: &mut Program, index: u32, id: u32, failure: Option<bool>
         writers,
     };
     let end = compiler.follow(start, id - start.first_id, failure)?;
-    let Compiler { out, path, .. } = compiler;
+    let Compiler { out, mut path, .. } = compiler;
+    path.resumes_after_call = matches!(out.ops.first(), Some(Op::FinishCall { binds_this: false, .. }));
     Some(Path {
         end,
         ops: out.ops.into(),
@@ -241,17 +244,13 @@ impl<'p> Compiler<'p> {
             Operation::PutField { field, size, object, is_early: true } if self.wanted.values() => {
                 let (slot, variable) = self.field(field, object == Source::None);
                 let holder = self.field_holder(object);
-                let operands = self.out.pop(field_operand_slots(object, size));
-                let value = self.out.instruction(statement, operands.clone());
-                // A write to `this` cannot fail, so it is counted here, and the next path has nothing left to do.
-                let is_certain = matches!(object, Source::This | Source::UnbornThis);
-                let counts = Counts { action: Some(statement), written: Some(variable) };
-                let from = self.out.assign_temporary(
+                let (value, from) = (self.out.consume(statement, field_operand_slots(object, size)), register::RESULT);
+                self.out.assign(
+                    from,
                     value,
                     Role::Written,
-                    if is_certain { counts } else { Counts::default() },
+                    Counts { action: Some(statement), written: Some(variable) },
                 );
-                self.out.stack.extend(operands.into_iter().filter(|_| !is_certain));
                 self.out.ops.push(match holder {
                     Holder::Statics => Op::WriteStaticEarly { slot, from },
                     holder => Op::WriteField { holder, slot, from },
@@ -272,6 +271,11 @@ impl<'p> Compiler<'p> {
             Operation::Call(site) => {
                 self.begin_call(statement, &self.plan.calls[site as usize], is_resumed);
                 0
+            }
+            Operation::PutField { field, object, is_early: true, .. } => {
+                let variable = self.field(field, object == Source::None).1;
+                self.out.ops.push(Op::TakeBackWrite { statement, variable });
+                return End::Failure { in_call: false };
             }
             Operation::Throw => {
                 counts.action = (!last_operand_is_null).then_some(statement);
@@ -336,17 +340,14 @@ impl<'p> Compiler<'p> {
             Operation::PutField { field, size, object, is_early } => {
                 let (slot, variable) = self.field(field, object == Source::None);
                 let value = self.out.consume(statement, field_operand_slots(object, size));
-                if is_early && matches!(object, Source::This | Source::UnbornThis) {
-                    return;
+                if !is_early {
+                    let from =
+                        self.out.assign_temporary(value, Role::Written, Counts { written: Some(variable), ..action });
+                    let holder = self.field_holder(object);
+                    self.out.ops.push(Op::WriteField { holder, slot, from });
+                } else if object == Source::None {
+                    self.out.ops.push(Op::RewriteStaticIfUndone { slot, from: register::RESULT });
                 }
-                let from =
-                    self.out.assign_temporary(value, Role::Written, Counts { written: Some(variable), ..action });
-                let write = match object {
-                    _ if !is_early => Some(Op::WriteField { holder: self.field_holder(object), slot, from }),
-                    Source::None => Some(Op::RewriteStaticIfUndone { slot, from }),
-                    _ => None,
-                };
-                self.out.ops.extend(write);
             }
             Operation::LoadElement { size } => {
                 let (read, operand) = (self.read(statement), self.take_operands(2));
@@ -392,7 +393,7 @@ impl<'p> Compiler<'p> {
                 Some(&writer) => self.path.def_uses.push((writer, statement)),
                 None if self.wanted.def_uses => {
                     let read = self.read(statement);
-                    self.out.ops.push(Op::ReadLocal { read, from: local(slot) });
+                    self.path.local_reads.push((read, local(slot)));
                 }
                 None => {}
             }
@@ -469,8 +470,17 @@ impl<'p> Compiler<'p> {
             };
             history.add_variable(resolve_field(self.hierarchy, self.symbols, self.loader, &field, false).1);
         }
-        self.out.assign(register::CALL, history, Role::Computed, Counts::default());
-        if is_cut && site.kind == CallKind::Static && self.wanted.slices {
+        let is_static = is_cut && site.kind == CallKind::Static && self.wanted.slices;
+        match site.arguments.len() {
+            // The one argument already has the site.
+            1 if is_cut && site.model != Model::ReadsFields => {
+                self.out.copy(self.out.stack_register(self.out.stack.len()), register::CALL)
+            }
+            _ => self.out.assign(register::CALL, history, Role::Computed, Counts::default()),
+        }
+        if is_static && site.arguments.is_empty() {
+            self.out.copy(register::CALL, register::SITE);
+        } else if is_static {
             let site = self.out.consume(statement, 0);
             self.out.assign(register::SITE, site, Role::Computed, Counts::default());
         }

@@ -5,7 +5,7 @@ use crate::heap::id_of;
 use crate::history::{History, Origin, Role, Value};
 use crate::path::{Call, Holder, register};
 use crate::run::Run;
-use crate::thread::Progress;
+use crate::thread::{PendingCall, Progress};
 use difa_trace::{Model, event};
 
 /// A longer `System.arraycopy` writes the target's contents instead of a shadow for each element.
@@ -189,13 +189,15 @@ impl Run<'_> {
     /// already see what the call wrote.
     pub fn publish_pending_call(&mut self) {
         let pending = self.thread.frames.last().and_then(|frame| frame.call);
-        let Some(pending) = pending.filter(|call| call.progress == Progress::Made) else { return };
+        let may_write = |call: &PendingCall| matches!(call.progress, Progress::Made | Progress::Untraced);
+        let Some(pending) = pending.filter(|call| may_write(call) && !call.is_published) else { return };
         let call = self.site(pending);
         let receiver = call.arguments.first().filter(|_| call.kind.has_receiver());
         let may_be_direct = receiver.is_some_and(|&(_, holder)| self.test.heap.object(self.object(holder)).is_traced);
         if call.is_library && !may_be_direct && !matches!(call.model, Model::ArrayCopy | Model::Clone) {
-            self.pending().progress = Progress::Published;
-            let history = self.read_operands(call);
+            self.pending().is_published = true;
+            let read = self.read_operands(call);
+            let history = self.test.histories.union(read, pending.returned);
             self.note_origins(call);
             self.apply_model(call, history, 0);
         }

@@ -3,23 +3,31 @@
 use crate::sets::{Set, Sets};
 use difa_model::DependenceKind;
 
+/// A slice and a flow, in one word so that they are moved and compared as one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(C)]
-pub struct History {
-    pub slice: Set,
-    pub flow: Set,
-}
+pub struct History(u64);
 
 impl History {
-    pub const EMPTY: Self = Self { slice: 0, flow: 0 };
+    pub const EMPTY: Self = Self(0);
 
-    #[inline]
+    pub const fn new(slice: Set, flow: Set) -> Self {
+        Self((flow as u64) << 32 | slice as u64)
+    }
+
+    pub fn slice(self) -> Set {
+        self.0 as Set
+    }
+
+    pub fn flow(self) -> Set {
+        (self.0 >> 32) as Set
+    }
+
     pub fn bits(self) -> u64 {
-        u64::from(self.flow) << 32 | u64::from(self.slice)
+        self.0
     }
 
     pub fn slice_only(self) -> Self {
-        Self { flow: 0, ..self }
+        Self::new(self.slice(), 0)
     }
 }
 
@@ -77,7 +85,7 @@ impl Histories {
 
     #[inline]
     pub fn union(&mut self, a: History, b: History) -> History {
-        History { slice: self.slices.union(a.slice, b.slice), flow: self.flows.union(a.flow, b.flow) }
+        History::new(self.slices.union(a.slice(), b.slice()), self.flows.union(a.flow(), b.flow()))
     }
 
     #[inline]
@@ -92,6 +100,6 @@ impl Histories {
                 sets.union(set, single)
             })
         };
-        History { slice: set_of(&mut self.slices, statements), flow: set_of(&mut self.flows, variables) }
+        History::new(set_of(&mut self.slices, statements), set_of(&mut self.flows, variables))
     }
 }

@@ -5,6 +5,7 @@ use crate::control::ControlFlow;
 use crate::history::{Role, Value};
 use crate::path::{End, register};
 use crate::program::{Event, Meaning, MethodKind, Program};
+use crate::routine::count_routine_events;
 use crate::run::Run;
 use crate::setup::SetupLog;
 use crate::test::Test;
@@ -29,13 +30,19 @@ impl Machine<'_> {
     pub fn replay(&mut self, words: &[u32]) -> usize {
         let mut is_counting = self.is_counting();
         let Wanted { detail, .. } = self.program.wanted;
-        for (position, &word) in words.iter().enumerate() {
+        let mut position = 0;
+        loop {
+            if detail < Detail::Accesses && is_counting {
+                position += count_routine_events(self.program, self.thread, &mut self.test.tally, &words[position..]);
+            }
+            let Some(&word) = words.get(position) else { return position };
+            position += 1;
             if word & event::OPERAND != 0 {
                 self.thread.operands.push(word);
                 continue;
             }
             if word == event::SWITCH_THREAD {
-                return position;
+                return position - 1;
             }
             let event = self.program.event(word);
             if let Meaning::Path(path) = event.meaning {
@@ -51,11 +58,10 @@ impl Machine<'_> {
                 self.follow_marker(event, is_counting);
             }
             if self.thread.frames.is_empty() {
-                return position + 1;
+                return position;
             }
             is_counting = self.is_counting();
         }
-        words.len()
     }
 
     #[inline]
@@ -74,7 +80,7 @@ impl Machine<'_> {
     }
 
     #[inline]
-    fn follow_marker(&mut self, Event { method, meaning }: Event, is_counting: bool) {
+    fn follow_marker(&mut self, Event { method, meaning, .. }: Event, is_counting: bool) {
         match meaning {
             Meaning::Enter => self.enter(method, is_counting),
             Meaning::Unwind => self.unwind(method),
@@ -134,7 +140,7 @@ impl Machine<'_> {
     }
 
     /// Without heap probes, a path's counts follow from how often it ran.
-    #[inline]
+    #[inline(always)]
     fn count_path(&mut self, index: u32, is_counting: bool) -> End {
         let path = &self.program.paths[index as usize];
         if is_counting {
@@ -169,7 +175,7 @@ impl Machine<'_> {
         self.end_path(index, is_counting)
     }
 
-    #[inline]
+    #[inline(always)]
     fn end_path(&mut self, index: u32, is_counting: bool) -> End {
         let path = &self.program.paths[index as usize];
         let frame = self.thread.frames.last_mut().expect("a path has a frame");
@@ -190,7 +196,7 @@ impl Machine<'_> {
         path.end
     }
 
-    #[inline]
+    #[inline(always)]
     fn leave(&mut self, has_value: bool) {
         let frame = self.thread.pop();
         self.thread.depth = frame.depth - 1;

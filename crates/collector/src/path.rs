@@ -53,10 +53,6 @@ pub enum Op {
         from: Register,
         to: Register,
     },
-    ReadLocal {
-        read: u32,
-        from: Register,
-    },
     ReadField {
         read: u32,
         holder: Holder,
@@ -93,6 +89,11 @@ pub enum Op {
     },
     Close {
         entered: Extent,
+    },
+    /// An early write has failed after all. Its history is in `RESULT`.
+    TakeBackWrite {
+        statement: u32,
+        variable: u32,
     },
     /// Makes a call that has no cut before it, and leaves it pending for `FinishCall`.
     BeginCall {
@@ -153,6 +154,10 @@ pub enum End {
 pub struct Path {
     pub method: u32,
     pub ops: Box<[Op]>,
+    /// The reads of locals that it has not written itself, which can all be counted before it starts.
+    pub local_reads: Vec<(u32, Register)>,
+    /// Its first operation only finishes a call.
+    pub resumes_after_call: bool,
     pub end: End,
     /// How many operands the frame has when the path is reported.
     pub operands: u32,

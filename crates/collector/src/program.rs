@@ -3,10 +3,10 @@
 use crate::compile::{self, Wanted};
 use crate::control::ControlFlow;
 use crate::hierarchy::Hierarchy;
-use crate::path::{Path, register};
+use crate::path::{End, Path, register};
 use crate::symbols::Symbols;
 use difa_model::{ClassInfo, MethodInfo, Place};
-use difa_trace::{ClassPlan, FieldRef, MethodPlan, marker};
+use difa_trace::{CallKind, ClassPlan, FieldRef, MethodPlan, marker};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -64,9 +64,20 @@ pub enum Meaning {
 pub struct Event {
     pub method: u32,
     pub meaning: Meaning,
+    pub routine: Routine,
 }
 
-const UNKNOWN: Event = Event { method: 0, meaning: Meaning::Unknown };
+/// What an event does if only control flow is collected, where that is simple.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Routine {
+    No,
+    Enter,
+    GoOn,
+    Delegate,
+    Return,
+}
+
+const UNKNOWN: Event = Event { method: 0, meaning: Meaning::Unknown, routine: Routine::No };
 
 pub struct Program {
     pub wanted: Wanted,
@@ -141,8 +152,32 @@ impl Program {
             },
         };
         self.event_of_id[id as usize] = self.events.len() as u32;
-        self.events.push(Event { method, meaning });
-        Event { method, meaning }
+        let event = Event { method, meaning, routine: self.routine(method, meaning) };
+        self.events.push(event);
+        event
+    }
+
+    fn routine(&self, method: u32, meaning: Meaning) -> Routine {
+        match meaning {
+            _ if self.methods[method as usize].kind == MethodKind::Initializer => Routine::No,
+            Meaning::Enter => Routine::Enter,
+            Meaning::Path(path) => match &self.paths[path as usize] {
+                Path { returns_to: Some(_), .. } => Routine::No,
+                Path { end: End::Call(call), calls, .. } if calls[*call as usize].kind == CallKind::Delegation => {
+                    Routine::Delegate
+                }
+                Path { end: End::Cut | End::Call(_), .. } => Routine::GoOn,
+                Path { end: End::Return { .. }, .. } => Routine::Return,
+                _ => Routine::No,
+            },
+            _ => Routine::No,
+        }
+    }
+
+    /// Unknown for an operand, and for an id that has not been seen yet.
+    #[inline(always)]
+    pub fn known_event(&self, word: u32) -> Event {
+        self.event_of_id.get(word as usize).map_or(UNKNOWN, |&index| self.events[index as usize])
     }
 
     /// The path that an exception ended, given the path register of a frame of `method`.

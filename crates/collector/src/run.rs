@@ -3,6 +3,7 @@
 use crate::control::Extent;
 use crate::heap::Heap;
 use crate::history::{Origin, Value};
+use crate::joins::differ;
 use crate::path::{Holder, Op, Path, register};
 use crate::program::Program;
 use crate::tally::{PathState, Tally};
@@ -41,7 +42,11 @@ impl Run<'_> {
         let path = &self.program.paths[index as usize];
         let state = self.test.tally.run(index, path);
         self.thread.reserve_registers(self.top().first_register + path.registers);
-        let mut ops = &path.ops[..];
+        // Most paths begin where a direct call has returned, and then there is nothing to finish.
+        let is_finished =
+            path.resumes_after_call && self.top().call.is_some_and(|call| call.progress == Progress::Direct);
+        self.count_local_reads(path, state);
+        let mut ops = &path.ops[usize::from(is_finished)..];
         while let Some((&op, rest)) = self.execute_plain(path, state, ops).split_first() {
             ops = rest;
             match op {
@@ -49,9 +54,9 @@ impl Run<'_> {
                     self.top_mut().call = Some(PendingCall { path: index, call, progress: Progress::Made, ..FOREIGN });
                 }
                 Op::FinishCall { result, binds_this } => self.finish_call(result, binds_this),
-                Op::Open { until, from } => {
-                    let decision = *self.register(from);
-                    self.open_decision(until, decision);
+                Op::TakeBackWrite { statement, variable } => {
+                    let history = self.register(register::RESULT).history;
+                    self.test.tally.tables.count(Some(statement), Some(variable), history, 1u64.wrapping_neg());
                 }
                 Op::WriteStaticEarly { slot, from } => {
                     let (value, frame) = (*self.register(from), self.thread.frames.len());
@@ -72,63 +77,63 @@ impl Run<'_> {
         }
     }
 
+    #[inline(always)]
+    fn count_local_reads(&mut self, path: &Path, state: PathState) {
+        let registers = &self.thread.registers[self.top().first_register as usize..];
+        let Tally { reads, tables, .. } = &mut self.test.tally;
+        for &(read, local) in &path.local_reads {
+            reads[(state.first_read + read) as usize].count(
+                registers[local as usize].origin,
+                path,
+                read,
+                state.runs,
+                tables,
+            );
+        }
+    }
+
     /// The hot loop: runs operations up to the first that changes the frame, and returns those that are left.
-    #[inline]
+    #[inline(always)]
     fn execute_plain<'o>(&mut self, path: &Path, state: PathState, ops: &'o [Op]) -> &'o [Op] {
         let Thread { frames, registers, operands, decisions, unborn_fields, .. } = &mut *self.thread;
         let Test { histories, heap, tally, .. } = &mut *self.test;
         let frame = frames.last().expect("a frame is running");
         let registers = &mut registers[frame.first_register as usize..];
-        let Tally { joins, join_origins, reads, tables, .. } = tally;
-        let (joins, reads) = (&mut joins[state.first_join as usize..], &mut reads[state.first_read as usize..]);
-        macro_rules! count_read {
-            ($read:expr, $value:expr) => {
-                let last = &mut reads[$read as usize];
-                if last.origin != $value.origin {
-                    tables.flush_read(last, path.reads[$read as usize], state.runs);
-                    (last.origin, last.since) = ($value.origin, state.runs);
-                }
-            };
-        }
+        let Tally { joins, reads, tables, .. } = tally;
+        let reads = &mut reads[state.first_read as usize..];
         for (position, op) in ops.iter().enumerate() {
             match *op {
                 Op::Join { join, ref inputs, to, origin } => {
-                    let last = &mut joins[join as usize];
-                    let values = inputs.map(|input| registers[input as usize].history);
-                    if values.iter().zip(&last.inputs).fold(0, |bits, (new, old)| bits | (new.bits() ^ old.bits())) != 0
-                    {
-                        let info = &path.joins[join as usize];
-                        last.recompute(values, info, state.runs, histories, tables);
-                        // A statement joins a slice only where a history changes, so looking here finds every link.
-                        let origins = &mut join_origins[(state.first_join + join) as usize];
-                        for ((last, input), reader) in origins.iter_mut().zip(inputs).zip(info.readers) {
-                            let origin = registers[*input as usize].origin;
-                            if std::mem::replace(last, origin) != origin {
-                                reader.into_iter().for_each(|reader| tables.depend(origin, reader));
-                            }
-                        }
+                    let index = (state.first_join + join) as usize;
+                    let input = |at: usize| &registers[inputs[at] as usize];
+                    let values = [input(0).history, input(1).history, input(2).history, input(3).history];
+                    if differ(&values, &joins.last[index].inputs) && !joins.recall(index, &values, state.runs, tables) {
+                        let (join, origins) = (
+                            &path.joins[join as usize],
+                            [input(0).origin, input(1).origin, input(2).origin, input(3).origin],
+                        );
+                        joins.compute(index, values, join, state.runs, histories, tables);
+                        joins.note_origins(index, origins, join, tables);
                     }
-                    registers[to as usize] = Value { history: last.output, origin };
+                    registers[to as usize] = Value { history: joins.last[index].output, origin };
                 }
                 Op::Define { to, origin } => registers[to as usize].origin = origin,
                 Op::Move { from, to } => registers[to as usize] = registers[from as usize],
-                Op::ReadLocal { read, from } => {
-                    count_read!(read, registers[from as usize]);
-                }
+
                 Op::ReadField { read, holder, slot, to } => {
                     let cells = match holder {
                         Holder::Statics => &heap.statics,
                         _ => &heap.object(frame.object(holder, operands)).cells,
                     };
                     let value = cells.get(slot);
-                    count_read!(read, value);
+                    reads[read as usize].count(value.origin, path, read, state.runs, tables);
                     registers[to as usize] = value;
                 }
                 Op::ReadElement { read, operand, to } => {
                     let [array, index] = element(frame, operand, operands);
                     let array = heap.object(array);
                     let (value, contents) = (array.cells.get(index), array.contents);
-                    count_read!(read, value);
+                    reads[read as usize].count(value.origin, path, read, state.runs, tables);
                     registers[to as usize] = value;
                     let node = &heap.contents[contents];
                     registers[to as usize + 1] = node.value;
@@ -152,6 +157,11 @@ impl Run<'_> {
                         heap.contents[contents].note_stored(value, histories);
                     }
                 }
+                Op::Open { until, from } => {
+                    let decision = registers[from as usize];
+                    push_decision(decisions, frame.first_decision, until, decision);
+                    registers[register::CONTROL as usize] = decision;
+                }
                 Op::Close { entered } => {
                     let first = frame.first_decision as usize;
                     while decisions.len() > first && decisions.pop_if(|(until, _)| entered.closes(*until)).is_some() {
@@ -167,10 +177,8 @@ impl Run<'_> {
 
     #[inline]
     pub fn open_decision(&mut self, until: Extent, decision: Value) {
-        let first = self.top().first_decision as usize;
-        let decisions = &mut self.thread.decisions;
-        while decisions.len() > first && decisions.pop_if(|(outer, _)| until.outlasts(*outer)).is_some() {}
-        decisions.push((until, decision));
+        let first = self.top().first_decision;
+        push_decision(&mut self.thread.decisions, first, until, decision);
         *self.register(register::CONTROL) = decision;
     }
 
@@ -206,6 +214,12 @@ impl Run<'_> {
             }
         }
     }
+}
+
+#[inline(always)]
+fn push_decision(decisions: &mut Vec<(Extent, Value)>, first: u32, until: Extent, decision: Value) {
+    while decisions.len() > first as usize && decisions.pop_if(|(outer, _)| until.outlasts(*outer)).is_some() {}
+    decisions.push((until, decision));
 }
 
 /// An array and an index.

@@ -14,9 +14,17 @@ use xxhash_rust::xxh3::xxh3_128;
 pub type Set = u32;
 
 /// A leaf's 512 bits, or the indexes of 16 nodes of the level below. Node 0 of each level is empty.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default)]
 #[repr(align(64))]
 struct Node([u32; 16]);
+
+impl PartialEq for Node {
+    /// In vector registers, where the derived one calls `memcmp`.
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).fold(0, |bits, (a, b)| bits | (a ^ b)) == 0
+    }
+}
 
 const LEAF_BITS: u32 = 9;
 const BRANCH_BITS: u32 = 4;
@@ -26,7 +34,8 @@ const MAX_MEMO_ENTRIES: usize = 1 << 22;
 
 struct Level {
     nodes: Vec<Node>,
-    table: HashTable<u32>,
+    /// Each node's hash and index, so that growing the table reads no node.
+    table: HashTable<(u32, u32)>,
     /// Of a prefix of the nodes. Only needed once trees have been dropped.
     digests: Vec<u128>,
 }
@@ -37,14 +46,15 @@ impl Level {
     }
 
     fn intern(&mut self, node: Node) -> u32 {
-        let hash = |node: &Node| FxBuildHasher.hash_one(node.0);
-        let nodes = &mut self.nodes;
-        let entry = self.table.entry(hash(&node), |&at| nodes[at as usize] == node, |&at| hash(&nodes[at as usize]));
+        let spread = |hash: u32| u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let (hash, nodes) = (FxBuildHasher.hash_one(node.0) as u32, &mut self.nodes);
+        let is_it = |&(known, at): &(u32, u32)| known == hash && nodes[at as usize] == node;
+        let entry = self.table.entry(spread(hash), is_it, |&(hash, _)| spread(hash));
         let add = || {
             nodes.push(node);
-            nodes.len() as u32 - 1
+            (hash, nodes.len() as u32 - 1)
         };
-        *entry.or_insert_with(add).get()
+        entry.or_insert_with(add).get().1
     }
 }
 
@@ -279,7 +289,7 @@ impl Sets {
     }
 
     pub fn tree_bytes(&self) -> usize {
-        self.levels.iter().map(|level| level.nodes.len() * 72 + level.digests.len() * 16).sum()
+        self.levels.iter().map(|level| level.nodes.len() * 80 + level.digests.len() * 16).sum()
     }
 
     pub fn bytes(&self) -> usize {

@@ -130,6 +130,10 @@ impl Builder {
         self.join(to, value, origin, counts);
     }
 
+    pub fn copy(&mut self, from: Register, to: Register) {
+        self.ops.extend(self.wanted.histories().then_some(Op::Move { from, to }));
+    }
+
     pub fn assign_temporary(&mut self, value: Symbolic, role: Role, counts: Counts) -> Register {
         let to = self.temporary();
         self.assign(to, value, role, counts);

@@ -3,8 +3,9 @@
 //! Most instructions do the same as last time, so each keeps its last inputs and the run of its path at which they
 //! began. A count reaches the tables only when they change, or when the test ends.
 
-use crate::history::{Histories, History, Origin};
-use crate::path::{Call, JOIN_INPUTS, Join, Path};
+use crate::history::{History, Origin};
+use crate::joins::Joins;
+use crate::path::{Call, Path};
 use crate::sets::Set;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -16,20 +17,21 @@ pub struct PathState {
     pub first_call: u32,
 }
 
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub struct JoinState {
-    pub inputs: [History; JOIN_INPUTS],
-    pub output: History,
-    pub constant: History,
-    /// The run from which `output` has held; 0 before the first.
-    pub since: u64,
-}
-
 #[derive(Clone, Copy, Default)]
 pub struct ReadState {
-    pub origin: Origin,
-    pub since: u64,
+    origin: Origin,
+    since: u64,
+}
+
+impl ReadState {
+    /// Notes who wrote what a path's read found in this run.
+    #[inline(always)]
+    pub fn count(&mut self, origin: Origin, path: &Path, read: u32, run: u64, tables: &mut Tables) {
+        if self.origin != origin {
+            tables.flush_read(self, path.reads[read as usize], run);
+            (self.origin, self.since) = (origin, run);
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -65,9 +67,7 @@ pub struct Tally {
     /// By index in the program.
     pub methods: Vec<MethodState>,
     pub paths: Vec<PathState>,
-    pub joins: Vec<JoinState>,
-    /// Beside `joins`: where the inputs last came from.
-    pub join_origins: Vec<[Origin; JOIN_INPUTS]>,
+    pub joins: Joins,
     pub reads: Vec<ReadState>,
     pub calls: Vec<CallState>,
     pub tables: Tables,
@@ -75,7 +75,7 @@ pub struct Tally {
 
 impl Tally {
     /// Counts a run of a path.
-    #[inline]
+    #[inline(always)]
     pub fn run(&mut self, index: u32, path: &Path) -> PathState {
         match self.paths.get_mut(index as usize) {
             Some(state) if state.runs > 0 => {
@@ -88,13 +88,8 @@ impl Tally {
 
     #[cold]
     fn first_run(&mut self, index: u32, path: &Path) -> PathState {
-        let [first_join, first_read, first_call] =
-            [self.joins.len(), self.reads.len(), self.calls.len()].map(|at| at as u32);
-        let never = History { slice: Set::MAX, flow: Set::MAX };
-        let unprimed =
-            JoinState { inputs: [never; JOIN_INPUTS], output: History::EMPTY, constant: History::EMPTY, since: 0 };
-        self.joins.resize(self.joins.len() + path.joins.len(), unprimed);
-        self.join_origins.resize(self.joins.len(), Default::default());
+        let (first_join, first_read, first_call) =
+            (self.joins.add(&path.joins), self.reads.len() as u32, self.calls.len() as u32);
         self.reads.resize(self.reads.len() + path.reads.len(), ReadState::default());
         self.calls.resize(self.calls.len() + path.calls.len(), CallState::default());
         self.paths.resize(self.paths.len().max(index as usize + 1), PathState::default());
@@ -103,7 +98,7 @@ impl Tally {
     }
 
     /// Counts an entry. `caller` is the calling method and, if the call is its own, the calling statement.
-    #[inline]
+    #[inline(always)]
     pub fn enter(&mut self, method: u32, entry_statement: u32, caller: Option<(u32, Origin)>) {
         if self.methods.len() <= method as usize {
             self.methods.resize(method as usize + 1, MethodState::default());
@@ -141,9 +136,7 @@ impl Tally {
         for (state, path) in self.paths.iter().zip(paths).filter(|(state, _)| state.runs > 0) {
             let tables = &mut self.tables;
             let next_run = state.runs + 1;
-            for (join, state) in path.joins.iter().zip(&self.joins[state.first_join as usize..]) {
-                tables.flush_join(state, join, next_run);
-            }
+            self.joins.flush_path(state.first_join, path.joins.len(), state.runs, tables);
             for (&reader, state) in path.reads.iter().zip(&self.reads[state.first_read as usize..]) {
                 tables.flush_read(state, reader, next_run);
             }
@@ -154,48 +147,16 @@ impl Tally {
             path.def_uses.iter().for_each(|&pair| *tables.def_uses.entry(pair).or_default() += state.runs);
             tables.dependences.extend(&path.dependences);
         }
+        self.joins.flush_cache(0, &mut self.tables);
+        [&mut self.tables.actions, &mut self.tables.writes]
+            .into_iter()
+            .for_each(|table| table.retain(|_, count| *count != 0));
     }
 
     pub fn bytes(&self) -> usize {
         let Tables { actions, writes, untraced_calls, def_uses, dependences, .. } = &self.tables;
         let rows = actions.capacity() + writes.capacity() + untraced_calls.capacity() + def_uses.capacity();
-        rows * 17 + dependences.capacity() * 9 + self.joins.len() * 80 + self.reads.len() * 16 + self.paths.len() * 24
-    }
-}
-
-impl JoinState {
-    /// Takes new inputs from this run on.
-    #[inline]
-    pub fn recompute(
-        &mut self,
-        inputs: [History; JOIN_INPUTS],
-        join: &Join,
-        run: u64,
-        histories: &mut Histories,
-        tables: &mut Tables,
-    ) {
-        if self.since == 0 {
-            self.constant = histories.of(&join.statements, &join.variables);
-        }
-        // The newest set is likely to hold the others, which spares making unions that nothing else needs.
-        let union = |sets: &mut crate::sets::Sets, [a, b, c, d]: [Set; JOIN_INPUTS], constant| {
-            let (a, b, c, d) = (a.max(b), a.min(b), c.max(d), c.min(d));
-            let (a, c, b, d) = (a.max(c), a.min(c), b.max(d), b.min(d));
-            [b.max(c), b.min(c), d, constant].into_iter().fold(a, |union, set| sets.union(union, set))
-        };
-        let mut output = self.output;
-        let (slices, flows) = (inputs.map(|input| input.slice), inputs.map(|input| input.flow));
-        if slices != self.inputs.map(|input| input.slice) {
-            output.slice = union(&mut histories.slices, slices, self.constant.slice);
-        }
-        if flows != self.inputs.map(|input| input.flow) {
-            output.flow = union(&mut histories.flows, flows, self.constant.flow);
-        }
-        self.inputs = inputs;
-        if output != self.output || self.since == 0 {
-            tables.flush_join(self, join, run);
-            (self.output, self.since) = (output, run);
-        }
+        rows * 17 + dependences.capacity() * 9 + self.joins.bytes() + self.reads.len() * 16 + self.paths.len() * 24
     }
 }
 
@@ -206,18 +167,20 @@ impl Tables {
         }
     }
 
+    /// Counts an action at a statement and a write of a variable. Counts wrap, so that one can be taken back.
     #[inline]
-    fn flush_join(&mut self, state: &JoinState, join: &Join, next_run: u64) {
-        let count = next_run - state.since;
-        if let Some(statement) = join.action.filter(|_| state.output.slice != 0) {
-            *self.actions.entry((statement, state.output.slice)).or_default() += count;
-        }
-        if let Some(variable) = join.written.filter(|_| state.output.flow != 0) {
-            *self.writes.entry((variable, state.output.flow)).or_default() += count;
-        }
+    pub fn count(&mut self, action: Option<u32>, written: Option<u32>, history: History, count: u64) {
+        let add = |table: &mut FxHashMap<(u32, Set), u64>, target: Option<u32>, set| {
+            if let Some(target) = target.filter(|_| set != 0) {
+                let sum = table.entry((target, set)).or_default();
+                *sum = sum.wrapping_add(count);
+            }
+        };
+        add(&mut self.actions, action, history.slice());
+        add(&mut self.writes, written, history.flow());
     }
 
-    pub fn flush_read(&mut self, state: &ReadState, reader: u32, next_run: u64) {
+    fn flush_read(&mut self, state: &ReadState, reader: u32, next_run: u64) {
         if let Some(writer) = state.origin.writer() {
             *self.def_uses.entry((writer, reader)).or_default() += next_run - state.since;
         }
@@ -225,11 +188,9 @@ impl Tables {
 
     fn flush_call(&mut self, state: &mut CallState, call: &Call) {
         let count = std::mem::take(&mut state.count);
-        if count > 0 && state.history.slice != 0 {
-            *self.actions.entry((call.statement, state.history.slice)).or_default() += count;
-        }
+        self.count((count > 0).then_some(call.statement), None, state.history, count);
         if count > 0 && state.is_untraced {
-            *self.untraced_calls.entry((call.statement, call.callee, state.history.flow)).or_default() += count;
+            *self.untraced_calls.entry((call.statement, call.callee, state.history.flow())).or_default() += count;
         }
     }
 

@@ -7,7 +7,7 @@ use crate::thread::Thread;
 use std::time::Duration;
 
 /// Smaller trees are not worth the pause of compacting them.
-const FIRST_COMPACTION_BYTES: usize = 96 << 20;
+const FIRST_COMPACTION_BYTES: usize = 192 << 20;
 
 pub struct Test {
     pub id: u32,
@@ -72,12 +72,12 @@ impl Test {
         let Histories { slices, flows } = &mut self.histories;
         let (mut live_slices, mut live_flows) = (vec![false; slices.set_count()], vec![false; flows.set_count()]);
         let mut keep = |history: History| {
-            live_slices[history.slice as usize] = true;
-            live_flows[history.flow as usize] = true;
+            live_slices[history.slice() as usize] = true;
+            live_flows[history.flow() as usize] = true;
         };
         self.heap.for_each_history(&mut keep);
         threads.filter(|thread| thread.test == self.id).for_each(|thread| thread.for_each_history(&mut keep));
-        self.tally.joins.iter().flat_map(|join| [join.output, join.constant]).for_each(keep);
+        self.tally.joins.for_each_history(keep);
         slices.compact(&live_slices);
         flows.compact(&live_flows);
         self.next_compaction_bytes = (3 * self.tree_bytes()).max(FIRST_COMPACTION_BYTES);

@@ -11,8 +11,7 @@ pub enum Progress {
     /// Nothing shows yet whether the callee is traced.
     #[default]
     Made,
-    /// As `Made`, and its writes already show, in case another thread sees them before it returns.
-    Published,
+
     Direct,
     /// It has been counted as a call of untraced code.
     Untraced,
@@ -25,6 +24,8 @@ pub struct PendingCall {
     pub path: u32,
     pub call: u32,
     pub progress: Progress,
+    /// Its writes so far already show, in case another thread sees them before it returns.
+    pub is_published: bool,
     /// For an untraced call: its history, what its callbacks gave, and the count of thread switches at that time.
     pub history: History,
     pub returned: History,
@@ -167,6 +168,7 @@ pub const FOREIGN: PendingCall = PendingCall {
     path: 0,
     call: 0,
     progress: Progress::Foreign,
+    is_published: false,
     history: History::EMPTY,
     returned: History::EMPTY,
     switches: 0,

@@ -2,6 +2,7 @@ package java.lang;
 
 import java.lang.ref.WeakReference;
 import java.util.Arrays;
+import jdk.internal.vm.annotation.DontInline;
 
 /**
  * Exact, dense ids for objects, which do not keep them alive.
@@ -75,6 +76,7 @@ final class DifaObjects {
         }
     }
 
+    @DontInline
     private static int add(Object object) {
         synchronized (DifaThreads.LOCK) {
             int id = find(object);

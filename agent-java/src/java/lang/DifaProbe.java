@@ -1,5 +1,7 @@
 package java.lang;
 
+import jdk.internal.vm.annotation.DontInline;
+
 /**
  * One thread's events, and the probes that write them. Internal: rewritten classes call it.
  *
@@ -43,6 +45,7 @@ public final class DifaProbe {
         return probe;
     }
 
+    @DontInline
     public static DifaProbe enter(Object self, int marker) {
         DifaProbe probe = DifaThreads.current();
         probe.write(OPERAND | DifaObjects.idOf(self), marker);
@@ -74,6 +77,7 @@ public final class DifaProbe {
     }
 
     /** Ends a path before something that may let another thread see this one's work. */
+    @DontInline
     public void release(int path) {
         if (DifaThreads.solo == this) {
             path(path);
@@ -91,29 +95,35 @@ public final class DifaProbe {
         depth = frameDepth - 1;
     }
 
+    @DontInline
     public static void caught(Throwable thrown, DifaProbe probe, int marker, int path, int frameDepth) {
         probe.write(OPERAND | path, OPERAND | frameDepth | (thrown instanceof VirtualMachineError ? FLAG : 0));
         probe.exit(marker, frameDepth + 1);
     }
 
+    @DontInline
     public static void unwind(Throwable thrown, DifaProbe probe, int marker, int path, int frameDepth) {
         caught(thrown, probe, marker, path, frameDepth);
         probe.depth = frameDepth - 1;
     }
 
+    @DontInline
     public static void object(Object object, DifaProbe probe) {
         probe.path(OPERAND | DifaObjects.idOf(object));
     }
 
+    @DontInline
     public static void element(Object array, int index, DifaProbe probe) {
         probe.write(OPERAND | DifaObjects.idOf(array), OPERAND | index);
     }
 
     /** Strings and boxes get an id only from a traced constructor call, as nothing else can give them contents. */
+    @DontInline
     public static void argument(Object object, DifaProbe probe) {
         probe.path(OPERAND | (isImmutable(object) ? FLAG | DifaObjects.find(object) : DifaObjects.idOf(object)));
     }
 
+    @DontInline
     public static void lookup(Object object, DifaProbe probe) {
         probe.path(OPERAND | (isImmutable(object) ? FLAG : 0) | DifaObjects.find(object));
     }

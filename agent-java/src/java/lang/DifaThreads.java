@@ -1,6 +1,7 @@
 package java.lang;
 
 import java.util.Arrays;
+import jdk.internal.vm.annotation.DontInline;
 
 /**
  * Finds each thread's probe, and puts the threads' events into one order.
@@ -38,6 +39,7 @@ final class DifaThreads {
         return probe.thread == Thread.currentThread() ? probe : search(Thread.currentThread());
     }
 
+    @DontInline
     private static DifaProbe search(Thread thread) {
         DifaProbe probe = find(thread);
         return probe != null ? probe : register(thread);
@@ -102,6 +104,7 @@ final class DifaThreads {
     }
 
     /** Empties the current thread's full buffer, and writes one word or two into it. */
+    @DontInline
     static void empty(DifaProbe probe, int first, int second) {
         synchronized (LOCK) {
             drainAfterSolo(probe);
@@ -125,6 +128,7 @@ final class DifaThreads {
     }
 
     /** Writes a word for a thread that is not the solo, and hands over its events. */
+    @DontInline
     static void publish(DifaProbe probe, int word) {
         probe.path(word);
         try {
