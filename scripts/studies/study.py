@@ -225,8 +225,8 @@ def percentage(part: int, whole: int) -> str:
 
 
 def fetch_jar(coordinates: str, folder: Path) -> Path:
-    _, artifact, version = coordinates.split(":")
-    jar = folder / f"{artifact}-{version}.jar"
+    _, artifact, version, *type_and_classifier = coordinates.split(":")
+    jar = folder / f"{'-'.join([artifact, version, *type_and_classifier[1:]])}.jar"
     if not jar.exists():
         fetch = ["mvn", "-q", "-B", "dependency:copy", f"-Dartifact={coordinates}", f"-DoutputDirectory={folder}"]
         subprocess.run(fetch, cwd=folder, stdout=sys.stderr, check=True)

@@ -1,0 +1,123 @@
+"""Times plain Java, JaCoCo and difa-profile on three workloads, interleaved, and prints the ratios.
+
+A difa-profile time is that of the JVM with the arguments that `difa-profile agent` prints, from its start until it has
+exited with the profile saved. Each figure is the median of the rounds, and memory is the process's peak, heap included.
+"""
+
+import argparse
+import os
+import random
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from study import DRIVERS, absolute, fetch_jar
+
+PROFILES = ["mc,mcp,bb,bbe", "basic", "full"]
+ECJ_LINES = 40_000
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    arguments: list[str]
+    include: str
+    rounds: int
+
+
+def document(size: int) -> str:
+    """A catalogue with attributes, namespaces, entities, comments and mixed content."""
+    chooser = random.Random(0)
+    words = ["alpha", "beta", "gamma", "delta", "&amp;", "epsilon", "zeta", "&#233;ta", "theta", "iota", "kappa"]
+    parts, length = ['<?xml version="1.0" encoding="UTF-8"?>\n<catalogue xmlns:p="urn:prices">\n'], 0
+    while length < size:
+        title, text = (" ".join(chooser.choices(words, k=count)) for count in (3, 20))
+        parts.append(
+            f'  <item id="i{len(parts)}" kind="book">\n    <title>{title}</title><!-- checked -->\n'
+            f'    <p:price currency="EUR">{chooser.randrange(1000)}</p:price>\n'
+            f"    <text>{text} <em>{title}</em></text>\n  </item>\n"
+        )
+        length += len(parts[-1])
+    return "".join(parts) + "</catalogue>\n"
+
+
+def workloads(work: Path) -> list[Workload]:
+    xerces = fetch_jar("xerces:xercesImpl:2.12.2", work)
+    driver = DRIVERS / "ParseRepeatedly.java"
+    subprocess.run(["javac", "-Xlint:all,-path", "-Werror", "-cp", xerces, "-d", work / "classes", driver], check=True)
+    (work / "small.xml").write_text(document(7_000))
+    (work / "large.xml").write_text(document(3_000_000))
+    parse = ["-cp", f"{work / 'classes'}{os.pathsep}{xerces}", driver.stem]
+
+    ecj = fetch_jar("org.eclipse.jdt:ecj:3.36.0", work)
+    with zipfile.ZipFile(fetch_jar("org.apache.commons:commons-lang3:3.12.0:jar:sources", work)) as sources:
+        sources.extractall(work / "sources")
+    files, lines = [], 0
+    for file in sorted((work / "sources").rglob("*.java")):
+        if lines < ECJ_LINES:
+            files.append(str(file))
+            lines += file.read_bytes().count(b"\n")
+    compile_them = ["-jar", str(ecj), "-17", "-nowarn", "-proc:none", "-encoding", "ISO-8859-1", "-d", "none"]
+    compile_them += ["-sourcepath", str(work / "sources"), *files]
+    return [
+        Workload("xerces-small", [*parse, str(work / "small.xml"), "1"], "org.apache.xerces.*", 15),
+        Workload("ecj", compile_them, "org.eclipse.*", 3),
+        Workload("xerces-warm", [*parse, str(work / "large.xml"), "60"], "org.apache.xerces.*", 3),
+    ]
+
+
+def timed(command: list[str]) -> tuple[float, float, float]:
+    """Wall seconds, CPU seconds and peak MiB."""
+    start = time.monotonic()
+    with subprocess.Popen(command) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"error: {shlex.join(command[:8])} ... exited with {process.returncode}")
+    return time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def benchmark(workload: Workload, options: argparse.Namespace, jacoco: Path) -> None:
+    store, coverage = options.work / "store", options.work / "jacoco.exec"
+    agents = {"plain": [], "JaCoCo": [f"-javaagent:{jacoco}=destfile={coverage},append=false,includes={workload.include}"]}
+    for profile in PROFILES:
+        print_arguments = [options.difa, "agent", "--store", store, "--profile", profile, "--include", workload.include]
+        agents[profile] = shlex.split(subprocess.check_output(print_arguments, text=True))
+    samples: dict[str, list[tuple[float, float, float]]] = {name: [] for name in agents}
+    for _ in range(options.rounds or workload.rounds):
+        for name, agent in agents.items():
+            shutil.rmtree(store, ignore_errors=True)
+            samples[name].append(timed(["java", *agent, *workload.arguments]))
+            if name in PROFILES:
+                listed = subprocess.check_output([options.difa, "list", "--store", store, "--format", "tsv"], text=True)
+                if not listed.endswith("\tok\n"):
+                    sys.exit(f"error: {workload.name} left no whole profile under {name}")
+    medians = {name: [statistics.median(column) for column in zip(*rows, strict=True)] for name, rows in samples.items()}
+    for name, (wall, cpu, mib) in medians.items():
+        ratios = [wall / medians["plain"][0], wall / medians["JaCoCo"][0], cpu / medians["plain"][1]]
+        print(workload.name, name, f"{wall:.2f}", *(f"{ratio:.2f}" for ratio in ratios), f"{mib:.0f}", sep="\t", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("work", type=absolute, help="a folder for the programs and their inputs")
+    parser.add_argument("--difa", default="difa-profile", help="the binary (default: difa-profile on the path)")
+    parser.add_argument("--only", choices=["xerces-small", "ecj", "xerces-warm"], help="run one workload")
+    parser.add_argument("--rounds", type=int, metavar="N", help="default: 15 for the short workload, else 3")
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    jacoco = fetch_jar("org.jacoco:org.jacoco.agent:0.8.16:jar:runtime", options.work)
+    print("workload", "agent", "seconds", "wall/plain", "wall/JaCoCo", "CPU/plain", "peak MiB", sep="\t")
+    for workload in workloads(options.work):
+        if options.only in (None, workload.name):
+            benchmark(workload, options, jacoco)
+
+
+if __name__ == "__main__":
+    main()
