@@ -1,4 +1,4 @@
-//! Blend: the order that revealed most defects early in our experiments. It sees profiles and durations only.
+//! Blend: an order that reveals defects early, chosen by experiment. It sees profiles and durations only.
 //!
 //! Each set of tests that share a feature is one column, worth the logarithm of its rarity; every profile type is worth
 //! the same in all. The first picks are greedy, and halve the worth of what they cover rather than using it up, because
