@@ -139,6 +139,12 @@ impl<'a> ClassFile<'a> {
         self.pool_end
     }
 
+    /// Whether this class's constants begin with all of `other`'s, as they do when a tool has only added to it.
+    pub fn extends_pool_of(&self, other: &ClassFile) -> bool {
+        self.bytes[POOL_COUNT_OFFSET + 2..self.pool_end]
+            .starts_with(&other.bytes[POOL_COUNT_OFFSET + 2..other.pool_end])
+    }
+
     pub fn write(&self, edit: &ClassEdit) -> Result<Vec<u8>> {
         if edit.constants.has_overflowed() {
             return Err(Error::TooLarge("the constant pool is full"));

@@ -29,6 +29,8 @@ pub enum Error {
     Invalid(&'static str),
     #[error("{0}")]
     TooLarge(&'static str),
+    #[error("{0}")]
+    Unsupported(&'static str),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

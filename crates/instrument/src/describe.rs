@@ -1,6 +1,6 @@
 //! A class's structure, and checksums that do not depend on the layout of its constant pool.
 
-use crate::{blocks, dotted, signature};
+use crate::{blocks, codes_of, dotted, signature};
 use difa_classfile::{Attribute, ClassFile, Code, Constant, Member, Operand, Reader, Result, text};
 use difa_model::{ClassInfo, FieldInfo, MethodInfo};
 use difa_trace::{ClassShape, FieldShape};
@@ -25,7 +25,7 @@ pub fn shape(class: &ClassFile, loader: u32) -> ClassShape {
 }
 
 pub fn describe(class: &ClassFile) -> Result<ClassInfo> {
-    describe_with(class, &class.methods.iter().map(|method| Code::of(class, method)).collect::<Result<Vec<_>>>()?)
+    describe_with(class, &codes_of(class)?)
 }
 
 pub(crate) fn describe_with(class: &ClassFile, codes: &[Option<Code>]) -> Result<ClassInfo> {

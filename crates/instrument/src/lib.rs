@@ -6,6 +6,8 @@
 mod blocks;
 mod describe;
 mod hooks;
+mod host;
+mod jacoco;
 mod models;
 mod packaged;
 mod paths;
@@ -17,11 +19,13 @@ mod values;
 pub use describe::{describe, shape};
 pub use difa_classfile::{ClassFile, Error, Result};
 pub use hooks::{Hook, insert_hooks};
+pub use jacoco::has_jacoco_probes;
 pub use packaged::{Packaged, package};
 
 use difa_classfile::{Code, text};
 use difa_model::UntracedMethod;
 use difa_trace::{ClassPlan, Detail};
+use host::Host;
 use planner::ClassContext;
 use serde::{Deserialize, Serialize};
 
@@ -48,29 +52,54 @@ impl Instrumented {
     }
 }
 
+/// Whether the class has been through [`instrument`].
+pub fn has_probes(class: &ClassFile) -> bool {
+    class.pool.has_text(probes::PROBE)
+}
+
 pub fn instrument(class: &ClassFile, detail: Detail) -> Result<Instrumented> {
-    let codes = class.methods.iter().map(|method| Code::of(class, method)).collect::<Result<Vec<_>>>()?;
+    instrument_into(class, None, detail)
+}
+
+/// Gives the plan of `original`, with the probes in `rewritten`, which is what JaCoCo made of it.
+pub fn instrument_after_jacoco(original: &ClassFile, rewritten: &ClassFile, detail: Detail) -> Result<Instrumented> {
+    instrument_into(original, Some(rewritten), detail)
+}
+
+fn codes_of<'a>(class: &ClassFile<'a>) -> Result<Vec<Option<Code<'a>>>> {
+    class.methods.iter().map(|method| Code::of(class, method)).collect()
+}
+
+fn instrument_into(class: &ClassFile, rewritten: Option<&ClassFile>, detail: Detail) -> Result<Instrumented> {
+    let codes = codes_of(class)?;
+    let (output, rewritten_codes) = (rewritten.unwrap_or(class), rewritten.map(codes_of).transpose()?);
     let info = describe::describe_with(class, &codes)?;
     let mut context = ClassContext::new(class, detail, codes.iter().map(Option::is_some).collect())?;
     let mut untraced = Vec::new();
     // A method's probes rely on which of its neighbours are traced, so start again when one turns out not to be.
     loop {
-        let mut edit = class.edit();
+        let mut edit = output.edit();
         let (mut methods, mut id_offsets, mut id_count) = (Vec::new(), Vec::new(), 0);
         let untraced_before = untraced.len();
         for (index, code) in codes.iter().enumerate() {
             let Some(code) = code.as_ref().filter(|_| context.is_traced[index]) else { continue };
             let mark = edit.constants.mark();
             let probed = planner::plan(&mut context, index, code, id_count).and_then(|planned| {
-                let emitted = probes::emit(&context, &planned, code, &mut edit.constants)?;
-                let is_full = edit.constants.has_overflowed();
-                if is_full { Err(Error::TooLarge("the constant pool is full")) } else { Ok((planned, emitted)) }
+                let host = match &rewritten_codes {
+                    Some(codes) => jacoco::host(&class.methods[index], code, output, codes)?,
+                    None => Host { class, method: index, code, alignment: None },
+                };
+                let emitted = probes::emit(&host, &planned, detail, &mut edit.constants)?;
+                if edit.constants.has_overflowed() {
+                    return Err(Error::TooLarge("the constant pool is full"));
+                }
+                Ok((planned, host.method, emitted))
             });
             match probed {
-                Ok((planned, emitted)) => {
+                Ok((planned, method, emitted)) => {
                     id_count += planned.id_count;
-                    id_offsets.extend(emitted.id_offsets.iter().map(|offset| (class.pool_end() + offset) as u32));
-                    edit.code.push((index, emitted.code));
+                    id_offsets.extend(emitted.id_offsets.iter().map(|offset| (output.pool_end() + offset) as u32));
+                    edit.code.push((method, emitted.code));
                     methods.push(planned.into_plan(detail));
                 }
                 Err(error) => {
@@ -82,8 +111,9 @@ pub fn instrument(class: &ClassFile, detail: Detail) -> Result<Instrumented> {
             }
         }
         if untraced.len() == untraced_before {
+            edit.code.sort_by_key(|&(method, _)| method);
             let plan = ClassPlan { info, id_count, methods, fields: context.fields };
-            return Ok(Instrumented { bytes: class.write(&edit)?, id_offsets, plan, untraced });
+            return Ok(Instrumented { bytes: output.write(&edit)?, id_offsets, plan, untraced });
         }
     }
 }

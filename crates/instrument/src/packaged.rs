@@ -22,7 +22,7 @@ fn stamp(detail: Detail, original: &[u8]) -> Stamp<'static> {
 /// Returns the class with its probed form inside, and the methods that could not take probes.
 pub fn package(class: &ClassFile, detail: Detail) -> Result<(Vec<u8>, Vec<UntracedMethod>)> {
     if Packaged::is(class) {
-        return Err(Error::Invalid("it is already instrumented"));
+        return Err(Error::Unsupported("it is already instrumented: start from the original"));
     }
     let instrumented = instrument(class, detail)?;
     let body = postcard::to_stdvec(&(stamp(detail, class.bytes), &instrumented)).expect("plans serialise");

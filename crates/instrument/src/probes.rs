@@ -3,15 +3,18 @@
 //! The probes leave every original value where it was on the stack, so that the JVM's messages for null pointers stay
 //! the same, and they keep no reference in a local, so that objects die when they would have.
 
-use crate::planner::{ClassContext, Cover, Placement, Planned, Probe};
+mod handlers;
+
+use crate::blocks;
+use crate::host::Host;
+use crate::planner::{Cover, Placement, Planned, Probe};
 use difa_classfile::opcode::*;
 use difa_classfile::{Assembler, Code, Frame, Kind, Label, NewConstants, Range, Result, VerificationType};
 use difa_trace::{CallKind, Detail, Operation, marker};
 use rustc_hash::FxHashMap;
 
 /// In `java.lang`, because every loader and module can see that package.
-const PROBE: &str = "java/lang/DifaProbe";
-const THROWN: &str = "(Ljava/lang/Throwable;Ljava/lang/DifaProbe;III)V";
+pub const PROBE: &str = "java/lang/DifaProbe";
 const EXTRA_STACK: usize = 6;
 
 pub struct Emitted {
@@ -29,9 +32,11 @@ enum Local {
     FirstTemporary,
 }
 
+/// An `index` is that of an instruction of the host's code, and a `step` is the plan's.
 struct Emitter<'e, 'c, 'a> {
     out: Assembler<'c, 'a>,
     code: &'c Code<'a>,
+    host: &'e Host<'c, 'a>,
     planned: &'e Planned,
     constants: &'e mut NewConstants,
     /// The original frames; `None` if the JVM verifies this method without frames.
@@ -49,17 +54,12 @@ struct Emitter<'e, 'c, 'a> {
     unlockers: Vec<Label>,
 }
 
-pub fn emit<'a>(
-    context: &ClassContext<'_, 'a>,
-    planned: &Planned,
-    code: &Code<'a>,
-    constants: &mut NewConstants,
-) -> Result<Emitted> {
-    let class = context.class;
+pub fn emit(host: &Host, planned: &Planned, detail: Detail, constants: &mut NewConstants) -> Result<Emitted> {
+    let (class, code) = (host.class, host.code);
     if code.max_locals > u16::MAX - 1024 {
         return Err(difa_classfile::Error::TooLarge("it has no room for more locals"));
     }
-    let initial = Frame::initial(class, &class.methods[planned.plan.index as usize], constants)?;
+    let initial = Frame::initial(class, &class.methods[host.method], constants)?;
     let frames = code.frames(&initial)?;
     // Version 50 may leave its frames out, and is then verified as older versions are (JVMS 4.10).
     let mut targets =
@@ -68,10 +68,11 @@ pub fn emit<'a>(
     let mut emitter = Emitter {
         out: Assembler::new(code),
         code,
+        host,
         planned,
         constants,
         frames: has_frames.then_some(frames),
-        detail: context.detail,
+        detail,
         first_ids: planned.plan.starts.iter().map(|start| ((start.step, start.resumes), start.first_id)).collect(),
         methods: Vec::new(),
         path_lag: 0,
@@ -93,29 +94,31 @@ impl Emitter<'_, '_, '_> {
     fn method(&mut self) {
         let planned = self.planned;
         self.prologue();
-        let stubs: FxHashMap<u32, (u32, Label)> = planned
-            .plan
-            .handlers
-            .iter()
-            .zip(0..)
-            .map(|(&step, number)| (step, (number, self.out.new_label())))
-            .collect();
+        let numbers: FxHashMap<u32, u32> = planned.plan.handlers.iter().copied().zip(0..).collect();
+        let mut stubs = FxHashMap::default();
+        for handler in &self.code.handlers {
+            if let Some(&number) = numbers.get(&self.host.step_reached_from(handler.target)) {
+                stubs.entry(handler.target).or_insert_with(|| (number, self.out.new_label()));
+            }
+        }
         let mut covers: Vec<(Label, Cover)> = Vec::new();
-        for (index, placement) in (0..).zip(&planned.placements) {
+        for index in 0..self.code.instructions.len() as u32 {
             if let Some(&(number, label)) = stubs.get(&index) {
                 self.handler_stub(index, number, label);
             }
             let (label, frame) = (self.out.label_of(index), self.frame_at(index));
             self.out.place_with_frame(label, frame);
-            if covers.last().is_none_or(|&(_, cover)| cover != placement.cover) {
-                covers.push((label, placement.cover));
+            let placed = self.host.step(index).map(|step| (step, &planned.placements[step as usize]));
+            let cover = placed.map_or(Cover::Nothing, |(_, placement)| placement.cover);
+            if covers.last().is_none_or(|&(_, last)| last != cover) {
+                covers.push((label, cover));
             }
-            match placement.stack_depth {
-                Some(_) => self.instruction(index, placement),
+            match placed.filter(|(_, placement)| placement.stack_depth.is_some()) {
+                Some((step, placement)) => self.instruction(index, step, placement),
                 None => self.out.copy(index, |_| None),
             }
         }
-        let end = self.out.label_of(planned.placements.len() as u32);
+        let end = self.out.label_of(self.code.instructions.len() as u32);
         self.out.place(end);
         covers.push((end, Cover::Nothing));
 
@@ -157,14 +160,14 @@ impl Emitter<'_, '_, '_> {
         self.start_path(0, false);
     }
 
-    fn instruction(&mut self, index: u32, placement: &Placement) {
+    fn instruction(&mut self, index: u32, step_index: u32, placement: &Placement) {
         let plan = &self.planned.plan;
-        let step = &plan.steps[index as usize];
+        let step = &plan.steps[step_index as usize];
         let has_paths = self.detail > Detail::Calls;
         let marks_delegation = !has_paths
             && placement.cuts
             && matches!(step.operation, Operation::Call(call) if plan.calls[call as usize].kind == CallKind::Delegation);
-        let ends_block = plan.steps.get(index as usize + 1).is_none_or(|next| next.starts_block);
+        let ends_block = plan.steps.get(step_index as usize + 1).is_none_or(|next| next.starts_block);
         if placement.can_throw || step.is_cut || ends_block {
             self.catch_up_path();
         }
@@ -175,7 +178,7 @@ impl Emitter<'_, '_, '_> {
             self.report_operands(&placement.operands, 0);
         }
         if step.is_cut && has_paths {
-            self.cut(index, placement);
+            self.cut(index, step_index, placement);
         }
         if !cut_takes_operands {
             self.report_operands(&placement.operands, 0);
@@ -188,12 +191,15 @@ impl Emitter<'_, '_, '_> {
             Operation::Ret if has_paths => self.send_path("path"),
             Operation::Return { .. } => return self.exit(index),
             Operation::Switch(ref targets) if has_paths => return self.switch(index, targets),
+            Operation::Branch { target, .. } if has_paths && self.host.is_inverted(index) => {
+                return self.inverted_branch(index, plan.steps[target as usize].paths);
+            }
             _ if marks_delegation => self.mark_delegation(),
             _ => {}
         }
         self.out.copy(index, |_| None);
         match step.operation {
-            Operation::Jsr(_) => self.start_path(index + 1, false),
+            Operation::Jsr(_) => self.start_path(step_index + 1, false),
             Operation::Branch { target, .. } if has_paths => self.path_lag += plan.steps[target as usize].paths,
             _ if marks_delegation => self.mark_delegation(),
             _ => self.path_lag += u32::from(step.can_fail && has_paths),
@@ -201,7 +207,7 @@ impl Emitter<'_, '_, '_> {
         if let Some(local) = placement.result {
             self.catch_up_path();
             match local {
-                Some(slot) => self.out.load(Kind::Reference, slot),
+                Some(slot) => self.out.load(Kind::Reference, self.host.slot(slot)),
                 None => self.out.emit(&[DUP]),
             }
             self.report(Probe::Object);
@@ -217,7 +223,7 @@ impl Emitter<'_, '_, '_> {
         self.out.copy(index, |_| None);
     }
 
-    fn cut(&mut self, index: u32, placement: &Placement) {
+    fn cut(&mut self, index: u32, step: u32, placement: &Placement) {
         let is_unlock = self.code.instructions[index as usize].opcode == MONITOREXIT;
         // The JIT compilers refuse a method in which an exception could leave with a monitor held. javac's handler
         // covers its `monitorexit`; Kotlin's does not, so there the probe gets a handler that unlocks.
@@ -230,7 +236,7 @@ impl Emitter<'_, '_, '_> {
         }
         let start = self.out.here();
         self.send_path(if placement.releases { "release" } else { "path" });
-        self.start_path(index, true);
+        self.start_path(step, true);
         if needs_guard {
             let (end, handler) = (self.out.here(), self.out.new_label());
             self.guards.push(Range { start, end, handler, catch_type: 0 });
@@ -239,87 +245,28 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
+    /// The host jumps where the plan goes on to the next step, so it is the jump that must add `paths`.
+    fn inverted_branch(&mut self, index: u32, paths: u32) {
+        self.add_to_path(paths.into());
+        self.out.copy(index, |_| None);
+        self.add_to_path(-i64::from(paths));
+    }
+
     /// Each target but the first goes through a trampoline that adds to the path register.
-    fn switch(&mut self, index: u32, targets: &[u32]) {
+    fn switch(&mut self, index: u32, steps: &[u32]) {
+        let targets = blocks::distinct(self.code.instructions[index as usize].targets());
         let trampolines: FxHashMap<_, _> = targets[1..].iter().map(|&target| (target, self.out.new_label())).collect();
         self.out.copy(index, |target| trampolines.get(&target).copied());
         let start = self.out.here();
         let mut paths_before = 0;
-        for pair in targets.windows(2) {
-            paths_before += self.planned.plan.steps[pair[0] as usize].paths;
-            let frame = self.frame_at(pair[1]);
-            self.out.place_with_frame(trampolines[&pair[1]], frame);
-            self.path_lag = paths_before;
-            self.catch_up_path();
-            self.out.jump(GOTO, self.out.label_of(pair[1]));
+        for (&previous_step, &target) in steps.iter().zip(&targets[1..]) {
+            paths_before += self.planned.plan.steps[previous_step as usize].paths;
+            let frame = self.frame_at(target);
+            self.out.place_with_frame(trampolines[&target], frame);
+            self.add_to_path(paths_before.into());
+            self.out.jump(GOTO, self.out.label_of(target));
         }
         self.out.uncover_from(start);
-    }
-
-    /// Reports the exception and goes on to the handler at `index`, which comes next. If the probe itself overflows the
-    /// stack, the handler still gets the program's own exception.
-    fn handler_stub(&mut self, index: u32, number: u32, label: Label) {
-        let start = self.out.here();
-        let previous = index.checked_sub(1).map(|previous| &self.code.instructions[previous as usize]);
-        if previous.is_none_or(|previous| previous.falls_through() || previous.opcode == JSR) {
-            self.out.jump(GOTO, self.out.label_of(index));
-        }
-        let frame = self.frame_at(index);
-        self.guarded_report(label, frame, |emitter| {
-            emitter.push_id(marker::FIRST_HANDLER + number);
-            emitter.load_all(&[Local::Path, Local::Depth]);
-            emitter.start_path(index, false);
-            emitter.invoke(INVOKESTATIC, "caught", THROWN);
-        });
-        self.clear(self.slot(Local::FirstTemporary));
-        self.out.uncover_from(start);
-    }
-
-    fn unwind_stub(&mut self, cover: Cover) -> Label {
-        let locals = Vec::from_iter((cover == Cover::UnbornThis).then_some(VerificationType::UninitializedThis));
-        let frame = self.handler_frame(locals);
-        let label = self.out.new_label();
-        self.guarded_report(label, frame, |emitter| {
-            emitter.push_id(marker::UNWIND);
-            emitter.load_all(&[Local::Path, Local::Depth]);
-            emitter.invoke(INVOKESTATIC, "unwind", THROWN);
-        });
-        self.out.emit(&[ATHROW]);
-        label
-    }
-
-    /// At `label`, with an exception on the stack: runs `report` on it and the thread, ignores any failure of that, and
-    /// leaves the exception on the stack again.
-    fn guarded_report(&mut self, label: Label, frame: Option<Frame>, report: impl FnOnce(&mut Self)) {
-        let exception = self.slot(Local::FirstTemporary);
-        let (failed, done) = (self.out.new_label(), self.out.new_label());
-        let holding = frame
-            .clone()
-            .map(|frame| Frame::with_locals_at(Frame { stack: Vec::new(), ..frame.clone() }, exception, &frame.stack));
-        self.out.place_with_frame(label, frame);
-        self.out.store(Kind::Reference, exception);
-        let start = self.out.here();
-        self.out.load(Kind::Reference, exception);
-        self.load_all(&[Local::Thread]);
-        report(self);
-        let end = self.out.here();
-        self.guards.push(Range { start, end, handler: failed, catch_type: 0 });
-        self.out.jump(GOTO, done);
-        let throwable = self.object_type("java/lang/Throwable");
-        self.out.place_with_frame(failed, holding.clone().map(|frame| Frame { stack: vec![throwable], ..frame }));
-        self.out.emit(&[POP]);
-        self.out.place_with_frame(done, holding);
-        self.out.load(Kind::Reference, exception);
-    }
-
-    fn unlock_stubs(&mut self) {
-        for label in std::mem::take(&mut self.unlockers) {
-            let (monitor, object) = (self.slot(Local::FirstTemporary), self.object_type("java/lang/Object"));
-            let frame = self.handler_frame(Vec::new()).map(|frame| frame.with_locals_at(monitor, &[object]));
-            self.out.place_with_frame(label, frame);
-            self.out.load(Kind::Reference, monitor);
-            self.out.emit(&[MONITOREXIT, ATHROW]);
-        }
     }
 
     /// Reports the operands that have a probe, deepest first. `spilled` temporary slots are in use.
@@ -389,10 +336,15 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn catch_up_path(&mut self) {
-        while self.path_lag > 0 {
-            let amount = self.path_lag.min(i16::MAX as u32);
-            self.out.increment(self.slot(Local::Path), amount as i16);
-            self.path_lag -= amount;
+        let lag = std::mem::take(&mut self.path_lag);
+        self.add_to_path(lag.into());
+    }
+
+    fn add_to_path(&mut self, mut amount: i64) {
+        while amount != 0 {
+            let part = amount.clamp(i16::MIN.into(), i16::MAX.into());
+            self.out.increment(self.slot(Local::Path), part as i16);
+            amount -= part;
         }
     }
 
@@ -439,11 +391,5 @@ impl Emitter<'_, '_, '_> {
     fn frame_at(&mut self, index: u32) -> Option<Frame> {
         let frame = self.frames.as_ref()?[index as usize].clone()?;
         Some(self.with_our_locals(frame))
-    }
-
-    fn handler_frame(&mut self, locals: Vec<VerificationType>) -> Option<Frame> {
-        self.frames.as_ref()?;
-        let stack = vec![self.object_type("java/lang/Throwable")];
-        Some(self.with_our_locals(Frame { locals, stack }))
     }
 }

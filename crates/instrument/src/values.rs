@@ -62,10 +62,6 @@ impl State {
     }
 }
 
-pub fn argument_slots(call: &CallSite) -> usize {
-    call.arguments.iter().map(|argument| usize::from(argument.size)).sum()
-}
-
 impl Method<'_, '_> {
     /// Calls `visit` with the state before each instruction that can run.
     pub fn analyse(&self, entry: State, mut visit: impl FnMut(usize, &State) -> Result<()>) -> Result<()> {
@@ -129,65 +125,51 @@ impl Method<'_, '_> {
         Ok(())
     }
 
-    pub fn apply(&self, index: usize, state: &mut State) -> Result<()> {
-        let has_object = |object| usize::from(object != difa_trace::Source::None);
-        let (pops, pushes, value) = match self.operations[index] {
-            Operation::Compute { pops, pushes } => {
-                let value = match self.code.instructions[index].opcode {
-                    NEW => Value::Unborn(index as u16),
-                    ACONST_NULL => Value::Literal,
-                    // Other constants have to be resolved, which can throw.
-                    LDC if !self.can_throw[index] => Value::Literal,
-                    _ => Value::Unknown,
-                };
-                (pops.into(), pushes, value)
-            }
-            Operation::Duplicate { copied, skipped } => {
-                let (from, to) = (state.below_top(copied.into())?, state.below_top((copied + skipped).into())?);
-                state.stack.extend_from_within(from..);
-                state.stack[to..].rotate_right(copied.into());
-                (0, 0, Value::Unknown)
-            }
-            Operation::Swap => {
-                let lower = state.below_top(2)?;
-                state.stack.swap(lower, lower + 1);
-                (0, 0, Value::Unknown)
-            }
-            Operation::Load { slot, size, .. } => (0, size, *state.local(slot)?),
-            Operation::Store { slot, size, .. } => {
-                *state.local(slot.saturating_add(u16::from(size) - 1))? = Value::Unknown;
-                *state.local(slot)? = state.stack[state.below_top(size.into())?];
-                (size.into(), 0, Value::Unknown)
-            }
-            Operation::Increment { slot, .. } => (0, 0, *state.local(slot)?),
-            Operation::GetField { size, object, .. } => (has_object(object), size, Value::Unknown),
-            Operation::PutField { size, object, .. } => (has_object(object) + usize::from(size), 0, Value::Unknown),
-            Operation::LoadElement { size } => (2, size, Value::Unknown),
-            Operation::StoreElement { size } => (2 + usize::from(size), 0, Value::Unknown),
-            Operation::Call(call) => {
-                let call = &self.calls[call as usize];
-                let first = state.below_top(argument_slots(call))?;
-                if call.kind.initialises() {
-                    let unborn = state.stack[first];
-                    let born = if unborn == Value::UnbornThis { Value::This } else { Value::Unknown };
-                    state.is_unborn &= born != Value::This;
-                    let copies = state.locals.iter_mut().chain(&mut state.stack).filter(|value| **value == unborn);
-                    copies.for_each(|value| *value = born);
-                }
-                (argument_slots(call), call.result_size, Value::Unknown)
-            }
-            Operation::Discard(pops) | Operation::Branch { pops, .. } | Operation::Return { size: pops } => {
-                (pops.into(), 0, Value::Unknown)
-            }
-            Operation::Switch(_) | Operation::Throw => (1, 0, Value::Unknown),
-            Operation::Jsr(_) => (0, 1, Value::Unknown),
-            Operation::Goto(_) | Operation::Ret => (0, 0, Value::Unknown),
-        };
-        state.stack.truncate(state.below_top(pops)?);
-        state.stack.extend(std::iter::repeat_n(value, pushes.into()));
-        if state.stack.len() > self.code.max_stack.into() {
+    fn apply(&self, index: usize, state: &mut State) -> Result<()> {
+        let operation = &self.operations[index];
+        let (pops, pushes) = operation.stack_effect(self.calls);
+        let first = state.below_top(pops)?;
+        if first + pushes > self.code.max_stack.into() {
             return Err(Error::Invalid("the operand stack overflows"));
         }
+        let mut pushed = Value::Unknown;
+        match *operation {
+            Operation::Compute { .. } => match self.code.instructions[index].opcode {
+                NEW => pushed = Value::Unborn(index as u16),
+                ACONST_NULL => pushed = Value::Literal,
+                // Other constants have to be resolved, which can throw.
+                LDC if !self.can_throw[index] => pushed = Value::Literal,
+                _ => {}
+            },
+            Operation::Duplicate { copied, .. } => {
+                state.stack.extend_from_within(state.below_top(copied.into())?..);
+                state.stack[first..].rotate_right(copied.into());
+                return Ok(());
+            }
+            Operation::Swap => {
+                state.stack.swap(first, first + 1);
+                return Ok(());
+            }
+            Operation::Load { slot, size, .. } => {
+                state.local(slot.saturating_add(u16::from(size) - 1))?;
+                pushed = *state.local(slot)?;
+            }
+            Operation::Store { slot, size, .. } => {
+                *state.local(slot.saturating_add(u16::from(size) - 1))? = Value::Unknown;
+                *state.local(slot)? = state.stack[first];
+            }
+            Operation::Increment { slot, .. } => *state.local(slot)? = Value::Unknown,
+            Operation::Call(call) if self.calls[call as usize].kind.initialises() => {
+                let unborn = state.stack[first];
+                let born = if unborn == Value::UnbornThis { Value::This } else { Value::Unknown };
+                state.is_unborn &= born != Value::This;
+                let copies = state.locals.iter_mut().chain(&mut state.stack).filter(|value| **value == unborn);
+                copies.for_each(|value| *value = born);
+            }
+            _ => {}
+        }
+        state.stack.truncate(first);
+        state.stack.resize(first + pushes, pushed);
         Ok(())
     }
 }

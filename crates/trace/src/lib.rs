@@ -4,6 +4,7 @@
 //! an event means, changes [`FORMAT_VERSION`].
 
 mod call;
+mod check;
 mod log;
 mod message;
 mod plan;

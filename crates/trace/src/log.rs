@@ -4,7 +4,7 @@
 //! (`u32`s), the XXH3 of its stored bytes (`u64`), and those bytes: zstd of a kind byte and a body. Kind 0 is postcard
 //! (the session first, then messages) and kind 1 is a batch of events as little-endian words.
 
-use crate::{FORMAT_VERSION, Message, Session};
+use crate::{Detail, FORMAT_VERSION, Message, Session};
 use serde::{Serialize, de::DeserializeOwned};
 use std::io::{ErrorKind, Read, Write};
 use xxhash_rust::xxh3::xxh3_64;
@@ -68,11 +68,12 @@ impl<W: Write> LogWriter<W> {
 
 pub struct LogReader<R> {
     input: R,
+    detail: Detail,
 }
 
 impl<R: Read> LogReader<R> {
     pub fn open(input: R) -> Result<(Self, Session), LogError> {
-        let mut reader = Self { input };
+        let mut reader = Self { input, detail: Detail::Calls };
         if reader.read_up_to(MAGIC.len() as u32)? != MAGIC {
             return Err(LogError::NotALog);
         }
@@ -80,19 +81,25 @@ impl<R: Read> LogReader<R> {
         if version > FORMAT_VERSION {
             return Err(LogError::Newer(version));
         }
-        let session = decode(&reader.read_record()?.ok_or(LogError::CutOff)?)?;
+        let session: Session = decode(&reader.read_record()?.ok_or(LogError::CutOff)?)?;
+        reader.detail = session.detail;
         Ok((reader, session))
     }
 
     /// `None` at the end of the log.
     pub fn read(&mut self) -> Result<Option<Message>, LogError> {
         let Some(plain) = self.read_record()? else { return Ok(None) };
-        Ok(Some(match plain.split_first() {
+        let message = match plain.split_first() {
             Some((&EVENTS, words)) => {
                 Message::Events(words.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
             }
             _ => decode(&plain)?,
-        }))
+        };
+        if let Message::Class { plan, .. } = &message {
+            let malformed = |problem| format!("the plan of class {:?} is malformed: {problem}", plan.info.name);
+            plan.check(self.detail).map_err(|problem| LogError::Damaged(malformed(problem)))?;
+        }
+        Ok(Some(message))
     }
 
     fn read_array<const N: usize>(&mut self) -> std::io::Result<[u8; N]> {
