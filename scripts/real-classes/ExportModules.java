@@ -13,13 +13,17 @@ import java.util.zip.ZipOutputStream;
 public final class ExportModules {
     private ExportModules() {}
 
+    private static boolean isClass(String name) {
+        return name.endsWith(".class") && !name.equals("module-info.class");
+    }
+
     public static void main(String[] arguments) throws IOException {
         for (ModuleReference module : ModuleFinder.ofSystem().findAll()) {
             Path jar = Path.of(arguments[0], module.descriptor().name() + ".jar");
             try (ModuleReader reader = module.open();
                     ZipOutputStream out = new ZipOutputStream(new BufferedOutputStream(Files.newOutputStream(jar)))) {
                 out.setLevel(Deflater.NO_COMPRESSION);
-                for (String name : reader.list().filter(name -> name.endsWith(".class")).toList()) {
+                for (String name : reader.list().filter(ExportModules::isClass).toList()) {
                     out.putNextEntry(new ZipEntry(name));
                     reader.open(name).orElseThrow().transferTo(out);
                 }

@@ -2,6 +2,7 @@
 
 use crate::Agent;
 use crate::build_layout::Build;
+use crate::originals::Originals;
 use crate::scope::{Provenance, Scope, Treatment};
 use difa_instrument::{ClassFile, Hook, Instrumented, Packaged};
 use difa_model::UntracedMethod;
@@ -20,6 +21,7 @@ pub struct Classes {
     next_id: AtomicU32,
     library_types: Mutex<LibraryTypes>,
     hooks: Mutex<Vec<Hook>>,
+    originals: Originals,
 }
 
 /// The JDK's superclasses of loaded classes. Many were loaded before the agent, so Java describes them by reflection.
@@ -39,6 +41,7 @@ impl Classes {
             next_id: AtomicU32::new(1),
             library_types: Mutex::default(),
             hooks: Mutex::default(),
+            originals: Originals::default(),
         }
     }
 
@@ -80,14 +83,18 @@ impl Agent {
                 self.pipe.send(Message::ProcessNamed(self.notices.claim_name(&self.classes.process_name)));
             }
         });
-        let rewritten = catch_unwind(AssertUnwindSafe(|| self.rewrite(&class, loader, treatment)));
+        // A tool that redefines a class may hand back the bytes that it got from us.
+        if difa_instrument::has_probes(&class) {
+            return None;
+        }
+        let rewrite = || self.link(self.instrument(&class, &name, provenance)?, loader, treatment);
+        let rewritten = catch_unwind(AssertUnwindSafe(rewrite));
         let rewritten = rewritten
             .unwrap_or_else(|panic| Err(format!("the rewriter failed: {}", difa_recorder::panic_message(&*panic))));
         rewritten.map_err(|reason| self.leave_untraced(UntracedMethod { name, reason })).ok()
     }
 
-    fn rewrite(&self, class: &ClassFile, loader: u32, treatment: Treatment) -> Result<Vec<u8>, String> {
-        let instrumented = self.instrument(class).map_err(|error| error.to_string())?;
+    fn link(&self, instrumented: Instrumented, loader: u32, treatment: Treatment) -> Result<Vec<u8>, String> {
         let take_ids = |next: u32| Some(next + instrumented.plan.id_count).filter(|&end| end < event::ID_LIMIT);
         let first_id = self.classes.next_id.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_ids);
         let first_id = first_id.map_err(|_| "the JVM has loaded too much traced code")?;
@@ -98,7 +105,26 @@ impl Agent {
         Ok(bytes)
     }
 
-    fn instrument(&self, class: &ClassFile) -> difa_instrument::Result<Instrumented> {
+    fn instrument(&self, class: &ClassFile, name: &str, provenance: &Provenance) -> Result<Instrumented, String> {
+        let instrumented = if difa_instrument::has_jacoco_probes(class) {
+            let original = self.classes.originals.find(&provenance.location, name, class);
+            self.instrument_after_jacoco(
+                &original.ok_or("JaCoCo has rewritten it, and its original is not on disk")?,
+                class,
+            )
+        } else {
+            self.instrument_alone(class)
+        };
+        instrumented.map_err(|error| error.to_string())
+    }
+
+    fn instrument_after_jacoco(&self, on_disk: &[u8], rewritten: &ClassFile) -> difa_instrument::Result<Instrumented> {
+        let unpacked = Packaged::open(&ClassFile::parse(on_disk)?, self.detail).map(|packaged| packaged.original);
+        let original = ClassFile::parse(unpacked.as_deref().unwrap_or(on_disk))?;
+        difa_instrument::instrument_after_jacoco(&original, rewritten, self.detail)
+    }
+
+    fn instrument_alone(&self, class: &ClassFile) -> difa_instrument::Result<Instrumented> {
         match Packaged::open(class, self.detail) {
             Some(Packaged { instrumented: Some(instrumented), .. }) => Ok(instrumented),
             Some(Packaged { original, .. }) => difa_instrument::instrument(&ClassFile::parse(&original)?, self.detail),

@@ -7,6 +7,7 @@ mod classes;
 mod jni;
 mod natives;
 mod notices;
+mod originals;
 mod pipe;
 mod scope;
 mod shutdown;

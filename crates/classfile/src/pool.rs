@@ -101,10 +101,6 @@ impl<'a> Pool<'a> {
         self.constants.get(usize::from(index)).copied().unwrap_or(Constant::Unusable)
     }
 
-    pub fn has_text(&self, text: &str) -> bool {
-        self.constants.iter().any(|constant| matches!(constant, Constant::Utf8(bytes) if *bytes == text.as_bytes()))
-    }
-
     pub fn utf8(&self, index: u16) -> Result<&'a [u8]> {
         let Constant::Utf8(bytes) = self.get(index) else { return Err(Error::Invalid("a constant should be text")) };
         Ok(bytes)

@@ -124,7 +124,7 @@ fn print_next_step(plan: &Plan, report: &Report) {
     }
 }
 
-fn print_list<'a>(title: &str, entries: impl Iterator<Item = (&'a String, &'a str)>) {
+pub fn print_list<'a>(title: &str, entries: impl Iterator<Item = (&'a String, &'a str)>) {
     let entries: Vec<_> = entries.collect();
     if !entries.is_empty() {
         eprintln!("{title} ({}):", entries.len());

@@ -21,7 +21,7 @@ fn main() -> Result<()> {
     let (mut classes, mut methods) = (0, 0);
     for index in 0..input.len() {
         let (mut entry, mut bytes) = (input.by_index(index)?, Vec::new());
-        let name = entry.name()?.into_owned();
+        let name = entry.name().to_owned();
         // The script's stand-in for the probes is an object, so Object's constructor cannot call it.
         if !name.ends_with(".class") || name.ends_with("module-info.class") || name == "java/lang/Object.class" {
             continue;

@@ -12,10 +12,14 @@ use difa_classfile::{ClassFile, Code, Error, Instruction, Member, Operand, Resul
 const PROBE_INSTRUCTIONS: usize = 4;
 
 pub fn has_jacoco_probes(class: &ClassFile) -> bool {
-    let declares = |members: &[Member], name: &[u8]| members.iter().any(|member| member.name == name);
-    // An interface with only an initialiser gets no member, and its probes come from JaCoCo's runtime directly.
-    let uses_runtime = || class.pool.has_text("java/lang/$JaCoCo") || class.pool.has_text("$jacocoAccess");
-    declares(&class.methods, b"$jacocoInit") || uses_runtime()
+    // An interface whose only code is its initialiser gets no method, and asks JaCoCo's runtime directly.
+    let is_runtime = |index| {
+        class.pool.member(index).is_ok_and(|member| match (member.owner, member.name) {
+            (b"java/lang/$JaCoCo", _) | (_, b"$jacocoAccess") => true,
+            (owner, name) => name == b"getProbes" && owner.starts_with(b"org/jacoco/agent/rt/"),
+        })
+    };
+    class.methods.iter().any(|method| method.name == b"$jacocoInit") || (1..class.pool.count()).any(is_runtime)
 }
 
 /// `codes` are those of `class`, which is JaCoCo's version of the class that has `method` and `original`.

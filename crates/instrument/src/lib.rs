@@ -3,6 +3,7 @@
 //! For each method: `translate` says what its instructions do, `values` finds which operands need no probe, `paths`
 //! cuts and numbers its graph, and `probes` emits the code.
 
+mod archive;
 mod blocks;
 mod describe;
 mod hooks;
@@ -16,11 +17,12 @@ mod probes;
 mod translate;
 mod values;
 
+pub use archive::{ArchiveError, FileKind, MAX_CLASS_BYTES, Packager};
 pub use describe::{describe, shape};
 pub use difa_classfile::{ClassFile, Error, Result};
 pub use hooks::{Hook, insert_hooks};
 pub use jacoco::has_jacoco_probes;
-pub use packaged::{Packaged, package};
+pub use packaged::Packaged;
 
 use difa_classfile::{Code, text};
 use difa_model::UntracedMethod;
@@ -54,7 +56,7 @@ impl Instrumented {
 
 /// Whether the class has been through [`instrument`].
 pub fn has_probes(class: &ClassFile) -> bool {
-    class.pool.has_text(probes::PROBE)
+    (1..class.pool.count()).any(|index| class.pool.class_name(index) == Ok(probes::PROBE.as_bytes()))
 }
 
 pub fn instrument(class: &ClassFile, detail: Detail) -> Result<Instrumented> {

@@ -53,6 +53,7 @@ impl Packaged {
             let fits = u64::from_le_bytes(*checksum) == xxh3_64(body) && found == stamp(detail, &original);
             fits.then(|| postcard::from_bytes(rest).ok())?
         });
+        let instrumented = instrumented.filter(|found: &Instrumented| found.plan.check(detail).is_ok());
         Some(Self { original, instrumented })
     }
 }

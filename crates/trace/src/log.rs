@@ -4,13 +4,16 @@
 //! (`u32`s), the XXH3 of its stored bytes (`u64`), and those bytes: zstd of a kind byte and a body. Kind 0 is postcard
 //! (the session first, then messages) and kind 1 is a batch of events as little-endian words.
 
-use crate::{Detail, FORMAT_VERSION, Message, Session};
+use crate::{ClassPlan, Detail, FORMAT_VERSION, Message, Session};
 use serde::{Serialize, de::DeserializeOwned};
 use std::io::{ErrorKind, Read, Write};
 use xxhash_rust::xxh3::xxh3_64;
 
 const MAGIC: &[u8; 8] = b"DIFALOG\n";
 const MAX_RECORD_BYTES: u32 = 256 << 20;
+/// Classes that load in parallel take their ids in one order, and may be logged in another.
+const IDS_OUT_OF_ORDER: u64 = 1 << 22;
+const MAX_IDS_PER_STEP: u64 = 1024;
 const POSTCARD: u8 = 0;
 const EVENTS: u8 = 1;
 
@@ -69,12 +72,15 @@ impl<W: Write> LogWriter<W> {
 pub struct LogReader<R> {
     input: R,
     detail: Detail,
+    /// How many ids the plans so far could need. The collector keeps a table by id.
+    id_allowance: u64,
 }
 
 impl<R: Read> LogReader<R> {
     pub fn open(input: R) -> Result<(Self, Session), LogError> {
-        let mut reader = Self { input, detail: Detail::Calls };
-        if reader.read_up_to(MAGIC.len() as u32)? != MAGIC {
+        let mut reader = Self { input, detail: Detail::Calls, id_allowance: IDS_OUT_OF_ORDER };
+        // A JVM that is killed as it starts leaves less than the magic number.
+        if !MAGIC.starts_with(&reader.read_up_to(MAGIC.len() as u32)?) {
             return Err(LogError::NotALog);
         }
         let version = u32::from_le_bytes(reader.read_array()?);
@@ -95,11 +101,20 @@ impl<R: Read> LogReader<R> {
             }
             _ => decode(&plain)?,
         };
-        if let Message::Class { plan, .. } = &message {
+        if let Message::Class { plan, first_id, .. } = &message {
             let malformed = |problem| format!("the plan of class {:?} is malformed: {problem}", plan.info.name);
-            plan.check(self.detail).map_err(|problem| LogError::Damaged(malformed(problem)))?;
+            self.check(plan, *first_id).map_err(|problem| LogError::Damaged(malformed(problem)))?;
         }
         Ok(Some(message))
+    }
+
+    fn check(&mut self, plan: &ClassPlan, first_id: u32) -> Result<(), &'static str> {
+        let steps: usize = plan.methods.iter().map(|method| 1 + method.steps.len() + method.handlers.len()).sum();
+        self.id_allowance += MAX_IDS_PER_STEP * steps as u64;
+        if u64::from(first_id) + u64::from(plan.id_count) > self.id_allowance {
+            return Err("its ids are out of range");
+        }
+        plan.check(self.detail)
     }
 
     fn read_array<const N: usize>(&mut self) -> std::io::Result<[u8; N]> {

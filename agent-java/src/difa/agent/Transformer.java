@@ -24,6 +24,9 @@ final class Transformer implements ClassFileTransformer {
             return null;
         }
         try {
+            if (name != null && name.startsWith("org/jacoco/agent/rt/") && name.endsWith("/PreMain")) {
+                letJaCoCoGoFirst();
+            }
             CodeSource source = domain == null ? null : domain.getCodeSource();
             URL location = source == null ? null : source.getLocation();
             boolean isJdk = loader == null || loader == platformLoader || location != null && location.getProtocol().equals("jrt");
@@ -40,6 +43,15 @@ final class Transformer implements ClassFileTransformer {
 
     private static boolean isFramework(String name) {
         return name != null && (name.startsWith("org/junit/") || name.startsWith("org/testng/"));
+    }
+
+    /**
+     * JaCoCo is starting after us, and must see each class as it is on disk. Transformers that can retransform run
+     * after those that cannot, such as JaCoCo's.
+     */
+    private void letJaCoCoGoFirst() {
+        Agent.instrumentation.removeTransformer(this);
+        Agent.instrumentation.addTransformer(this, true);
     }
 
     private static boolean isCore(String name) {

@@ -7,9 +7,11 @@ mod evaluate;
 mod export;
 mod forget;
 mod import;
+mod instrument;
 mod list;
 mod merge;
 mod pursue;
+mod replay;
 mod run;
 mod select;
 mod show;
@@ -23,6 +25,8 @@ use std::process::ExitCode;
 pub enum Command {
     Run(Box<run::Run>),
     Agent(agent::Agent),
+    Instrument(instrument::Instrument),
+    Replay(replay::Replay),
     List(list::List),
     Show(show::Show),
     Stats(stats::Stats),
@@ -42,6 +46,8 @@ impl Command {
         match self {
             Self::Run(command) => command.execute(store),
             Self::Agent(command) => command.execute(store),
+            Self::Instrument(command) => command.execute(),
+            Self::Replay(command) => command.execute(store),
             Self::Stats(command) => command.execute(store),
             Self::Import(command) => command.execute(store),
             Self::Export(command) => command.execute(store),
