@@ -53,8 +53,7 @@ impl Jar {
         const VERSIONS: &str = "META-INF/versions/";
         let archive = ZipArchive::new(BufReader::new(file)).ok()?;
         let release_of = |name: &str| name.strip_prefix(VERSIONS)?.split_once('/')?.0.parse::<u32>().ok();
-        let releases: std::collections::BTreeSet<_> =
-            archive.file_names().filter_map(release_of).collect();
+        let releases: std::collections::BTreeSet<_> = archive.file_names().filter_map(release_of).collect();
         let folders = releases.iter().rev().map(|release| format!("{VERSIONS}{release}/")).chain([String::new()]);
         Some(Self { folders: folders.collect(), archive })
     }

@@ -6,6 +6,7 @@ mod dependences;
 mod exchange;
 mod filtering;
 mod merging;
+mod mutations;
 mod offline;
 mod other_agents;
 mod reference;

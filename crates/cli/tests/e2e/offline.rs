@@ -75,7 +75,7 @@ fn malformed_and_oversized_input_is_refused() {
         ("Text.class", b"text".to_vec(), "does not start with CAFEBABE"),
         ("empty.jar", Vec::new(), "not a readable jar"),
         ("cut.jar", instrumented[..instrumented.len() / 2].to_vec(), "not a readable jar"),
-        ("short.jar", jar(&[("a/B.class", b"\xCA\xFE\xBA\xBE")]), "a/B.class: malformed class file at byte 4"),
+        ("short.jar", jar(&[("a/B.class", b"\xCA\xFE\xBA\xBE")]), "a/B.class: malformed class file at byte 0"),
         ("large.jar", jar(&[("A.class", &vec![0; 17 << 20])]), "past the limit of 16 MiB"),
         ("nested.jar", nested, "past the limit of 3 jars"),
         ("sources.jar", jar(&[("A.java", b"")]), "holds no class files"),

@@ -16,7 +16,7 @@ fn coverage(workspace: &Workspace, file: &str) -> String {
         ["-jar", &libraries(&["org.jacoco.cli"]), "report", file, "--classfiles", "classes", "--xml", "report.xml"];
     workspace.java(&Jdk::default(), &[], &report).succeeds();
     let report = workspace.read("report.xml");
-    assert!(report.contains("mi=\"0\""), "nothing is covered");
+    assert!(report.contains("missed=\"0\""), "nothing is covered");
     report[report.find("<package").unwrap()..].to_owned()
 }
 

@@ -30,7 +30,7 @@ fn stop(workspace: &Workspace, line: &str, signal: &str) -> Option<i32> {
     if signal == "KILL" {
         wait_until("the JVM is gone", || hanging_jvms(workspace).is_empty());
     }
-    assert_eq!(hanging_jvms(workspace), []);
+    assert_eq!(hanging_jvms(workspace), [0u32; 0]);
     status
 }
 

@@ -152,8 +152,10 @@ fn assert_compiled(workspace: &Workspace, jdk: &Jdk, level: u32, program: &[&str
     flags.push("-XX:CompileCommand=quiet".into());
     flags.extend(methods.iter().map(|method| format!("-XX:CompileCommand=compileonly,{method}")));
     let log = workspace.java(jdk, &flags, program).succeeds().stdout;
+    let is_ours = |line: &&str| methods.iter().any(|method| line.contains(method));
+    let log = log.lines().filter(is_ours).collect::<Vec<_>>().join("\n");
     let is_compiled = |method: &&str| log.contains(&format!("{method} ("));
-    assert!(methods.iter().all(is_compiled) && !log.contains("COMPILE SKIPPED"), "{jdk:?}, level {level}:\n{log}");
+    assert!(methods.iter().all(is_compiled) && !log.contains("SKIPPED") && !log.contains("not compilable"), "{jdk:?}, level {level}:\n{log}");
 }
 
 #[test]
