@@ -3,6 +3,7 @@
 mod basics;
 mod conformance;
 mod dependences;
+mod example;
 mod exchange;
 mod filtering;
 mod merging;
