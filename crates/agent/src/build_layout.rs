@@ -76,26 +76,28 @@ impl Build {
         holds_program(location) || holds_tests(location) || self.root.as_ref().is_some_and(is_under)
     }
 
-    /// The name of the module that runs in `working_folder`, if another module has a class of this name too.
-    ///
+    /// The module that runs in `working_folder`, as a path from the root, if the build has several.
+    pub fn module(&self, working_folder: &Path) -> Option<String> {
+        let (modules, working_folder) = (self.modules(), working_folder.canonicalize().ok()?);
+        let around = modules.iter().filter(|module| modules.len() > 1 && working_folder.starts_with(&module.folder));
+        Some(self.name(around.max_by_key(|module| module.folder.as_os_str().len())?))
+    }
+
     /// It goes by sources, since later modules are not yet compiled when the tests of the first run.
-    pub fn ambiguous_module(&self, class: &str, working_folder: &Path) -> Option<String> {
-        let root = self.root.as_ref()?;
-        let modules = self.modules.get_or_init(|| find_modules(root, DEEPEST_MODULE));
-        if modules.len() < 2 {
-            return None;
-        }
-        let working_folder = working_folder.canonicalize().ok()?;
-        let around = modules.iter().filter(|module| working_folder.starts_with(&module.folder));
-        let own = around.max_by_key(|module| module.folder.as_os_str().len())?;
-        let file = class.split('$').next()?.replace('.', "/");
+    pub fn is_in_other_module(&self, class: &str, own: &str) -> bool {
+        let file = class.split('$').next().unwrap_or(class).replace('.', "/");
         let has_class =
             |sources: &PathBuf| SOURCE_ENDINGS.iter().any(|end| sources.join(format!("{file}.{end}")).exists());
-        let mut others = modules.iter().filter(|module| module.folder != own.folder);
-        let name = own.folder.strip_prefix(root).ok()?.to_string_lossy();
-        others
-            .any(|module| module.source_roots.iter().any(has_class))
-            .then(|| if name.is_empty() { ".".to_owned() } else { name.into_owned() })
+        self.modules().iter().any(|module| self.name(module) != own && module.source_roots.iter().any(has_class))
+    }
+
+    fn modules(&self) -> &[Module] {
+        self.modules.get_or_init(|| self.root.iter().flat_map(|root| find_modules(root, DEEPEST_MODULE)).collect())
+    }
+
+    fn name(&self, module: &Module) -> String {
+        let path = self.root.as_ref().and_then(|root| module.folder.strip_prefix(root).ok());
+        path.filter(|path| !path.as_os_str().is_empty()).map_or(".".into(), |path| path.to_string_lossy().into_owned())
     }
 }
 

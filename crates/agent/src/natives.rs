@@ -60,7 +60,8 @@ extern "system" fn Java_difa_agent_Agent_accept(env: Env, _agent: *mut c_void, c
         (c"testEnded", c"(II)V", test_ended as _),
         (c"fault", c"(Ljava/lang/String;)V", fault as _),
         (c"failure", c"(Ljava/lang/String;)V", failure as _),
-        (c"ambiguousModule", c"(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;", ambiguous_module as _),
+        (c"module", c"(Ljava/lang/String;)Ljava/lang/String;", module as _),
+        (c"isInOtherModule", c"(Ljava/lang/String;Ljava/lang/String;)Z", is_in_other_module as _),
         (c"awaitSaved", c"()V", await_saved as _),
         (c"loader", c"(II)V", loader as _),
         (c"transform", c"([BLjava/lang/String;IZLjava/lang/String;)[B", transform as _),
@@ -167,10 +168,16 @@ extern "system" fn failure(env: Env, _: Owner, problem: Text) {
     with_agent(|agent| agent.notices.send(Notice::Failure(text(env, &problem))));
 }
 
-extern "system" fn ambiguous_module<'call>(env: Env<'call>, _: Owner, class: Text, folder: Text) -> Text<'call> {
-    let (class, folder) = (text(env, &class), text(env, &folder));
-    let module = with_agent(|agent| agent.classes.scope.build.as_ref()?.ambiguous_module(&class, folder.as_ref()));
+extern "system" fn module<'call>(env: Env<'call>, _: Owner, folder: Text) -> Text<'call> {
+    let module = with_agent(|agent| agent.classes.scope.build.as_ref()?.module(text(env, &folder).as_ref()));
     module.map(|name| env.new_string(&name)).unwrap_or_default()
+}
+
+extern "system" fn is_in_other_module(env: Env, _: Owner, class: Text, module: Text) -> bool {
+    let (class, module) = (text(env, &class), text(env, &module));
+    with_agent(|agent| {
+        agent.classes.scope.build.as_ref().is_some_and(|build| build.is_in_other_module(&class, &module))
+    })
 }
 
 extern "system" fn await_saved(_: Env, _: Owner) {

@@ -4,7 +4,7 @@ use crate::container::Container;
 use crate::{Result, Store, StoreError, TESTS, files_in, sections};
 use difa_model::{Checksum, ClassInfo, ClassRef, ProfileTypes, TestHeader};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::hash_map::Entry;
 use std::path::Path;
 use std::sync::Mutex;
@@ -76,13 +76,18 @@ impl Store {
     fn replaced_builds(&self, tests: &[(TestHeader, Vec<u32>)], classes: &[ClassRef]) -> Replaced {
         let mut newest_first: Vec<_> = tests.iter().collect();
         newest_first.sort_by_key(|(header, _)| std::cmp::Reverse(header.recorded_at));
-        let mut current: FxHashMap<&str, (u64, Checksum)> = FxHashMap::default();
-        let mut is_judged = vec![false; classes.len()];
+        let mut current: FxHashMap<(&str, Option<&str>), (u64, Checksum)> = FxHashMap::default();
+        let mut judged = FxHashSet::default();
         let mut replaced = Replaced::default();
         for (header, builds) in newest_first {
-            for &build in builds.iter().filter(|&&build| !std::mem::replace(&mut is_judged[build as usize], true)) {
+            for &build in builds {
                 let class = &classes[build as usize];
-                match current.entry(&class.name) {
+                // The modules of a build may each have a test class of one name.
+                let module = class.is_test_code.then(|| header.property("module")).flatten();
+                if !judged.insert((build, module)) {
+                    continue;
+                }
+                match current.entry((&class.name, module)) {
                     Entry::Vacant(entry) => drop(entry.insert((header.jvm, class.checksum))),
                     Entry::Occupied(entry) if entry.get().0 == header.jvm => {}
                     Entry::Occupied(entry) => {

@@ -31,8 +31,10 @@ public final class DifaNative {
     /** Reports a failure of the agent's own. */
     public static native void failure(String problem);
 
-    /** The name of the module that runs in this folder, if another module has such a class too; else null. */
-    public static native String ambiguousModule(String testClass, String workingFolder);
+    /** The module that runs in this folder, or null if the build does not have several. */
+    public static native String module(String workingFolder);
+
+    public static native boolean isInOtherModule(String testClass, String module);
 
     static native void awaitSaved();
 

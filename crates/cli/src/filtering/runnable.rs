@@ -2,7 +2,7 @@
 //!
 //! The agent gives a framework's tests the properties read here: `class`, `method` and `parameters`; `id`, where JUnit's
 //! unique id selects the test and its method would not; `suffixed`, where JUnit 4 adds to the method's name; and
-//! TestNG's `groups`, `needsGroups` and `needsMethods`.
+//! TestNG's `declaredBy`, `superclasses`, `groups`, `needsGroups` and `needsMethods`.
 
 use super::{counted, print_tests};
 use crate::output::{Format, one_line};
@@ -71,7 +71,10 @@ fn print_for_tool(tool: SelectionFormat, known: &[&TestHeader], chosen: Vec<&Tes
         console_arguments(known, &needed)?
     } else {
         let excluded = excludable(tool, known, &needed);
-        let running = known.iter().filter(|test| method(test).is_none_or(|it| !excluded.contains_key(&it))).count();
+        let is_left_out = |test: &TestHeader| {
+            method(test).is_some() && guises(tool, test).iter().all(|guise| excluded.contains_key(guise))
+        };
+        let running = known.iter().filter(|test| !is_left_out(test)).count();
         (if tool == SelectionFormat::Gradle { gradle_script(&excluded) } else { surefire_excludes(&excluded) }, running)
     };
     std::io::stdout().write_all(file.as_bytes())?;
@@ -87,6 +90,13 @@ fn method(test: &TestHeader) -> Option<Method<'_>> {
     test.property("class").zip(test.property("method"))
 }
 
+/// Surefire 3.5 runs a TestNG method unless it is excluded in its declaring class and in every class above that.
+fn guises(tool: SelectionFormat, test: &TestHeader) -> Vec<Method<'_>> {
+    let Some((class, name)) = method(test) else { return Vec::new() };
+    let above = test.property("superclasses").filter(|_| tool == SelectionFormat::Surefire).unwrap_or_default();
+    std::iter::once(class).chain(above.lines()).map(|class| (class, name)).collect()
+}
+
 /// TestNG refuses to run a test without those that it depends on.
 fn with_prerequisites<'a>(known: &[&'a TestHeader], mut tests: Vec<&'a TestHeader>) -> Vec<&'a TestHeader> {
     let list = |test: &'a TestHeader, key| test.property(key).unwrap_or_default().lines();
@@ -95,10 +105,8 @@ fn with_prerequisites<'a>(known: &[&'a TestHeader], mut tests: Vec<&'a TestHeade
     let needs = |test: &'a TestHeader, other: &'a TestHeader| {
         let names_other = |needed: &str| {
             let Some((class, name)) = method(other) else { return false };
-            let (owner, needed) = needed
-                .trim_end_matches(".*")
-                .rsplit_once('.')
-                .map_or(("", needed), |(owner, _)| (owner, &needed[owner.len() + 1..]));
+            let dot = needed.trim_end_matches(".*").rfind('.');
+            let (owner, needed) = dot.map_or(("", needed), |dot| (&needed[..dot], &needed[dot + 1..]));
             (owner == class || test.property("class") == Some(class)) && matches(needed, name)
         };
         list(test, "needsMethods").any(names_other)
@@ -121,7 +129,11 @@ fn excludable<'a>(
     known: &[&'a TestHeader],
     needed: &[&TestHeader],
 ) -> BTreeMap<Method<'a>, bool> {
-    let needed: BTreeSet<_> = needed.iter().filter_map(|test| method(test)).collect();
+    let mut needed: BTreeSet<_> = needed.iter().filter_map(|test| method(test)).collect();
+    if tool == SelectionFormat::Surefire {
+        // To exclude an inherited method where it is declared would exclude it from every subclass, new ones too.
+        needed.extend(known.iter().filter_map(|test| test.property("declaredBy").zip(test.property("method"))));
+    }
     // Gradle cannot escape its wildcard, and takes a class with no package to mean that name in every package.
     let is_too_wide = |(class, name): Method| {
         let is_namesake = |&(other, its): &Method| its == name && other.rsplit('.').next() == Some(class);
@@ -129,10 +141,9 @@ fn excludable<'a>(
     };
     let mut excluded = BTreeMap::new();
     for test in known {
-        if let Some(method) = method(test)
-            && !needed.contains(&method)
-            && !(tool == SelectionFormat::Gradle && is_too_wide(method))
-        {
+        let is_spared =
+            |method: &Method| needed.contains(method) || tool == SelectionFormat::Gradle && is_too_wide(*method);
+        for method in guises(tool, test).into_iter().take_while(|method| !is_spared(method)) {
             *excluded.entry(method).or_default() |= test.property("suffixed").is_some();
         }
     }

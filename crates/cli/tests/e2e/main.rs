@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary on real JVMs. One module for each topic.
 
 mod basics;
+mod builds;
 mod conformance;
 mod dependences;
 mod example;

@@ -23,9 +23,10 @@ final class TestName {
     /** {@code shownClass} differs from {@code testClass} for a nested class that is inherited. */
     TestName(String shownClass, String testClass, String member) {
         // Surefire sets `basedir` also when it runs every module in Maven's own JVM.
-        String module = DifaNative.ambiguousModule(shownClass, System.getProperty("basedir", System.getProperty("user.dir")));
+        String module = DifaNative.module(System.getProperty("basedir", System.getProperty("user.dir")));
         if (module != null) {
-            text.append(module).append(':');
+            properties.put("module", module);
+            text.append(DifaNative.isInOtherModule(shownClass, module) ? module + ":" : "");
         }
         text.append(shownClass).append('#').append(member);
         properties.put("class", testClass);

@@ -44,6 +44,9 @@ final class TestNg {
         if (javaMethod.getDeclaringClass() != type) {
             name.properties.put("declaredBy", javaMethod.getDeclaringClass().getName());
         }
+        for (Class<?> above = type.getSuperclass(); above != Object.class; above = above.getSuperclass()) {
+            name.properties.merge("superclasses", above.getName(), (below, next) -> below + "\n" + next);
+        }
         addList("groups", "getGroups");
         addList("needsGroups", "getGroupsDependedUpon");
         addList("needsMethods", "getMethodsDependedUpon");

@@ -1,0 +1,200 @@
+//! Real Maven and Gradle builds and JUnit's console launcher, on `fixtures/shop`: profile, select, run the selection.
+
+use crate::support::{Finished, Jdk, Workspace, files_under, fixture};
+use std::collections::BTreeSet;
+
+const QUICK_START: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+const TESTS_IN_ALL: usize = 42;
+
+const CHOSEN: &[&str] = &[
+    "shop.JupiterTest#sells",
+    "shop.JupiterTest#rows[2]",
+    "shop.JupiterTest$Inner#kept",
+    "shop.CardTest#inherited",
+    "shop.CardTest$Part#nested",
+    "shop.FourTest#sells",
+    "shop.RowsTest#kept[1]",
+    "shop.Three#testKept",
+    "shop.NgTest#refunds",
+];
+
+/// What Maven and Gradle cannot run apart from the chosen tests.
+const INSEPARABLE: &[&str] =
+    &["shop.JupiterTest#rows[1]", "shop.CashTest$Part#nested", "shop.RowsTest#kept[2]", "shop.NgTest#sells"];
+
+#[test]
+fn maven_is_profiled_and_runs_a_selection() {
+    let shop = Shop::new();
+    shop.run("difa-profile run -- mvn -B -q test").says("Recorded 42 tests");
+    shop.check_profiles("pass");
+
+    shop.select(CHOSEN, "surefire").says("This runs 14 of 42 known tests: the 9 chosen, and 5 that");
+    shop.add_test();
+    let not_excluded = ["shop.JupiterTest#added", "shop.NgTest#inherited"];
+    let command = format!("mvn -B -q test -Dsurefire.excludesFile={}", shop.0.path("selection").display());
+    shop.run(&command);
+    assert_eq!(shop.take_journal(), names(&[CHOSEN, INSEPARABLE, &not_excluded]));
+
+    shop.select(&[], "surefire").says("This runs 1 of 42");
+    shop.run(&command);
+    assert_eq!(shop.take_journal(), names(&[&not_excluded]));
+}
+
+#[test]
+fn gradle_is_profiled_and_runs_a_selection() {
+    let shop = Shop::new();
+    if shop.0.command("gradle").arg("--version").output().is_err() {
+        return eprintln!("skipping Gradle: it is not on the path");
+    }
+    // This leaves the tests up to date, and in the build cache.
+    shop.run("gradle --no-daemon test");
+    let unprofiled = shop.take_journal();
+    let profiled = shop.run("difa-profile run -- gradle --daemon test");
+    assert!(!profiled.stderr.contains("the command left"), "a daemon has the agent: {}", profiled.stderr);
+    assert_eq!(shop.check_profiles("fail"), unprofiled);
+
+    shop.select(CHOSEN, "gradle");
+    shop.add_test();
+    shop.run("gradle --no-daemon test --init-script selection");
+    assert_eq!(shop.take_journal(), names(&[CHOSEN, INSEPARABLE, &["shop.JupiterTest#added"]]));
+
+    shop.select(&[], "gradle");
+    shop.run("gradle --no-daemon test --init-script selection");
+    assert_eq!(shop.take_journal(), names(&[&["shop.JupiterTest#added"]]));
+}
+
+/// JUnit 6, and JUnit 4 through its vintage engine, with the program and its tests in one folder.
+#[test]
+fn the_console_launcher_is_profiled_and_runs_a_selection() {
+    let shop = Shop::new();
+    for artifact in ["org.junit.platform:junit-platform-console-standalone:6.0.1", "commons-cli:commons-cli:1.9.0"] {
+        let copy = "mvn -B -q -N org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy -DoutputDirectory=lib";
+        shop.run(&format!("{copy} -Dmdep.stripVersion -Dartifact={artifact}"));
+    }
+    std::fs::remove_dir_all(shop.0.path("ng")).unwrap();
+    for module in ["core", "legacy"] {
+        std::fs::remove_file(shop.0.path(&format!("{module}/src/test/java/shop/SameTest.java"))).unwrap();
+    }
+    let jars = "lib/junit-platform-console-standalone.jar:lib/commons-cli.jar";
+    shop.0.compile(&Jdk::default(), &shop.0.path(""), "classes", &["-cp", jars]);
+    let launcher = format!(
+        "java {QUICK_START} -cp {jars}:classes:core/src/test/resources org.junit.platform.console.ConsoleLauncher execute"
+    );
+    let profile = format!("difa-profile run --exclude org.apache.* -- {launcher} --scan-classpath classes");
+    shop.finish(&profile).exits_with(1);
+    assert_eq!(shop.recorded(), shop.take_journal());
+    for test in ["shop.JupiterTest#sells", "shop.FourTest#sells"] {
+        assert_eq!(shop.till_methods(test), "<init> close open sell");
+    }
+    shop.check_test_code_is_left_out();
+
+    let chosen = &CHOSEN[..CHOSEN.len() - 1];
+    shop.select(chosen, "junit").says("the 8 chosen, and 1 that");
+    shop.run(&format!("{launcher} @selection"));
+    assert_eq!(shop.take_journal(), names(&[chosen, &["shop.RowsTest#kept[2]"]]));
+
+    shop.select(&[], "junit");
+    shop.run(&format!("{launcher} @selection"));
+    assert_eq!(shop.take_journal(), names(&[]));
+}
+
+#[test]
+fn a_store_without_framework_tests_has_no_selection_for_a_build() {
+    let workspace = Workspace::new();
+    workspace.write("table.tsv", "test\tfeature\na\tx\n");
+    workspace.difa_line("import table.tsv").succeeds();
+    let refusal = workspace.difa_line("select --format surefire").exits_with(1).says("no JUnit or TestNG tests");
+    assert_eq!(refusal.stdout, "");
+}
+
+fn names(lists: &[&[&str]]) -> BTreeSet<String> {
+    lists.concat().into_iter().map(str::to_owned).collect()
+}
+
+struct Shop(Workspace);
+
+impl Shop {
+    fn new() -> Self {
+        let (workspace, source) = (Workspace::new(), fixture("shop"));
+        for file in files_under(&source) {
+            workspace.write(file.strip_prefix(&source).unwrap().to_str().unwrap(), std::fs::read(&file).unwrap());
+        }
+        workspace.write("journal", "");
+        Self(workspace)
+    }
+
+    fn finish(&self, line: &str) -> Finished {
+        let words: Vec<_> = line.split(' ').collect();
+        let mut command = if words[0] == "difa-profile" { self.0.difa_command(&[]) } else { self.0.command(words[0]) };
+        command.args(&words[1..]).env("JOURNAL", self.0.path("journal"));
+        Finished::of(command.env("MAVEN_OPTS", QUICK_START).env("GRADLE_OPTS", QUICK_START))
+    }
+
+    #[track_caller]
+    fn run(&self, line: &str) -> Finished {
+        self.finish(line).succeeds()
+    }
+
+    /// The tests that ran since the last call.
+    fn take_journal(&self) -> BTreeSet<String> {
+        let journal = self.0.read("journal");
+        self.0.write("journal", "");
+        journal.lines().map(str::to_owned).collect()
+    }
+
+    fn recorded(&self) -> BTreeSet<String> {
+        self.0.table(&["list"]).into_iter().map(|row| row["test"].clone()).collect()
+    }
+
+    /// Writes the file `selection`, by giving all the other tests as audited.
+    fn select(&self, chosen: &[&str], format: &str) -> Finished {
+        let others: String = self.recorded().difference(&names(&[chosen])).map(|name| format!("{name}\n")).collect();
+        self.0.write("others", others);
+        let finished =
+            self.run(&format!("difa-profile select --by random --budget 100% --given others --format {format}"));
+        self.0.write("selection", &finished.stdout);
+        finished
+    }
+
+    fn add_test(&self) {
+        let path = "core/src/test/java/shop/JupiterTest.java";
+        let added = r#"@Test void added() { Journal.ran("shop.JupiterTest#added"); } @Nested"#;
+        self.0.write(path, self.0.read(path).replace("@Nested", added));
+    }
+
+    fn methods(&self, test: &str) -> Vec<String> {
+        self.0.table(&["show", test, "--profile", "mc"]).into_iter().map(|row| row["to"].clone()).collect()
+    }
+
+    fn till_methods(&self, test: &str) -> String {
+        let methods = self.methods(test);
+        let names = methods.iter().filter_map(|method| method.strip_prefix("shop.Till.")?.split('(').next());
+        names.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(" ")
+    }
+
+    /// Returns the tests that ran. The flaky test passes only where the build tries it again.
+    fn check_profiles(&self, flaky_outcome: &str) -> BTreeSet<String> {
+        let ran = self.take_journal();
+        let expected = |name: &String| match name.as_str() {
+            "shop.FourTest#flaky" => format!("{name} {flaky_outcome} ok"),
+            _ => format!("{name} {} ok", if name.ends_with("#fails") { "fail" } else { "pass" }),
+        };
+        assert_eq!(self.0.tests(), ran.iter().map(expected).collect::<Vec<_>>());
+        assert_eq!(ran.len(), TESTS_IN_ALL);
+        for test in ["shop.JupiterTest#sells", "shop.FourTest#sells", "shop.NgTest#sells", "shop.NgTest#retried"] {
+            assert_eq!(self.till_methods(test), "<init> close open sell", "in {test}");
+        }
+        assert_eq!(self.till_methods("shop.ParallelTest#sells"), "<init> sell");
+        assert_eq!(self.till_methods("shop.ParallelTest#refunds"), "<init> refund");
+        let methods = self.methods("shop.JupiterTest#sells");
+        assert!(methods.iter().all(|method| method.starts_with("shop.")), "a dependency was traced: {methods:?}");
+        assert!(methods.iter().any(|method| method.starts_with("shop.JupiterTest.sells(")));
+        self.check_test_code_is_left_out();
+        ran
+    }
+
+    /// Only `sell` and `refund` tell the tests apart.
+    fn check_test_code_is_left_out(&self) {
+        assert_eq!(self.0.table(&["select", "--profile", "mc"]).len(), 2);
+    }
+}
