@@ -24,6 +24,7 @@ from study import absolute, write_tsv
 
 JUNIT = ["org.junit.jupiter:junit-jupiter:5.11.4", "org.junit.platform:junit-platform-console:1.11.4"]
 PIT = ["org.pitest:pitest-command-line:1.19.1", "org.pitest:pitest-junit5-plugin:1.2.2"]
+REPORT = "TEST-junit-jupiter.xml"
 OPENS = [f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in ("lang", "lang.reflect", "util")]
 
 
@@ -112,7 +113,7 @@ def run_suite(library: Library, options: argparse.Namespace, name: str, prefix: 
     with (reports / "output.txt").open("wb") as output:
         subprocess.run([*prefix, *java, *launcher], cwd=options.work, stdout=output, stderr=output, check=False)
     seconds, cpu_seconds = time.monotonic() - start, sum(os.times()[2:4]) - cpu_before
-    verdicts = read_verdicts(reports / "TEST-junit-jupiter.xml")
+    verdicts = read_verdicts(reports / REPORT)
     print(f"{name}: {dict(collections.Counter(verdicts.values()))} in {seconds:.0f} s ({cpu_seconds:.0f} s of CPU)")
     return verdicts
 
@@ -127,7 +128,8 @@ def read_verdicts(report: Path) -> dict[str, str]:
 
 
 def compare(library: Library, options: argparse.Namespace, difa: list[str]) -> bool:
-    plain = run_suite(library, options, "plain", [])
+    earlier = options.work / "plain" / REPORT
+    plain = read_verdicts(earlier) if options.resume and earlier.exists() else run_suite(library, options, "plain", [])
     run = [*difa, "run", "--fresh", "--include", f"{library.package}.*", "--memory", options.memory, "--"]
     profiled = run_suite(library, options, "profiled", run)
     pairs = ((test, plain.get(test), profiled.get(test)) for test in sorted(plain | profiled))
@@ -172,6 +174,7 @@ def main() -> int:
     parser.add_argument("--java", type=program, default="java", help="the JVM to test on (default: on the path)")
     parser.add_argument("--classes", default=".*Test", metavar="REGEX", help="the test classes to run (default: all)")
     parser.add_argument("--memory", default="4g", metavar="SIZE", help="the collector's limit (default: 4g)")
+    parser.add_argument("--resume", action="store_true", help="keep the last verdicts without the agent")
     parser.add_argument("--pit", action="store_true", help="evaluate the techniques on PIT's mutants")
     options = parser.parse_args()
     library, difa = LIBRARIES[options.library], [options.difa, "--store", str(options.work / "store")]

@@ -5,6 +5,7 @@ import static difa.agent.frameworks.Reflection.is;
 import static difa.agent.frameworks.Reflection.isInstance;
 
 import java.lang.annotation.Annotation;
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -51,11 +52,12 @@ final class TestNg {
         addList("needsGroups", "getGroupsDependedUpon");
         addList("needsMethods", "getMethodsDependedUpon");
         addInstanceNumber(instance);
-        if (is(method, "isDataDriven")) {
+        Object annotation = testAnnotation(javaMethod) != null ? testAnnotation(javaMethod) : testAnnotation(type);
+        if (row > 0 || annotation != null && !call(annotation, "dataProvider").equals("")) {
             name.addInvocation(row + 1);
         }
         // A thread pool runs copies of the method, each with a count of 1.
-        if ((Integer) call(method, "getInvocationCount") > 1 || isRepeated(javaMethod)) {
+        if ((Integer) call(method, "getInvocationCount") > 1 || annotation != null && (Integer) call(annotation, "invocationCount") > 1) {
             addRepetitionNumber();
         }
     }
@@ -115,13 +117,13 @@ final class TestNg {
         return (Class<?>) call(call(method, "getTestClass"), "getRealClass");
     }
 
-    private static boolean isRepeated(Method javaMethod) throws ReflectiveOperationException {
-        for (Annotation annotation : javaMethod.getAnnotations()) {
+    private static Object testAnnotation(AnnotatedElement element) {
+        for (Annotation annotation : element.getAnnotations()) {
             if (annotation.annotationType().getName().equals("org.testng.annotations.Test")) {
-                return (Integer) call(annotation, "invocationCount") > 1;
+                return annotation;
             }
         }
-        return false;
+        return null;
     }
 
     private void addList(String property, String getter) throws ReflectiveOperationException {
