@@ -22,7 +22,9 @@ from xml.etree import ElementTree
 
 from study import absolute, write_tsv
 
-JUNIT = ["org.junit.jupiter:junit-jupiter:5.11.4", "org.junit.platform:junit-platform-console:1.11.4"]
+# Each by name, or a library's other dependencies would bring older versions of some.
+JUNIT = [f"org.junit.jupiter:junit-jupiter-{part}:5.11.4" for part in ("api", "engine", "params")]
+JUNIT += [f"org.junit.platform:junit-platform-{part}:1.11.4" for part in ("commons", "console", "engine", "launcher")]
 PIT = ["org.pitest:pitest-command-line:1.19.1", "org.pitest:pitest-junit5-plugin:1.2.2"]
 REPORT = "TEST-junit-jupiter.xml"
 OPENS = [f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in ("lang", "lang.reflect", "util")]
@@ -47,7 +49,8 @@ LIBRARIES = {
         "commons-codec:commons-codec:1.17.1",
         "org.apache.commons.codec",
         ["org.apache.commons:commons-lang3:3.14.0", "commons-io:commons-io:2.16.1", "org.hamcrest:hamcrest:2.2"],
-        [],
+        # With less heap than they need, the tests that encode gigabytes skip themselves.
+        ["-Xmx1g"],
     ),
     "lang3": Library(
         "org.apache.commons:commons-lang3:3.17.0",
@@ -113,6 +116,8 @@ def run_suite(library: Library, options: argparse.Namespace, name: str, prefix: 
     with (reports / "output.txt").open("wb") as output:
         subprocess.run([*prefix, *java, *launcher], cwd=options.work, stdout=output, stderr=output, check=False)
     seconds, cpu_seconds = time.monotonic() - start, sum(os.times()[2:4]) - cpu_before
+    if not (reports / REPORT).exists():
+        sys.exit(f"error: JUnit did not finish: see {reports / 'output.txt'}")
     verdicts = read_verdicts(reports / REPORT)
     print(f"{name}: {dict(collections.Counter(verdicts.values()))} in {seconds:.0f} s ({cpu_seconds:.0f} s of CPU)")
     return verdicts

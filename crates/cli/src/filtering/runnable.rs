@@ -1,6 +1,6 @@
 //! Prints chosen tests as a table, or as a file from which a build tool runs them.
 //!
-//! The agent gives a framework's tests the properties read here: `class`, `method` and `parameters`; `id`, where JUnit's
+//! The agent gives a framework's tests the properties read here: `class`, `method`, `parameters`, `within`; `id`, where JUnit's
 //! unique id selects the test and its method would not; `suffixed`, where JUnit 4 adds to the method's name; and
 //! TestNG's `declaredBy`, `superclasses`, `groups`, `needsGroups` and `needsMethods`.
 
@@ -90,11 +90,12 @@ fn method(test: &TestHeader) -> Option<Method<'_>> {
     test.property("class").zip(test.property("method"))
 }
 
-/// Surefire 3.5 runs a TestNG method unless it is excluded in its declaring class and in every class above that.
+/// A method runs unless it is excluded under each of these names, its own first. Surefire 3.5 tries a TestNG method in
+/// every superclass, and Gradle tries any method in the classes and suites around it.
 fn guises(tool: SelectionFormat, test: &TestHeader) -> Vec<Method<'_>> {
     let Some((class, name)) = method(test) else { return Vec::new() };
-    let above = test.property("superclasses").filter(|_| tool == SelectionFormat::Surefire).unwrap_or_default();
-    std::iter::once(class).chain(above.lines()).map(|class| (class, name)).collect()
+    let others = test.property(if tool == SelectionFormat::Gradle { "within" } else { "superclasses" });
+    std::iter::once(class).chain(others.unwrap_or_default().split_whitespace()).map(|class| (class, name)).collect()
 }
 
 /// TestNG refuses to run a test without those that it depends on.
@@ -189,6 +190,8 @@ def excluded = [
 allprojects {{
     tasks.withType(Test).configureEach {{ task ->
         excluded.each {{ task.filter.excludeTestsMatching(it) }}
+        // Gradle runs the whole of any suite to which no pattern might apply.
+        task.filter.excludeTestsMatching('*.no such test')
         task.filter.failOnNoMatchingTests = false
     }}
 }}

@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Follows JUnit 4, and the JUnit 3 tests that it runs, by their {@code Description}s. */
 final class JUnit4 {
@@ -17,6 +18,9 @@ final class JUnit4 {
 
     /** For other runners' invocations: by method, the number of each name, in the order seen. Guarded by itself. */
     private static final Map<String, Map<String, Integer>> INVOCATIONS = new HashMap<>();
+
+    /** By class, the suites that it last ran in, outermost first. */
+    private static final Map<String, String> SUITES = new ConcurrentHashMap<>();
 
     private JUnit4() {}
 
@@ -34,6 +38,10 @@ final class JUnit4 {
             case "junit4SuiteChild":
                 if (Reflection.isInstance(receiver, "org.junit.runners.Parameterized")) {
                     ROWS.put(arguments[0], ((List<?>) call(receiver, "getChildren")).indexOf(arguments[0]) + 1);
+                } else if (call(call(receiver, "getTestClass"), "getJavaClass") != null) {
+                    String suite = text(call(receiver, "getTestClass"), "getName");
+                    String member = text(call(arguments[0], "getDescription"), "getClassName");
+                    SUITES.put(member, SUITES.containsKey(suite) ? SUITES.get(suite) + " " + suite : suite);
                 }
                 break;
             case "junit4Preparing":
@@ -90,6 +98,9 @@ final class JUnit4 {
         }
         TestName name = new TestName(testClass, testClass, method);
         name.setMethod(null, method, "");
+        if (SUITES.containsKey(testClass)) {
+            name.properties.put("within", SUITES.get(testClass) + " " + testClass);
+        }
         if (!method.equals(member)) {
             name.addInvocation(row != null ? row : invocationNumber(name.toString(), member));
             name.properties.put("suffixed", "true");
