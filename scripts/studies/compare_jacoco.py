@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Runs Xerces on the XML conformance suite with JaCoCo and difa-profile in one JVM, and compares the covered lines.
+"""Runs Xerces on the XML conformance suite with JaCoCo and then with difa-profile, and compares the covered lines.
 
 Prints the counts, and writes the lines that differ to WORK/jacoco-differences.tsv. Fails if JaCoCo covers a line
-that difa-profile does not. Needs mvn and npm.
+that difa-profile does not, bar the one that docs/safety.md explains. Needs mvn and npm.
 """
 
 import argparse
@@ -16,6 +16,7 @@ import xerces
 from study import DRIVERS, absolute, fetch_jar, write_tsv
 
 JACOCO = "0.8.13"
+NEVER_RUN = ("org/apache/xerces/impl/XMLDocumentScannerImpl.java", 862)
 Line = tuple[str, int]
 
 
@@ -54,9 +55,10 @@ def compare(difa: str, work: Path) -> bool:
     class_path = os.pathsep.join(map(str, [classes, *subject.jars]))
     run("javac", "-cp", class_path, "-d", classes, DRIVERS / f"{subject.driver}.java", DRIVERS / "Verdicts.java")
     agent = f"-javaagent:{fetch_jacoco('agent', 'runtime', work)}=destfile={data},append=false"
-    java = ["java", f"{agent},includes={subject.include}", "-cp", class_path, "Verdicts", subject.driver]
+    suite = ["-cp", class_path, "Verdicts", subject.driver, str(subject.data), str(subject.timeout_seconds), os.devnull]
+    run("java", f"{agent},includes={subject.include}", *suite, given="\n".join(subject.tests))
     record = [difa, "run", f"--store={store}", "--profile=bb,bbe", "--test=suite", f"--include={subject.include}"]
-    run(*record, "--", *java, subject.data, str(subject.timeout_seconds), os.devnull, given="\n".join(subject.tests))
+    run(*record, "--", "java", *suite, given="\n".join(subject.tests))
     run(difa, "export", "--store", store, "--to", "lcov", "--output", work / "difa.info")
     report = ["report", str(data), f"--classfiles={subject.jars[0]}", f"--xml={work / 'jacoco.xml'}"]
     run("java", "-jar", fetch_jacoco("cli", "nodeps", work), *report)
@@ -73,7 +75,7 @@ def compare(difa: str, work: Path) -> bool:
         print(f"{kind}\t{len(lines)}")
     rows = [(kind, *line) for kind, lines in differences.items() for line in sorted(lines)]
     write_tsv(work / "jacoco-differences.tsv", ["kind", "file", "line"], rows)
-    return bool(theirs) and theirs <= ours
+    return bool(theirs) and theirs <= ours | {NEVER_RUN}
 
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, Once};
 
+const MISSED: &str = "it was loaded when the stack or the heap had no room for the agent";
+
 pub struct Classes {
     pub scope: Scope,
     process_name: String,
@@ -55,14 +57,15 @@ impl Classes {
 }
 
 impl Agent {
-    /// `None` leaves the class as it is.
+    /// `None` leaves the class as it is. Empty `bytes` stand for a class that has loaded without our seeing it.
     pub fn transform(&self, bytes: &[u8], name: &str, loader: u32, provenance: &Provenance) -> Option<Vec<u8>> {
         let class = match ClassFile::parse(bytes) {
             Ok(class) => class,
             Err(error) => {
                 let name = name.replace('/', ".");
                 if self.classes.scope.treatment(&name, provenance) != Treatment::Untraced {
-                    self.leave_untraced(UntracedMethod { name, reason: error.to_string() });
+                    let reason = if bytes.is_empty() { MISSED.to_owned() } else { error.to_string() };
+                    self.leave_untraced(UntracedMethod { name, reason });
                 }
                 return None;
             }

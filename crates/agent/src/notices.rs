@@ -4,11 +4,12 @@ use difa_protocol::Notice;
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Once;
+use std::sync::{Mutex, Once};
 
 pub struct Notices {
     listener: Option<(PathBuf, File)>,
     denial: Once,
+    last_problem: Mutex<String>,
 }
 
 impl Notices {
@@ -21,7 +22,7 @@ impl Notices {
                 file.map_err(|error| format!("cannot write {}: {error}", path.display()))?,
             ))
         };
-        Ok(Self { listener: folder.map(open).transpose()?, denial: Once::new() })
+        Ok(Self { listener: folder.map(open).transpose()?, denial: Once::new(), last_problem: Mutex::default() })
     }
 
     pub fn send(&self, notice: Notice) {
@@ -36,8 +37,11 @@ impl Notices {
             }
             _ => return,
         };
-        // Standard error may be closed, and that must not become a panic.
-        let _ = writeln!(std::io::stderr(), "difa-profile: {problem}");
+        // The process's test is saved twice, the second time with its exit status.
+        if self.last_problem.lock().is_ok_and(|mut last| std::mem::replace(&mut *last, problem.clone()) != problem) {
+            // Standard error may be closed, and that must not become a panic.
+            let _ = writeln!(std::io::stderr(), "difa-profile: {problem}");
+        }
     }
 
     pub fn deny_being_test(&self) {

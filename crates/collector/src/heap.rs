@@ -78,6 +78,8 @@ pub struct Heap {
     pub statics: Cells,
     pub contents: Contents,
     pub cell_bytes: usize,
+    /// No real id is this high. It keeps a malformed log from asking for a huge table.
+    pub id_limit: u64,
 }
 
 /// An object operand without its flags.
@@ -90,7 +92,15 @@ impl Heap {
     /// `index_of` is all zeros: a table that an earlier test has finished with saves clearing a new one.
     pub fn new(index_of: Vec<u32>) -> Self {
         let (objects, contents) = (vec![Object::default()], Contents::new());
-        Self { index_of, objects, free: Vec::new(), statics: Cells::default(), contents, cell_bytes: 0 }
+        Self {
+            index_of,
+            objects,
+            free: Vec::new(),
+            statics: Cells::default(),
+            contents,
+            cell_bytes: 0,
+            id_limit: u64::MAX,
+        }
     }
 
     pub fn into_blank_table(mut self) -> Vec<u32> {
@@ -131,6 +141,7 @@ impl Heap {
             return None;
         }
         if self.index_of.len() <= id as usize {
+            assert!(u64::from(id) < self.id_limit, "an object's id is out of range");
             self.index_of.resize(id as usize + 1, 0);
         }
         let index = self.free.pop().unwrap_or_else(|| {

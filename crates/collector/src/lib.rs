@@ -56,6 +56,9 @@ pub enum Output {
 /// The test that is the whole process. The agent numbers the others from 1.
 const PROCESS_TEST: u32 = u32::MAX;
 
+/// Far more than the threads' buffers can hold back.
+const IDS_NOT_YET_REPORTED: u64 = 1 << 24;
+
 pub struct Collector {
     session: Session,
     types: ProfileTypes,
@@ -64,6 +67,7 @@ pub struct Collector {
     threads: FxHashMap<u32, Thread>,
     current_thread: u32,
     switches: u32,
+    words: u64,
     running: Vec<Test>,
     /// Takes the events that count for no test.
     stand_in: Test,
@@ -91,6 +95,7 @@ impl Collector {
             threads: FxHashMap::default(),
             current_thread: 0,
             switches: 0,
+            words: 0,
             is_shared: process_test.is_none(),
             running: process_test.into_iter().collect(),
             stand_in: Test::new(0, String::new(), Duration::ZERO, Vec::new()),
@@ -166,6 +171,11 @@ impl Collector {
     }
 
     fn replay(&mut self, mut words: &[u32]) {
+        // Ids are dealt out from the lowest, and each one costs an event.
+        self.words += words.len() as u64;
+        for test in self.running.iter_mut().chain([&mut self.stand_in]) {
+            test.heap.id_limit = self.words + IDS_NOT_YET_REPORTED;
+        }
         while !words.is_empty() {
             if words[0] == event::SWITCH_THREAD {
                 self.switch_thread(words.get(1).copied().unwrap_or(0));

@@ -164,6 +164,9 @@ impl<'a> Translator<'_, '_, 'a> {
                 (owner, model)
             }
         };
+        if model == Model::ArrayCopy && (kind != CallKind::Static || descriptor.parameters.len() != 5) {
+            model = Model::Default;
+        }
         if model == Model::Advances && self.is_cast_to_map_entry(index + 1) {
             model = Model::Stage;
         }

@@ -1,6 +1,6 @@
 //! Checks a plan that comes from a file, as the collector trusts every index and size in it.
 
-use crate::{CallSite, ClassPlan, Detail, MethodPlan, Operation, Source, Start, event, marker};
+use crate::{CallSite, ClassPlan, Detail, MethodPlan, Model, Operation, Source, Start, event, marker};
 use difa_model::BlockInfo;
 
 type Checked = Result<(), &'static str>;
@@ -45,6 +45,7 @@ impl MethodPlan {
             let sizes_fit = call.arguments.iter().all(|argument| matches!(argument.size, 1 | 2));
             require(sizes_fit && call.arguments.len() <= 256 && call.result_size <= 2, "a call's sizes are wrong")?;
             require(!call.arguments.is_empty() || !call.kind.has_receiver(), "a call has no receiver")?;
+            require(call.model != Model::ArrayCopy || call.arguments.len() == 5, "a copy has the wrong operands")?;
         }
         self.steps.iter().try_for_each(|step| {
             require(usize::from(step.block) < blocks.len(), "a step is in no block")?;

@@ -37,6 +37,9 @@ public final class Agent implements Consumer<Object> {
             }
         } catch (IOException | URISyntaxException | ClassNotFoundException failure) {
             problem = failure.getMessage();
+        } catch (SecurityException denied) {
+            problem = "the security manager stops the agent (" + denied.getMessage()
+                    + "): grant java.security.AllPermission to difa-agent.jar in the policy file";
         }
         if (problem != null) {
             System.err.println("difa-profile: " + problem);

@@ -14,6 +14,8 @@ final class LibraryTypes {
                 describe(Class.forName(name, false, null));
             } catch (ClassNotFoundException notInTheBootLoader) {
                 // Then it passes through the transformer like any other class.
+            } catch (SecurityException denied) {
+                DifaNative.fault("a security manager keeps the agent from reading the fields of the JDK's classes");
             }
         }
     }

@@ -11,11 +11,13 @@ final class Transformer implements ClassFileTransformer {
     private final ClassLoader platformLoader = platformLoader();
     private final boolean hasIncludes = DifaNative.hasIncludes();
     private final Loaders loaders = new Loaders();
+    private final MissedClasses missed = new MissedClasses(this);
 
     Transformer() throws ClassNotFoundException {
         // A class that the transformer first needs while it is running would be loaded from inside itself.
         loaders.idOf(platformLoader);
         Class.forName(LibraryTypes.class.getName());
+        DifaTests.afterExhaustion = missed;
     }
 
     @Override
@@ -32,10 +34,14 @@ final class Transformer implements ClassFileTransformer {
             boolean isJdk = loader == null || loader == platformLoader || location != null && location.getProtocol().equals("jrt");
             byte[] rewritten = DifaNative.transform(bytes, name, loaders.idOf(loader), isJdk, location == null ? "" : location.getPath());
             LibraryTypes.describeWanted();
-            byte[] hooked = isFramework(name) ? Frameworks.hook(name, rewritten == null ? bytes : rewritten) : null;
+            byte[] hooked = isFramework(name) && bytes.length > 0 ? Frameworks.hook(name, rewritten == null ? bytes : rewritten) : null;
+            if (name != null) {
+                missed.noteSeen(name);
+            }
             return hooked == null ? rewritten : hooked;
         } catch (RuntimeException | Error failure) {
             // The JVM would drop this silently, and load the class without probes.
+            DifaTests.wasExhausted = true;
             DifaNative.fault("a class could not be rewritten, as happens when the stack or the heap runs out");
             return null;
         }

@@ -97,7 +97,11 @@ public final class DifaProbe {
 
     @DontInline
     public static void caught(Throwable thrown, DifaProbe probe, int marker, int path, int frameDepth) {
-        probe.write(OPERAND | path, OPERAND | frameDepth | (thrown instanceof VirtualMachineError ? FLAG : 0));
+        boolean isExhausted = thrown instanceof VirtualMachineError;
+        if (isExhausted) {
+            DifaTests.wasExhausted = true;
+        }
+        probe.write(OPERAND | path, OPERAND | frameDepth | (isExhausted ? FLAG : 0));
         probe.exit(marker, frameDepth + 1);
     }
 

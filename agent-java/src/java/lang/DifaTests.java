@@ -17,6 +17,11 @@ public final class DifaTests {
     /** Guarded by the lock. */
     static int lastTest;
 
+    /** The stack or the heap has run out since {@link #afterExhaustion} last ran. */
+    public static boolean wasExhausted;
+
+    public static Runnable afterExhaustion;
+
     private DifaTests() {}
 
     /** Starts a test on this thread, and returns its handle. */
@@ -39,6 +44,10 @@ public final class DifaTests {
 
     /** Ends a test, from any thread. It is saved shortly after. */
     public static void end(int test, int outcome) {
+        if (wasExhausted) {
+            wasExhausted = false;
+            afterExhaustion.run();
+        }
         synchronized (DifaThreads.LOCK) {
             DifaThreads.drainAll();
             DifaNative.testEnded(test, outcome);

@@ -6,7 +6,8 @@ use crate::support::{Finished, Workspace, fixture};
 fn the_example_selects_its_one_failing_input() {
     let workspace = Workspace::new();
     let mut example = workspace.command(fixture("../examples/calculator/run").to_str().unwrap());
-    let run = Finished::of(example.env("DIFA", env!("CARGO_BIN_EXE_difa-profile")).arg(workspace.path("work"))).succeeds();
+    let run =
+        Finished::of(example.env("DIFA", env!("CARGO_BIN_EXE_difa-profile")).arg(workspace.path("work"))).succeeds();
     let failing = "examples/calculator/inputs/15.txt";
     assert!(run.stdout.lines().any(|line| line == failing), "{}", run.stdout);
     let tests = workspace.table(&["list", "--store", "work/store"]);

@@ -135,6 +135,25 @@ fn a_log_that_is_cut_off_or_damaged_yields_its_finished_tests() {
 }
 
 #[test]
+fn a_fault_of_the_collector_marks_the_test_and_the_next_goes_on() {
+    let workspace = Workspace::new();
+    let log = frozen_log();
+    let (mut reader, session) = LogReader::open(&log[..]).unwrap();
+    let settings = difa_recorder::Settings { types: session.types, memory_limit: None, resume: false };
+    let store = difa_store::Store::open_or_create(&workspace.path(".difa")).unwrap();
+    let mut recorder = difa_recorder::Recorder::new(session, store, settings);
+    while let Some(mut message) = reader.read().unwrap() {
+        if let Message::Class { plan, .. } = &mut message {
+            // Only the first test uses a field.
+            plan.fields.clear();
+        }
+        recorder.accept(message, drop);
+    }
+    assert_eq!(workspace.tests(), ["407 pass incomplete", "Missing fail ok"]);
+    workspace.difa_line("show 407").succeeds().says("the collector failed");
+}
+
+#[test]
 fn the_samples_of_format_1_still_open() {
     let workspace = Workspace::new();
     let sample = |name: &str| fixture("formats/v1").join(name).display().to_string();

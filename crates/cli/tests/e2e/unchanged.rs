@@ -155,7 +155,10 @@ fn assert_compiled(workspace: &Workspace, jdk: &Jdk, level: u32, program: &[&str
     let is_ours = |line: &&str| methods.iter().any(|method| line.contains(method));
     let log = log.lines().filter(is_ours).collect::<Vec<_>>().join("\n");
     let is_compiled = |method: &&str| log.contains(&format!("{method} ("));
-    assert!(methods.iter().all(is_compiled) && !log.contains("SKIPPED") && !log.contains("not compilable"), "{jdk:?}, level {level}:\n{log}");
+    assert!(
+        methods.iter().all(is_compiled) && !log.contains("SKIPPED") && !log.contains("not compilable"),
+        "{jdk:?}, level {level}:\n{log}"
+    );
 }
 
 #[test]
@@ -175,6 +178,30 @@ fn limits_of_stack_heap_and_compilers() {
             assert_compiled(&workspace, &jdk, level, &["-cp", "classes", "Hot"], &["Hot::locked", "Hot::large"]);
         }
     }
+}
+
+#[test]
+fn a_class_that_loads_at_the_edge_of_the_stack_is_reported() {
+    let workspace = Workspace::new();
+    workspace.difa_line("agent --output .").succeeds();
+    workspace.compile(&Jdk::default(), &fixture("safety/edge"), "classes", &["-cp", "difa-agent.jar"]);
+    let run = workspace.difa_line("run -- java -Xint -Xss256k -cp classes Edge").succeeds();
+    run.says("not traced (1):\n  Edge$Late: it was loaded when the stack or the heap had no room");
+    assert_eq!(workspace.tests(), ["later pass ok", "overflows pass incomplete"]);
+    let header = difa_store::Store::open(&workspace.path(".difa")).unwrap().header("later").unwrap();
+    assert_eq!(header.untraced[0].name, "Edge$Late");
+}
+
+#[test]
+fn a_security_manager_needs_a_grant() {
+    let workspace = compiled_for_java_8("safety/limits", &[]);
+    let run = "run --test t -- java -Djava.security.manager -Djava.security.policy=policy -cp classes Lifetimes";
+    workspace.difa_line(run).exits_with(125).says("grant java.security.AllPermission to difa-agent.jar");
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("difa-cache/-");
+    let grant = format!("grant codeBase \"file:{}\" {{ permission java.security.AllPermission; }};", cache.display());
+    workspace.write("policy", grant);
+    workspace.difa_line(run).succeeds();
+    assert_eq!(workspace.tests(), ["t pass ok"]);
 }
 
 /// `classes` has `Host`; `old` and `new` have a `Plugin` each; `app.jar` is signed, and has both as two releases.
