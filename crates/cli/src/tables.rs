@@ -57,7 +57,7 @@ pub fn read_list<'a>(path: &'a Path, column: &str) -> Result<Vec<Record<'a>>> {
             records.push(Record { path, line, cells: vec![plain_text(&text).to_owned()] });
         }
     }
-    records.retain(|record| !record.cells[0].is_empty());
+    records.retain(|record| !record.cells[0].is_empty() && !is_fence(&record.cells[0]));
     Ok(records)
 }
 
@@ -137,11 +137,16 @@ impl<'a> Header<'a> {
                 bail!("{place}: `{extra}` is under no column of the header: quote any cell that holds the separator");
             }
             let cell = |position: &Option<usize>| plain_text(position.and_then(|at| row.get(at)).unwrap_or_default());
-            if self.positions.iter().any(|position| !cell(position).is_empty()) {
+            if self.positions.iter().any(|position| !cell(position).is_empty()) && !is_fence(row.as_slice()) {
                 visit(Record { path, line, cells: self.positions.iter().map(cell).map(str::to_owned).collect() })?;
             }
         }
     }
+}
+
+/// A table that was copied out of Markdown keeps its code fence.
+fn is_fence(row: &str) -> bool {
+    row.trim_start().starts_with("```")
 }
 
 fn reader(separator: u8) -> csv::ReaderBuilder {

@@ -58,7 +58,8 @@ fn reads_a_table_as_people_save_it() {
                       1;b;\"two\nlines\";x\r\n1;b;;y\r\n0;b;;never\r\n5;b;;\"z, é\"\r\n";
     let utf16: Vec<_> = format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let commas = "\u{feff}test,feature,count\na,x,2\na,y,2\nb,x,1\nb,y,1\nb,\"z, é\",5";
-    for contents in [CLEAN.as_bytes(), semicolons.as_bytes(), &utf16, commas.as_bytes()] {
+    let fenced = format!("```tsv\n{CLEAN}```\n");
+    for contents in [CLEAN.as_bytes(), semicolons.as_bytes(), &utf16, commas.as_bytes(), fenced.as_bytes()] {
         let workspace = imported(contents);
         assert_eq!(exported(&workspace), CLEAN);
         assert_eq!(stats(&workspace, &[]), ["imported 3 2"]);
