@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Times plain Java, JaCoCo and difa-profile on three workloads, interleaved, and prints the ratios.
 
 A difa-profile time is that of the JVM with the arguments that `difa-profile agent` prints, from its start until it has
@@ -85,7 +86,10 @@ def timed(command: list[str]) -> tuple[float, float, float]:
 
 def benchmark(workload: Workload, options: argparse.Namespace, jacoco: Path) -> None:
     store, coverage = options.work / "store", options.work / "jacoco.exec"
-    agents = {"plain": [], "JaCoCo": [f"-javaagent:{jacoco}=destfile={coverage},append=false,includes={workload.include}"]}
+    agents = {
+        "plain": [],
+        "JaCoCo": [f"-javaagent:{jacoco}=destfile={coverage},append=false,includes={workload.include}"],
+    }
     for profile in PROFILES:
         print_arguments = [options.difa, "agent", "--store", store, "--profile", profile, "--include", workload.include]
         agents[profile] = shlex.split(subprocess.check_output(print_arguments, text=True))
@@ -98,10 +102,20 @@ def benchmark(workload: Workload, options: argparse.Namespace, jacoco: Path) -> 
                 listed = subprocess.check_output([options.difa, "list", "--store", store, "--format", "tsv"], text=True)
                 if not listed.endswith("\tok\n"):
                     sys.exit(f"error: {workload.name} left no whole profile under {name}")
-    medians = {name: [statistics.median(column) for column in zip(*rows, strict=True)] for name, rows in samples.items()}
+    medians = {
+        name: [statistics.median(column) for column in zip(*rows, strict=True)] for name, rows in samples.items()
+    }
     for name, (wall, cpu, mib) in medians.items():
         ratios = [wall / medians["plain"][0], wall / medians["JaCoCo"][0], cpu / medians["plain"][1]]
-        print(workload.name, name, f"{wall:.2f}", *(f"{ratio:.2f}" for ratio in ratios), f"{mib:.0f}", sep="\t", flush=True)
+        print(
+            workload.name,
+            name,
+            f"{wall:.2f}",
+            *(f"{ratio:.2f}" for ratio in ratios),
+            f"{mib:.0f}",
+            sep="\t",
+            flush=True,
+        )
 
 
 def main() -> None:

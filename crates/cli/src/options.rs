@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use difa_model::{ProfileType, ProfileTypes};
+use difa_query::Sources;
 use difa_store::{Store, StoredTest};
 use std::path::PathBuf;
 
@@ -51,6 +52,11 @@ pub struct ProfileOption {
 }
 
 impl ProfileOption {
+    /// For a command that needs these types, whatever else the store has.
+    pub fn of(types: ProfileTypes) -> Self {
+        Self { profile: Some(types) }
+    }
+
     pub fn is_given(&self) -> bool {
         self.profile.is_some()
     }
@@ -60,6 +66,19 @@ impl ProfileOption {
         let wanted = self.profile.unwrap_or(collected);
         require_types(wanted, collected)?;
         Ok(wanted)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SourceOption {
+    /// A folder or jar of sources; repeatable. Those of a Maven or Gradle build are found unaided
+    #[arg(long, value_name = "PATH")]
+    source: Vec<PathBuf>,
+}
+
+impl SourceOption {
+    pub fn open(&self) -> Result<Sources> {
+        Sources::open(&self.source, &std::env::current_dir()?)
     }
 }
 

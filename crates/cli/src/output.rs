@@ -1,8 +1,9 @@
 //! Tables on standard output, as text, TSV or JSON.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde_json::Value;
 use std::io::{BufWriter, ErrorKind, StdoutLock, Write};
+use std::path::Path;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -105,6 +106,14 @@ pub fn tsv_cell(cell: &Value) -> String {
     } else {
         text
     }
+}
+
+/// Call it before long work whose result goes to `file`.
+pub fn require_folder_of(file: &Path) -> Result<()> {
+    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    ensure!(folder.is_dir(), "there is no folder {}: create it", folder.display());
+    ensure!(!file.is_dir(), "{} is a folder: name a file", file.display());
+    Ok(())
 }
 
 pub fn is_closed_pipe(error: &anyhow::Error) -> bool {

@@ -5,7 +5,7 @@ use crate::output::one_line;
 use crate::tables::Record;
 use anyhow::{Result, anyhow, bail};
 use difa_features::{Features, Source};
-use difa_model::{Factored, Profile, ProfileType, ProfileTypes};
+use difa_model::{Factored, Profile, ProfileType, ProfileTypes, TestHeader};
 use difa_store::{State, Store, StoredTest};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::sync::Mutex;
@@ -23,6 +23,11 @@ impl Suite {
     /// Opens the store, and warns of whatever makes its tests hard to compare.
     pub fn open(store: &StoreOption, profile: &ProfileOption) -> Result<Self> {
         let (store, tests) = store.open_with_tests()?;
+        Self::of(store, tests, profile)
+    }
+
+    /// For a caller that has listed the store itself.
+    pub fn of(store: Store, tests: Vec<StoredTest>, profile: &ProfileOption) -> Result<Self> {
         let types = if tests.is_empty() { ProfileTypes::NONE } else { comparable_types(&tests, profile)? };
         warn_of_states(&tests);
         Ok(Self { store, tests, types, bar: Mutex::new(None) })
@@ -103,6 +108,16 @@ fn comparable_types(tests: &[StoredTest], profile: &ProfileOption) -> Result<Pro
         format!("record them again with `difa-profile run --profile {in_some} -- ...`")
     };
     bail!("some or all of {partial} is missing from {lacking}: {remedy}, or drop them with `difa-profile forget`")
+}
+
+/// For a command that reads one test.
+pub fn warn_of_gaps(header: &TestHeader) {
+    if let Some(reason) = &header.incomplete {
+        eprintln!("warning: this profile is incomplete: {reason}");
+    }
+    for method in &header.untraced {
+        eprintln!("warning: {} was not traced: {}", method.name, method.reason);
+    }
 }
 
 fn warn_of_states(tests: &[StoredTest]) {

@@ -99,17 +99,33 @@ impl<'a> Features<'a> {
         self.take_all(tests, &mut bits::Bits::full(self.types.len()))
     }
 
+    /// As [`Self::gains`], for each type of [`Self::counts`].
+    pub fn gains_by_type(&self, tests: &[usize]) -> Result<Vec<Vec<u64>>> {
+        let mut uncovered = bits::Bits::full(self.types.len());
+        self.map_rows(tests, |row| {
+            let gained = uncovered.common(row);
+            gained.iter().for_each(|&column| uncovered.remove(column));
+            let of_type = |kind| gained.iter().filter(|&&column| self.types[column as usize].contains(kind)).count();
+            self.counts.iter().map(|count| of_type(count.kind) as u64).collect()
+        })
+    }
+
     fn take_all(&self, tests: &[usize], uncovered: &mut bits::Bits) -> Result<Vec<u64>> {
+        self.map_rows(tests, |row| uncovered.take(row))
+    }
+
+    /// Reads in parallel, and visits in order.
+    fn map_rows<T>(&self, tests: &[usize], mut visit: impl FnMut(&bits::Row) -> T) -> Result<Vec<T>> {
         let progress = source::Progress::new(self.index.source, "Counting features", tests.len());
-        let mut gains = Vec::new();
+        let mut results = Vec::new();
         for tests in tests.chunks(4 * rayon::current_num_threads()) {
             let rows: Vec<_> = tests.par_iter().map(|&test| self.columns.row(&self.index, test)).collect();
             for row in rows {
-                gains.push(uncovered.take(&row?));
+                results.push(visit(&row?));
             }
             progress.advance(tests.len());
         }
-        Ok(gains)
+        Ok(results)
     }
 
     fn tests(&self) -> Vec<usize> {

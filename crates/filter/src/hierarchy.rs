@@ -52,10 +52,21 @@ impl Hierarchy {
     /// Clusters the suite, and notes that many `neighbours` of each test. The parts of a suite that is too large are
     /// clustered apart, and joined last.
     pub fn build(space: &Space, linkage: Linkage, neighbours: usize) -> Self {
+        Self::build_showing(space, linkage, neighbours, |_, _| {})
+    }
+
+    /// Shows each part's tests and distances to `inspect`, before clustering uses them up.
+    pub(crate) fn build_showing(
+        space: &Space,
+        linkage: Linkage,
+        neighbours: usize,
+        mut inspect: impl FnMut(&[usize], &Condensed),
+    ) -> Self {
         let mut hierarchy = Self { merges: Vec::new(), neighbours: vec![Vec::new(); space.test_count()] };
         let parts = space.parts();
         for tests in &parts {
             let distances = space.distances(tests);
+            inspect(tests, &distances);
             if neighbours > 0 {
                 hierarchy.note_neighbours(tests, &distances, neighbours);
             }

@@ -8,8 +8,10 @@ mod distance;
 mod evaluation;
 mod exact;
 mod hierarchy;
+mod overview;
 mod pursuit;
 mod reason;
+mod scaling;
 mod selector;
 mod signature;
 
@@ -19,6 +21,7 @@ pub use distance::{Condensed, MAX_EXACT_TESTS, Metric, Space};
 pub use evaluation::{Defects, Estimate, Evaluation, Measurement, Technique};
 pub use exact::SmallestCover;
 pub use hierarchy::{Hierarchy, Linkage};
+pub use overview::Overview;
 pub use pursuit::next_audits;
 pub use reason::{Choice, Reason};
 pub use selector::Selector;

@@ -2,9 +2,9 @@ use crate::filtering::{
     ClusterOptions, EvaluationOptions, SeedOption, SignatureOptions, counted, plot_results, read_defects, types_name,
 };
 use crate::options::{ProfileOption, StoreOption};
-use crate::output::{Format, FormatOption, Table};
+use crate::output::{Format, FormatOption, Table, require_folder_of};
 use crate::suite::Suite;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use difa_filter::{Estimate, Measurement};
 use serde_json::Value;
 use std::path::PathBuf;
@@ -59,10 +59,7 @@ pub struct Evaluate {
 
 impl Evaluate {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
-        if let Some(folder) = self.plot.as_ref().and_then(|path| path.parent()) {
-            let exists = folder.as_os_str().is_empty() || folder.is_dir();
-            ensure!(exists, "there is no folder {} for the plot: create it", folder.display());
-        }
+        self.plot.as_deref().map(require_folder_of).transpose()?;
         let suite = Suite::open(store, &self.profile)?;
         let defects = read_defects(&self.defects, &suite)?;
         let options = EvaluationOptions {

@@ -1,10 +1,13 @@
 //! One file for each command.
 
+mod affected;
 mod agent;
 mod clusters;
 mod compare;
+mod completions;
 mod evaluate;
 mod export;
+mod flows;
 mod forget;
 mod import;
 mod instrument;
@@ -12,9 +15,11 @@ mod list;
 mod merge;
 mod pursue;
 mod replay;
+mod report;
 mod run;
 mod select;
 mod show;
+mod slice;
 mod stats;
 
 use crate::options::StoreOption;
@@ -30,15 +35,20 @@ pub enum Command {
     List(list::List),
     Show(show::Show),
     Stats(stats::Stats),
-    Import(import::Import),
-    Export(export::Export),
-    Evaluate(evaluate::Evaluate),
-    Merge(merge::Merge),
-    Forget(forget::Forget),
+    Slice(slice::Slice),
+    Flows(flows::Flows),
+    Report(report::Report),
     Select(select::Select),
     Clusters(clusters::Clusters),
     Pursue(pursue::Pursue),
     Compare(compare::Compare),
+    Affected(affected::Affected),
+    Evaluate(evaluate::Evaluate),
+    Import(import::Import),
+    Export(export::Export),
+    Merge(merge::Merge),
+    Forget(forget::Forget),
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -60,6 +70,11 @@ impl Command {
             Self::Clusters(command) => command.execute(store),
             Self::Pursue(command) => command.execute(store),
             Self::Compare(command) => command.execute(store),
+            Self::Slice(command) => command.execute(store),
+            Self::Flows(command) => command.execute(store),
+            Self::Report(command) => command.execute(store),
+            Self::Affected(command) => command.execute(store),
+            Self::Completions(command) => command.execute(),
         }
     }
 }

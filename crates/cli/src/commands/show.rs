@@ -1,5 +1,6 @@
 use crate::options::{ProfileOption, StoreOption};
 use crate::output::{FormatOption, Table};
+use crate::suite::warn_of_gaps;
 use anyhow::{Context, Result};
 use std::io::Write;
 use std::process::ExitCode;
@@ -31,12 +32,7 @@ impl Show {
             std::io::stdout().write_all(&output)?;
             return Ok(ExitCode::SUCCESS);
         }
-        if let Some(reason) = &header.incomplete {
-            eprintln!("warning: this profile is incomplete: {reason}");
-        }
-        for method in &header.untraced {
-            eprintln!("warning: {} was not traced: {}", method.name, method.reason);
-        }
+        warn_of_gaps(&header);
         let types = self.profile.resolve(header.types)?;
         let profile = store.profile(&self.test, types)?;
         let mut table = Table::new(self.output.format, &["profile", "from", "to", "count"])?;

@@ -29,6 +29,10 @@ impl ClusterOptions {
         self.metric.unwrap_or_default()
     }
 
+    pub fn linkage(&self) -> Linkage {
+        self.linkage.unwrap_or_default()
+    }
+
     /// The counts to take distances over. Says so if the distances will be approximate.
     pub fn matrix(features: &Features) -> Result<Matrix> {
         let matrix = features.matrix(MAX_CELLS)?;
@@ -47,8 +51,7 @@ impl ClusterOptions {
     pub fn hierarchy(&self, suite: &Suite, features: &Features, neighbours: usize) -> Result<Hierarchy> {
         let matrix = Self::matrix(features)?;
         suite.progress("Clustering", 0, 1);
-        let hierarchy =
-            Hierarchy::build(&Space::new(&matrix, self.metric()), self.linkage.unwrap_or_default(), neighbours);
+        let hierarchy = Hierarchy::build(&Space::new(&matrix, self.metric()), self.linkage(), neighbours);
         suite.progress("Clustering", 1, 1);
         Ok(hierarchy)
     }

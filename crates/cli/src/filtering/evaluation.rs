@@ -4,11 +4,11 @@ use super::{ClusterOptions, MAX_PRESENCE_BYTES, SignatureOptions, prepare_blend}
 use crate::suite::Suite;
 use anyhow::Result;
 use difa_features::{Features, Source};
-use difa_filter::{Defects, Evaluation, Measurement, Technique};
+use difa_filter::{Defects, Evaluation, Hierarchy, Measurement, Technique};
 use difa_model::ProfileTypes;
 use difa_report::{Panel, Plot, Point, Series};
 
-const PURSUED_NEIGHBOURS: usize = 5;
+pub const PURSUED_NEIGHBOURS: usize = 5;
 
 /// Measurements, with the types that they were made on: none for random sampling.
 pub type Results = Vec<(ProfileTypes, Vec<Measurement>)>;
@@ -23,37 +23,51 @@ pub struct EvaluationOptions<'a> {
 impl EvaluationOptions<'_> {
     /// Tries each type alone, `basic`, and all the suite's types together. Signatures and blend join the last.
     pub fn evaluate(&self, suite: &Suite, defects: &Defects) -> Result<Results> {
-        let evaluation = Evaluation { defects, replications: self.replications, seed: self.seed };
         let mut type_sets: Vec<_> = suite.types.iter().map(ProfileTypes::from).collect();
         type_sets.extend(ProfileTypes::BASIC.without(suite.types).is_empty().then_some(ProfileTypes::BASIC));
         type_sets.push(suite.types);
         type_sets.dedup();
-        let has_signatures = self.signatures.is_given() || self.signatures.weights.suit(suite);
-        let groups = || anyhow::Ok(self.signatures.weights.load(suite)?.groups(&self.signatures.grouping()));
-        let groups = has_signatures.then(groups).transpose()?;
+        let groups = self.signatures.groups(suite)?;
 
-        let mut results = vec![(ProfileTypes::NONE, evaluation.random())];
+        let mut results = vec![(ProfileTypes::NONE, self.evaluation(defects).random())];
         for types in type_sets {
             eprintln!("Evaluating {}", types_name(types));
             let features = Features::merge(suite, types)?;
-            let clustering = evaluation.clustering(&self.clustering.hierarchy(suite, &features, PURSUED_NEIGHBOURS)?);
-            let presence = features.presence(MAX_PRESENCE_BYTES)?;
-            suite.progress("Replicating", 0, 1);
-            let mut measurements = if presence.is_sample() {
-                eprintln!("note: coverage is run once, because the features are too many to replicate it");
-                evaluation.coverage_once(&features)?
-            } else {
-                evaluation.coverage(&presence)
-            };
-            suite.progress("Replicating", 1, 1);
-            measurements.extend(clustering);
-            if types == suite.types {
-                measurements.extend(groups.iter().flat_map(|groups| evaluation.signature(groups)));
-                measurements.extend(evaluation.blend(&prepare_blend(&presence)));
-            }
-            results.push((types, measurements));
+            let hierarchy = self.clustering.hierarchy(suite, &features, PURSUED_NEIGHBOURS)?;
+            results.push((types, self.measure(suite, types, &features, &hierarchy, groups.as_deref(), defects)?));
         }
         Ok(results)
+    }
+
+    /// Every technique on the `features` of `types`.
+    pub fn measure(
+        &self,
+        suite: &Suite,
+        types: ProfileTypes,
+        features: &Features,
+        hierarchy: &Hierarchy,
+        groups: Option<&[Vec<usize>]>,
+        defects: &Defects,
+    ) -> Result<Vec<Measurement>> {
+        let (evaluation, presence) = (self.evaluation(defects), features.presence(MAX_PRESENCE_BYTES)?);
+        suite.progress("Replicating", 0, 1);
+        let mut measurements = if presence.is_sample() {
+            eprintln!("note: coverage is run once, because the features are too many to replicate it");
+            evaluation.coverage_once(features)?
+        } else {
+            evaluation.coverage(&presence)
+        };
+        suite.progress("Replicating", 1, 1);
+        measurements.extend(evaluation.clustering(hierarchy));
+        if types == suite.types {
+            measurements.extend(groups.iter().flat_map(|groups| evaluation.signature(groups)));
+            measurements.extend(evaluation.blend(&prepare_blend(&presence)));
+        }
+        Ok(measurements)
+    }
+
+    fn evaluation<'a>(&self, defects: &'a Defects) -> Evaluation<'a> {
+        Evaluation { defects, replications: self.replications, seed: self.seed }
     }
 }
 

@@ -10,9 +10,9 @@ mod signatures;
 
 pub use clustering::{ClusterOptions, DEFAULT_SAMPLE, parse_cluster_count};
 pub use defects::read_defects;
-pub use evaluation::{EvaluationOptions, plot_results, types_name};
+pub use evaluation::{EvaluationOptions, PURSUED_NEIGHBOURS, plot_results, types_name};
 pub use runnable::SelectionFormatOption;
-pub use selection::SelectOptions;
+pub use selection::{SelectOptions, Selection};
 pub use signatures::{SignatureOptions, WeightsOption};
 
 use crate::output::{Format, Table, one_line};

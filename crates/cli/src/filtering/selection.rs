@@ -70,18 +70,29 @@ pub struct Selection {
 impl SelectOptions {
     /// Refuses an option that the technique would ignore. Call it before any long work.
     pub fn check(&self) -> Result<(), UsageError> {
-        let owners = [
-            (self.exact, Technique::Coverage, "--exact needs --by coverage"),
-            (self.per_cluster.is_some(), Technique::Cluster, "--per-cluster needs --by cluster"),
-            (self.clustering.is_given(), Technique::Cluster, "--metric and --linkage need --by cluster"),
-            (
-                self.signatures.is_given(),
-                Technique::Signature,
-                "--weights, --min-equivalence and --max-divergence need --by signature",
-            ),
+        self.check_technique()?;
+        self.require(self.clustering.is_given(), Technique::Cluster, "--metric and --linkage need --by cluster")?;
+        let message = "--weights, --min-equivalence and --max-divergence need --by signature";
+        self.require(self.signatures.is_given(), Technique::Signature, message)
+    }
+
+    /// As [`Self::check`], for a command that has its own use for distances and signatures.
+    pub fn check_technique(&self) -> Result<(), UsageError> {
+        self.require(self.exact, Technique::Coverage, "--exact needs --by coverage")?;
+        self.require(self.per_cluster.is_some(), Technique::Cluster, "--per-cluster needs --by cluster")
+    }
+
+    /// The options of distances and signatures that the technique ignores.
+    pub fn unused(&self) -> Vec<&'static str> {
+        let owners: [(_, &[_]); 2] = [
+            (Technique::Cluster, &["--metric", "--linkage"]),
+            (Technique::Signature, &["--weights", "--min-equivalence", "--max-divergence"]),
         ];
-        let stray = owners.into_iter().find(|&(is_given, owner, _)| is_given && owner != self.technique());
-        stray.map_or(Ok(()), |(.., message)| Err(UsageError(message.into())))
+        owners.iter().filter(|(owner, _)| *owner != self.technique()).flat_map(|it| it.1).copied().collect()
+    }
+
+    fn require(&self, is_given: bool, owner: Technique, message: &str) -> Result<(), UsageError> {
+        if is_given && owner != self.technique() { Err(UsageError(message.into())) } else { Ok(()) }
     }
 
     pub fn choose(&self, suite: &Suite, features: &Features) -> Result<Selection> {

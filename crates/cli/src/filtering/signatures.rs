@@ -57,6 +57,12 @@ impl SignatureOptions {
         self.weights.weights.is_some() || self.min_equivalence.is_some() || self.max_divergence.is_some()
     }
 
+    /// The groups of equivalent tests; none if the suite lacks the types for them and no option asks for them.
+    pub fn groups(&self, suite: &Suite) -> Result<Option<Vec<Vec<usize>>>> {
+        let is_wanted = self.is_given() || self.weights.suit(suite);
+        is_wanted.then(|| Ok(self.weights.load(suite)?.groups(&self.grouping()))).transpose()
+    }
+
     pub fn grouping(&self) -> Grouping {
         Grouping {
             weights: self.weights.weights(),

@@ -38,6 +38,17 @@ fn maven_is_profiled_and_runs_a_selection() {
     shop.select(&[], "surefire").says("This runs 1 of 42");
     shop.run(&command);
     assert_eq!(shop.take_journal(), names(&[&not_excluded]));
+
+    // Only class-level set-up runs this method.
+    let till = "core/src/main/java/shop/Till.java";
+    shop.0.write(till, shop.0.read(till).replace("unlock() {}", "unlock() { System.gc(); }"));
+    shop.run("mvn -B -q test-compile");
+    let affected = shop.run("difa-profile affected").stdout.lines().map(str::to_owned).collect::<BTreeSet<_>>();
+    let classes: BTreeSet<_> = affected.iter().filter_map(|test| test.split(['#', '$']).next()).collect();
+    assert_eq!(Vec::from_iter(classes), ["shop.FourTest", "shop.JupiterTest", "shop.NgTest"]);
+    shop.0.write("selection", shop.run("difa-profile affected --format surefire").stdout);
+    shop.run(&command);
+    assert_eq!(shop.take_journal(), &affected | &names(&[&not_excluded]));
 }
 
 #[test]
@@ -88,8 +99,8 @@ fn the_console_launcher_is_profiled_and_runs_a_selection() {
     }
     shop.check_test_code_is_left_out();
 
-    let chosen = &CHOSEN[..CHOSEN.len() - 1];
-    shop.select(chosen, "junit").says("the 8 chosen, and 1 that");
+    let chosen: &[&str] = &[&CHOSEN[..CHOSEN.len() - 1], &["shop.Template#made[2]"]].concat();
+    shop.select(chosen, "junit").says("the 9 chosen, and 1 that");
     shop.run(&format!("{launcher} @selection"));
     assert_eq!(shop.take_journal(), names(&[chosen, &["shop.RowsTest#kept[2]"]]));
 

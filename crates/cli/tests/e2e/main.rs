@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary on real JVMs. One module for each topic.
 
+mod affected;
 mod basics;
 mod builds;
 mod conformance;
@@ -17,3 +18,4 @@ mod signatures;
 mod stopping;
 mod support;
 mod unchanged;
+mod why;

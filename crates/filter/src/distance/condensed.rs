@@ -10,6 +10,10 @@ impl Condensed {
         Self { items, values: vec![0.0; items * items.saturating_sub(1) / 2] }
     }
 
+    pub(crate) fn items(&self) -> usize {
+        self.items
+    }
+
     pub fn between(&self, a: usize, b: usize) -> f64 {
         let (a, b) = (a.min(b), a.max(b));
         if a == b { 0.0 } else { self.values[a * (2 * self.items - a - 3) / 2 + b - 1] }

@@ -4,6 +4,7 @@ mod blend;
 mod covers;
 mod distances;
 mod evaluation;
+mod overview;
 mod signatures;
 
 use difa_features::{Features, Matrix};

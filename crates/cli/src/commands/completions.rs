@@ -1,0 +1,27 @@
+use anyhow::Result;
+use clap::CommandFactory;
+use clap_complete::Shell;
+use std::io::Write;
+use std::process::ExitCode;
+
+/// Print a script that completes commands and options in a shell
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  source <(difa-profile completions bash)
+  difa-profile completions zsh > \"${fpath[1]}/_difa-profile\"
+  difa-profile completions fish > ~/.config/fish/completions/difa-profile.fish")]
+pub struct Completions {
+    /// The shell
+    #[arg(ignore_case = true)]
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn execute(self) -> Result<ExitCode> {
+        // The generator would panic at a closed pipe.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut crate::Arguments::command(), "difa-profile", &mut script);
+        std::io::stdout().write_all(&script)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}

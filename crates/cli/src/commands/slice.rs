@@ -1,0 +1,116 @@
+use crate::filtering::counted;
+use crate::missing_line::explain_missing_line;
+use crate::options::{SourceOption, StoreOption, require_types};
+use crate::output::{Format, FormatOption, Table, one_line};
+use crate::suite::warn_of_gaps;
+use anyhow::{Result, bail};
+use difa_model::{DependenceKind, Names, Profile, ProfileType};
+use difa_query::{Direction, Lines, Location, SliceStatement, Sources, has_action, slice};
+use difa_store::Store;
+use std::io::{BufWriter, Write};
+use std::process::ExitCode;
+
+/// Print the source lines that influenced a line in one test, nearest first
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  difa-profile slice Cart.java:42 --test 'shop.CartTest#adds' --depth 3
+  difa-profile slice shop/Cart.java:17 --test 'shop.CartTest#adds' --forward
+  difa-profile slice Parser.java:310 --test inputs/a.xml --source parser-sources.jar --format tsv")]
+pub struct Slice {
+    /// A source file, with as much of its package as tells it apart, and a line; or a frame of a stack trace
+    #[arg(value_name = "FILE.java:LINE")]
+    location: Location,
+    /// The test's name, as `list` prints it
+    #[arg(long)]
+    test: String,
+    /// Print the lines that it influenced instead
+    #[arg(long)]
+    forward: bool,
+    /// Stop after this many direct dependences
+    #[arg(long, value_name = "N")]
+    depth: Option<u32>,
+    #[command(flatten)]
+    sources: SourceOption,
+    #[command(flatten)]
+    output: FormatOption,
+}
+
+impl Slice {
+    pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
+        let store = store.open()?;
+        let header = store.header(&self.test)?;
+        require_types(ProfileType::Slicep.into(), header.types)?;
+        warn_of_gaps(&header);
+        let mut sources = self.sources.open()?;
+        let profile = store.profile(&self.test, ProfileType::Slicep.into())?;
+        let lines = Lines::read(&profile.names, |checksum| Ok(store.class(checksum)?))?;
+        let direction = if self.forward { Direction::Forward } else { Direction::Backward };
+        let mut members = slice(&profile, &self.start(&store, &profile, &lines)?, direction);
+        let whole = members.len();
+        members.retain(|member| self.depth.is_none_or(|depth| member.distance.is_some_and(|it| it <= depth)));
+        members.sort_by_key(|member| (member.distance.unwrap_or(u32::MAX), lines.of(member.statement)));
+
+        if self.output.format == Format::Text {
+            print_text(&members, &profile.names, &lines, &mut sources)?;
+        } else {
+            let mut table = Table::new(self.output.format, &["statement", "file", "line", "count"])?;
+            for member in &members {
+                let (name, (file, line)) = (profile.names.statement(member.statement), lines.of(member.statement));
+                table.row(&[name.into(), file.into(), line.into(), member.count.into()])?;
+            }
+            table.finish()?;
+        }
+        let cut = if members.len() < whole { format!(", of which --depth shows {}", members.len()) } else { "".into() };
+        eprintln!("The slice has {}{cut}.", counted(whole, "statement"));
+        Ok(ExitCode::SUCCESS)
+    }
+
+    /// A line has several statements if it is in several methods, as with a lambda.
+    fn start(&self, store: &Store, profile: &Profile, lines: &Lines) -> Result<Vec<u32>> {
+        let files = self.location.files_among(lines.files());
+        let has_slice = |statement| self.forward || has_action(profile, statement);
+        let usable = |file| lines.statements_in(file).into_iter().filter(|&(statement, _)| has_slice(statement));
+        let on_line = |file| usable(file).filter(|it| it.1 == self.location.line).map(|it| it.0).collect::<Vec<_>>();
+        if files.len() > 1 {
+            bail!("several files have that name: give enough of its path to tell {}", one_line(&files.join(" from ")));
+        }
+        let start: Vec<_> = files.iter().flat_map(|&file| on_line(file)).collect();
+        if start.is_empty() {
+            let others = files.iter().flat_map(|&file| usable(file)).map(|(_, line)| line).collect();
+            bail!(explain_missing_line(store, &self.test, &self.location, lines, others)?);
+        }
+        Ok(start)
+    }
+}
+
+fn print_text(members: &[SliceStatement], names: &Names, lines: &Lines, sources: &mut Sources) -> Result<()> {
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    let width = members.iter().map(|member| member.count.to_string().len()).max().unwrap_or(0);
+    for equally_far in members.chunk_by(|a, b| a.distance == b.distance) {
+        match equally_far[0].distance {
+            Some(0) => writeln!(out, "Start")?,
+            Some(distance) => writeln!(out, "\nDistance {distance}")?,
+            None => writeln!(out, "\nFarther")?,
+        }
+        for in_file in equally_far.chunk_by(|a, b| lines.of(a.statement).0 == lines.of(b.statement).0) {
+            writeln!(out, "  {}", one_line(lines.of(in_file[0].statement).0))?;
+            for member in in_file {
+                let (file, line) = lines.of(member.statement);
+                let source = line.map(|line| sources.line(file, line)).transpose()?.flatten().map(str::to_owned);
+                let text = one_line(&source.unwrap_or_else(|| names.statement(member.statement)));
+                let (line, count) = (line.map(|line| line.to_string()).unwrap_or_default(), member.count);
+                writeln!(out, "  {line:>6}  {:7}  {count:>width$}x  {text}", member.via.map_or("", kind_name))?;
+            }
+        }
+    }
+    Ok(out.flush()?)
+}
+
+fn kind_name(kind: DependenceKind) -> &'static str {
+    match kind {
+        DependenceKind::Data => "data",
+        DependenceKind::Control => "control",
+        DependenceKind::Call => "call",
+        DependenceKind::Return => "return",
+    }
+}

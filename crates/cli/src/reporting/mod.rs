@@ -1,0 +1,144 @@
+//! Gathers what the HTML report shows.
+
+mod commands;
+mod curves;
+
+use crate::filtering::{
+    ClusterOptions, DEFAULT_SAMPLE, PURSUED_NEIGHBOURS, SelectOptions, Selection, explain, types_name,
+};
+use crate::suite::Suite;
+use anyhow::Result;
+use difa_features::{Features, Source};
+use difa_filter::{Defects, Metric, Overview, Space};
+use difa_query::{SoleCode, Sources, sole_code};
+use difa_report::{Answer, Contents, Gap, Page, SoleMethod, TestRow};
+use difa_store::{State, StoreError};
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+/// Generated sources can have lines of any length.
+const MAX_LINE_CHARS: usize = 200;
+
+pub struct Reporter<'a> {
+    pub suite: &'a Suite,
+    pub features: &'a Features<'a>,
+    pub options: &'a SelectOptions,
+    pub selection: &'a Selection,
+}
+
+impl Reporter<'_> {
+    pub fn page(&self, defects: Option<&Defects>, damaged: &[StoreError], sources: &mut Sources) -> Result<Page> {
+        let (overview, is_sample) = self.overview()?;
+        let signatures = self.options.signatures.groups(self.suite)?;
+        let mut plots = vec![curves::features_covered(self)?];
+        if let Some(defects) = defects {
+            plots.push(curves::defects_revealed(self, defects, &overview.hierarchy, signatures.as_deref())?);
+        }
+        let equivalence = match signatures {
+            Some(_) if self.options.signatures.is_given() => "Tests whose signatures are within the given thresholds.",
+            Some(_) => "Tests with the same blocks and def-use pairs, and the same balance at each branch and loop.",
+            None => "Tests with the same count of every feature.",
+        };
+        let mut groups = signatures.unwrap_or_else(|| overview.hierarchy.cut(self.suite.tests.len()));
+        groups.retain(|group| group.len() > 1);
+        groups.sort_by_key(|group| Reverse(group.len()));
+        let metric = Metric::NAMES[self.options.clustering.metric() as usize];
+        Ok(Page {
+            answer: self.answer(),
+            plots,
+            distances: format!("{metric} distances{}", if is_sample { " over a sample of the features" } else { "" }),
+            equivalence: equivalence.into(),
+            contents: Contents { tests: self.rows(&overview, sources)?, groups, gaps: self.gaps(damaged) },
+        })
+    }
+
+    fn chosen(&self) -> impl Iterator<Item = usize> {
+        self.selection.chosen.iter().map(|choice| choice.test)
+    }
+
+    /// With whether its distances rest on a sample of the features.
+    fn overview(&self) -> Result<(Overview, bool)> {
+        let mut is_kept = vec![false; self.suite.tests.len()];
+        self.chosen().chain(self.selection.given.iter().copied()).for_each(|test| is_kept[test] = true);
+        let (matrix, clustering) = (ClusterOptions::matrix(self.features)?, &self.options.clustering);
+        self.suite.progress("Mapping", 0, 1);
+        let space = Space::new(&matrix, clustering.metric());
+        let overview = Overview::build(&space, clustering.linkage(), PURSUED_NEIGHBOURS, &is_kept);
+        self.suite.progress("Mapping", 1, 1);
+        Ok((overview, matrix.is_sample))
+    }
+
+    fn answer(&self) -> Answer {
+        let header = |test: usize| &self.suite.tests[test].header;
+        let seconds = |test| header(test).duration.as_secs_f64();
+        let has_failed = |&test: &usize| header(test).outcome.is_failure();
+        let all = 0..self.suite.tests.len();
+        Answer {
+            kept_tests: self.selection.chosen.len(),
+            all_tests: all.len(),
+            given_tests: self.selection.given.len(),
+            kept_features: self.selection.features_kept,
+            all_features: self.features.unique(),
+            kept_seconds: self.chosen().map(seconds).sum(),
+            all_seconds: all.clone().map(seconds).sum(),
+            kept_failures: self.chosen().filter(has_failed).count(),
+            all_failures: all.filter(has_failed).count(),
+            profile_types: types_name(self.suite.types),
+            commands: commands::to_run(self.suite, self.options),
+        }
+    }
+
+    fn rows(&self, overview: &Overview, sources: &mut Sources) -> Result<Vec<TestRow>> {
+        let suite = self.suite;
+        let mut rows = Vec::new();
+        for (test, code) in sole_code(suite, |checksum| Ok(suite.store.class(checksum)?))?.into_iter().enumerate() {
+            let header = &suite.tests[test].header;
+            rows.push(TestRow {
+                name: header.name.clone(),
+                outcome: header.outcome.name(),
+                failed: header.outcome.is_failure(),
+                seconds: header.duration.as_secs_f32(),
+                rank: None,
+                reason: None,
+                stand_in: overview.stand_ins[test],
+                neighbours: overview.hierarchy.neighbours(test).iter().map(|near| (near.0, near.1 as f32)).collect(),
+                cluster: 0,
+                position: overview.positions[test].map(|point| point.map(|at| at as f32)),
+                sole_code: code.into_iter().map(|code| with_source(code, sources)).collect::<Result<_>>()?,
+            });
+        }
+        for (choice, rank) in self.selection.chosen.iter().zip(1..) {
+            (rows[choice.test].rank, rows[choice.test].reason) = (Some(rank), Some(explain(suite, choice).1));
+        }
+        self.selection.given.iter().for_each(|&test| rows[test].reason = Some("Given as already audited".into()));
+        for (tests, number) in overview.hierarchy.cut(DEFAULT_SAMPLE.tests(rows.len()).unwrap_or(1)).iter().zip(1..) {
+            tests.iter().for_each(|&test| rows[test].cluster = number);
+        }
+        Ok(rows)
+    }
+
+    fn gaps(&self, damaged: &[StoreError]) -> Vec<Gap> {
+        let tests = &self.suite.tests;
+        let of_tests = tests.iter().filter_map(|test| {
+            let (kind, reason) = match &test.state {
+                State::Ok => return None,
+                State::Incomplete(reason) => ("Incomplete profiles", reason.clone()),
+                State::Stale(method) => ("Stale profiles", format!("{method} has changed")),
+            };
+            Some(Gap { kind, name: test.header.name.clone(), reason })
+        });
+        let untraced = BTreeSet::from_iter(tests.iter().flat_map(|test| &test.header.untraced));
+        let untraced =
+            untraced.iter().map(|it| Gap { kind: "Untraced code", name: it.name.clone(), reason: it.reason.clone() });
+        let damaged =
+            damaged.iter().map(|it| Gap { kind: "Damaged tests, left out", name: "".into(), reason: it.to_string() });
+        of_tests.chain(untraced).chain(damaged).collect()
+    }
+}
+
+fn with_source(code: SoleCode, sources: &mut Sources) -> Result<SoleMethod> {
+    let with_text = |&line: &u16| {
+        Ok((line, sources.line(&code.file, line)?.map(|text| text.chars().take(MAX_LINE_CHARS).collect())))
+    };
+    Ok(SoleMethod { lines: code.lines.iter().map(with_text).collect::<Result<_>>()?, name: code.method })
+}

@@ -1,0 +1,42 @@
+//! What a reader sees of a suite's distances: clusters, neighbours, stand-ins and a map.
+
+use crate::scaling::positions;
+use crate::{Hierarchy, Linkage, Space};
+
+/// How many tests are on the map of a suite that is too large for exact distances.
+const MAPPED_SAMPLE: usize = 5_000;
+
+pub struct Overview {
+    pub hierarchy: Hierarchy,
+    /// By test: the nearest of the kept tests.
+    pub stand_ins: Vec<Option<usize>>,
+    /// By test: where it is on the map.
+    pub positions: Vec<Option<[f64; 2]>>,
+}
+
+impl Overview {
+    /// `is_kept` is by test.
+    pub fn build(space: &Space, linkage: Linkage, neighbours: usize, is_kept: &[bool]) -> Self {
+        let count = space.test_count();
+        let (mut stand_ins, mut mapped) = (vec![None; count], None);
+        let hierarchy = Hierarchy::build_showing(space, linkage, neighbours, |tests, distances| {
+            let kept: Vec<_> = (0..tests.len()).filter(|&at| is_kept[tests[at]]).collect();
+            for (at, &test) in tests.iter().enumerate().filter(|&(_, &test)| !is_kept[test]) {
+                let nearest =
+                    kept.iter().min_by(|&&a, &&b| distances.between(at, a).total_cmp(&distances.between(at, b)));
+                stand_ins[test] = nearest.map(|&at| tests[at]);
+            }
+            if tests.len() == count {
+                mapped = Some((tests.to_vec(), positions(distances)));
+            }
+        });
+        let (tests, points) = mapped.unwrap_or_else(|| {
+            let sample: Vec<_> = (0..MAPPED_SAMPLE).map(|at| at * count / MAPPED_SAMPLE).collect();
+            let points = positions(&space.distances(&sample));
+            (sample, points)
+        });
+        let mut positions = vec![None; count];
+        tests.into_iter().zip(points).for_each(|(test, point)| positions[test] = Some(point));
+        Self { hierarchy, stand_ins, positions }
+    }
+}

@@ -1,0 +1,61 @@
+//! The methods whose work a test could observe, by an assertion, output or an exception.
+
+use super::build::Build;
+use difa_model::{Profile, matches_wildcard};
+
+/// Untraced methods, without their descriptors.
+const OBSERVERS: &[&str] = &[
+    "org.junit.*",
+    "junit.*",
+    "org.testng.*",
+    "org.hamcrest.*",
+    "org.assertj.*",
+    "org.mockito.*",
+    "com.google.common.truth.*",
+    "difa.Difa.end",
+    "*.assert*",
+    "java.io.*Writer.*",
+    "java.io.*OutputStream.*",
+    "java.io.PrintStream.*",
+    "java.nio.file.Files.write*",
+    "*Channel.write",
+    "*Logger.*",
+    "java.lang.System.exit",
+    "*Exception.<init>",
+    "*Error.<init>",
+];
+
+/// By method: whether one of its statements is in the slice of an observation. `profile` must have `slicep`.
+pub fn observed_methods(profile: &Profile, build: &Build) -> Vec<bool> {
+    let names = &profile.names;
+    let is_observer = |callee: &String| {
+        OBSERVERS.iter().any(|pattern| matches_wildcard(pattern, callee.split('(').next().unwrap_or_default()))
+    };
+    let is_observer: Vec<_> = names.callees.iter().map(is_observer).collect();
+    // An `assert` that holds calls nothing, so every statement of its method counts.
+    let asserts = |method: u32| {
+        let mut references = build.references(&names.class_of(method).name, &names.methods[method as usize].signature);
+        references.any(|references| references.classes.contains("java.lang.AssertionError"))
+    };
+    let asserts: Vec<_> = (0..names.methods.len() as u32).map(asserts).collect();
+    let mut observes: Vec<_> = names.statements.iter().map(|statement| asserts[statement.method as usize]).collect();
+    for call in profile.untraced_calls.iter().filter(|call| is_observer[call.callee as usize]) {
+        observes[call.statement as usize] = true;
+    }
+
+    let sets = &profile.slicep.sets;
+    let mut is_observed = vec![false; sets.set_count()];
+    for action in profile.slicep.counts.iter().filter(|action| observes[action.to as usize]) {
+        is_observed[action.set as usize] = true;
+    }
+    for (union, parts) in sets.unions.iter().enumerate().rev() {
+        if is_observed[1 + sets.elements as usize + union] {
+            parts.iter().for_each(|&part| is_observed[part as usize] = true);
+        }
+    }
+    let mut methods = vec![false; names.methods.len()];
+    for (statement, &is_observed) in names.statements.iter().zip(&is_observed[1..=sets.elements as usize]) {
+        methods[statement.method as usize] |= is_observed;
+    }
+    methods
+}

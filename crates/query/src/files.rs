@@ -1,0 +1,77 @@
+//! The files of a folder or of a jar, read alike.
+
+use anyhow::{Context, Result};
+use std::fs::File;
+use std::io::{BufReader, Read};
+use std::path::{Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
+use zip::ZipArchive;
+
+/// No class or source file comes near this, and a damaged jar must not fill the memory.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+pub struct Files {
+    root: PathBuf,
+    archive: Option<ZipArchive<BufReader<File>>>,
+    /// From the root, with slashes, sorted.
+    pub names: Vec<String>,
+}
+
+impl Files {
+    /// Lists a folder, a jar, or a single file whose name ends with `extension`.
+    pub fn open(path: &Path, extension: &str) -> Result<Self> {
+        let cannot_read = || format!("cannot read {}: name a folder or a jar", path.display());
+        let mut files = Self { root: path.to_owned(), archive: None, names: Vec::new() };
+        if path.metadata().with_context(cannot_read)?.is_dir() {
+            let is_visible = |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry);
+            for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_visible) {
+                match entry {
+                    Ok(entry) if entry.file_type().is_file() => files.add(entry.path().strip_prefix(path)?),
+                    Err(error) if error.loop_ancestor().is_none() => return Err(error).with_context(cannot_read),
+                    _ => {}
+                }
+            }
+        } else if let Some(name) = path.file_name().filter(|_| path.extension().is_some_and(|end| end == extension)) {
+            files.root.pop();
+            files.add(name.as_ref());
+        } else {
+            let file = BufReader::new(File::open(path).with_context(cannot_read)?);
+            let archive = ZipArchive::new(file).with_context(cannot_read)?;
+            files.names = archive.file_names().map(str::to_owned).collect();
+            files.archive = Some(archive);
+        }
+        files.names.sort();
+        Ok(files)
+    }
+
+    pub fn read(&mut self, name: &str) -> Result<Vec<u8>> {
+        let mut read = || {
+            let file: Box<dyn Read> = match &mut self.archive {
+                Some(archive) => Box::new(archive.by_name(name)?),
+                None => Box::new(File::open(self.root.join(name))?),
+            };
+            let mut bytes = Vec::new();
+            file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+            anyhow::ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is over {} MB", MAX_FILE_BYTES >> 20);
+            Ok(bytes)
+        };
+        read().with_context(|| format!("cannot read {}", self.place(name)))
+    }
+
+    pub fn place(&self, name: &str) -> String {
+        self.root.join(name).display().to_string()
+    }
+
+    fn add(&mut self, relative: &Path) {
+        self.names.push(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
+    }
+}
+
+pub fn is_hidden(entry: &DirEntry) -> bool {
+    entry.file_name().as_encoded_bytes().starts_with(b".")
+}
+
+/// Whether `path` is `tail`, or ends with a slash and `tail`.
+pub fn has_tail(path: &str, tail: &str) -> bool {
+    path.strip_suffix(tail).is_some_and(|head| head.is_empty() || head.ends_with('/'))
+}

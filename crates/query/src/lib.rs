@@ -1,0 +1,21 @@
+//! Answers from stored profiles: slices, information flows, the code that one test alone reaches, and the tests that a
+//! new build can affect. It reads the user's sources and classes, and leaves the store to its caller.
+
+mod affected;
+mod files;
+mod flows;
+mod layout;
+mod lines;
+mod location;
+mod slice;
+mod sole_code;
+mod sources;
+
+pub use affected::{Affected, Build, Recording, affected};
+pub use flows::{FlowQuery, Flows};
+pub use layout::Layout;
+pub use lines::Lines;
+pub use location::{Location, source_path};
+pub use slice::{Direction, SliceStatement, has_action, slice};
+pub use sole_code::{SoleCode, sole_code};
+pub use sources::Sources;

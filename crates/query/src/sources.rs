@@ -1,0 +1,49 @@
+//! The text of source lines.
+
+use crate::Layout;
+use crate::files::{Files, has_tail};
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
+
+pub struct Sources {
+    roots: Vec<Files>,
+    /// By source path. `None` for a file that no root has.
+    lines: FxHashMap<String, Option<Vec<String>>>,
+}
+
+impl Sources {
+    /// Searches the `named` folders and jars in order, and then the build that `here` lies in.
+    pub fn open(named: &[PathBuf], here: &Path) -> Result<Self> {
+        let mut roots = named.iter().map(|path| Files::open(path, "java")).collect::<Result<Vec<_>>>()?;
+        // Sources only illustrate an answer, so a folder that nobody asked for must not fail it.
+        roots.extend(Layout::around(here).source_folders().iter().filter_map(|path| Files::open(path, "java").ok()));
+        Ok(Self { roots, lines: FxHashMap::default() })
+    }
+
+    /// A line of the file at a [`source_path`](crate::source_path), without its indentation.
+    pub fn line(&mut self, path: &str, line: u16) -> Result<Option<&str>> {
+        if !self.lines.contains_key(path) {
+            let lines = self.read(path)?;
+            self.lines.insert(path.to_owned(), lines);
+        }
+        let text = self.lines[path].as_ref().and_then(|lines| lines.get(usize::from(line).checked_sub(1)?));
+        Ok(text.map(String::as_str))
+    }
+
+    fn read(&mut self, path: &str) -> Result<Option<Vec<String>>> {
+        // A root may lie above the root package, or inside the file's own package.
+        let find = |is_file: &dyn Fn(&str) -> bool| {
+            self.roots.iter().enumerate().find_map(|(root, files)| {
+                Some((root, files.names.iter().filter(|name| is_file(name)).min_by_key(|name| name.len())?.clone()))
+            })
+        };
+        let Some((root, name)) = find(&|name| has_tail(name, path)).or_else(|| find(&|name| has_tail(path, name)))
+        else {
+            return Ok(None);
+        };
+        let text = String::from_utf8_lossy(&self.roots[root].read(&name)?).replace("\r\n", "\n");
+        // JLS 3.4: a carriage return alone ends a line too.
+        Ok(Some(text.split(['\n', '\r']).map(|line| line.trim().replace('\t', " ")).collect()))
+    }
+}

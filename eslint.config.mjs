@@ -1,0 +1,8 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  { ignores: ["target", "work", ".venv", "fuzz"] },
+  js.configs.recommended,
+  { files: ["crates/report/page/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+];
