@@ -1,14 +1,17 @@
 //! Follows a path's number through its method's plan, and compiles the steps on the way.
 
+mod calls;
+mod steps;
+
 use crate::control::ControlFlow;
 use crate::hierarchy::Hierarchy;
 use crate::history::Role;
-use crate::path::{Call, End, Holder, Op, Path, register};
+use crate::path::{End, Holder, Op, Path, register};
 use crate::program::{Class, Method, Program};
 use crate::symbolic::{Builder, Counts, Symbolic};
 use crate::symbols::{Symbols, VariableKey};
 use difa_model::{BlockInfo, ClassInfo, Place, ProfileType, ProfileTypes};
-use difa_trace::{CallKind, CallSite, Detail, FieldRef, MethodPlan, Model, Operation, Source, Start, Step};
+use difa_trace::{Detail, FieldRef, MethodPlan, Operation, Source, Start, Step};
 use rustc_hash::FxHashMap;
 
 /// What the probes report, and what is to be computed from it.
@@ -296,219 +299,7 @@ impl<'p> Compiler<'p> {
         self.out.open_decisions();
         End::Failure { in_call }
     }
-
-    fn run(&mut self, step: &Step, is_resumed: bool) {
-        let statement = self.statement(step);
-        let action = Counts { action: Some(statement), written: None };
-        match step.operation {
-            Operation::Compute { pops, pushes } => {
-                let value = self.out.consume(statement, pops.into());
-                self.out.push(value, pushes);
-            }
-            Operation::Duplicate { copied, skipped } => {
-                let stack = &mut self.out.stack;
-                let (from, to) = (stack.len() - usize::from(copied), stack.len() - usize::from(copied + skipped));
-                stack.extend_from_within(from..);
-                stack[to..].rotate_right(copied.into());
-            }
-            Operation::Swap => {
-                let top = self.out.stack.len() - 1;
-                self.out.stack.swap(top - 1, top);
-            }
-            Operation::Discard(slots) => drop(self.out.pop(slots.into())),
-            Operation::Load { slot, size, variable } => {
-                let value = self.read_local(statement, slot, variable);
-                self.out.push(value, size);
-            }
-            Operation::Store { slot, size, variable } => {
-                let value = self.out.consume(statement, size.into());
-                self.write_local(statement, slot, variable, value);
-            }
-            Operation::Increment { slot, variable } => {
-                let value = self.read_local(statement, slot, variable);
-                self.write_local(statement, slot, variable, value);
-            }
-            Operation::GetField { field, size, object } => {
-                let (slot, variable) = self.field(field, object == Source::None);
-                let (read, holder, to) = (self.read(statement), self.field_holder(object), self.out.temporary());
-                self.out.ops.push(Op::ReadField { read, holder, slot, to });
-                self.out.stack.push(Symbolic::in_register(to));
-                let mut value = self.out.consume(statement, field_operand_slots(object, 1));
-                value.add_variable(variable);
-                self.out.push(value, size);
-            }
-            Operation::PutField { field, size, object, is_early } => {
-                let (slot, variable) = self.field(field, object == Source::None);
-                let value = self.out.consume(statement, field_operand_slots(object, size));
-                if !is_early {
-                    let from =
-                        self.out.assign_temporary(value, Role::Written, Counts { written: Some(variable), ..action });
-                    let holder = self.field_holder(object);
-                    self.out.ops.push(Op::WriteField { holder, slot, from });
-                } else if object == Source::None {
-                    self.out.ops.push(Op::RewriteStaticIfUndone { slot, from: register::RESULT });
-                }
-            }
-            Operation::LoadElement { size } => {
-                let (read, operand) = (self.read(statement), self.take_operands(2));
-                let (to, contents) = (self.out.temporary(), self.out.temporary());
-                self.out.ops.push(Op::ReadElement { read, operand, to });
-                self.out.stack.extend([to, contents].map(Symbolic::in_register));
-                let value = self.out.consume(statement, 4);
-                self.out.push(value, size);
-            }
-            Operation::StoreElement { size } => {
-                let value = self.out.consume(statement, 2 + usize::from(size));
-                let (from, operand) = (self.out.assign_temporary(value, Role::Written, action), self.take_operands(2));
-                self.out.ops.push(Op::WriteElement { operand, from });
-            }
-            Operation::Call(site) => self.finish_call(statement, &self.plan.calls[site as usize], is_resumed),
-            Operation::Branch { pops, .. } => self.decide(statement, step, pops),
-            Operation::Switch(_) => self.decide(statement, step, 1),
-            Operation::Jsr(_) => {
-                let address = self.out.consume(statement, 0);
-                self.out.push(address, 1);
-            }
-            Operation::Return { size } => {
-                let value = self.out.consume(statement, size.into());
-                self.out.stack.clear();
-                self.out.assign(register::RESULT, value, Role::Returned, action);
-            }
-            Operation::Goto(_) | Operation::Ret | Operation::Throw => {}
-        }
-    }
-
-    fn decide(&mut self, statement: u32, step: &Step, slots: u8) {
-        match &self.method.control {
-            Some(control) => self.out.decide(statement, slots.into(), control.decision(step.block)),
-            None => drop(self.out.pop(slots.into())),
-        }
-    }
-
-    fn read_local(&mut self, statement: u32, slot: u16, variable: Option<u32>) -> Symbolic {
-        let mut value = self.out.instruction(statement, [Symbolic::in_register(local(slot))]);
-        if let Some(variable) = variable {
-            value.add_variable(self.local_variable(variable));
-            match self.writers.get(&slot) {
-                Some(&writer) => self.path.def_uses.push((writer, statement)),
-                None if self.wanted.def_uses => {
-                    let read = self.read(statement);
-                    self.path.local_reads.push((read, local(slot)));
-                }
-                None => {}
-            }
-        }
-        value
-    }
-
-    fn write_local(&mut self, statement: u32, slot: u16, variable: Option<u32>, value: Symbolic) {
-        let counts =
-            Counts { action: Some(statement), written: variable.map(|variable| self.local_variable(variable)) };
-        self.out.assign(local(slot), value, Role::Written, counts);
-        self.writers.insert(slot, statement);
-    }
-
-    /// Takes a call's operands off the stack, into the registers where the callee or a model will look for them.
-    fn prepare_call(&mut self, statement: u32, site: &CallSite, is_cut: bool) -> u32 {
-        let first_operand = self.path.operands;
-        let mut arguments = Vec::new();
-        if self.wanted.values() {
-            let first = self.out.stack.len() - argument_slots(site);
-            let needs_each = is_cut || matches!(site.model, Model::Lambda(_));
-            let mut slot = first;
-            for argument in &site.arguments {
-                let holder = match self.holder(argument.source) {
-                    // At a cut, the operands before the call's own are dropped.
-                    Holder::Operand(operand) if is_cut => Holder::Operand(operand - first_operand),
-                    holder => holder,
-                };
-                arguments.push((self.out.stack_register(slot), holder));
-                if needs_each {
-                    let value = std::mem::take(&mut self.out.stack[slot]);
-                    self.out.stack[slot] = self.out.instruction(statement, [value]);
-                }
-                slot += usize::from(argument.size);
-            }
-            if needs_each {
-                self.out.settle_stack(first);
-            }
-            self.compute_call_history(statement, site, is_cut);
-        }
-        if is_cut {
-            self.path.kept_operands = self.path.operands - first_operand;
-        }
-        let callee = self.symbols.method(&site.owner, &site.signature);
-        let function = match &site.model {
-            Model::Lambda(body) => self.symbols.method(&self.class.name, body),
-            Model::MethodReference(signature) => self.symbols.method("", signature),
-            _ => callee,
-        };
-        self.path.calls.push(Call {
-            statement,
-            kind: site.kind,
-            model: site.model.clone(),
-            callee,
-            signature: self.symbols.methods[callee].1,
-            function,
-            is_library: site.owner.starts_with("java."),
-            is_stream: site.owner.starts_with("java.util.stream."),
-            arguments,
-            known_target: None.into(),
-        });
-        self.path.calls.len() as u32 - 1
-    }
-
-    fn compute_call_history(&mut self, statement: u32, site: &CallSite, is_cut: bool) {
-        let mut history = self.out.consume(statement, argument_slots(site));
-        for field in
-            self.class.fields.iter().filter(|field| site.model == Model::ReadsFields && field.access & STATIC == 0)
-        {
-            let field = FieldRef {
-                owner: self.class.name.clone(),
-                name: field.name.clone(),
-                descriptor: field.descriptor.clone(),
-            };
-            history.add_variable(resolve_field(self.hierarchy, self.symbols, self.loader, &field, false).1);
-        }
-        let is_static = is_cut && site.kind == CallKind::Static && self.wanted.slices;
-        match site.arguments.len() {
-            // The one argument already has the site.
-            1 if is_cut && site.model != Model::ReadsFields => {
-                self.out.copy(self.out.stack_register(self.out.stack.len()), register::CALL)
-            }
-            _ => self.out.assign(register::CALL, history, Role::Computed, Counts::default()),
-        }
-        if is_static && site.arguments.is_empty() {
-            self.out.copy(register::CALL, register::SITE);
-        } else if is_static {
-            let site = self.out.consume(statement, 0);
-            self.out.assign(register::SITE, site, Role::Computed, Counts::default());
-        }
-    }
-
-    fn begin_call(&mut self, statement: u32, site: &CallSite, is_resumed: bool) {
-        if is_resumed {
-            self.out.pop(argument_slots(site));
-            self.take_operands(site.arguments.iter().filter(|argument| argument.source == Source::Event).count() as u32);
-        } else {
-            let call = self.prepare_call(statement, site, false);
-            self.out.ops.push(Op::BeginCall { call });
-        }
-    }
-
-    fn finish_call(&mut self, statement: u32, site: &CallSite, is_resumed: bool) {
-        self.begin_call(statement, site, is_resumed);
-        self.out.before_overwriting(register::RESULT);
-        let result = self.holder(site.result);
-        self.out.ops.push(Op::FinishCall { result, binds_this: site.kind == CallKind::Delegation });
-        // A lambda carries its captured values apart, so that each reaches only its own parameter.
-        let given = (!matches!(site.model, Model::Lambda(_))).then(|| Symbolic::in_register(register::RESULT));
-        let value = self.out.instruction(statement, given);
-        self.out.push(value, site.result_size);
-    }
 }
-
-const STATIC: u16 = 0x0008;
 
 fn local(slot: u16) -> u32 {
     register::FIRST_LOCAL + u32::from(slot)
@@ -516,10 +307,6 @@ fn local(slot: u16) -> u32 {
 
 fn field_operand_slots(object: Source, value_size: u8) -> usize {
     usize::from(object != Source::None) + usize::from(value_size)
-}
-
-fn argument_slots(site: &CallSite) -> usize {
-    site.arguments.iter().map(|argument| usize::from(argument.size)).sum()
 }
 
 fn resolve_field(

@@ -161,6 +161,7 @@ impl Program {
         match meaning {
             _ if self.methods[method as usize].kind == MethodKind::Initializer => Routine::No,
             Meaning::Enter => Routine::Enter,
+            Meaning::Return => Routine::Return,
             Meaning::Path(path) => match &self.paths[path as usize] {
                 Path { returns_to: Some(_), .. } => Routine::No,
                 Path { end: End::Call(call), calls, .. } if calls[*call as usize].kind == CallKind::Delegation => {

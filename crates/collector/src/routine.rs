@@ -22,13 +22,16 @@ pub fn count_routine_events(program: &Program, thread: &mut Thread, tally: &mut 
             callers[depth] = std::mem::replace(&mut current, (event.method, false));
             depth += 1;
         } else {
-            let Meaning::Path(path) = event.meaning else { break };
             let returns = event.routine == Routine::Return;
             let is_routine = event.routine != Routine::No && event.method == current.0 && !(returns && depth == 0);
-            let Some(state) = tally.paths.get_mut(path as usize).filter(|state| is_routine && state.runs > 0) else {
-                break;
-            };
-            state.runs += 1;
+            match event.meaning {
+                Meaning::Path(path) if is_routine => match tally.paths.get_mut(path as usize) {
+                    Some(state) if state.runs > 0 => state.runs += 1,
+                    _ => break,
+                },
+                Meaning::Return if is_routine => {}
+                _ => break,
+            }
             depth -= usize::from(returns);
             current = if returns { callers[depth] } else { (current.0, event.routine == Routine::Delegate) };
         }

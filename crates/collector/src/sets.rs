@@ -353,7 +353,7 @@ mod tests {
             state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
             (state >> 33) as usize % below
         };
-        for round in 0..6000 {
+        for round in 0..6000usize {
             let element = (random(24) * (1 + round / 1500).pow(7)) as u32;
             let (a, b) = (&made[random(made.len())], &made[random(made.len())]);
             made.push(match round % 3 {

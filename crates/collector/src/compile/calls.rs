@@ -1,0 +1,114 @@
+//! Compiles the two halves of a call: handing over its operands, and taking its result.
+
+use super::{Compiler, resolve_field};
+use crate::history::Role;
+use crate::path::{Call, Holder, Op, register};
+use crate::symbolic::{Counts, Symbolic};
+use difa_trace::{CallKind, CallSite, FieldRef, Model, Source};
+
+const STATIC: u16 = 0x0008;
+
+impl Compiler<'_> {
+    /// Takes a call's operands off the stack, into the registers where the callee or a model will look for them.
+    pub(super) fn prepare_call(&mut self, statement: u32, site: &CallSite, is_cut: bool) -> u32 {
+        let first_operand = self.path.operands;
+        let mut arguments = Vec::new();
+        if self.wanted.values() {
+            let first = self.out.stack.len() - argument_slots(site);
+            let needs_each = is_cut || matches!(site.model, Model::Lambda(_));
+            let mut slot = first;
+            for argument in &site.arguments {
+                let holder = match self.holder(argument.source) {
+                    // At a cut, the operands before the call's own are dropped.
+                    Holder::Operand(operand) if is_cut => Holder::Operand(operand - first_operand),
+                    holder => holder,
+                };
+                arguments.push((self.out.stack_register(slot), holder));
+                if needs_each {
+                    let value = std::mem::take(&mut self.out.stack[slot]);
+                    self.out.stack[slot] = self.out.instruction(statement, [value]);
+                }
+                slot += usize::from(argument.size);
+            }
+            if needs_each {
+                self.out.settle_stack(first);
+            }
+            self.compute_call_history(statement, site, is_cut);
+        }
+        if is_cut {
+            self.path.kept_operands = self.path.operands - first_operand;
+        }
+        let callee = self.symbols.method(&site.owner, &site.signature);
+        let function = match &site.model {
+            Model::Lambda(body) => self.symbols.method(&self.class.name, body),
+            Model::MethodReference(signature) => self.symbols.method("", signature),
+            _ => callee,
+        };
+        self.path.calls.push(Call {
+            statement,
+            kind: site.kind,
+            model: site.model.clone(),
+            callee,
+            signature: self.symbols.methods[callee].1,
+            function,
+            is_library: site.owner.starts_with("java."),
+            is_stream: site.owner.starts_with("java.util.stream."),
+            arguments,
+            known_target: None.into(),
+        });
+        self.path.calls.len() as u32 - 1
+    }
+
+    fn compute_call_history(&mut self, statement: u32, site: &CallSite, is_cut: bool) {
+        let mut history = self.out.consume(statement, argument_slots(site));
+        for field in
+            self.class.fields.iter().filter(|field| site.model == Model::ReadsFields && field.access & STATIC == 0)
+        {
+            let field = FieldRef {
+                owner: self.class.name.clone(),
+                name: field.name.clone(),
+                descriptor: field.descriptor.clone(),
+            };
+            history.add_variable(resolve_field(self.hierarchy, self.symbols, self.loader, &field, false).1);
+        }
+        let is_static = is_cut && site.kind == CallKind::Static && self.wanted.slices;
+        match site.arguments.len() {
+            // The one argument already has the site.
+            1 if is_cut && site.model != Model::ReadsFields => {
+                self.out.copy(self.out.stack_register(self.out.stack.len()), register::CALL)
+            }
+            _ => self.out.assign(register::CALL, history, Role::Computed, Counts::default()),
+        }
+        if is_static && site.arguments.is_empty() {
+            self.out.copy(register::CALL, register::SITE);
+        } else if is_static {
+            let site = self.out.consume(statement, 0);
+            self.out.assign(register::SITE, site, Role::Computed, Counts::default());
+        }
+    }
+
+    pub(super) fn begin_call(&mut self, statement: u32, site: &CallSite, is_resumed: bool) {
+        if is_resumed {
+            self.out.pop(argument_slots(site));
+            self.take_operands(site.arguments.iter().filter(|argument| argument.source == Source::Event).count() as u32);
+        } else {
+            let call = self.prepare_call(statement, site, false);
+            self.out.ops.push(Op::BeginCall { call });
+        }
+    }
+
+    pub(super) fn finish_call(&mut self, statement: u32, site: &CallSite, is_resumed: bool) {
+        self.begin_call(statement, site, is_resumed);
+        self.out.before_overwriting(register::RESULT);
+        let result = self.holder(site.result);
+        self.out.ops.push(Op::FinishCall { result, binds_this: site.kind == CallKind::Delegation });
+        // A lambda carries its captured values apart, so that each reaches only its own parameter.
+        let given = (!matches!(site.model, Model::Lambda(_))).then(|| Symbolic::in_register(register::RESULT));
+        let value = self.out.instruction(statement, given);
+        self.out.push(value, site.result_size);
+    }
+}
+
+fn argument_slots(site: &CallSite) -> usize {
+    site.arguments.iter().map(|argument| usize::from(argument.size)).sum()
+}
