@@ -21,7 +21,9 @@ impl Completions {
         // The generator would panic at a closed pipe.
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut crate::Arguments::command(), "difa-profile", &mut script);
-        std::io::stdout().write_all(&script)?;
+        // Its Bash script takes the hyphen of our name for a subcommand in half the places, and then completes nothing.
+        let script = String::from_utf8(script)?.replace("difa__subcmd__profile", "difa__profile");
+        std::io::stdout().write_all(script.as_bytes())?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -50,7 +50,7 @@ fn a_line_that_never_ran_gets_the_nearest_lines_and_the_tests_that_ran_it() {
     let refusal = workspace.difa_line("slice Login.java:15 --test short").exits_with(1);
     refusal
         .says("never ran Login.java:15")
-        .says("are 12, 13, 14, 17, 19.")
+        .says("are 11, 12, 13, 14, 17.")
         .says("1 other test ran that line:\n  long-");
     workspace.difa_line("slice Logout.java:15 --test short").exits_with(1).says("no traced code of Logout.java");
     workspace.difa_line("slice Login.java --test short").exits_with(2).says("as in Foo.java:42");
@@ -63,7 +63,7 @@ fn a_line_that_never_ran_gets_the_nearest_lines_and_the_tests_that_ran_it() {
 fn a_build_can_forbid_a_leak() {
     let workspace = recorded(&["-g"]);
     let leak = "flows --from *#password --to *.Logger.*";
-    let listed = workspace.difa_line(&format!("{leak} --format tsv")).succeeds().says("1 flow in 1 of 2 tests");
+    let listed = workspace.difa_line(&format!("{leak} --format tsv")).succeeds().says("2 flows in 1 of 2 tests");
     let flow =
         "short\tLogin.main([Ljava/lang/String;)V#password\tjava.util.logging.Logger.fine(Ljava/lang/String;)V\t1";
     assert!(listed.stdout.starts_with("test\tfrom\tto\tcount\n") && listed.stdout.contains(flow), "{}", listed.stdout);

@@ -57,7 +57,7 @@ impl Graph {
         let (mut pending, mut seen, mut names) = (vec![from], vec![false; self.nodes.len()], BTreeSet::new());
         while let Some(node) = pending.pop() {
             let entry = &self.nodes[node];
-            if !std::mem::replace(&mut seen[node], true) && !(is_flow && entry.is_slice_only) {
+            if !(std::mem::replace(&mut seen[node], true) || is_flow && entry.is_slice_only) {
                 names.extend(if is_flow { &entry.variable } else { &entry.statement });
                 pending.extend(&entry.depends_on);
             }
