@@ -179,8 +179,10 @@ class Study:
     def evaluate(self) -> None:
         evaluate = ["evaluate", "--defects", str(self.work / "defects.tsv"), "--metric", self.subject.metric]
         evaluate += ["--replications", str(self.options.replications), "--plot", str(self.work / "evaluation.svg")]
-        (self.work / "evaluation.tsv").write_bytes(subprocess.check_output(self.difa(*evaluate, "--format", "tsv")))
-        print(f"\nThe techniques are compared in evaluation.tsv and evaluation.svg, in {self.work}")
+        cost, output = measure(self.difa(*evaluate, "--format", "tsv"))
+        (self.work / "evaluation.tsv").write_bytes(output)
+        print(f"\nEvaluating took {cost.seconds:.0f} s, {cost.cpu_seconds:.0f} s of CPU and {cost.peak_mib:.0f} MiB.")
+        print(f"The techniques are compared in evaluation.tsv and evaluation.svg, in {self.work}")
 
     def report(self, file: str, columns: list[str], rows: Sequence[Sequence[object]]) -> None:
         """Prints a table, and keeps it in the work folder."""
