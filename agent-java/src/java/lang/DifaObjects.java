@@ -1,7 +1,6 @@
 package java.lang;
 
 import java.lang.ref.WeakReference;
-import java.util.Arrays;
 import jdk.internal.vm.annotation.DontInline;
 
 /**
@@ -17,6 +16,7 @@ final class DifaObjects {
     private static final int FIRST_ID = 2;
     private static final int MOST_IDS = 1 << 28;
     private static final int LARGE_TABLE = 1 << 20;
+    private static final int SKIPPED_WHEN_FULL = 1 << 20;
 
     /** At the peak, during a sweep. */
     private static final int BYTES_FOR_EACH_ID = 96;
@@ -24,7 +24,10 @@ final class DifaObjects {
     /** Made ahead, as there may be no room for it when it is needed. */
     private static final String HEAP_IS_FULL = "the heap had no room for the agent's table of objects: raise -Xmx";
 
-    private static DifaObjects table = new DifaObjects(1 << 13);
+    /** Replaces cleared references before a sweep allocates, as they take more room than it needs. */
+    private static final WeakReference<?> DEAD = new WeakReference<>(null);
+
+    private static DifaObjects table = new DifaObjects(1 << 14);
 
     /** Ids that can be given out, last first. Guarded by the lock, as are the fields below. */
     private static int[] free = new int[0];
@@ -34,7 +37,10 @@ final class DifaObjects {
     /** Found dead by the last sweep. They wait for the next, as a path that is not yet reported may still name them. */
     private static int[] dying = new int[0];
 
-    /** After a sweep has run out of memory, each new try would force a full collection, so none is made for a while. */
+    /**
+     * After a sweep has found no room, each new try would force a full collection, so none is made for a while, or
+     * until the next test.
+     */
     private static int sweepsToSkip;
 
     private static int faultedTest = -1;
@@ -81,7 +87,7 @@ final class DifaObjects {
         synchronized (DifaThreads.LOCK) {
             int id = find(object);
             try {
-                if (id == NO_ID && (freeCount > 0 || sweep())) {
+                if (id == NO_ID && (freeCount > 0 || sweep() || dying.length > 0 && sweep())) {
                     WeakReference<?> reference = new WeakReference<>(object);
                     long hash = System.identityHashCode(object);
                     id = free[--freeCount];
@@ -90,7 +96,7 @@ final class DifaObjects {
                 }
             } catch (OutOfMemoryError full) {
                 // The program may have room enough without us, so it must not see this error.
-                sweepsToSkip = 1 << 20;
+                sweepsToSkip = SKIPPED_WHEN_FULL;
             }
             if (id == NO_ID && faultedTest != DifaTests.lastTest) {
                 faultedTest = DifaTests.lastTest;
@@ -112,44 +118,55 @@ final class DifaObjects {
     private static boolean sweep() {
         DifaObjects old = table;
         int size = old.references.length;
-        if (sweepsToSkip > 0) {
+        if (sweepsToSkip > 0 && faultedTest == DifaTests.lastTest) {
             sweepsToSkip--;
             return false;
         }
+        sweepsToSkip = 0;
         boolean isCrowded = old.isCrowded() && (!collectGarbageBeforeGrowing(size) || old.isCrowded());
-        boolean grows = (isCrowded || dying.length < size / 8) && size < MOST_IDS;
-        int[] nowDying = new int[size];
         int nowDyingCount = 0;
+        int unused = 0;
         for (int id = FIRST_ID; id < size; id++) {
+            unused += old.references[id] == null ? 1 : 0;
             if (old.references[id] != null && old.references[id].get() == null) {
-                nowDying[nowDyingCount++] = id;
+                old.references[id] = DEAD;
+                nowDyingCount++;
             }
+        }
+        boolean grows = (isCrowded || unused < size / 16) && size < MOST_IDS && !growthPasses(size, 2.0 / 3);
+        if (!grows && unused + nowDyingCount < size / 8) {
+            sweepsToSkip = SKIPPED_WHEN_FULL;
+            return false;
         }
         DifaObjects fresh = new DifaObjects(grows ? 2 * size : size);
-        int[] nowFree = new int[fresh.references.length];
-        int nowFreeCount = 0;
         System.arraycopy(old.references, 0, fresh.references, 0, size);
-        for (int id = nowFree.length - 1; id >= FIRST_ID; id--) {
+        unused += fresh.references.length - size;
+        // An id comes back two sweeps later at the soonest, so half are kept for the next, or it would have to grow.
+        int[] nowFree = new int[Math.min(unused, (unused + nowDyingCount) / 2)];
+        for (int id = FIRST_ID, at = nowFree.length; at > 0; id++) {
             if (fresh.references[id] == null) {
-                nowFree[nowFreeCount++] = id;
+                nowFree[--at] = id;
             }
         }
-        for (int index = 0; index < nowDyingCount; index++) {
-            fresh.references[nowDying[index]] = null;
+        int[] nowDying = new int[nowDyingCount];
+        for (int id = FIRST_ID, at = 0; at < nowDyingCount; id++) {
+            if (fresh.references[id] == DEAD) {
+                fresh.references[id] = null;
+                nowDying[at++] = id;
+            }
         }
         for (long entry : old.entries) {
             if (fresh.references[(int) entry] != null) {
                 fresh.insert(entry);
             }
         }
-        nowDying = Arrays.copyOf(nowDying, nowDyingCount);
         if (dying.length > 0) {
             DifaThreads.drainAll();
             DifaNative.bury(dying, dying.length);
         }
         table = fresh;
         free = nowFree;
-        freeCount = nowFreeCount;
+        freeCount = nowFree.length;
         dying = nowDying;
         return freeCount > 0;
     }
@@ -159,7 +176,16 @@ final class DifaObjects {
         for (WeakReference<?> reference : references) {
             alive += reference != null && reference.get() != null ? 1 : 0;
         }
-        return alive > references.length / 3;
+        // Frequent sweeps are better than a table for which there may be no room.
+        return alive > (isHeapTight(references.length) ? references.length / 4 * 3 : references.length / 3);
+    }
+
+    private static boolean isHeapTight(int size) {
+        return growthPasses(size, 0.25);
+    }
+
+    private static boolean growthPasses(int size, double shareOfHeap) {
+        return 2L * size * BYTES_FOR_EACH_ID > shareOfHeap * Runtime.getRuntime().maxMemory();
     }
 
     /**
@@ -168,8 +194,7 @@ final class DifaObjects {
      */
     private static boolean collectGarbageBeforeGrowing(int size) {
         long start = System.nanoTime();
-        boolean isHeapTight = 2L * size * BYTES_FOR_EACH_ID > Runtime.getRuntime().maxMemory() / 4;
-        if (!isHeapTight && (size < LARGE_TABLE || start - nextCollection < 0)) {
+        if (!isHeapTight(size) && (size < LARGE_TABLE || start - nextCollection < 0)) {
             return false;
         }
         System.gc();
