@@ -166,8 +166,10 @@ impl Axes {
         let corners: Vec<_> =
             series.points.iter().map(|point| format!("{:.1},{:.1}", self.x(point.x), self.y(point.y))).collect();
         let mut svg = line(series, &corners.join(" "));
-        // A long curve gets only enough markers to identify it.
-        for point in series.points.iter().step_by(series.points.len().div_ceil(10).max(1)) {
+        // A long curve gets only enough markers to identify it, and at other points than the curves beside it.
+        let stride = if series.points.len() > 12 { series.points.len() / 3 } else { 1 };
+        let first = series.style.unwrap_or(0) % STYLES.len() * stride / STYLES.len();
+        for point in series.points.iter().skip(first + stride / 2).step_by(stride) {
             let x = self.x(point.x);
             if point.margin > 0.0 {
                 let (low, high) = (self.y(point.y - point.margin), self.y(point.y + point.margin));
