@@ -170,8 +170,7 @@ impl<'p> Compiler<'p> {
     }
 
     fn statement(&mut self, step: &Step) -> u32 {
-        let place = step.line.map_or_else(|| Place::Block(self.blocks()[usize::from(step.block)].offset), Place::Line);
-        self.symbols.statements.number(&(self.method.name, place))
+        self.symbols.statements.number(&(self.method.name, place_of(step, self.blocks())))
     }
 
     fn local_variable(&mut self, variable: u32) -> u32 {
@@ -319,4 +318,8 @@ fn resolve_field(
     let resolved = hierarchy.resolve(loader, field, is_static);
     let (class, name) = (symbols.texts.number(&resolved.declaring_class), symbols.texts.number(&field.name));
     (resolved.slot, symbols.variables.number(&VariableKey::Field { class, name, is_test_code: resolved.is_test_code }))
+}
+
+pub fn place_of(step: &Step, blocks: &[BlockInfo]) -> Place {
+    step.line.map_or_else(|| Place::Block(blocks[usize::from(step.block)].offset), Place::Line)
 }

@@ -282,6 +282,7 @@ impl Machine<'_> {
         let handler = self.program.plan(method).steps[step as usize].block;
         let edge = (self.program.block(method, surfaced), self.program.block(method, handler));
         *self.test.tally.tables.edges.entry(edge).or_default() += 1;
+        let catcher = self.program.statement(method, step);
         let method = &self.program.methods[method as usize];
         let Some(flow): Option<&ControlFlow> = method.control.as_ref() else { return };
         let (first_stack_register, until) = (method.first_stack_register, flow.handler_decision(surfaced, handler));
@@ -291,11 +292,7 @@ impl Machine<'_> {
         let caught =
             Value { history: self.test.histories.union(thrown.history, control.history), origin: thrown.origin };
         self.thread.registers[(first_register + first_stack_register) as usize] = caught;
-        thrown
-            .origin
-            .statement()
-            .into_iter()
-            .for_each(|thrower| self.test.tally.tables.depend(control.origin, thrower));
+        self.test.tally.tables.depend(control.origin, catcher);
         self.run().open_decision(until, Value { origin: thrown.origin.with_role(Role::Decided), ..caught });
     }
 }

@@ -253,4 +253,10 @@ impl Program {
         let offset = self.info(method).blocks[usize::from(block)].offset;
         self.symbols.blocks.number(&(self.methods[method as usize].name, offset))
     }
+
+    /// The statement of a method's step, as a number in [`Symbols`].
+    pub fn statement(&mut self, method: u32, step: u32) -> u32 {
+        let place = compile::place_of(&self.plan(method).steps[step as usize], &self.info(method).blocks);
+        self.symbols.statements.number(&(self.methods[method as usize].name, place))
+    }
 }

@@ -4,7 +4,7 @@ use crate::options::{SourceOption, StoreOption, require_types};
 use crate::output::{Format, FormatOption, Table, one_line};
 use crate::suite::warn_of_gaps;
 use anyhow::{Result, bail};
-use difa_model::{DependenceKind, Names, Profile, ProfileType};
+use difa_model::{DependenceKind, Names, Profile, ProfileType, Statement};
 use difa_query::{Direction, Lines, Location, SliceStatement, Sources, has_action, slice};
 use difa_store::Store;
 use std::io::{BufWriter, Write};
@@ -97,13 +97,21 @@ fn print_text(members: &[SliceStatement], names: &Names, lines: &Lines, sources:
             for member in in_file {
                 let (file, line) = lines.of(member.statement);
                 let source = line.map(|line| sources.line(file, line)).transpose()?.flatten().map(str::to_owned);
-                let text = one_line(&source.unwrap_or_else(|| names.statement(member.statement)));
+                let text = one_line(&source.unwrap_or_else(|| short_name(names, member.statement)));
                 let (line, count) = (line.map(|line| line.to_string()).unwrap_or_default(), member.count);
                 writeln!(out, "  {line:>6}  {:7}  {count:>width$}x  {text}", member.via.map_or("", kind_name))?;
             }
         }
     }
     Ok(out.flush()?)
+}
+
+/// The file and the line are printed beside it, so the package and the descriptor would only make it hard to read.
+fn short_name(names: &Names, statement: u32) -> String {
+    let Statement { method, place } = names.statements[statement as usize];
+    let class = names.class_of(method).name.rsplit('.').next().unwrap_or_default();
+    let method = names.methods[method as usize].signature.split('(').next().unwrap_or_default();
+    format!("{class}.{method}{place}")
 }
 
 fn kind_name(kind: DependenceKind) -> &'static str {

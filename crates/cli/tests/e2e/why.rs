@@ -29,7 +29,7 @@ fn a_slice_is_ordered_by_distance_and_says_how_each_line_came_in() {
     assert_eq!(tsv, "statement\tfile\tline\tcount\nLogin.main([Ljava/lang/String;)V:20\tLogin.java\t20\t1\n");
 
     let text = |options: &str| workspace.difa_line(&format!("{slice} {options}")).succeeds().stdout;
-    assert!(text("").contains("14  control  1x  Login.main([Ljava/lang/String;)V:14\n"), "{}", text(""));
+    assert!(text("").contains("14  control  1x  Login.main:14\n"), "{}", text(""));
     let source = std::fs::read_to_string(fixture("why/Login.java")).unwrap();
     workspace.write("sources/Login.java", &source);
     Finished::of(workspace.command(&Jdk::default().tool("jar")).args(["cf", "sources.jar", "-C", "sources", "."]))
@@ -42,6 +42,15 @@ fn a_slice_is_ordered_by_distance_and_says_how_each_line_came_in() {
     workspace.write("src/main/java/Login.java", source.replace('\n', "\r\n"));
     assert_eq!(text(""), with_source);
     workspace.difa_line(&format!("{slice} --source nowhere")).exits_with(1).says("cannot read nowhere");
+}
+
+#[test]
+fn the_decision_around_a_catch_is_next_to_the_handler_and_far_from_the_throw() {
+    let workspace = Workspace::new();
+    Finished::of(workspace.command("javac").args(["-d", "classes"]).arg(fixture("why/Caught.java"))).succeeds();
+    workspace.difa_line("run --test caught -- java -cp classes Caught").succeeds();
+    assert_eq!(lines(&workspace, "slice Caught.java:3 --test caught"), "3 7 13 11");
+    assert_eq!(lines(&workspace, "slice Caught.java:14 --test caught --depth 1"), "14 3 11");
 }
 
 #[test]
