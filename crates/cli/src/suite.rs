@@ -4,11 +4,17 @@ use crate::options::{ProfileOption, StoreOption};
 use crate::output::one_line;
 use crate::tables::Record;
 use anyhow::{Result, anyhow, bail};
-use difa_features::{Features, Source};
+use difa_features::{Features, MergedPairs, Source};
 use difa_model::{Factored, Profile, ProfileType, ProfileTypes, TestHeader};
 use difa_store::{State, Store, StoredTest};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use std::hash::Hash;
 use std::sync::Mutex;
+use std::time::Duration;
+use xxhash_rust::xxh3::Xxh3;
+
+/// A quicker merge is not worth its room in the store.
+const SLOW_MERGE: Duration = Duration::from_secs(1);
 
 pub struct Suite {
     pub store: Store,
@@ -36,6 +42,13 @@ impl Suite {
     /// The merged features of all of `types`. For one type alone, call `Features::merge(&suite, kind.into())`.
     pub fn features(&self) -> Result<Features<'_>> {
         Features::merge(self, self.types)
+    }
+
+    /// Changes when any test is added, dropped or recorded again.
+    fn recordings_key(&self) -> u128 {
+        let mut digest = Xxh3::new();
+        self.tests.iter().for_each(|test| (&test.header.name, test.header.recorded_at).hash(&mut digest));
+        digest.digest128()
     }
 
     pub fn name(&self, test: usize) -> &str {
@@ -70,6 +83,16 @@ impl Source for Suite {
 
     fn factored(&self, test: usize, kind: ProfileType) -> Result<Factored> {
         Ok(self.store.listed_factored(&self.tests[test].header, kind)?)
+    }
+
+    fn recall(&self, types: ProfileTypes) -> Option<MergedPairs> {
+        self.store.cached(&types.to_string(), self.recordings_key())
+    }
+
+    fn remember(&self, types: ProfileTypes, pairs: &MergedPairs, took: Duration) {
+        if took >= SLOW_MERGE {
+            self.store.save_in_cache(&types.to_string(), self.recordings_key(), pairs);
+        }
     }
 
     fn progress(&self, work: &'static str, done: u64, total: u64) {

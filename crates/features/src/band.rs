@@ -4,13 +4,14 @@
 
 use difa_model::SetTable;
 use multiversion::multiversion;
+use serde::{Deserialize, Serialize};
 
 pub const WORDS: usize = 8;
 /// Elements in a band.
 pub const BAND: usize = 64 * WORDS;
 
 /// The part of a set that lies in one band.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Deserialize, Serialize)]
 #[repr(align(64))]
 pub struct Part(pub [u64; WORDS]);
 

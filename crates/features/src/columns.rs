@@ -11,6 +11,7 @@ use crate::keys::Keys;
 use anyhow::Result;
 use difa_model::SetCount;
 use multiversion::multiversion;
+use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Whether a column is in the uniform sample of `share` of all columns. The seed plays no part.
@@ -27,7 +28,7 @@ pub struct Columns {
     width: usize,
 }
 
-#[derive(Default)]
+#[derive(Default, Deserialize, Serialize)]
 pub struct BandColumns {
     /// By row, as far as any has a column: its position in the two lists below.
     positions: Vec<u32>,

@@ -23,6 +23,7 @@ mod tests;
 
 pub use greedy::{Greedy, Pick};
 pub use matrix::{Matrix, MatrixRow};
+pub use merge::MergedPairs;
 pub use presence::Presence;
 pub use source::Source;
 

@@ -1,6 +1,8 @@
+use crate::MergedPairs;
 use anyhow::Result;
 use difa_model::{Factored, Profile, ProfileType, ProfileTypes};
 use std::sync::Mutex;
+use std::time::Duration;
 
 /// Where profiles come from. A suite is read several times, because it need not fit in memory, and must not change.
 pub trait Source: Sync {
@@ -14,6 +16,14 @@ pub trait Source: Sync {
         let profile = self.profile(test, kind.into())?;
         Ok(if kind == ProfileType::Ifp { profile.ifp } else { profile.slicep })
     }
+
+    /// What [`Self::remember`] was given for these very recordings and types, if it was kept.
+    fn recall(&self, _types: ProfileTypes) -> Option<MergedPairs> {
+        None
+    }
+
+    /// May keep the costly part of a merge for next time.
+    fn remember(&self, _types: ProfileTypes, _pairs: &MergedPairs, _took: Duration) {}
 
     /// Hears that `done` of the `total` steps of some long work are finished. The last call has `done == total`.
     fn progress(&self, _work: &'static str, _done: u64, _total: u64) {}

@@ -1,5 +1,6 @@
 //! Profiles on disk. Every file is written whole and renamed into place, so any number of processes may share a store.
 
+mod cache;
 mod container;
 mod error;
 mod listing;

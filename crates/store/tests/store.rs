@@ -231,3 +231,17 @@ fn a_merge_names_the_difference_and_changes_nothing() {
     assert!(refusal().contains("the second has bb;"));
     assert!(names(&target).is_empty());
 }
+
+#[test]
+fn a_cached_value_is_only_found_whole_and_under_its_key() {
+    let (folder, store) = new_store();
+    store.save_in_cache("squares", 7, &vec![1u32, 4, 9]);
+    assert_eq!(store.cached::<Vec<u32>>("squares", 7), Some(vec![1, 4, 9]));
+    assert_eq!(store.cached::<Vec<u32>>("squares", 8), None);
+    assert_eq!(store.cached::<Vec<u32>>("cubes", 7), None);
+    let path = folder.path().join("cache/squares");
+    let mut bytes = std::fs::read(&path).unwrap();
+    *bytes.last_mut().unwrap() ^= 1;
+    std::fs::write(path, bytes).unwrap();
+    assert_eq!(store.cached::<Vec<u32>>("squares", 7), None);
+}
