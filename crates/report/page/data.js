@@ -45,8 +45,16 @@ function byId(id, type) {
 function element(tag, children, className = "") {
   const made = document.createElement(tag);
   if (className) made.className = className;
-  children.forEach((child) => made.append(child));
+  children.forEach((child) => made.append(...(typeof child === "string" ? breakable(child) : [child])));
   return made;
+}
+
+/**
+ * Lets a long name wrap between its parts.
+ * @type {(text: string) => (Node | string)[]}
+ */
+function breakable(text) {
+  return text.split(/(?<=[./#])(?=[A-Za-z])/).flatMap((part, at) => (at ? [document.createElement("wbr"), part] : [part]));
 }
 
 /**
