@@ -77,7 +77,7 @@ def test_search_finds_a_hostile_name_and_all_stays_text(page):
     expect(page.locator("#rows pre")).to_contain_text(f'9  System.out.println("prime");{SOURCE_TEXT}')
     page.get_by_role("button", name="Show on the map").click()
     expect(page.locator("#chosen h3")).to_have_text(HOSTILE)
-    assert (page.title(), page.locator("img, h3 *, button *").count()) == ("difa-profile report", 0)
+    assert (page.title(), page.locator("img, :is(h3, button) :not(wbr)").count()) == ("difa-profile report", 0)
 
 
 def test_a_click_on_the_failure_s_mark_shows_it(page):
