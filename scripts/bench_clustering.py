@@ -2,6 +2,7 @@
 """Times `difa-profile clusters` against SciPy's pdist plus linkage on one generated suite, and compares the clusters.
 
 Our time includes starting, reading the store and merging features; SciPy's starts with its matrix in memory.
+Needs NumPy and SciPy.
 """
 
 import argparse
