@@ -87,6 +87,11 @@ fn instrument_into(class: &ClassFile, rewritten: Option<&ClassFile>, detail: Det
             let Some(code) = code.as_ref().filter(|_| context.is_traced[index]) else { continue };
             let mark = edit.constants.mark();
             let probed = planner::plan(&mut context, index, code, id_count).and_then(|planned| {
+                // Planning looks only at code that can run, and one bad step would make a whole log unreadable.
+                planned
+                    .plan
+                    .check(detail, &info.methods[index].blocks, context.fields.len())
+                    .map_err(Error::Invalid)?;
                 let host = match &rewritten_codes {
                     Some(codes) => jacoco::host(&class.methods[index], code, output, codes)?,
                     None => Host { class, method: index, code, alignment: None },

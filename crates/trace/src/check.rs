@@ -1,4 +1,4 @@
-//! Checks a plan that comes from a file, as the collector trusts every index and size in it.
+//! Checks a plan that comes from a class or a log, as the collector trusts every index and size in it.
 
 use crate::{CallSite, ClassPlan, Detail, MethodPlan, Model, Operation, Source, Start, event, marker};
 use difa_model::BlockInfo;
@@ -17,19 +17,24 @@ impl ClassPlan {
             let info = self.info.methods.get(method.index as usize).ok_or("a method is not in its class")?;
             let markers = u64::from(marker::FIRST_HANDLER) + method.handlers.len() as u64;
             require(u64::from(method.first_id) + markers <= self.id_count.into(), "a method's ids are out of range")?;
-            for parameter in &method.parameters {
-                method.check_local(parameter.slot, 1, parameter.variable)?;
-            }
-            if detail > Detail::Calls {
-                method.check_steps(&info.blocks, self.fields.len())?;
-                method.check_stack()?;
-            }
+            method.check(detail, &info.blocks, self.fields.len())?;
         }
         Ok(())
     }
 }
 
 impl MethodPlan {
+    pub fn check(&self, detail: Detail, blocks: &[BlockInfo], field_count: usize) -> Checked {
+        for parameter in &self.parameters {
+            self.check_local(parameter.slot, 1, parameter.variable)?;
+        }
+        if detail > Detail::Calls {
+            self.check_steps(blocks, field_count)?;
+            self.check_stack()?;
+        }
+        Ok(())
+    }
+
     fn check_local(&self, slot: u16, size: u8, variable: Option<u32>) -> Checked {
         require(u32::from(slot) + u32::from(size.max(1)) <= self.max_locals.into(), "a local is out of range")?;
         require(variable.is_none_or(|name| (name as usize) < self.variables.len()), "a local has no name")

@@ -4,6 +4,8 @@
 mod fuzz;
 
 use crate::support::fixture;
+use difa_instrument::{ClassFile, instrument};
+use difa_trace::Detail;
 use rand::{Rng, SeedableRng};
 
 const MUTATIONS: usize = 1500;
@@ -28,4 +30,16 @@ fn every_reader_survives_damage() {
         }
         assert!((1..MUTATIONS).contains(&refused), "{name} refused {refused} of {MUTATIONS}");
     }
+}
+
+#[test]
+fn a_method_with_malformed_dead_code_is_left_untraced() {
+    let [(_, _, mut class), ..] = fuzz::targets(&fixture("formats/v1"));
+    // In `Sample.count`, `iload_2, bipush 10, idiv` becomes `return, iload 9, pop`.
+    let at = class.windows(4).position(|code| code == [0x1c, 0x10, 10, 0x6c]).unwrap();
+    class[at..at + 4].copy_from_slice(&[0xb1, 0x15, 9, 0x57]);
+    let instrumented = instrument(&ClassFile::parse(&class).unwrap(), Detail::Flows).unwrap();
+    assert_eq!(instrumented.plan.check(Detail::Flows), Ok(()));
+    let untraced: Vec<_> = instrumented.untraced.iter().map(|method| (&*method.name, &*method.reason)).collect();
+    assert_eq!(untraced, [("Sample.count(I)V", "malformed class file: a local is out of range")]);
 }
