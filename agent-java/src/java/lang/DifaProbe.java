@@ -124,12 +124,12 @@ public final class DifaProbe {
     /** Strings and boxes get an id only from a traced constructor call, as nothing else can give them contents. */
     @DontInline
     public static void argument(Object object, DifaProbe probe) {
-        probe.path(OPERAND | (isImmutable(object) ? FLAG | DifaObjects.find(object) : DifaObjects.idOf(object)));
+        probe.path(OPERAND | (DifaValues.isImmutable(object) ? FLAG | DifaObjects.find(object) : DifaObjects.idOf(object)));
     }
 
     @DontInline
     public static void lookup(Object object, DifaProbe probe) {
-        probe.path(OPERAND | (isImmutable(object) ? FLAG : 0) | DifaObjects.find(object));
+        probe.path(OPERAND | (DifaValues.isImmutable(object) ? FLAG : 0) | DifaObjects.find(object));
     }
 
     public static void presence(Object object, DifaProbe probe) {
@@ -138,21 +138,5 @@ public final class DifaProbe {
 
     public static void number(int number, DifaProbe probe) {
         probe.path(OPERAND | number);
-    }
-
-    private static boolean isImmutable(Object object) {
-        return object instanceof String
-                || object instanceof Character
-                || object instanceof Boolean
-                || object instanceof Number && isBox(object);
-    }
-
-    private static boolean isBox(Object number) {
-        return number instanceof Integer
-                || number instanceof Long
-                || number instanceof Double
-                || number instanceof Float
-                || number instanceof Short
-                || number instanceof Byte;
     }
 }

@@ -1,6 +1,6 @@
 //! A run that is stopped leaves no JVM behind, and can be resumed.
 
-use crate::running::{ACTOR, stage};
+use super::running::{ACTOR, stage};
 use crate::support::{Finished, Workspace, wait_until};
 use std::process::Stdio;
 

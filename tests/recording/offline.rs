@@ -1,7 +1,7 @@
 //! `instrument`, `replay`, the frozen formats and a full disk.
 
+use crate::safety::unchanged::{compiled_for_java_8, signed_multi_release_jar};
 use crate::support::{Finished, Jdk, Workspace, files_under, fixture};
-use crate::unchanged::{compiled_for_java_8, signed_multi_release_jar};
 use difa_trace::{LogReader, LogWriter, Message};
 use std::io::{Cursor, Write};
 use zip::write::SimpleFileOptions;

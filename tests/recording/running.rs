@@ -71,7 +71,7 @@ fn a_test_that_hangs_keeps_its_profile_and_the_next_goes_on() {
         workspace.difa_line(&format!("run --each-line roles --jobs 1 --timeout 4 {option} -- {ACTOR} {{}}")).succeeds();
         assert_eq!(workspace.tests(), ["hang timeout ok", "plain pass ok"]);
         assert!(methods(&workspace, "hang").contains(&"Actor.hangUnlessReleased()V".to_owned()));
-        assert_eq!(crate::stopping::hanging_jvms(&workspace), [0u32; 0]);
+        assert_eq!(super::stopping::hanging_jvms(&workspace), [0u32; 0]);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The fuzz targets on seeded mutations: each input is accepted or refused, and none makes a reader panic or hang.
 
-#[path = "../../../../fuzz/src/lib.rs"]
+#[path = "../../fuzz/src/lib.rs"]
 mod fuzz;
 
 use crate::support::fixture;

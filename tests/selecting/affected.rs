@@ -1,4 +1,4 @@
-//! `affected`, on edits of `fixtures/affected/Suite.java`. `builds.rs` has those that need a test framework.
+//! `affected`, on edits of `fixtures/affected/Suite.java`. `tests/builds` has those that need a test framework.
 
 use crate::support::{Jdk, Workspace, fixture};
 

@@ -14,6 +14,13 @@ pub fn fixture(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap().join("fixtures").join(path)
 }
 
+/// Says that checks are left out for want of a tool. CI installs every tool, so there it is a failure.
+#[track_caller]
+pub fn skip(reason: &str) {
+    assert!(std::env::var_os("CI").is_none(), "{reason}, and CI must run every test");
+    eprintln!("skipping: {reason}");
+}
+
 /// The JDK on the path, or one that an environment variable names.
 #[derive(Clone, Debug, Default)]
 pub struct Jdk(Option<PathBuf>);
@@ -24,7 +31,7 @@ impl Jdk {
         let variable = format!("JAVA{version}_HOME");
         let home = std::env::var_os(&variable).filter(|home| !home.is_empty());
         if home.is_none() {
-            eprintln!("skipping JDK {version}: {variable} is not set");
+            skip(&format!("{variable} is not set"));
         }
         home.map(|home| Self(Some(home.into())))
     }

@@ -55,7 +55,7 @@ fn maven_is_profiled_and_runs_a_selection() {
 fn gradle_is_profiled_and_runs_a_selection() {
     let shop = Shop::new();
     if shop.0.command("gradle").arg("--version").output().is_err() {
-        return eprintln!("skipping Gradle: it is not on the path");
+        return crate::support::skip("Gradle is not on the path");
     }
     // This leaves the tests up to date, and in the build cache.
     shop.run("gradle --no-daemon test");

@@ -1,0 +1,3 @@
+//! Recording and selecting in Maven and Gradle builds.
+
+mod shop;

@@ -1,0 +1,4 @@
+//! Moving profiles in and out of a store.
+
+mod exchange;
+mod merging;

@@ -1,0 +1,3 @@
+//! Asking why: slices and flows.
+
+mod why;

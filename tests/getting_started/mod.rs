@@ -1,0 +1,4 @@
+//! The first commands that a new user types.
+
+mod basics;
+mod example;

@@ -1,0 +1,5 @@
+//! What a profile counts.
+
+mod conformance;
+mod dependences;
+mod reference;

@@ -1,0 +1,5 @@
+//! Recording a program's tests, with `run`, the agent or event logs.
+
+mod offline;
+mod running;
+mod stopping;

@@ -1,0 +1,5 @@
+//! Tracing changes no program, and no input breaks a reader.
+
+mod mutations;
+mod other_agents;
+pub mod unchanged;

@@ -1,0 +1,5 @@
+//! Choosing tests, and comparing the techniques.
+
+mod affected;
+mod filtering;
+mod signatures;
