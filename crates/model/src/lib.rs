@@ -21,4 +21,4 @@ pub use types::{ProfileType, ProfileTypes, UnknownProfileType};
 pub use wildcard::matches_wildcard;
 
 /// The version of the counting rules and library models. Profiles made under different versions may differ.
-pub const RULES_VERSION: u32 = 1;
+pub const RULES_VERSION: u32 = 2;

@@ -14,4 +14,4 @@ pub use log::{LogError, LogReader, LogWriter};
 pub use message::{ClassShape, FieldShape, Message, Session, event};
 pub use plan::{ClassPlan, Detail, FieldRef, MethodPlan, Operation, Parameter, Source, Start, Step, marker};
 
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
