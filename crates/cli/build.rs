@@ -6,7 +6,7 @@ use std::{env, fs};
 
 /// The crates that the library is made of.
 const AGENT_CRATES: &[&str] =
-    &["agent", "classfile", "collector", "instrument", "model", "protocol", "recorder", "store", "trace"];
+    &["agent", "builds", "classfile", "collector", "instrument", "model", "protocol", "recorder", "store", "trace"];
 
 const MANIFEST: &str = "Premain-Class: difa.agent.Agent\nCan-Retransform-Classes: true\n";
 

@@ -1,9 +1,9 @@
 //! Rewrites classes as they load, and tells the collector of them.
 
 use crate::Agent;
-use crate::build_layout::Build;
 use crate::originals::Originals;
 use crate::scope::{Provenance, Scope, Treatment};
+use difa_builds::Build;
 use difa_instrument::{ClassFile, Hook, Instrumented, Packaged};
 use difa_model::UntracedMethod;
 use difa_protocol::{AgentOptions, Notice};

@@ -2,7 +2,6 @@
 //!
 //! All of the project's JNI is in `jni`, `natives` and `shutdown`.
 
-mod build_layout;
 mod classes;
 mod jni;
 mod natives;
@@ -13,8 +12,8 @@ mod scope;
 mod shutdown;
 mod worker;
 
-use build_layout::Build;
 use classes::Classes;
+use difa_builds::Build;
 use difa_protocol::{AgentOptions, Notice};
 use difa_trace::{Detail, Session};
 use notices::Notices;

@@ -1,8 +1,8 @@
 //! Which classes are traced, and which of those are test code.
 
-use crate::build_layout::{Build, holds_program, holds_tests, matches_any};
+use difa_builds::{Build, holds_program, holds_tests};
 use difa_instrument::ClassFile;
-use difa_model::matches_wildcard;
+use difa_model::{matches_any_wildcard, matches_wildcard};
 use difa_protocol::AgentOptions;
 use rustc_hash::FxHashSet;
 use std::sync::Mutex;
@@ -92,9 +92,9 @@ impl Scope {
     /// As far as the name, which has dots, and the provenance tell.
     pub fn treatment(&self, class: &str, provenance: &Provenance) -> Treatment {
         let matches = |pattern: &str| matches_wildcard(pattern, class);
-        let is_tool = provenance.is_jdk || matches_any(TOOLS, class);
+        let is_tool = provenance.is_jdk || matches_any_wildcard(TOOLS, class);
         let is_included = match (&self.includes[..], &self.build) {
-            (_, Some(build)) if build.is_gradle_itself => false,
+            (_, Some(build)) if build.runs_no_tests => false,
             ([], Some(build)) => !provenance.is_jdk && build.has_made(&provenance.location),
             ([], None) => !is_tool,
             (includes, _) => {
@@ -102,7 +102,7 @@ impl Scope {
             }
         };
         match () {
-            _ if !is_included || matches_any(NEVER, class) => Treatment::Untraced,
+            _ if !is_included || matches_any_wildcard(NEVER, class) => Treatment::Untraced,
             _ if self.excludes.iter().any(|pattern| matches(pattern)) => Treatment::Untraced,
             _ if holds_tests(&provenance.location) => Treatment::TestCode,
             _ => Treatment::ProgramCode,
@@ -132,7 +132,7 @@ impl Scope {
         if uses_framework && top_level == name {
             holders.insert(name.to_owned());
         }
-        uses_framework || holders.contains(top_level) || matches_any(TEST_NAMES, top_level)
+        uses_framework || holders.contains(top_level) || matches_any_wildcard(TEST_NAMES, top_level)
     }
 }
 

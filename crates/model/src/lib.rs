@@ -18,7 +18,7 @@ pub use profile::{Count, Dependence, DependenceKind, Factored, PairCount, Profil
 pub use sets::{ExpandedSets, SetTable};
 pub use test::{Outcome, Setup, SetupKind, TestHeader, UntracedMethod};
 pub use types::{ProfileType, ProfileTypes, UnknownProfileType};
-pub use wildcard::matches_wildcard;
+pub use wildcard::{matches_any_wildcard, matches_wildcard};
 
 /// The version of the counting rules and library models. Profiles made under different versions may differ.
 pub const RULES_VERSION: u32 = 2;

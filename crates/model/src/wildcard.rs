@@ -20,6 +20,10 @@ pub fn matches_wildcard(pattern: &str, text: &str) -> bool {
     }
 }
 
+pub fn matches_any_wildcard(patterns: &[&str], text: &str) -> bool {
+    patterns.iter().any(|pattern| matches_wildcard(pattern, text))
+}
+
 #[cfg(test)]
 mod tests {
     use super::matches_wildcard;

@@ -67,7 +67,7 @@ impl Files {
     }
 }
 
-pub fn is_hidden(entry: &DirEntry) -> bool {
+fn is_hidden(entry: &DirEntry) -> bool {
     entry.file_name().as_encoded_bytes().starts_with(b".")
 }
 

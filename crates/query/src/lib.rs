@@ -4,7 +4,6 @@
 mod affected;
 mod files;
 mod flows;
-mod layout;
 mod lines;
 mod location;
 mod slice;
@@ -13,7 +12,6 @@ mod sources;
 
 pub use affected::{Affected, Build, Recording, affected};
 pub use flows::{FlowQuery, Flows};
-pub use layout::Layout;
 pub use lines::Lines;
 pub use location::{Location, source_path};
 pub use slice::{Direction, SliceStatement, has_action, slice};

@@ -1,8 +1,8 @@
 //! The text of source lines.
 
-use crate::Layout;
 use crate::files::{Files, has_tail};
 use anyhow::Result;
+use difa_builds::Layout;
 use rustc_hash::FxHashMap;
 use std::path::{Path, PathBuf};
 

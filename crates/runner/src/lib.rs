@@ -2,7 +2,6 @@
 //! crashes and interruptions. The agent saves the profiles itself.
 
 mod agent;
-mod build_tool;
 mod capture;
 mod each;
 mod interrupt;

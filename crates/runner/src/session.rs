@@ -59,8 +59,8 @@ impl<'a> Session<'a> {
 
     /// A command whose every JVM gets the agent.
     pub fn attached(&self, words: &[String], options: AgentOptions) -> Result<Command> {
-        let project = crate::build_tool::project_root(words, &std::env::current_dir()?);
-        let mut command = crate::build_tool::command(words, self.scratch.path())?;
+        let project = difa_builds::project_root(words, &std::env::current_dir()?);
+        let mut command = difa_builds::command(words, self.scratch.path())?;
         command.env(TOOL_OPTIONS, self.agent.tool_options(&AgentOptions { project, ..options }));
         Ok(command)
     }

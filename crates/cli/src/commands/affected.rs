@@ -3,8 +3,9 @@ use crate::options::{ProfileOption, StoreOption};
 use crate::output::one_line;
 use crate::suite::Suite;
 use anyhow::{Result, bail, ensure};
+use difa_builds::Layout;
 use difa_model::{ProfileType, ProfileTypes};
-use difa_query::{Build, Layout, Recording, affected};
+use difa_query::{Build, Recording, affected};
 use std::path::PathBuf;
 use std::process::ExitCode;
 

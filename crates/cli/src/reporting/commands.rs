@@ -2,6 +2,7 @@
 
 use crate::filtering::SelectOptions;
 use crate::suite::Suite;
+use difa_builds::Launcher;
 use std::path::Path;
 
 /// These, and those that [`SelectOptions::unused`] names, each take one value.
@@ -14,23 +15,8 @@ pub fn to_run(suite: &Suite, options: &SelectOptions) -> Vec<(String, String)> {
         let purpose = "To run them, with your own command for one test in place of COMMAND:";
         return vec![(purpose.into(), format!("{select} | xargs -d '\\n' -n 1 COMMAND"))];
     }
-    let tools: [(_, &[_], _); 3] = [
-        ("Maven", &["pom.xml"], "surefire > skip.txt && mvn test -Dsurefire.excludesFile=\"$PWD/skip.txt\""),
-        (
-            "Gradle",
-            &["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"],
-            "gradle > skip.gradle && gradle test --init-script skip.gradle",
-        ),
-        (
-            "JUnit's console launcher",
-            &[],
-            "junit > run.txt && java -jar junit-platform-console-standalone.jar execute -cp CLASSES @run.txt",
-        ),
-    ];
-    let is_here = |files: &[&str]| files.iter().any(|file| Path::new(file).exists());
-    let is_known = tools.iter().any(|(_, files, _)| is_here(files));
-    let likely = tools.iter().filter(|(_, files, _)| !is_known || is_here(files));
-    likely.map(|(tool, _, rest)| (format!("To run them with {tool}:"), format!("{select} --format {rest}"))).collect()
+    let command = |tool: Launcher| (format!("To run them with {}:", tool.name()), format!("{select} {}", tool.usage()));
+    Launcher::likely_in(Path::new("")).into_iter().map(command).collect()
 }
 
 /// This process's own command line as a `select`, so that it makes the same choice.

@@ -1,36 +1,10 @@
-//! What the agent knows of Maven and Gradle: their JVMs, and where they put things.
+//! A build as seen from one of its JVMs.
 
-use difa_model::matches_wildcard;
+use crate::tool::TOOLS;
+use difa_model::matches_any_wildcard;
 use percent_encoding::percent_decode_str;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-
-/// Gradle's client and daemon, in which no test ever runs.
-const GRADLE_ITSELF: &[&str] = &[
-    "org.gradle.launcher.*",
-    "org.gradle.wrapper.*",
-    "*/gradle-wrapper.jar",
-    "*/gradle-gradle-cli-main-*.jar",
-    "*/gradle-cli-main-*.jar",
-];
-
-const OTHER_BUILD_JVMS: &[&str] = &[
-    "org.codehaus.plexus.classworlds.launcher.Launcher",
-    "org.apache.maven.wrapper.*",
-    "org.apache.maven.surefire.booter.ForkedBooter",
-    "*/surefirebooter*.jar",
-    "worker.org.gradle.*",
-];
-
-const PROGRAM_FOLDERS: &[&str] = &["*/target/classes/", "*/build/classes/*/main/"];
-const TEST_LOCATIONS: &[&str] = &[
-    "*/test-classes/",
-    "*/build/classes/*/test/",
-    "*/build/classes/*/testFixtures/",
-    "*/build/classes/*Test/",
-    "*-tests.jar",
-    "*-test-fixtures.jar",
-];
 
 const SOURCE_ENDINGS: [&str; 4] = ["java", "kt", "groovy", "scala"];
 const DEEPEST_MODULE: usize = 6;
@@ -39,7 +13,7 @@ const DEEPEST_MODULE: usize = 6;
 pub struct Build {
     /// Unknown when a script started the build tool.
     root: Option<PathBuf>,
-    pub is_gradle_itself: bool,
+    pub runs_no_tests: bool,
     modules: OnceLock<Vec<Module>>,
 }
 
@@ -55,19 +29,16 @@ impl Build {
         // A jar's path may hold spaces.
         let jar = command.find(".jar").filter(|_| command.starts_with('/')).map(|end| &command[..end + 4]);
         let main = jar.or(command.split(' ').next()).unwrap_or_default();
-        let is_gradle_itself = matches_any(GRADLE_ITSELF, main);
-        (root.is_some() || is_gradle_itself || matches_any(OTHER_BUILD_JVMS, main)).then(|| Self {
-            root: root.map(Path::to_owned),
-            is_gradle_itself,
-            modules: OnceLock::new(),
-        })
+        let runs_no_tests = TOOLS.iter().any(|tool| matches_any_wildcard(tool.testless_jvms, main));
+        (root.is_some() || runs_no_tests || TOOLS.iter().any(|tool| matches_any_wildcard(tool.test_jvms, main)))
+            .then(|| Self { root: root.map(Path::to_owned), runs_no_tests, modules: OnceLock::new() })
     }
 
     /// Whether the build made this folder or jar, given as in a URL. A dependency is a jar from anywhere else.
     pub fn has_made(&self, location: &str) -> bool {
         if !location.ends_with('/') {
             let folder = Path::new(location).parent().unwrap_or(Path::new(""));
-            return folder.ends_with("target") || folder.ends_with("build/libs");
+            return TOOLS.iter().any(|tool| folder.ends_with(tool.jar_folder));
         }
         let is_under = |root: &PathBuf| {
             let folder = Path::new(&*percent_decode_str(location).decode_utf8_lossy()).canonicalize();
@@ -102,15 +73,11 @@ impl Build {
 }
 
 pub fn holds_program(location: &str) -> bool {
-    matches_any(PROGRAM_FOLDERS, location)
+    TOOLS.iter().any(|tool| matches_any_wildcard(tool.program_locations, location))
 }
 
 pub fn holds_tests(location: &str) -> bool {
-    matches_any(TEST_LOCATIONS, location)
-}
-
-pub fn matches_any(patterns: &[&str], text: &str) -> bool {
-    patterns.iter().any(|pattern| matches_wildcard(pattern, text))
+    TOOLS.iter().any(|tool| matches_any_wildcard(tool.test_locations, location))
 }
 
 fn find_modules(folder: &Path, depth: usize) -> Vec<Module> {
@@ -118,7 +85,8 @@ fn find_modules(folder: &Path, depth: usize) -> Vec<Module> {
     let own = (!source_roots.is_empty()).then(|| Module { folder: folder.to_owned(), source_roots });
     let may_hold_modules = |child: &PathBuf| {
         let name = child.file_name().unwrap_or_default().to_string_lossy();
-        depth > 0 && !matches_any(&[".*", "src", "target", "build", "buildSrc", "node_modules"], &name)
+        let is_output = TOOLS.iter().any(|tool| tool.output_folder == name);
+        depth > 0 && !is_output && !matches_any_wildcard(&[".*", "src", "buildSrc", "node_modules"], &name)
     };
     let below = subfolders(folder).filter(may_hold_modules).flat_map(|child| find_modules(&child, depth - 1));
     own.into_iter().chain(below).collect()

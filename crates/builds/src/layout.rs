@@ -1,14 +1,8 @@
-//! Where Maven and Gradle keep sources and classes.
+//! Where a build keeps sources and classes.
 
-use crate::files::is_hidden;
+use crate::tool::{TOOLS, has_any};
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
-
-const GRADLE_SETTINGS: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
-const MODULE_FILES: [&str; 3] = ["pom.xml", "build.gradle", "build.gradle.kts"];
-/// Folders that hold no modules, unless they have a build file themselves.
-const CONTENTS: [&str; 4] = ["src", "target", "build", "node_modules"];
-const SOURCES: [&str; 4] = ["src", "target/generated-sources", "target/generated-test-sources", "build/generated"];
 
 pub struct Layout {
     /// Every folder that may be a module. A Gradle subproject needs no build file.
@@ -18,39 +12,36 @@ pub struct Layout {
 impl Layout {
     /// Of the build that the absolute path `here` lies in. Outside a build, `here` counts as the only module.
     pub fn around(here: &Path) -> Self {
-        let Some(module) = here.ancestors().find(|folder| has(folder, &MODULE_FILES) || has(folder, &GRADLE_SETTINGS))
-        else {
+        let Some(module) = here.ancestors().find(|folder| has_build_file(folder)) else {
             return Self { modules: vec![here.to_owned()] };
         };
-        let gradle_root = module.ancestors().find(|folder| has(folder, &GRADLE_SETTINGS));
-        let maven_root = module.ancestors().take_while(|folder| has(folder, &["pom.xml"])).last();
-        let may_hold_modules = |entry: &DirEntry| {
-            let is_named = |name: &&str| entry.file_name() == *name;
-            let is_contents = CONTENTS.iter().any(is_named) && !has(entry.path(), &MODULE_FILES);
-            entry.depth() == 0 || entry.file_type().is_dir() && !is_hidden(entry) && !is_contents
-        };
-        let walk = WalkDir::new(maven_root.or(gradle_root).unwrap_or(module)).sort_by_file_name().into_iter();
+        let root = TOOLS.iter().find_map(|tool| (tool.root)(module)).unwrap_or(module);
+        let walk = WalkDir::new(root).sort_by_file_name().into_iter();
         Self { modules: walk.filter_entry(may_hold_modules).flatten().map(DirEntry::into_path).collect() }
     }
 
     pub fn source_folders(&self) -> Vec<PathBuf> {
-        let candidates = self.modules.iter().flat_map(|module| SOURCES.map(|folder| module.join(folder)));
+        let folders = || ["src"].iter().chain(TOOLS.iter().flat_map(|tool| tool.generated_sources));
+        let candidates = self.modules.iter().flat_map(|module| folders().map(|folder| module.join(folder)));
         candidates.filter(|folder| folder.is_dir()).collect()
     }
 
     pub fn class_folders(&self) -> Vec<PathBuf> {
-        let of_module = |module: &PathBuf| {
-            // By language, then by source set.
-            let gradle = WalkDir::new(module.join("build/classes")).min_depth(2).max_depth(2).sort_by_file_name();
-            let maven = ["target/classes", "target/test-classes"].map(|folder| module.join(folder));
-            maven.into_iter().chain(gradle.into_iter().flatten().map(DirEntry::into_path))
-        };
-        self.modules.iter().flat_map(of_module).filter(|folder| folder.is_dir()).collect()
+        let candidates =
+            self.modules.iter().flat_map(|module| TOOLS.iter().flat_map(|tool| (tool.class_folders)(module)));
+        candidates.filter(|folder| folder.is_dir()).collect()
     }
 }
 
-fn has(folder: &Path, files: &[&str]) -> bool {
-    files.iter().any(|file| folder.join(file).is_file())
+fn may_hold_modules(entry: &DirEntry) -> bool {
+    let name = entry.file_name().to_string_lossy();
+    let is_contents = ["src", "node_modules"].contains(&&*name) || TOOLS.iter().any(|tool| tool.output_folder == name);
+    entry.depth() == 0
+        || entry.file_type().is_dir() && !name.starts_with('.') && (!is_contents || has_build_file(entry.path()))
+}
+
+fn has_build_file(folder: &Path) -> bool {
+    TOOLS.iter().any(|tool| has_any(folder, tool.build_files))
 }
 
 #[cfg(test)]

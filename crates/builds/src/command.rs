@@ -1,0 +1,59 @@
+//! The user's command, where it starts a build tool.
+
+use crate::tool::{Invocation, TOOLS, Tool};
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The user's command, changed so that tests do run, and so that no daemon outlives it with the agent inside.
+pub fn command(words: &[String], scratch: &Path) -> Result<Command> {
+    let mut command = Command::new(&words[0]);
+    // A script may start any of them.
+    TOOLS.iter().for_each(|tool| (tool.prepare_environment)(&mut command));
+    let arguments = &words[1..];
+    match started_tool(words) {
+        Some((tool, program)) => command.args((tool.prepare_arguments)(&Invocation { program, arguments, scratch })?),
+        None => command.args(arguments),
+    };
+    Ok(command)
+}
+
+/// The root folder of the build that `command` runs from `here`, if it is a build tool.
+pub fn project_root(command: &[String], here: &Path) -> Option<PathBuf> {
+    let (tool, _) = started_tool(command)?;
+    let start = here.join(option_value(command, tool.project_options).unwrap_or_default()).canonicalize().ok()?;
+    let module = if start.is_file() { start.parent()? } else { &start };
+    Some((tool.root)(module).unwrap_or(module).to_owned())
+}
+
+fn started_tool(command: &[String]) -> Option<(&'static Tool, &str)> {
+    let program = Path::new(command.first()?).file_name()?.to_str()?;
+    TOOLS.into_iter().find(|tool| tool.programs.contains(&program)).map(|tool| (tool, program))
+}
+
+fn option_value<'a>(command: &'a [String], names: [&str; 2]) -> Option<&'a str> {
+    let separate = command.windows(2).find(|pair| names.contains(&pair[0].as_str())).map(|pair| pair[1].as_str());
+    let joined = |word: &'a String| word.split_once('=').filter(|(name, _)| names.contains(name)).map(|pair| pair.1);
+    separate.or_else(|| command.iter().find_map(joined))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::project_root;
+
+    #[test]
+    fn finds_the_root_from_a_module() {
+        let folder = tempfile::tempdir().unwrap();
+        let top = folder.path().canonicalize().unwrap();
+        std::fs::create_dir_all(top.join("build/module")).unwrap();
+        for file in ["build/pom.xml", "build/module/pom.xml", "build/settings.gradle.kts"] {
+            std::fs::write(top.join(file), "").unwrap();
+        }
+        let root =
+            |line: &str, here| project_root(&line.split(' ').map(String::from).collect::<Vec<_>>(), &top.join(here));
+        assert_eq!(root("mvn test", "build/module"), Some(top.join("build")));
+        assert_eq!(root("./mvnw -f build/module/pom.xml test", ""), Some(top.join("build")));
+        assert_eq!(root("gradle --project-dir=build/module test", ""), Some(top.join("build")));
+        assert_eq!(root("java Main", "build"), None);
+    }
+}

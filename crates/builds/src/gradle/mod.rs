@@ -1,0 +1,72 @@
+//! Gradle.
+
+mod filter_script;
+
+pub use filter_script::FilterScript;
+
+use crate::tool::{Invocation, Tool, append_option, has_any};
+use anyhow::{Context, Result};
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use walkdir::{DirEntry, WalkDir};
+
+pub const GRADLE: Tool = Tool {
+    programs: &["gradle", "gradlew"],
+    project_options: ["-p", "--project-dir"],
+    build_files: &["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"],
+    root,
+    // This overrides `gradle.properties`.
+    prepare_environment: |command| append_option(command, "GRADLE_OPTS", "-Dorg.gradle.daemon=false"),
+    prepare_arguments,
+    testless_jvms: &[
+        "org.gradle.launcher.*",
+        "org.gradle.wrapper.*",
+        "*/gradle-wrapper.jar",
+        "*/gradle-gradle-cli-main-*.jar",
+        "*/gradle-cli-main-*.jar",
+    ],
+    test_jvms: &["worker.org.gradle.*"],
+    output_folder: "build",
+    jar_folder: "build/libs",
+    generated_sources: &["build/generated"],
+    program_locations: &["*/build/classes/*/main/"],
+    test_locations: &[
+        "*/build/classes/*/test/",
+        "*/build/classes/*/testFixtures/",
+        "*/build/classes/*Test/",
+        "*-test-fixtures.jar",
+    ],
+    class_folders,
+};
+
+/// Gradle would skip tests that are up to date, or take their results from its cache.
+const ALWAYS_RUN_TESTS: &str = "allprojects {
+    tasks.withType(Test).configureEach {
+        outputs.upToDateWhen { false }
+        outputs.doNotCacheIf('difa-profile is recording the tests') { true }
+    }
+}
+";
+
+fn root(module: &Path) -> Option<&Path> {
+    module.ancestors().find(|folder| has_any(folder, &["settings.gradle", "settings.gradle.kts"]))
+}
+
+fn prepare_arguments(invocation: &Invocation) -> Result<Vec<OsString>> {
+    let script = invocation.scratch.join("always-run-tests.gradle");
+    if !script.exists() {
+        std::fs::write(&script, ALWAYS_RUN_TESTS).with_context(|| format!("cannot write {}", script.display()))?;
+    }
+    let mut arguments = vec!["--init-script".into(), script.into_os_string()];
+    // Kotlin's compiler has a daemon of its own.
+    arguments.extend(["--no-daemon".into(), "-Pkotlin.compiler.execution.strategy=in-process".into()]);
+    let is_kept = |word: &&String| !["--daemon", "--no-daemon"].contains(&word.as_str());
+    arguments.extend(invocation.arguments.iter().filter(is_kept).map(OsString::from));
+    Ok(arguments)
+}
+
+/// By language, then by source set.
+fn class_folders(module: &Path) -> Vec<PathBuf> {
+    let walk = WalkDir::new(module.join("build/classes")).min_depth(2).max_depth(2).sort_by_file_name();
+    walk.into_iter().flatten().map(DirEntry::into_path).collect()
+}

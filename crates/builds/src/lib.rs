@@ -1,0 +1,16 @@
+//! All that is known of build tools. `maven` and `gradle` each fill in a `Tool`, and the rest works from those.
+
+#![forbid(unsafe_code)]
+
+mod command;
+mod gradle;
+mod layout;
+mod maven;
+mod running;
+mod selection;
+mod tool;
+
+pub use command::{command, project_root};
+pub use layout::Layout;
+pub use running::{Build, holds_program, holds_tests};
+pub use selection::{Launcher, SelectionFile};

@@ -1,0 +1,39 @@
+//! The file of tests that Surefire leaves out.
+
+use crate::selection::{Excluded, ExclusionFormat, Method};
+use difa_model::TestHeader;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub struct ExcludesFile;
+
+impl ExclusionFormat for ExcludesFile {
+    /// Surefire 3.5 tries a TestNG method in every superclass.
+    const OTHER_CLASSES: &str = "superclasses";
+
+    /// To exclude an inherited method where it is declared would exclude it from every subclass, new ones too.
+    fn spared<'a>(known: &[&'a TestHeader], _needed: &BTreeSet<Method>) -> BTreeSet<Method<'a>> {
+        known.iter().filter_map(|test| test.property("declaredBy").zip(test.property("method"))).collect()
+    }
+
+    /// Regular expressions, because Surefire's plain patterns also match in any package that ends alike.
+    fn write(excluded: &Excluded) -> String {
+        // Surefire splits at `,` and `#`, and refuses `!`, even after a backslash.
+        let literal = |text: &str| -> String {
+            let escape = |c: char| match c {
+                '$' => r"\$".to_owned(),
+                _ if c.is_ascii_alphanumeric() || "_/".contains(c) => c.to_string(),
+                _ => format!(r"\x{{{:x}}}", u32::from(c)),
+            };
+            text.chars().map(escape).collect()
+        };
+        let mut classes: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+        for (&(class, name), &is_suffixed) in excluded {
+            classes.entry(class).or_default().push(literal(name) + if is_suffixed { r"(?s:\s*[\[(].*)?" } else { "" });
+        }
+        let line = |(class, names): (&&str, &Vec<String>)| {
+            format!("%regex[{}.class#{}]\n", literal(&class.replace('.', "/")), names.join("|"))
+        };
+        "# The tests to leave out: mvn test -Dsurefire.excludesFile=FILE\n".to_owned()
+            + &classes.iter().map(line).collect::<String>()
+    }
+}

@@ -1,0 +1,41 @@
+//! Maven, with Surefire and Failsafe.
+
+mod excludes_file;
+
+pub use excludes_file::ExcludesFile;
+
+use crate::tool::{Invocation, Tool, has_any};
+use anyhow::{Result, ensure};
+use std::ffi::OsString;
+use std::path::Path;
+
+pub const MAVEN: Tool = Tool {
+    programs: &["mvn", "mvnw", "mvnd"],
+    project_options: ["-f", "--file"],
+    build_files: &["pom.xml"],
+    root,
+    prepare_environment: |_| {},
+    prepare_arguments,
+    testless_jvms: &[],
+    test_jvms: &[
+        "org.codehaus.plexus.classworlds.launcher.Launcher",
+        "org.apache.maven.wrapper.*",
+        "org.apache.maven.surefire.booter.ForkedBooter",
+        "*/surefirebooter*.jar",
+    ],
+    output_folder: "target",
+    jar_folder: "target",
+    generated_sources: &["target/generated-sources", "target/generated-test-sources"],
+    program_locations: &["*/target/classes/"],
+    test_locations: &["*/test-classes/", "*-tests.jar"],
+    class_folders: |module| vec![module.join("target/classes"), module.join("target/test-classes")],
+};
+
+fn root(module: &Path) -> Option<&Path> {
+    module.ancestors().take_while(|folder| has_any(folder, MAVEN.build_files)).last()
+}
+
+fn prepare_arguments(invocation: &Invocation) -> Result<Vec<OsString>> {
+    ensure!(invocation.program != "mvnd", "the daemon of mvnd would keep the agent after this run: use `mvn` instead");
+    Ok(invocation.arguments.iter().map(OsString::from).collect())
+}

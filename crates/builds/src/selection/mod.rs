@@ -1,0 +1,77 @@
+//! Files from which a tool runs the chosen tests.
+//!
+//! The agent gives a framework's tests the properties read here: `class`, `method`, `parameters`, `within`; `id`, where JUnit's
+//! unique id selects the test and its method would not; `suffixed`, where JUnit 4 adds to the method's name; and
+//! TestNG's `declaredBy`, `superclasses`, `groups`, `needsGroups` and `needsMethods`.
+
+mod console;
+mod exclusion;
+mod prerequisites;
+
+pub(crate) use exclusion::{Excluded, ExclusionFormat};
+
+use crate::tool::has_any;
+use crate::{gradle, maven};
+use anyhow::{Result, ensure};
+use difa_model::TestHeader;
+use std::path::Path;
+
+/// A class and one of its methods: the least that Maven and Gradle can select.
+pub(crate) type Method<'a> = (&'a str, &'a str);
+
+/// A tool that can run a selection.
+#[derive(Clone, Copy)]
+pub enum Launcher {
+    Maven,
+    Gradle,
+    Console,
+}
+
+pub struct SelectionFile {
+    pub text: String,
+    /// How many of the known tests it runs.
+    pub running: usize,
+}
+
+impl Launcher {
+    /// Those that have a build in `folder`, or else all.
+    pub fn likely_in(folder: &Path) -> Vec<Self> {
+        let tools = [(Self::Maven, &maven::MAVEN), (Self::Gradle, &gradle::GRADLE)];
+        let here: Vec<_> =
+            tools.iter().filter(|(_, tool)| has_any(folder, tool.build_files)).map(|(launcher, _)| *launcher).collect();
+        if here.is_empty() { vec![Self::Maven, Self::Gradle, Self::Console] } else { here }
+    }
+
+    pub fn name(self) -> &'static str {
+        ["Maven", "Gradle", "JUnit's console launcher"][self as usize]
+    }
+
+    /// What follows `difa-profile select` in a shell, to write the file and run it.
+    pub fn usage(self) -> &'static str {
+        match self {
+            Self::Maven => "--format surefire > skip.txt && mvn test -Dsurefire.excludesFile=\"$PWD/skip.txt\"",
+            Self::Gradle => "--format gradle > skip.gradle && gradle test --init-script skip.gradle",
+            Self::Console => {
+                "--format junit > run.txt && java -jar junit-platform-console-standalone.jar execute -cp CLASSES @run.txt"
+            }
+        }
+    }
+
+    /// `known` is all of the store.
+    pub fn select<'a>(self, known: &[&'a TestHeader], chosen: Vec<&'a TestHeader>) -> Result<SelectionFile> {
+        ensure!(
+            known.iter().any(|test| test.property("class").or(test.property("id")).is_some()),
+            "the store has no JUnit or TestNG tests to select from: record some with `difa-profile run -- mvn test`"
+        );
+        let needed = prerequisites::with_prerequisites(known, chosen);
+        match self {
+            Self::Maven => Ok(maven::ExcludesFile::select(known, &needed)),
+            Self::Gradle => Ok(gradle::FilterScript::select(known, &needed)),
+            Self::Console => console::arguments_file(known, &needed),
+        }
+    }
+}
+
+fn method(test: &TestHeader) -> Option<Method<'_>> {
+    test.property("class").zip(test.property("method"))
+}

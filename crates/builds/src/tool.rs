@@ -1,0 +1,55 @@
+//! What must be said of a build tool.
+
+use crate::{gradle, maven};
+use anyhow::Result;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub const TOOLS: [&Tool; 2] = [&maven::MAVEN, &gradle::GRADLE];
+
+/// Patterns have the wildcards of `--include`, and locations are written as in a URL.
+pub struct Tool {
+    /// The commands that start it.
+    pub programs: &'static [&'static str],
+    /// Its options that say where the build is.
+    pub project_options: [&'static str; 2],
+    /// Any of these makes a folder a part of a build.
+    pub build_files: &'static [&'static str],
+    /// The root of the build that a folder lies in.
+    pub root: fn(&Path) -> Option<&Path>,
+    /// Makes tests run and daemons stay away, wherever in a command the tool starts.
+    pub prepare_environment: fn(&mut Command),
+    /// The same, for a command that is the tool itself.
+    pub prepare_arguments: fn(&Invocation) -> Result<Vec<std::ffi::OsString>>,
+    /// Main classes and jars of its JVMs in which no test ever runs.
+    pub testless_jvms: &'static [&'static str],
+    /// Those of its other JVMs.
+    pub test_jvms: &'static [&'static str],
+    /// The folder of a module that it writes to.
+    pub output_folder: &'static str,
+    pub jar_folder: &'static str,
+    pub generated_sources: &'static [&'static str],
+    pub program_locations: &'static [&'static str],
+    pub test_locations: &'static [&'static str],
+    /// Where a module's classes may be.
+    pub class_folders: fn(&Path) -> Vec<PathBuf>,
+}
+
+pub struct Invocation<'a> {
+    /// The command's file name.
+    pub program: &'a str,
+    pub arguments: &'a [String],
+    /// A folder that lasts as long as the command.
+    pub scratch: &'a Path,
+}
+
+pub fn has_any(folder: &Path, files: &[&str]) -> bool {
+    files.iter().any(|file| folder.join(file).is_file())
+}
+
+/// Adds to the user's value of a variable that holds options.
+pub fn append_option(command: &mut Command, variable: &str, option: &str) {
+    let mut options = std::env::var_os(variable).unwrap_or_default();
+    options.push(format!(" {option}"));
+    command.env(variable, options);
+}
