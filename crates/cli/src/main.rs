@@ -1,17 +1,15 @@
 //! The `difa-profile` command.
 
+#![forbid(unsafe_code)]
+
 mod collecting;
 mod commands;
 mod embedded;
-mod exchange;
 mod filtering;
-mod missing_line;
 mod options;
 mod output;
-mod reporting;
 mod run_summary;
-mod suite;
-mod tables;
+mod terminal;
 
 use clap::Parser;
 use std::process::ExitCode;
@@ -32,7 +30,9 @@ struct Arguments {
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    match arguments.command.execute(&arguments.store) {
+    let result = arguments.command.execute(&arguments.store);
+    terminal::TERMINAL.clear();
+    match result {
         Ok(status) => status,
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {

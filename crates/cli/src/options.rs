@@ -1,9 +1,11 @@
 //! Options that several commands share.
 
-use anyhow::{Result, bail};
-use difa_model::{ProfileType, ProfileTypes};
+use crate::terminal::TERMINAL;
+use anyhow::Result;
+use difa_model::ProfileTypes;
 use difa_query::Sources;
 use difa_store::{Store, StoredTest};
+use difa_suite::{Suite, require_types};
 use std::path::PathBuf;
 
 /// A mistake in the command line that its parser cannot see. Exits with 2.
@@ -41,6 +43,12 @@ impl StoreOption {
         listing.damaged.iter().for_each(|error| eprintln!("warning: {error}"));
         Ok((store, listing.tests))
     }
+
+    /// For a command that compares tests.
+    pub fn suite(&self, profile: &ProfileOption) -> Result<Suite> {
+        let (store, tests) = self.open_with_tests()?;
+        profile.suite_of(store, tests)
+    }
 }
 
 /// `--profile`, for commands that read.
@@ -55,6 +63,11 @@ impl ProfileOption {
     /// For a command that needs these types, whatever else the store has.
     pub fn of(types: ProfileTypes) -> Self {
         Self { profile: Some(types) }
+    }
+
+    /// For a command that has listed the store itself.
+    pub fn suite_of(&self, store: Store, tests: Vec<StoredTest>) -> Result<Suite> {
+        Suite::new(store, tests, self.profile, &TERMINAL)
     }
 
     pub fn is_given(&self) -> bool {
@@ -80,17 +93,4 @@ impl SourceOption {
     pub fn open(&self) -> Result<Sources> {
         Sources::open(&self.source, &std::env::current_dir()?)
     }
-}
-
-/// Fails with the remedy unless every `wanted` type was collected.
-pub fn require_types(wanted: ProfileTypes, collected: ProfileTypes) -> Result<()> {
-    let missing = wanted.without(collected);
-    if missing.contains(ProfileType::Imported) {
-        bail!("there are no imported profiles: add some with `difa-profile import FILE`");
-    }
-    if !missing.is_empty() {
-        let types = wanted.union(collected).intersection(ProfileTypes::FULL);
-        bail!("{missing} was not collected: record the tests again with `difa-profile run --profile {types} -- ...`");
-    }
-    Ok(())
 }

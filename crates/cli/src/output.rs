@@ -1,6 +1,7 @@
 //! Tables on standard output, as text, TSV or JSON.
 
 use anyhow::{Result, ensure};
+use difa_model::one_line;
 use serde_json::Value;
 use std::io::{BufWriter, ErrorKind, StdoutLock, Write};
 use std::path::Path;
@@ -90,22 +91,8 @@ fn plain(cell: &Value) -> String {
     }
 }
 
-/// Keeps a name from breaking a line or steering the terminal.
-pub fn one_line(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
-}
-
-/// Text stays text in a spreadsheet: a formula gets a leading apostrophe, and separators are quoted.
-pub fn tsv_cell(cell: &Value) -> String {
-    let mut text = plain(cell);
-    if cell.is_string() && text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
-        text.insert(0, '\'');
-    }
-    if text.starts_with('"') || text.contains(['\t', '\r', '\n']) {
-        format!("\"{}\"", text.replace('"', "\"\""))
-    } else {
-        text
-    }
+fn tsv_cell(cell: &Value) -> String {
+    cell.as_str().map_or_else(|| plain(cell), difa_exchange::tsv_cell)
 }
 
 /// Call it before long work whose result goes to `file`.

@@ -1,8 +1,6 @@
 //! What `run` says when it ends, and the status that it ends with.
 
-use crate::filtering::counted;
-use crate::output::one_line;
-use difa_model::Outcome;
+use difa_model::{Outcome, counted, one_line};
 use difa_runner::{Ending, Plan, Report};
 use difa_store::Store;
 use std::time::Duration;

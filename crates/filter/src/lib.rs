@@ -2,6 +2,8 @@
 //!
 //! Tests are numbered from 0, as in `difa_features`. No result depends on the number of threads.
 
+#![forbid(unsafe_code)]
+
 mod blend;
 mod budget;
 mod distance;

@@ -6,6 +6,7 @@
 mod archive;
 mod blocks;
 mod describe;
+mod files;
 mod hooks;
 mod host;
 mod jacoco;

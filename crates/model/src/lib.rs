@@ -10,6 +10,7 @@ mod sets;
 mod test;
 mod types;
 mod wildcard;
+mod wording;
 
 pub use class::{BlockEnd, BlockInfo, ClassInfo, FieldInfo, MethodInfo};
 pub use named_counts::NamedCounts;
@@ -19,6 +20,7 @@ pub use sets::{ExpandedSets, SetTable};
 pub use test::{Outcome, Setup, SetupKind, TestHeader, UntracedMethod};
 pub use types::{ProfileType, ProfileTypes, UnknownProfileType};
 pub use wildcard::{matches_any_wildcard, matches_wildcard};
+pub use wording::{counted, one_line};
 
 /// The version of the counting rules and library models. Profiles made under different versions may differ.
 pub const RULES_VERSION: u32 = 2;

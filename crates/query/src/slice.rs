@@ -26,7 +26,7 @@ pub struct SliceStatement {
 }
 
 /// Whether a statement wrote, decided, called, returned or threw. Only such a statement has a backward slice.
-pub fn has_action(profile: &Profile, statement: u32) -> bool {
+pub(crate) fn has_action(profile: &Profile, statement: u32) -> bool {
     profile.slicep.counts.binary_search_by_key(&statement, |entry| entry.to).is_ok()
 }
 

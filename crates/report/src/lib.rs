@@ -1,7 +1,13 @@
 //! Results as pictures and pages.
 
+#![forbid(unsafe_code)]
+
+mod curves;
+mod defects_plot;
 mod page;
 mod plot;
+mod reporter;
 
-pub use page::{Answer, Contents, Gap, Page, SoleMethod, TestRow};
-pub use plot::{Panel, Plot, Point, Series};
+pub use defects_plot::plot_results;
+pub use plot::Plot;
+pub use reporter::Reporter;

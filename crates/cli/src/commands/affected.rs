@@ -1,10 +1,8 @@
-use crate::filtering::{SelectionFormatOption, counted};
+use crate::filtering::SelectionFormatOption;
 use crate::options::{ProfileOption, StoreOption};
-use crate::output::one_line;
-use crate::suite::Suite;
 use anyhow::{Result, bail, ensure};
 use difa_builds::Layout;
-use difa_model::{ProfileType, ProfileTypes};
+use difa_model::{ProfileType, ProfileTypes, counted, one_line};
 use difa_query::{Build, Recording, affected};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -46,7 +44,7 @@ impl Affected {
             bail!("{damaged}");
         }
         ensure!(!listing.tests.is_empty(), "the store has no tests: record some with `difa-profile run`");
-        let suite = Suite::of(store, listing.tests, &ProfileOption::of(types))?;
+        let suite = ProfileOption::of(types).suite_of(store, listing.tests)?;
         if self.classes.is_empty() {
             self.classes = Layout::around(&std::env::current_dir()?).class_folders();
             ensure!(!self.classes.is_empty(), "no Maven or Gradle classes are here: compile first, or give --classes");

@@ -1,9 +1,9 @@
-use crate::filtering::{ClusterOptions, SignatureOptions, counted, parse_cluster_count};
+use crate::filtering::{ClusterOptions, SignatureOptions, parse_cluster_count};
 use crate::options::{ProfileOption, StoreOption, UsageError};
 use crate::output::{FormatOption, Table};
-use crate::suite::Suite;
 use anyhow::{Result, bail};
 use difa_filter::Budget;
+use difa_model::counted;
 use std::process::ExitCode;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -39,14 +39,14 @@ pub struct Clusters {
 
 impl Clusters {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
-        if self.by.is_none() && self.signatures.is_given() {
+        if self.by.is_none() && self.signatures.settings().is_given() {
             bail!(UsageError("--weights, --min-equivalence and --max-divergence need --by signature".into()));
         }
-        let suite = Suite::open(store, &self.profile)?;
+        let suite = store.suite(&self.profile)?;
         let count = self.count.and_then(|count| count.tests(suite.tests.len()));
         let clusters = match count {
-            Some(count) => self.clustering.hierarchy(&suite, &suite.features()?, 0)?.cut(count),
-            None => self.signatures.weights.load(&suite)?.groups(&self.signatures.grouping()),
+            Some(count) => self.clustering.settings().hierarchy(&suite, &suite.features()?, 0)?.cut(count),
+            None => self.signatures.settings().groups(&suite)?,
         };
         let mut table = Table::new(self.output.format, &["test", "cluster"])?;
         for (tests, number) in clusters.iter().zip(1usize..) {

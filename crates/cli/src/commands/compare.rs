@@ -1,10 +1,10 @@
 use crate::filtering::WeightsOption;
 use crate::options::{ProfileOption, StoreOption};
 use crate::output::{Format, FormatOption, Table};
-use crate::suite::Suite;
 use anyhow::Result;
-use difa_filter::{Comparison, Weights};
+use difa_filter::Comparison;
 use difa_store::StoreError;
+use difa_suite::Suite;
 use rayon::prelude::*;
 use serde_json::Value;
 use std::process::ExitCode;
@@ -31,13 +31,13 @@ pub struct Compare {
 
 impl Compare {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
-        let mut suite = Suite::open(store, &self.profile)?;
+        let mut suite = store.suite(&self.profile)?;
         if !self.all_pairs {
             let stored = |name: &String| suite.find(name).ok_or_else(|| StoreError::NoSuchTest(name.clone()));
             let pair = self.tests.iter().map(|name| stored(name).map(|test| suite.tests[test].clone()));
             suite.tests = pair.collect::<Result<_, _>>()?;
         }
-        let signatures = self.weights.load(&suite)?;
+        let signatures = self.weights.settings().load(&suite)?;
         let mut table =
             Table::new(self.output.format, &["a", "b", "m1", "m2", "m3", "m4", "equivalence", "divergence"])?;
         for a in 0..suite.tests.len() {
@@ -54,12 +54,9 @@ impl Compare {
 
     /// A measure whose type the suite lacks is left empty.
     fn cells(&self, suite: &Suite, comparison: Comparison) -> Vec<Value> {
-        let is_measured = |measure: usize| {
-            let alone = Weights(std::array::from_fn(|other| f64::from(other == measure)));
-            alone.types().without(WeightsOption::measurable(suite)).is_empty()
-        };
-        let weights = self.weights.weights();
-        let measures = (0..4).map(|measure| is_measured(measure).then_some(comparison.0[measure]));
+        let weights = self.weights.settings().grouping().weights;
+        let measures =
+            suite.measures().into_iter().zip(comparison.0).map(|(is_measured, value)| is_measured.then_some(value));
         let values = measures.chain([comparison.equivalence(weights), comparison.divergence(weights)].map(Some));
         let shown = |value: f64| if self.output.format == Format::Text { (value * 1e6).round() / 1e6 } else { value };
         values.map(|value| value.map(shown).into()).collect()

@@ -1,11 +1,12 @@
-use crate::filtering::{
-    ClusterOptions, EvaluationOptions, SeedOption, SignatureOptions, counted, plot_results, read_defects, types_name,
-};
+use crate::filtering::{ClusterOptions, SeedOption, SignatureOptions};
 use crate::options::{ProfileOption, StoreOption};
 use crate::output::{Format, FormatOption, Table, require_folder_of};
-use crate::suite::Suite;
 use anyhow::{Context, Result};
+use difa_exchange::read_defects;
 use difa_filter::{Estimate, Measurement};
+use difa_model::counted;
+use difa_report::plot_results;
+use difa_suite::{EvaluationPlan, types_name};
 use serde_json::Value;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -60,15 +61,15 @@ pub struct Evaluate {
 impl Evaluate {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
         self.plot.as_deref().map(require_folder_of).transpose()?;
-        let suite = Suite::open(store, &self.profile)?;
+        let suite = store.suite(&self.profile)?;
         let defects = read_defects(&self.defects, &suite)?;
-        let options = EvaluationOptions {
+        let plan = EvaluationPlan {
             replications: self.replications as usize,
             seed: self.seed.seed,
-            clustering: &self.clustering,
-            signatures: &self.signatures,
+            clustering: self.clustering.settings(),
+            signatures: self.signatures.settings(),
         };
-        let results = options.evaluate(&suite, &defects)?;
+        let results = plan.evaluate(&suite, &defects)?;
         // Before the table, which a closed pipe may cut short; but a plot that fails must not lose the table.
         let plotted = self.plot.as_ref().map_or(Ok(()), |path| {
             let svg = plot_results(&results, &defects, suite.tests.len()).to_svg(PLOT_COLUMNS);
@@ -87,8 +88,7 @@ impl Evaluate {
         table.finish()?;
         plotted?;
         let (tests, failures) = (counted(suite.tests.len(), "test"), counted(defects.failure_count(), "failure"));
-        let (defects, replications) =
-            (counted(defects.count(), "defect"), counted(options.replications, "replication"));
+        let (defects, replications) = (counted(defects.count(), "defect"), counted(plan.replications, "replication"));
         eprintln!("{tests}, {failures}, {defects}. Means of {replications}, with 95% confidence intervals.");
         Ok(ExitCode::SUCCESS)
     }

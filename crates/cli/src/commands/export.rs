@@ -1,6 +1,4 @@
-use crate::exchange;
 use crate::options::{ProfileOption, StoreOption};
-use crate::suite::Suite;
 use anyhow::{Result, bail};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -37,8 +35,9 @@ enum Target {
 
 impl Export {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
-        let suite = Suite::open(store, &self.profile)?;
-        if self.to != Target::Lcov && !self.profile.is_given() && exchange::has_more_cells(&suite, UNASKED_CELLS)? {
+        let suite = store.suite(&self.profile)?;
+        if self.to != Target::Lcov && !self.profile.is_given() && difa_exchange::has_more_cells(&suite, UNASKED_CELLS)?
+        {
             bail!(
                 "the matrix has over 100 million cells: choose fewer types with --profile, or export it all with \
                  `--profile {}`",
@@ -46,9 +45,9 @@ impl Export {
             );
         }
         let summary = match self.to {
-            Target::Tsv => exchange::write_tsv(&suite, &self.output)?,
-            Target::Mtx => exchange::write_mtx(&suite, &self.output)?,
-            Target::Lcov => exchange::write_lcov(&suite, &self.output)?,
+            Target::Tsv => difa_exchange::write_tsv(&suite, &self.output)?,
+            Target::Mtx => difa_exchange::write_mtx(&suite, &self.output)?,
+            Target::Lcov => difa_exchange::write_lcov(&suite, &self.output)?,
         };
         eprintln!("Wrote {}. {summary}", self.output.display());
         Ok(ExitCode::SUCCESS)

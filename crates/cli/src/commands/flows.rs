@@ -1,18 +1,13 @@
-use crate::filtering::counted;
 use crate::options::{ProfileOption, StoreOption};
-use crate::output::{FormatOption, Table, is_closed_pipe, one_line};
-use crate::suite::Suite;
-use anyhow::{Result, bail, ensure};
-use difa_features::Source;
-use difa_model::{ProfileType, ProfileTypes};
+use crate::output::{FormatOption, Table, is_closed_pipe};
+use anyhow::{Result, ensure};
+use difa_model::{ProfileType, counted};
 use difa_query::FlowQuery;
 use difa_store::StoreError;
-use rayon::prelude::*;
+use difa_suite::Suite;
 use std::process::ExitCode;
 
 const FLOW_DENIED: u8 = 3;
-/// How many tests are read at once.
-const BATCH: usize = 32;
 
 /// List the information flows from some variables into others or into untraced calls
 #[derive(clap::Args)]
@@ -47,14 +42,14 @@ struct Found {
 
 impl Flows {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
-        let suite = Suite::open(store, &ProfileOption::of(ProfileType::Ifp.into()))?;
+        let suite = store.suite(&ProfileOption::of(ProfileType::Ifp.into()))?;
         ensure!(!suite.tests.is_empty(), "the store has no tests: record some with `difa-profile run`");
         let tests = match &self.test {
             Some(name) => vec![suite.find(name).ok_or_else(|| StoreError::NoSuchTest(name.clone()))?],
             None => (0..suite.tests.len()).collect(),
         };
         let query = FlowQuery { from: self.from.as_deref(), to: self.to.as_deref() };
-        require_known(&suite, &query)?;
+        query.require_known(&suite)?;
         let mut found = Found::default();
         match self.print(&suite, &query, &tests, &mut found) {
             // A reader that has seen enough must not turn a denial into a pass.
@@ -69,38 +64,13 @@ impl Flows {
 
     fn print(&self, suite: &Suite, query: &FlowQuery, tests: &[usize], found: &mut Found) -> Result<()> {
         let mut table = Table::new(self.output.format, &["test", "from", "to", "count"])?;
-        for batch in tests.chunks(BATCH) {
-            let flows = batch.par_iter().map(|&test| Ok(query.flows(suite.profile(test, suite.types)?)));
-            for (&test, flows) in batch.iter().zip(flows.collect::<Result<Vec<_>>>()?) {
-                found.tests += usize::from(!flows.is_empty());
-                flows.try_for_each(|row| {
-                    found.flows += 1;
-                    table.row(&[suite.name(test).into(), row.from.into(), row.to.into(), row.count.into()])
-                })?;
-            }
-        }
+        query.search(suite, tests, |test, flows| {
+            found.tests += usize::from(!flows.is_empty());
+            flows.try_for_each(|row| {
+                found.flows += 1;
+                table.row(&[suite.name(test).into(), row.from.into(), row.to.into(), row.count.into()])
+            })
+        })?;
         table.finish()
     }
-}
-
-/// A mistyped pattern would otherwise look like the absence of a leak.
-fn require_known(suite: &Suite, query: &FlowQuery) -> Result<()> {
-    let (mut knows_from, mut knows_to) = (query.from.is_none(), query.to.is_none());
-    for test in 0..suite.tests.len() {
-        if knows_from && knows_to {
-            break;
-        }
-        let flows = query.flows(suite.profile(test, ProfileTypes::NONE)?);
-        (knows_from, knows_to) = (knows_from || flows.knows_from, knows_to || flows.knows_to);
-    }
-    let (option, pattern, things) = match (knows_from, knows_to) {
-        (true, true) => return Ok(()),
-        (false, _) => ("--from", query.from, "variable"),
-        _ => ("--to", query.to, "variable or untraced method"),
-    };
-    bail!(
-        "{option} `{}` matches no {things} that a test used: a pattern must match the whole name, as '*#password' or \
-         '*.Logger.*' does, and locals have names only after `javac -g`",
-        one_line(pattern.unwrap_or_default())
-    )
 }

@@ -1,10 +1,6 @@
-use crate::filtering::counted;
 use crate::options::StoreOption;
-use crate::output::one_line;
-use anyhow::{Result, bail};
-use difa_model::matches_wildcard;
-use difa_store::StoreError;
-use std::collections::BTreeSet;
+use anyhow::Result;
+use difa_model::counted;
 use std::process::ExitCode;
 
 /// Drop tests from the store
@@ -24,30 +20,7 @@ pub struct Forget {
 
 impl Forget {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
-        let store = store.open()?;
-        let listing = store.list()?;
-        let damaged_names = listing.damaged.iter().filter_map(|error| match error {
-            StoreError::DamagedTest { name, .. } => Some(name),
-            _ => None,
-        });
-        let known: Vec<_> = listing.tests.iter().map(|test| &test.header.name).chain(damaged_names).collect();
-        let mut names = BTreeSet::new();
-        for pattern in &self.patterns {
-            // A name may itself hold `*` or `?`, and then means that test alone.
-            let matching: Vec<_> = match store.has_test(pattern) {
-                true => vec![pattern],
-                false => known.iter().copied().filter(|name| matches_wildcard(pattern, name)).collect(),
-            };
-            if matching.is_empty() {
-                bail!("no test matches `{}`, so nothing was dropped: see `difa-profile list`", one_line(pattern));
-            }
-            names.extend(matching);
-        }
-        let mut count = if self.damaged { store.remove_damaged(&listing)? } else { 0 };
-        for name in names.into_iter().filter(|name| store.has_test(name)) {
-            store.remove_test(name)?;
-            count += 1;
-        }
+        let count = difa_suite::forget(&store.open()?, &self.patterns, self.damaged)?;
         eprintln!("Dropped {}.", counted(count, "test"));
         Ok(ExitCode::SUCCESS)
     }

@@ -1,9 +1,8 @@
-use crate::filtering::counted;
 use crate::options::StoreOption;
-use crate::output::one_line;
-use crate::suite::progress_bar;
-use crate::tables::read_list;
+use crate::terminal::progress_bar;
 use anyhow::{Result, bail};
+use difa_exchange::read_list;
+use difa_model::{counted, one_line};
 use difa_store::{Store, StoreError};
 use std::collections::HashSet;
 use std::path::PathBuf;

@@ -1,14 +1,13 @@
-use crate::filtering::{
-    ClusterOptions, DEFAULT_SAMPLE, SeedOption, counted, explain, parse_cluster_count, print_tests,
-};
+use crate::filtering::{ClusterOptions, SeedOption, parse_cluster_count, print_tests};
 use crate::options::{ProfileOption, StoreOption};
-use crate::output::{FormatOption, one_line};
-use crate::suite::Suite;
-use crate::tables::read_table;
-use anyhow::{Result, bail};
-use difa_filter::{Budget, Selector, next_audits};
+use crate::output::FormatOption;
+use anyhow::Result;
+use difa_exchange::read_verdicts;
+use difa_filter::Budget;
+use difa_model::counted;
+use difa_suite::{DEFAULT_SAMPLE, Pursuit, Suite};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 /// Print the tests to audit next: a sample of the clusters, then the neighbours of each failure
@@ -38,7 +37,7 @@ pub struct Pursue {
 
 impl Pursue {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
-        let suite = Suite::open(store, &self.profile)?;
+        let suite = store.suite(&self.profile)?;
         let has_failed = self.verdicts.as_deref().map(|path| read_verdicts(path, &suite)).transpose()?;
         match has_failed.filter(|verdicts| verdicts.iter().any(Option::is_some)) {
             Some(has_failed) => self.print_neighbours(&suite, &has_failed)?,
@@ -48,12 +47,9 @@ impl Pursue {
     }
 
     fn print_first_sample(&self, suite: &Suite) -> Result<()> {
-        let hierarchy = self.clustering.hierarchy(suite, &suite.features()?, 0)?;
-        let seconds = vec![0.0; suite.tests.len()];
-        let mut selector = Selector::new(&seconds, Some(self.count), self.seed.seed);
-        selector.by_cluster(&hierarchy, Some(1));
-        let sample = selector.finish();
-        print_tests(self.output.format, sample.iter().map(|choice| explain(suite, choice)))?;
+        let sample =
+            Pursuit { suite, clustering: self.clustering.settings() }.first_sample(self.count, self.seed.seed)?;
+        print_tests(self.output.format, sample.iter().map(|choice| (suite.name(choice.test), suite.explain(choice))))?;
         eprintln!(
             "Audit {}, one from each cluster. Then give a table of `test` and `verdict` to `pursue --verdicts`.",
             counted(sample.len(), "test")
@@ -62,36 +58,16 @@ impl Pursue {
     }
 
     fn print_neighbours(&self, suite: &Suite, has_failed: &[Option<bool>]) -> Result<()> {
-        let hierarchy = self.clustering.hierarchy(suite, &suite.features()?, self.neighbours.get())?;
-        let failures: Vec<_> = (0..has_failed.len()).filter(|&test| has_failed[test] == Some(true)).collect();
-        let mut is_audited: Vec<_> = has_failed.iter().map(Option::is_some).collect();
-        let next = next_audits(&hierarchy, &failures, &mut is_audited);
+        let next = Pursuit { suite, clustering: self.clustering.settings() }.next(has_failed, self.neighbours.get())?;
         let with_reason = |&(test, failure)| (suite.name(test), format!("near the failure {}", suite.name(failure)));
         print_tests(self.output.format, next.iter().map(with_reason))?;
         let advice = match next.len() {
             0 => "The pursuit is over: no failure has a neighbour left to audit".to_owned(),
             count => format!("Audit {} more, add the verdicts and run this again", count),
         };
+        let failures = has_failed.iter().filter(|&&verdict| verdict == Some(true)).count();
         let audited = counted(has_failed.iter().flatten().count(), "audited test");
-        eprintln!("{} in {audited}. {advice}.", counted(failures.len(), "failure"));
+        eprintln!("{} in {audited}. {advice}.", counted(failures, "failure"));
         Ok(())
     }
-}
-
-/// By test: whether it failed, if it was audited. An empty verdict is an audit yet to be done.
-fn read_verdicts(path: &Path, suite: &Suite) -> Result<Vec<Option<bool>>> {
-    let mut has_failed = vec![None; suite.tests.len()];
-    for record in read_table(path, &["test", "verdict"], &[])? {
-        let (test, place) = (suite.find_in(&record, &record.cells[0])?, record.place());
-        let verdict = match record.cells[1].to_lowercase().as_str() {
-            "" => continue,
-            "pass" | "passed" => false,
-            "fail" | "failed" => true,
-            _ => bail!("{place}: `{}` is not a verdict: write `pass` or `fail`", one_line(&record.cells[1])),
-        };
-        if has_failed[test].replace(verdict) == Some(!verdict) {
-            bail!("{place}: `{}` has the other verdict on an earlier line: keep one", one_line(suite.name(test)));
-        }
-    }
-    Ok(has_failed)
 }

@@ -1,10 +1,8 @@
-use crate::filtering::counted;
 use crate::options::{StoreOption, UsageError};
-use crate::output::one_line;
 use crate::run_summary::print_list;
-use crate::suite::progress_bar;
+use crate::terminal::progress_bar;
 use anyhow::{Context, Result, bail};
-use difa_model::{ProfileType, ProfileTypes, UntracedMethod};
+use difa_model::{ProfileType, ProfileTypes, UntracedMethod, counted, one_line};
 use difa_protocol::{Notice, parse_memory};
 use difa_recorder::{Recorder, Settings};
 use difa_store::Store;

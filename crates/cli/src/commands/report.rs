@@ -1,9 +1,9 @@
-use crate::filtering::{SelectOptions, read_defects};
+use crate::filtering::{SelectOptions, select_command};
 use crate::options::{ProfileOption, SourceOption, StoreOption};
 use crate::output::require_folder_of;
-use crate::reporting::Reporter;
-use crate::suite::Suite;
 use anyhow::{Context, Result, ensure};
+use difa_exchange::read_defects;
+use difa_report::Reporter;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -35,14 +35,21 @@ impl Report {
         let listing = store.list()?;
         listing.damaged.iter().for_each(|error| eprintln!("warning: {error}"));
         ensure!(!listing.tests.is_empty(), "the store has no tests: record some with `difa-profile run`");
-        let suite = Suite::of(store, listing.tests, &self.profile)?;
+        let suite = self.profile.suite_of(store, listing.tests)?;
         let mut sources = self.sources.open()?;
         let defects = self.defects.as_ref().map(|path| read_defects(path, &suite)).transpose()?;
+        let plan = self.options.plan(&suite)?;
 
         let features = suite.features()?;
-        let selection = self.options.choose(&suite, &features)?;
-        let reporter = Reporter { suite: &suite, features: &features, options: &self.options, selection: &selection };
-        let html = reporter.page(defects.as_ref(), &listing.damaged, &mut sources)?.to_html();
+        let selection = plan.choose(&suite, &features)?;
+        let reporter = Reporter {
+            suite: &suite,
+            features: &features,
+            plan: &plan,
+            selection: &selection,
+            select_command: &select_command(&self.options),
+        };
+        let html = reporter.html(defects.as_ref(), &listing.damaged, &mut sources)?;
         std::fs::write(&self.output, html).with_context(|| format!("cannot write {}", self.output.display()))?;
         eprintln!("{}\nOpen {} in a browser.", selection.summary(&suite, &features), self.output.display());
         Ok(ExitCode::SUCCESS)

@@ -1,6 +1,5 @@
-use crate::filtering::{SelectOptions, SelectionFormatOption, explain};
+use crate::filtering::{SelectOptions, SelectionFormatOption};
 use crate::options::{ProfileOption, StoreOption};
-use crate::suite::Suite;
 use anyhow::Result;
 use std::process::ExitCode;
 
@@ -26,11 +25,11 @@ pub struct Select {
 impl Select {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
         self.options.check()?;
-        let suite = Suite::open(store, &self.profile)?;
+        let suite = store.suite(&self.profile)?;
+        let plan = self.options.plan(&suite)?;
         let features = suite.features()?;
-        let selection = self.options.choose(&suite, &features)?;
-        self.output
-            .print(&suite.tests, selection.chosen.iter().map(|choice| (choice.test, explain(&suite, choice).1)))?;
+        let selection = plan.choose(&suite, &features)?;
+        self.output.print(&suite.tests, selection.chosen.iter().map(|choice| (choice.test, suite.explain(choice))))?;
         eprintln!("{}", selection.summary(&suite, &features));
         Ok(ExitCode::SUCCESS)
     }

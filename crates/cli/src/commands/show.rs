@@ -1,6 +1,6 @@
 use crate::options::{ProfileOption, StoreOption};
 use crate::output::{FormatOption, Table};
-use crate::suite::warn_of_gaps;
+use crate::terminal::warn_of_gaps;
 use anyhow::{Context, Result};
 use std::io::Write;
 use std::process::ExitCode;

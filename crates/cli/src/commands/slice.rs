@@ -1,12 +1,10 @@
-use crate::filtering::counted;
-use crate::missing_line::explain_missing_line;
-use crate::options::{SourceOption, StoreOption, require_types};
-use crate::output::{Format, FormatOption, Table, one_line};
-use crate::suite::warn_of_gaps;
-use anyhow::{Result, bail};
-use difa_model::{DependenceKind, Names, Profile, ProfileType, Statement};
-use difa_query::{Direction, Lines, Location, SliceStatement, Sources, has_action, slice};
-use difa_store::Store;
+use crate::options::{SourceOption, StoreOption};
+use crate::output::{Format, FormatOption, Table};
+use crate::terminal::warn_of_gaps;
+use anyhow::Result;
+use difa_model::{DependenceKind, Names, ProfileType, Statement, counted, one_line};
+use difa_query::{Direction, Lines, Location, SliceStatement, Sources, slice, slice_start};
+use difa_suite::require_types;
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
 
@@ -45,7 +43,8 @@ impl Slice {
         let profile = store.profile(&self.test, ProfileType::Slicep.into())?;
         let lines = Lines::read(&profile.names, |checksum| Ok(store.class(checksum)?))?;
         let direction = if self.forward { Direction::Forward } else { Direction::Backward };
-        let mut members = slice(&profile, &self.start(&store, &profile, &lines)?, direction);
+        let start = slice_start(&store, &self.test, &profile, &lines, &self.location, direction)?;
+        let mut members = slice(&profile, &start, direction);
         let whole = members.len();
         members.retain(|member| self.depth.is_none_or(|depth| member.distance.is_some_and(|it| it <= depth)));
         members.sort_by_key(|member| (member.distance.unwrap_or(u32::MAX), lines.of(member.statement)));
@@ -63,23 +62,6 @@ impl Slice {
         let cut = if members.len() < whole { format!(", of which --depth shows {}", members.len()) } else { "".into() };
         eprintln!("The slice has {}{cut}.", counted(whole, "statement"));
         Ok(ExitCode::SUCCESS)
-    }
-
-    /// A line has several statements if it is in several methods, as with a lambda.
-    fn start(&self, store: &Store, profile: &Profile, lines: &Lines) -> Result<Vec<u32>> {
-        let files = self.location.files_among(lines.files());
-        let has_slice = |statement| self.forward || has_action(profile, statement);
-        let usable = |file| lines.statements_in(file).into_iter().filter(|&(statement, _)| has_slice(statement));
-        let on_line = |file| usable(file).filter(|it| it.1 == self.location.line).map(|it| it.0).collect::<Vec<_>>();
-        if files.len() > 1 {
-            bail!("several files have that name: give enough of its path to tell {}", one_line(&files.join(" from ")));
-        }
-        let start: Vec<_> = files.iter().flat_map(|&file| on_line(file)).collect();
-        if start.is_empty() {
-            let others = files.iter().flat_map(|&file| usable(file)).map(|(_, line)| line).collect();
-            bail!(explain_missing_line(store, &self.test, &self.location, lines, others)?);
-        }
-        Ok(start)
     }
 }
 

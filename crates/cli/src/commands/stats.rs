@@ -1,6 +1,5 @@
 use crate::options::{ProfileOption, StoreOption};
 use crate::output::{FormatOption, Table};
-use crate::suite::Suite;
 use anyhow::Result;
 use std::process::ExitCode;
 
@@ -16,7 +15,7 @@ pub struct Stats {
 
 impl Stats {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
-        let suite = Suite::open(store, &self.profile)?;
+        let suite = store.suite(&self.profile)?;
         let features = suite.features()?;
         let mut table = Table::new(self.output.format, &["profile", "features", "unique"])?;
         for count in features.counts() {

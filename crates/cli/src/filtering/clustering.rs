@@ -1,13 +1,6 @@
-use crate::suite::Suite;
-use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use difa_features::{Features, Matrix, Source};
-use difa_filter::{Budget, Hierarchy, Linkage, MAX_EXACT_TESTS, Metric, Space};
-
-/// How many clusters there are, or tests are drawn, when the user does not say.
-pub const DEFAULT_SAMPLE: Budget = Budget::Percent(10.0);
-/// The most nonzero counts that distances are taken over: 2.4 GB. Beyond it, features are sampled.
-const MAX_CELLS: u64 = 200_000_000;
+use difa_filter::{Budget, Linkage, Metric};
+use difa_suite::Clustering;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Clustering")]
@@ -25,35 +18,8 @@ impl ClusterOptions {
         self.metric.is_some() || self.linkage.is_some()
     }
 
-    pub fn metric(&self) -> Metric {
-        self.metric.unwrap_or_default()
-    }
-
-    pub fn linkage(&self) -> Linkage {
-        self.linkage.unwrap_or_default()
-    }
-
-    /// The counts to take distances over. Says so if the distances will be approximate.
-    pub fn matrix(features: &Features) -> Result<Matrix> {
-        let matrix = features.matrix(MAX_CELLS)?;
-        if matrix.is_sample {
-            let (used, all) = (matrix.types.len(), features.unique());
-            eprintln!("note: distances are approximate: they use a random {used} of the {all} unique features");
-        }
-        if matrix.rows.len() > MAX_EXACT_TESTS {
-            eprintln!(
-                "note: clusters and neighbours are approximate: over {MAX_EXACT_TESTS} tests are first split into parts"
-            );
-        }
-        Ok(matrix)
-    }
-
-    pub fn hierarchy(&self, suite: &Suite, features: &Features, neighbours: usize) -> Result<Hierarchy> {
-        let matrix = Self::matrix(features)?;
-        suite.progress("Clustering", 0, 1);
-        let hierarchy = Hierarchy::build(&Space::new(&matrix, self.metric()), self.linkage(), neighbours);
-        suite.progress("Clustering", 1, 1);
-        Ok(hierarchy)
+    pub fn settings(&self) -> Clustering {
+        Clustering { metric: self.metric.unwrap_or_default(), linkage: self.linkage.unwrap_or_default() }
     }
 }
 

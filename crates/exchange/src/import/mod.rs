@@ -1,10 +1,12 @@
 //! Tells the three importable formats apart, and reads the table and the lines of numbers.
 
-use super::lcov_in;
-use crate::output::one_line;
+mod lcov;
+mod saving;
+
 use crate::tables::{Header, lines, place};
 use anyhow::{Result, anyhow, bail, ensure};
-use difa_model::NamedCounts;
+use difa_model::{NamedCounts, one_line};
+use difa_suite::Listener;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 use std::path::Path;
@@ -17,6 +19,19 @@ pub struct Imported {
 }
 
 impl Imported {
+    pub fn read(path: &Path, listener: &dyn Listener) -> Result<Self> {
+        let mut imported = Self::default();
+        if let Some(header) = Header::find(path, &["test", "feature"], &["count"])? {
+            read_table(&header, &mut imported)?;
+        } else if lcov::is_lcov(path)? {
+            lcov::read(path, &mut imported)?;
+        } else {
+            read_numbers(path, listener, &mut imported)?;
+        }
+        ensure!(imported.test_count() > 0, "{} holds no test", path.display());
+        Ok(imported)
+    }
+
     pub fn test_count(&self) -> usize {
         self.tests.len()
     }
@@ -25,12 +40,12 @@ impl Imported {
         self.features.len()
     }
 
-    pub fn name(&self, test: usize) -> &str {
+    fn name(&self, test: usize) -> &str {
         self.tests.get_index(test).expect("the test is there").0
     }
 
     /// Each once, with the sum of its counts.
-    pub fn features(&self, test: usize) -> NamedCounts {
+    fn features(&self, test: usize) -> NamedCounts {
         let mut cells = self.tests[test].clone();
         cells.sort_unstable();
         let sum = |cells: &[(u32, u64)]| cells.iter().map(|cell| cell.1).fold(0, u64::saturating_add);
@@ -38,30 +53,17 @@ impl Imported {
     }
 
     /// The number of the test, which is added if it is new.
-    pub(super) fn test(&mut self, name: &str) -> usize {
+    fn test(&mut self, name: &str) -> usize {
         self.tests.get_index_of(name).unwrap_or_else(|| self.tests.insert_full(name.to_owned(), Vec::new()).0)
     }
 
-    pub(super) fn add(&mut self, test: usize, feature: &str, count: u64) {
+    fn add(&mut self, test: usize, feature: &str, count: u64) {
         if count > 0 {
             let known = self.features.get_index_of(feature);
             let feature = known.unwrap_or_else(|| self.features.insert_full(feature.to_owned()).0);
             self.tests[test].push((feature as u32, count));
         }
     }
-}
-
-pub fn read(path: &Path) -> Result<Imported> {
-    let mut imported = Imported::default();
-    if let Some(header) = Header::find(path, &["test", "feature"], &["count"])? {
-        read_table(&header, &mut imported)?;
-    } else if lcov_in::is_lcov(path)? {
-        lcov_in::read(path, &mut imported)?;
-    } else {
-        read_numbers(path, &mut imported)?;
-    }
-    ensure!(imported.test_count() > 0, "{} holds no test", path.display());
-    Ok(imported)
 }
 
 fn read_table(header: &Header, imported: &mut Imported) -> Result<()> {
@@ -80,13 +82,13 @@ fn read_table(header: &Header, imported: &mut Imported) -> Result<()> {
 }
 
 /// Takes `3.0` and `3,00` as data tools write them, but not `3.000`, which is three thousand to many.
-pub(super) fn whole_number(text: &str) -> Result<u64> {
+fn whole_number(text: &str) -> Result<u64> {
     let digits = [".0", ".00", ",0", ",00"].iter().find_map(|zeros| text.strip_suffix(zeros)).unwrap_or(text);
     digits.parse().map_err(|_| anyhow!("`{}` is not a count: write a whole number in plain digits", one_line(text)))
 }
 
 /// Line N is the test named N, so a blank line between tests is a test without features.
-fn read_numbers(path: &Path, imported: &mut Imported) -> Result<()> {
+fn read_numbers(path: &Path, listener: &dyn Listener, imported: &mut Imported) -> Result<()> {
     let mut blank_lines = Vec::new();
     for line in lines(path)? {
         let (line, text) = line?;
@@ -96,7 +98,7 @@ fn read_numbers(path: &Path, imported: &mut Imported) -> Result<()> {
             continue;
         }
         for blank in blank_lines.drain(..) {
-            eprintln!("warning: {} is blank, so test {blank} has no features", place(path, blank));
+            listener.warn(&format!("{} is blank, so test {blank} has no features", place(path, blank)));
             imported.test(&blank.to_string());
         }
         let test = imported.test(&line.to_string());

@@ -1,11 +1,11 @@
 //! Streams the unmerged test-by-feature matrix, one test in memory at a time.
 
 use super::write_file;
-use crate::output::tsv_cell;
-use crate::suite::{Suite, progress_bar};
+use crate::tables::tsv_cell;
 use anyhow::Result;
 use difa_features::Source;
 use difa_model::{ProfileType, Row};
+use difa_suite::Suite;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use std::io::{Seek, Write};
@@ -34,8 +34,8 @@ pub fn write_tsv(suite: &Suite, path: &Path) -> Result<String> {
     write_file(path, |out| {
         writeln!(out, "test\tfeature\tcount")?;
         let mut cells = 0u64;
-        for test in progress_bar("Exporting", suite.tests.len() as u64).wrap_iter(0..suite.tests.len()) {
-            let (name, cells_before) = (tsv_cell(&suite.name(test).into()), cells);
+        for test in suite.each_test("Exporting") {
+            let (name, cells_before) = (tsv_cell(suite.name(test)), cells);
             for_each_cell(suite, test, |kind, row| {
                 cells += 1;
                 Ok(writeln!(out, "{name}\t{}\t{}", feature_cell(kind, row.from, row.to), row.count)?)
@@ -60,7 +60,7 @@ pub fn write_mtx(suite: &Suite, path: &Path) -> Result<String> {
         let head = |sizes: &str| format!("%%MatrixMarket matrix coordinate integer general\n{sizes:62}\n");
         out.write_all(head("").as_bytes())?;
         let mut cells = 0u64;
-        for test in progress_bar("Exporting", tests as u64).wrap_iter(0..tests) {
+        for test in suite.each_test("Exporting") {
             for_each_cell(suite, test, |kind, row| {
                 let (column, _) = features.insert_full((kind, label(row.from), label(row.to)));
                 cells += 1;
@@ -71,7 +71,7 @@ pub fn write_mtx(suite: &Suite, path: &Path) -> Result<String> {
         Ok(out.write_all(head(&format!("{tests} {} {cells}", features.len())).as_bytes())?)
     })?;
     let [tests_path, features_path] = ["tests.tsv", "features.tsv"].map(|end| path.with_extension(end));
-    write_column(&tests_path, "test", (0..tests).map(|test| tsv_cell(&suite.name(test).into())))?;
+    write_column(&tests_path, "test", (0..tests).map(|test| tsv_cell(suite.name(test))))?;
     let name = |&(kind, from, to): &(_, u32, u32)| feature_cell(kind, &labels[from as usize], &labels[to as usize]);
     write_column(&features_path, "feature", features.iter().map(name))?;
     let (tests_path, features_path) = (tests_path.display(), features_path.display());
@@ -96,5 +96,5 @@ fn feature_cell(kind: ProfileType, from: &str, to: &str) -> String {
         (_, "") => format!("{kind} {to}"),
         _ => format!("{kind} {from} -> {to}"),
     };
-    tsv_cell(&name.into())
+    tsv_cell(&name)
 }

@@ -1,10 +1,12 @@
 //! `--defects`: a table of `test` and `defect`, or PIT's mutation matrix.
 
-use super::{counted, pit};
-use crate::suite::Suite;
+use crate::lists::find_in;
+use crate::pit;
 use crate::tables::{lines, read_table};
 use anyhow::{Result, ensure};
 use difa_filter::Defects;
+use difa_model::counted;
+use difa_suite::Suite;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -21,14 +23,16 @@ pub fn read_defects(path: &Path, suite: &Suite) -> Result<Defects> {
 fn read_defect_table(path: &Path, suite: &Suite) -> Result<Vec<Vec<usize>>> {
     let (mut tests_by_defect, mut unlabelled) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
     for record in read_table(path, &["test", "defect"], &[])? {
-        let test = suite.find_in(&record, &record.cells[0])?;
+        let test = find_in(suite, &record)?;
         match record.cells[1].to_lowercase() {
             defect if defect.is_empty() => unlabelled.push(record.place()),
             defect => tests_by_defect.entry(defect).or_default().push(test),
         }
     }
     if let Some(first) = unlabelled.first() {
-        eprintln!("warning: left out {} with no defect, the first at {first}", counted(unlabelled.len(), "row"));
+        suite
+            .listener
+            .warn(&format!("left out {} with no defect, the first at {first}", counted(unlabelled.len(), "row")));
     }
     Ok(tests_by_defect.into_values().collect())
 }

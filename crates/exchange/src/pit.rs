@@ -1,10 +1,9 @@
 //! PIT's `mutations.xml`, written with `fullMutationMatrix`: each mutant is a defect, revealed by its killing tests.
 
-use super::counted;
-use crate::output::one_line;
-use crate::suite::Suite;
 use crate::tables::{lines, place};
 use anyhow::{Context, Result, ensure};
+use difa_model::{counted, one_line};
+use difa_suite::Suite;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use std::collections::BTreeMap;
@@ -43,11 +42,17 @@ pub fn read_killers(path: &Path, suite: &Suite) -> Result<Vec<Vec<usize>>> {
         let place = line.map_or(path.display().to_string(), |(line, _)| place(path, line));
         let problem = format!("{place}: the store has no test named `{}`", one_line(&names(id)[0]));
         ensure!(unknown.len() < found.len(), "{problem}, nor any other of PIT's: profile the tests that PIT ran");
-        eprintln!("warning: {problem}; left out {} of PIT's {}", unknown.len(), counted(found.len(), "killing test"));
+        suite.listener.warn(&format!(
+            "{problem}; left out {} of PIT's {}",
+            unknown.len(),
+            counted(found.len(), "killing test")
+        ));
     }
     let unkilled = killers.iter().filter(|tests| tests.is_empty()).count();
     if unkilled > 0 {
-        eprintln!("note: left out {unkilled} of {}, which no stored test kills", counted(killers.len(), "mutant"));
+        suite
+            .listener
+            .note(&format!("left out {unkilled} of {}, which no stored test kills", counted(killers.len(), "mutant")));
     }
     Ok(killers)
 }

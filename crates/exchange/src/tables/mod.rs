@@ -1,7 +1,7 @@
 //! Tables and lists, read as people save them.
 
-use crate::output::one_line;
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use difa_model::one_line;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
@@ -171,4 +171,17 @@ fn unreadable(path: &Path, line: u64, error: impl std::fmt::Display) -> anyhow::
 fn plain_text(cell: &str) -> &str {
     let cell = cell.trim();
     cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@', '\t', '\r'])).unwrap_or(cell)
+}
+
+/// Text stays text in a spreadsheet: a formula gets a leading apostrophe, and separators are quoted.
+pub fn tsv_cell(text: &str) -> String {
+    let mut text = text.to_owned();
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r']) {
+        text.insert(0, '\'');
+    }
+    if text.starts_with('"') || text.contains(['\t', '\r', '\n']) {
+        format!("\"{}\"", text.replace('"', "\"\""))
+    } else {
+        text
+    }
 }

@@ -1,12 +1,11 @@
 //! The whole suite's line and branch coverage as an LCOV tracefile, from `bb` and `bbe`.
 
 use super::write_file;
-use crate::options::require_types;
-use crate::output::one_line;
-use crate::suite::{Suite, progress_bar};
 use anyhow::{Result, ensure};
 use difa_features::Source;
-use difa_model::{BlockEnd, Checksum, ClassInfo, MethodInfo, ProfileType, ProfileTypes};
+use difa_model::{BlockEnd, Checksum, ClassInfo, MethodInfo, ProfileType, ProfileTypes, one_line};
+use difa_query::source_path;
+use difa_suite::{Suite, require_types};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::collections::hash_map::Entry;
@@ -18,7 +17,7 @@ pub fn write_lcov(suite: &Suite, path: &Path) -> Result<String> {
     let has_branches = suite.types.contains(ProfileType::Bbe);
     require_types(ProfileType::Bb.into(), suite.types)?;
     if !has_branches {
-        eprintln!("warning: without the type bbe there is no branch coverage");
+        suite.listener.warn("without the type bbe there is no branch coverage");
     }
     let counts = SuiteCounts::read(suite)?;
     let mut files = BTreeMap::<String, FileCoverage>::new();
@@ -29,7 +28,7 @@ pub fn write_lcov(suite: &Suite, path: &Path) -> Result<String> {
             classes_without_lines += 1;
             continue;
         }
-        let file = files.entry(source_path(class)).or_default();
+        let file = files.entry(one_line(&source_path(class))).or_default();
         for method in &class.methods {
             file.add(method, counts.methods.get(&method_key(class, method)), has_branches);
         }
@@ -39,7 +38,7 @@ pub fn write_lcov(suite: &Suite, path: &Path) -> Result<String> {
         "no traced class has line numbers: compile with `javac -g` and record the tests again"
     );
     if classes_without_lines > 0 {
-        eprintln!("warning: classes left out because they have no line numbers: {classes_without_lines}");
+        suite.listener.warn(&format!("classes left out because they have no line numbers: {classes_without_lines}"));
     }
     write_file(path, |out| files.iter().try_for_each(|(source, file)| file.write(source, out)))?;
     let lines = || files.values().flat_map(|file| file.lines.values());
@@ -74,7 +73,7 @@ impl SuiteCounts {
         let mut oldest_first: Vec<_> = (0..suite.tests.len()).collect();
         oldest_first.sort_by_key(|&test| suite.tests[test].header.recorded_at);
         let mut counts = Self::default();
-        for test in progress_bar("Exporting", suite.tests.len() as u64).wrap_iter(oldest_first.into_iter()) {
+        for test in suite.each_test("Exporting").map(|at| oldest_first[at]) {
             let profile = suite.profile(test, types)?;
             let names = &profile.names;
             for class in names.classes.iter().filter(|class| !class.is_test_code) {
@@ -102,14 +101,6 @@ impl SuiteCounts {
         }
         Ok(counts)
     }
-}
-
-/// From the root of the sources, such as `a/b/Outer.java`.
-fn source_path(class: &ClassInfo) -> String {
-    let path = class.name.replace('.', "/");
-    let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
-    let outermost = || format!("{}.java", name.split('$').next().unwrap_or(name));
-    one_line(&format!("{folder}{}", class.source_file.clone().unwrap_or_else(outermost)))
 }
 
 /// By line.

@@ -1,10 +1,9 @@
-//! What to tell someone who asks for the slice of a line that has none.
+//! Where a slice starts, and what to tell someone who asks for a line that has none.
 
-use crate::filtering::counted;
-use crate::output::one_line;
-use anyhow::Result;
-use difa_model::{Checksum, Place, ProfileTypes, Statement};
-use difa_query::{Lines, Location, source_path};
+use crate::slice::has_action;
+use crate::{Direction, Lines, Location, source_path};
+use anyhow::{Result, bail};
+use difa_model::{Checksum, Place, Profile, ProfileTypes, Statement, counted, one_line};
 use difa_store::{Store, StoredTest};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -12,8 +11,32 @@ use std::collections::BTreeSet;
 
 const LISTED: usize = 5;
 
+/// The statements to start from. A line has several statements if it is in several methods, as with a lambda.
+pub fn slice_start(
+    store: &Store,
+    test: &str,
+    profile: &Profile,
+    lines: &Lines,
+    location: &Location,
+    direction: Direction,
+) -> Result<Vec<u32>> {
+    let files = location.files_among(lines.files());
+    let has_slice = |statement| direction == Direction::Forward || has_action(profile, statement);
+    let usable = |file| lines.statements_in(file).into_iter().filter(|&(statement, _)| has_slice(statement));
+    let on_line = |file| usable(file).filter(|it| it.1 == location.line).map(|it| it.0).collect::<Vec<_>>();
+    if files.len() > 1 {
+        bail!("several files have that name: give enough of its path to tell {}", one_line(&files.join(" from ")));
+    }
+    let start: Vec<_> = files.iter().flat_map(|&file| on_line(file)).collect();
+    if start.is_empty() {
+        let others = files.iter().flat_map(|&file| usable(file)).map(|(_, line)| line).collect();
+        bail!(explain_missing_line(store, test, location, lines, others)?);
+    }
+    Ok(start)
+}
+
 /// `usable` are the lines of the same file that do have a slice in this test.
-pub fn explain_missing_line(
+fn explain_missing_line(
     store: &Store,
     test: &str,
     location: &Location,

@@ -1,13 +1,10 @@
-//! Other tools' formats, for `import` and `export`.
+//! A suite's counts and coverage, for other tools.
 
-mod imported;
-mod lcov_in;
-mod lcov_out;
-mod matrix_out;
+mod lcov;
+mod matrix;
 
-pub use imported::read;
-pub use lcov_out::write_lcov;
-pub use matrix_out::{has_more_cells, write_mtx, write_tsv};
+pub use lcov::write_lcov;
+pub use matrix::{has_more_cells, write_mtx, write_tsv};
 
 use anyhow::{Context, Result};
 use std::fs::File;

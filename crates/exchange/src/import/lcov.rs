@@ -1,9 +1,9 @@
 //! Reads LCOV tracefiles, as geninfo(1) describes them. Lines, branches and functions are the features.
 
-use super::imported::{Imported, whole_number};
-use crate::output::one_line;
+use super::{Imported, whole_number};
 use crate::tables::{lines, place};
 use anyhow::{Context, Result, ensure};
+use difa_model::one_line;
 use std::path::Path;
 
 pub fn is_lcov(path: &Path) -> Result<bool> {

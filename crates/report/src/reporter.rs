@@ -1,20 +1,17 @@
 //! Gathers what the HTML report shows.
 
-mod commands;
-mod curves;
-
-use crate::filtering::{
-    ClusterOptions, DEFAULT_SAMPLE, PURSUED_NEIGHBOURS, SelectOptions, Selection, explain, types_name,
-};
-use crate::suite::Suite;
+use crate::curves;
+use crate::page::{Answer, Contents, Gap, Page, SoleMethod, TestRow};
 use anyhow::Result;
+use difa_builds::Launcher;
 use difa_features::{Features, Source};
 use difa_filter::{Defects, Metric, Overview, Space};
 use difa_query::{SoleCode, Sources, sole_code};
-use difa_report::{Answer, Contents, Gap, Page, SoleMethod, TestRow};
 use difa_store::{State, StoreError};
+use difa_suite::{Clustering, DEFAULT_SAMPLE, PURSUED_NEIGHBOURS, Selection, SelectionPlan, Suite, types_name};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::path::Path;
 
 /// Generated sources can have lines of any length.
 const MAX_LINE_CHARS: usize = 200;
@@ -22,37 +19,40 @@ const MAX_LINE_CHARS: usize = 200;
 pub struct Reporter<'a> {
     pub suite: &'a Suite,
     pub features: &'a Features<'a>,
-    pub options: &'a SelectOptions,
+    pub plan: &'a SelectionPlan,
     pub selection: &'a Selection,
+    /// A command line that makes the same selection.
+    pub select_command: &'a str,
 }
 
 impl Reporter<'_> {
-    pub fn page(&self, defects: Option<&Defects>, damaged: &[StoreError], sources: &mut Sources) -> Result<Page> {
+    pub fn html(&self, defects: Option<&Defects>, damaged: &[StoreError], sources: &mut Sources) -> Result<String> {
         let (overview, is_sample) = self.overview()?;
-        let signatures = self.options.signatures.groups(self.suite)?;
+        let signatures = self.plan.signatures.groups_if_possible(self.suite)?;
         let mut plots = vec![curves::features_covered(self)?];
         if let Some(defects) = defects {
             plots.push(curves::defects_revealed(self, defects, &overview.hierarchy, signatures.as_deref())?);
         }
         let equivalence = match signatures {
-            Some(_) if self.options.signatures.is_given() => "Tests whose signatures are within the given thresholds.",
+            Some(_) if self.plan.signatures.is_given() => "Tests whose signatures are within the given thresholds.",
             Some(_) => "Tests with the same blocks and def-use pairs, and the same balance at each branch and loop.",
             None => "Tests with the same count of every feature.",
         };
         let mut groups = signatures.unwrap_or_else(|| overview.hierarchy.cut(self.suite.tests.len()));
         groups.retain(|group| group.len() > 1);
         groups.sort_by_key(|group| Reverse(group.len()));
-        let metric = Metric::NAMES[self.options.clustering.metric() as usize];
-        Ok(Page {
+        let metric = Metric::NAMES[self.plan.clustering.metric as usize];
+        let page = Page {
             answer: self.answer(),
             plots,
             distances: format!("{metric} distances{}", if is_sample { " over a sample of the features" } else { "" }),
             equivalence: equivalence.into(),
             contents: Contents { tests: self.rows(&overview, sources)?, groups, gaps: self.gaps(damaged) },
-        })
+        };
+        Ok(page.to_html())
     }
 
-    fn chosen(&self) -> impl Iterator<Item = usize> {
+    pub(crate) fn chosen(&self) -> impl Iterator<Item = usize> {
         self.selection.chosen.iter().map(|choice| choice.test)
     }
 
@@ -60,10 +60,10 @@ impl Reporter<'_> {
     fn overview(&self) -> Result<(Overview, bool)> {
         let mut is_kept = vec![false; self.suite.tests.len()];
         self.chosen().chain(self.selection.given.iter().copied()).for_each(|test| is_kept[test] = true);
-        let (matrix, clustering) = (ClusterOptions::matrix(self.features)?, &self.options.clustering);
+        let (matrix, clustering) = (Clustering::matrix(self.suite, self.features)?, &self.plan.clustering);
         self.suite.progress("Mapping", 0, 1);
-        let space = Space::new(&matrix, clustering.metric());
-        let overview = Overview::build(&space, clustering.linkage(), PURSUED_NEIGHBOURS, &is_kept);
+        let space = Space::new(&matrix, clustering.metric);
+        let overview = Overview::build(&space, clustering.linkage, PURSUED_NEIGHBOURS, &is_kept);
         self.suite.progress("Mapping", 1, 1);
         Ok((overview, matrix.is_sample))
     }
@@ -84,7 +84,7 @@ impl Reporter<'_> {
             kept_failures: self.chosen().filter(has_failed).count(),
             all_failures: all.filter(has_failed).count(),
             profile_types: types_name(self.suite.types),
-            commands: commands::to_run(self.suite, self.options),
+            commands: commands_to_run(self.suite, self.select_command),
         }
     }
 
@@ -108,7 +108,7 @@ impl Reporter<'_> {
             });
         }
         for (choice, rank) in self.selection.chosen.iter().zip(1..) {
-            (rows[choice.test].rank, rows[choice.test].reason) = (Some(rank), Some(explain(suite, choice).1));
+            (rows[choice.test].rank, rows[choice.test].reason) = (Some(rank), Some(suite.explain(choice)));
         }
         self.selection.given.iter().for_each(|&test| rows[test].reason = Some("Given as already audited".into()));
         for (tests, number) in overview.hierarchy.cut(DEFAULT_SAMPLE.tests(rows.len()).unwrap_or(1)).iter().zip(1..) {
@@ -141,4 +141,14 @@ fn with_source(code: SoleCode, sources: &mut Sources) -> Result<SoleMethod> {
         Ok((line, sources.line(&code.file, line)?.map(|text| text.chars().take(MAX_LINE_CHARS).collect())))
     };
     Ok(SoleMethod { lines: code.lines.iter().map(with_text).collect::<Result<_>>()?, name: code.method })
+}
+
+/// Each with what it is for.
+fn commands_to_run(suite: &Suite, select: &str) -> Vec<(String, String)> {
+    if suite.tests.iter().all(|test| test.header.property("class").is_none()) {
+        let purpose = "To run them, with your own command for one test in place of COMMAND:";
+        return vec![(purpose.into(), format!("{select} | xargs -d '\\n' -n 1 COMMAND"))];
+    }
+    let command = |tool: Launcher| (format!("To run them with {}:", tool.name()), format!("{select} {}", tool.usage()));
+    Launcher::likely_in(Path::new("")).into_iter().map(command).collect()
 }

@@ -1,10 +1,10 @@
 //! The report's plots.
 
-use super::Reporter;
-use crate::filtering::{EvaluationOptions, plot_results};
+use crate::plot::{Panel, Plot, Point, Series};
+use crate::{Reporter, plot_results};
 use anyhow::Result;
 use difa_filter::{Defects, Hierarchy};
-use difa_report::{Panel, Plot, Point, Series};
+use difa_suite::EvaluationPlan;
 
 /// Enough for error bars of a few points. `evaluate` is for finer ones.
 const REPLICATIONS: usize = 200;
@@ -40,12 +40,12 @@ pub fn defects_revealed(
     hierarchy: &Hierarchy,
     groups: Option<&[Vec<usize>]>,
 ) -> Result<Plot> {
-    let Reporter { suite, features, options, .. } = *reporter;
-    let evaluation = EvaluationOptions {
+    let Reporter { suite, features, plan, .. } = *reporter;
+    let evaluation = EvaluationPlan {
         replications: REPLICATIONS,
-        seed: options.seed.seed,
-        clustering: &options.clustering,
-        signatures: &options.signatures,
+        seed: plan.seed,
+        clustering: plan.clustering,
+        signatures: plan.signatures,
     };
     let measurements = evaluation.measure(suite, suite.types, features, hierarchy, groups, defects)?;
     let mut plot = plot_results(&vec![(suite.types, measurements)], defects, suite.tests.len());

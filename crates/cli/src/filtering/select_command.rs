@@ -1,26 +1,13 @@
-//! The commands that run the tests that a report keeps.
+//! The `select` that a report shows.
 
-use crate::filtering::SelectOptions;
-use crate::suite::Suite;
-use difa_builds::Launcher;
-use std::path::Path;
+use super::SelectOptions;
 
 /// These, and those that [`SelectOptions::unused`] names, each take one value.
 const REPORT_OPTIONS: [&str; 3] = ["--output", "--defects", "--source"];
 
-/// Each with what it is for.
-pub fn to_run(suite: &Suite, options: &SelectOptions) -> Vec<(String, String)> {
-    let select = select_command(&[&REPORT_OPTIONS[..], &options.unused()].concat());
-    if suite.tests.iter().all(|test| test.header.property("class").is_none()) {
-        let purpose = "To run them, with your own command for one test in place of COMMAND:";
-        return vec![(purpose.into(), format!("{select} | xargs -d '\\n' -n 1 COMMAND"))];
-    }
-    let command = |tool: Launcher| (format!("To run them with {}:", tool.name()), format!("{select} {}", tool.usage()));
-    Launcher::likely_in(Path::new("")).into_iter().map(command).collect()
-}
-
 /// This process's own command line as a `select`, so that it makes the same choice.
-fn select_command(dropped: &[&str]) -> String {
+pub fn select_command(options: &SelectOptions) -> String {
+    let dropped = [&REPORT_OPTIONS[..], &options.unused()].concat();
     let mut words = vec!["difa-profile".to_owned(), "select".to_owned()];
     let mut arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
     // Only `--store` can come before the command's name.

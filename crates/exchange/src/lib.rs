@@ -1,0 +1,16 @@
+//! Users' tables and other tools' formats, in and out.
+
+#![forbid(unsafe_code)]
+
+mod defects;
+mod export;
+mod import;
+mod lists;
+mod pit;
+mod tables;
+
+pub use defects::read_defects;
+pub use export::{has_more_cells, write_lcov, write_mtx, write_tsv};
+pub use import::Imported;
+pub use lists::{read_tests, read_verdicts};
+pub use tables::{read_list, tsv_cell};

@@ -1,0 +1,115 @@
+//! A store's tests, loaded to be compared, and the techniques of `difa_filter` applied to them within limits of memory.
+
+#![forbid(unsafe_code)]
+
+mod clustering;
+mod comparability;
+mod evaluation;
+mod forgetting;
+mod listener;
+mod pursuit;
+mod selection;
+mod signatures;
+
+pub use clustering::{Clustering, DEFAULT_SAMPLE};
+pub use comparability::{require_types, types_name};
+pub use evaluation::{EvaluationPlan, Results};
+pub use forgetting::forget;
+pub use listener::Listener;
+pub use pursuit::{PURSUED_NEIGHBOURS, Pursuit};
+pub use selection::{Selection, SelectionPlan, Technique};
+pub use signatures::SignatureSettings;
+
+use anyhow::Result;
+use difa_features::{Features, MergedPairs, Source};
+use difa_model::{Factored, Profile, ProfileType, ProfileTypes};
+use difa_store::{Store, StoredTest};
+use std::hash::Hash;
+use std::time::Duration;
+use xxhash_rust::xxh3::Xxh3;
+
+/// A quicker merge is not worth its room in the store.
+const SLOW_MERGE: Duration = Duration::from_secs(1);
+
+pub struct Suite {
+    pub store: Store,
+    /// Sorted by name. A test's position here is its number in `difa_features`.
+    pub tests: Vec<StoredTest>,
+    /// What `--profile` comes to. Every test has all of these.
+    pub types: ProfileTypes,
+    pub listener: &'static dyn Listener,
+}
+
+impl Suite {
+    /// Warns of whatever makes the tests hard to compare. `wanted` defaults to all the types that they have.
+    pub fn new(
+        store: Store,
+        tests: Vec<StoredTest>,
+        wanted: Option<ProfileTypes>,
+        listener: &'static dyn Listener,
+    ) -> Result<Self> {
+        let types = if tests.is_empty() {
+            ProfileTypes::NONE
+        } else {
+            comparability::comparable_types(&tests, wanted, listener)?
+        };
+        comparability::warn_of_states(&tests, listener);
+        Ok(Self { store, tests, types, listener })
+    }
+
+    /// The merged features of all of `types`. For one type alone, call `Features::merge(&suite, kind.into())`.
+    pub fn features(&self) -> Result<Features<'_>> {
+        Features::merge(self, self.types)
+    }
+
+    /// Changes when any test is added, dropped or recorded again.
+    fn recordings_key(&self) -> u128 {
+        let mut digest = Xxh3::new();
+        self.tests.iter().for_each(|test| (&test.header.name, test.header.recorded_at).hash(&mut digest));
+        digest.digest128()
+    }
+
+    /// Every test in turn, while the listener hears how far `work` is.
+    pub fn each_test(&self, work: &'static str) -> impl Iterator<Item = usize> {
+        let total = self.tests.len();
+        (0..=total)
+            .inspect(move |&done| self.progress(work, done as u64, total as u64))
+            .filter(move |&test| test < total)
+    }
+
+    pub fn name(&self, test: usize) -> &str {
+        &self.tests[test].header.name
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.tests.binary_search_by(|test| test.header.name.as_str().cmp(name)).ok()
+    }
+}
+
+impl Source for Suite {
+    fn test_count(&self) -> usize {
+        self.tests.len()
+    }
+
+    fn profile(&self, test: usize, types: ProfileTypes) -> Result<Profile> {
+        Ok(self.store.listed_profile(&self.tests[test].header, types)?)
+    }
+
+    fn factored(&self, test: usize, kind: ProfileType) -> Result<Factored> {
+        Ok(self.store.listed_factored(&self.tests[test].header, kind)?)
+    }
+
+    fn recall(&self, types: ProfileTypes) -> Option<MergedPairs> {
+        self.store.cached(&types.to_string(), self.recordings_key())
+    }
+
+    fn remember(&self, types: ProfileTypes, pairs: &MergedPairs, took: Duration) {
+        if took >= SLOW_MERGE {
+            self.store.save_in_cache(&types.to_string(), self.recordings_key(), pairs);
+        }
+    }
+
+    fn progress(&self, work: &'static str, done: u64, total: u64) {
+        self.listener.progress(work, done, total);
+    }
+}
