@@ -3,6 +3,7 @@
 //! All of the project's JNI is in `jni`, `natives` and `shutdown`.
 
 mod classes;
+mod generated;
 mod jni;
 mod natives;
 mod notices;

@@ -1,5 +1,6 @@
 //! Which classes are traced, and which of those are test code.
 
+use crate::generated::GeneratedClasses;
 use difa_builds::{Build, holds_program, holds_tests};
 use difa_instrument::ClassFile;
 use difa_model::{matches_any_wildcard, matches_wildcard};
@@ -8,7 +9,7 @@ use rustc_hash::FxHashSet;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// What the probes themselves run on, and classes generated under names that change from run to run.
+/// What the probes themselves run on, and generated classes that may claim no place, by which to tell them.
 const NEVER: &[&str] = &[
     "java.*",
     "jdk.internal.*",
@@ -67,6 +68,7 @@ pub struct Scope {
     pub build: Option<Build>,
     includes: Vec<String>,
     excludes: Vec<String>,
+    generated: GeneratedClasses,
     has_seen_framework: AtomicBool,
     /// Top-level classes that were found to hold tests.
     test_holders: Mutex<FxHashSet<String>>,
@@ -81,6 +83,7 @@ impl Scope {
             build,
             includes: dotted(&options.includes),
             excludes: dotted(&options.excludes),
+            generated: GeneratedClasses::default(),
             test_holders: Mutex::default(),
         }
     }
@@ -115,6 +118,10 @@ impl Scope {
         if is_of_framework(class.name) {
             self.has_seen_framework.store(true, Ordering::Relaxed);
             return treatment;
+        }
+        if treatment != Treatment::Untraced && !provenance.is_jdk && self.generated.includes(name, &provenance.location)
+        {
+            return Treatment::Untraced;
         }
         let is_in_doubt = treatment == Treatment::ProgramCode
             && self.has_seen_framework.load(Ordering::Relaxed)

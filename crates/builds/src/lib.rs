@@ -12,5 +12,5 @@ mod tool;
 
 pub use command::{command, project_root};
 pub use layout::Layout;
-pub use running::{Build, holds_program, holds_tests};
+pub use running::{Build, holds_program, holds_tests, path_of_location};
 pub use selection::{Launcher, SelectionFile};

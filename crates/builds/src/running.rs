@@ -40,10 +40,8 @@ impl Build {
             let folder = Path::new(location).parent().unwrap_or(Path::new(""));
             return TOOLS.iter().any(|tool| folder.ends_with(tool.jar_folder));
         }
-        let is_under = |root: &PathBuf| {
-            let folder = Path::new(&*percent_decode_str(location).decode_utf8_lossy()).canonicalize();
-            folder.is_ok_and(|folder| folder.starts_with(root))
-        };
+        let is_under =
+            |root: &PathBuf| path_of_location(location).canonicalize().is_ok_and(|folder| folder.starts_with(root));
         holds_program(location) || holds_tests(location) || self.root.as_ref().is_some_and(is_under)
     }
 
@@ -70,6 +68,12 @@ impl Build {
         let path = self.root.as_ref().and_then(|root| module.folder.strip_prefix(root).ok());
         path.filter(|path| !path.as_os_str().is_empty()).map_or(".".into(), |path| path.to_string_lossy().into_owned())
     }
+}
+
+/// From the path of a `file:` URL, which on Windows has a slash before the drive.
+pub fn path_of_location(location: &str) -> PathBuf {
+    let location = location.strip_prefix('/').filter(|_| cfg!(windows)).unwrap_or(location);
+    PathBuf::from(&*percent_decode_str(location).decode_utf8_lossy())
 }
 
 pub fn holds_program(location: &str) -> bool {

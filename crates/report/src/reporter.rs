@@ -149,6 +149,8 @@ fn commands_to_run(suite: &Suite, select: &str) -> Vec<(String, String)> {
         let purpose = "To run them, with your own command for one test in place of COMMAND:";
         return vec![(purpose.into(), format!("{select} | xargs -d '\\n' -n 1 COMMAND"))];
     }
-    let command = |tool: Launcher| (format!("To run them with {}:", tool.name()), format!("{select} {}", tool.usage()));
+    let known: Vec<_> = suite.tests.iter().map(|test| &test.header).collect();
+    let command =
+        |tool: Launcher| (format!("To run them with {}:", tool.name()), format!("{select} {}", tool.usage(&known)));
     Launcher::likely_in(Path::new("")).into_iter().map(command).collect()
 }

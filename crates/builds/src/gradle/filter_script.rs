@@ -1,6 +1,6 @@
 //! The init script that makes Gradle leave tests out.
 
-use crate::selection::{Excluded, ExclusionFormat, Method};
+use crate::selection::{ExclusionFormat, Exclusions, Method};
 use difa_model::TestHeader;
 use std::collections::BTreeSet;
 
@@ -11,21 +11,21 @@ pub struct FilterScript;
 
 impl ExclusionFormat for FilterScript {
     /// Gradle tries any method in the classes and suites around it.
-    const OTHER_CLASSES: &str = "within";
+    const OTHER_CLASSES: &[&str] = &["within", "suites"];
 
     /// Gradle cannot escape its wildcard, and takes a class with no package to mean that name in every package.
     fn spared<'a>(known: &[&'a TestHeader], needed: &BTreeSet<Method>) -> BTreeSet<Method<'a>> {
         let is_too_wide = |&(class, name): &Method| {
             let is_namesake = |&(other, its): &Method| its == name && other.rsplit('.').next() == Some(class);
-            name.contains(|c: char| c == '*' || c.is_control())
+            [class, name].iter().any(|text| text.contains(|c: char| c == '*' || c.is_control()))
                 || !class.contains('.') && needed.iter().any(is_namesake)
         };
         known.iter().flat_map(|test| Self::aliases(test)).filter(is_too_wide).collect()
     }
 
-    fn write(excluded: &Excluded) -> String {
+    fn write(_known: &[&TestHeader], excluded: &Exclusions) -> String {
         let mut patterns = Vec::new();
-        for (&(class, name), &is_suffixed) in excluded {
+        for (&(class, name), &is_suffixed) in &excluded.methods {
             let suffixes: &[&str] = if is_suffixed { &["", "[*", "(*"] } else { &[""] };
             patterns.extend(suffixes.iter().map(|suffix| format!("{class}.{name}{suffix}")));
         }
@@ -33,6 +33,8 @@ impl ExclusionFormat for FilterScript {
             format!("'''\n{}\n''',\n", patterns.join("\n").replace('\\', r"\\").replace('\'', r"\'"))
         };
         let strings: String = patterns.chunks(PATTERNS_PER_STRING).map(string).collect();
+        let suite = |suite: &&str| format!("        task.exclude '{}.class'\n", suite.replace('.', "/"));
+        let suites: String = excluded.suites.iter().map(suite).collect();
         format!(
             "// The tests to leave out: gradle test --init-script FILE
 def excluded = [
@@ -44,7 +46,7 @@ allprojects {{
         // Gradle runs the whole of any suite to which no pattern might apply.
         task.filter.excludeTestsMatching('*.no such test')
         task.filter.failOnNoMatchingTests = false
-    }}
+{suites}    }}
 }}
 "
         )

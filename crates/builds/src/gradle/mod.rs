@@ -15,8 +15,7 @@ pub const GRADLE: Tool = Tool {
     project_options: ["-p", "--project-dir"],
     build_files: &["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"],
     root,
-    // This overrides `gradle.properties`.
-    prepare_environment: |command| append_option(command, "GRADLE_OPTS", "-Dorg.gradle.daemon=false"),
+    prepare_environment: |command| append_option(command, "GRADLE_OPTS", NO_DAEMONS),
     prepare_arguments,
     testless_jvms: &[
         "org.gradle.launcher.*",
@@ -39,6 +38,9 @@ pub const GRADLE: Tool = Tool {
     class_folders,
 };
 
+/// This overrides `gradle.properties`. Kotlin's compiler has a daemon of its own.
+const NO_DAEMONS: &str = "-Dorg.gradle.daemon=false -Dorg.gradle.project.kotlin.compiler.execution.strategy=in-process";
+
 /// Gradle would skip tests that are up to date, or take their results from its cache.
 const ALWAYS_RUN_TESTS: &str = "allprojects {
     tasks.withType(Test).configureEach {
@@ -58,7 +60,6 @@ fn prepare_arguments(invocation: &Invocation) -> Result<Vec<OsString>> {
         std::fs::write(&script, ALWAYS_RUN_TESTS).with_context(|| format!("cannot write {}", script.display()))?;
     }
     let mut arguments = vec!["--init-script".into(), script.into_os_string()];
-    // Kotlin's compiler has a daemon of its own.
     arguments.extend(["--no-daemon".into(), "-Pkotlin.compiler.execution.strategy=in-process".into()]);
     let is_kept = |word: &&String| !["--daemon", "--no-daemon"].contains(&word.as_str());
     arguments.extend(invocation.arguments.iter().filter(is_kept).map(OsString::from));

@@ -1,6 +1,6 @@
-//! The file of tests that Surefire leaves out.
+//! The file of tests that Surefire and Failsafe leave out.
 
-use crate::selection::{Excluded, ExclusionFormat, Method};
+use crate::selection::{ExclusionFormat, Exclusions, Method};
 use difa_model::TestHeader;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,7 +8,7 @@ pub struct ExcludesFile;
 
 impl ExclusionFormat for ExcludesFile {
     /// Surefire 3.5 tries a TestNG method in every superclass.
-    const OTHER_CLASSES: &str = "superclasses";
+    const OTHER_CLASSES: &[&str] = &["superclasses"];
 
     /// To exclude an inherited method where it is declared would exclude it from every subclass, new ones too.
     fn spared<'a>(known: &[&'a TestHeader], _needed: &BTreeSet<Method>) -> BTreeSet<Method<'a>> {
@@ -16,7 +16,7 @@ impl ExclusionFormat for ExcludesFile {
     }
 
     /// Regular expressions, because Surefire's plain patterns also match in any package that ends alike.
-    fn write(excluded: &Excluded) -> String {
+    fn write(known: &[&TestHeader], excluded: &Exclusions) -> String {
         // Surefire splits at `,` and `#`, and refuses `!`, even after a backslash.
         let literal = |text: &str| -> String {
             let escape = |c: char| match c {
@@ -27,13 +27,13 @@ impl ExclusionFormat for ExcludesFile {
             text.chars().map(escape).collect()
         };
         let mut classes: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-        for (&(class, name), &is_suffixed) in excluded {
+        for (&(class, name), &is_suffixed) in &excluded.methods {
             classes.entry(class).or_default().push(literal(name) + if is_suffixed { r"(?s:\s*[\[(].*)?" } else { "" });
         }
-        let line = |(class, names): (&&str, &Vec<String>)| {
-            format!("%regex[{}.class#{}]\n", literal(&class.replace('.', "/")), names.join("|"))
-        };
-        "# The tests to leave out: mvn test -Dsurefire.excludesFile=FILE\n".to_owned()
-            + &classes.iter().map(line).collect::<String>()
+        let file = |class: &str| literal(&class.replace('.', "/")) + ".class";
+        let methods = classes.iter().map(|(class, names)| format!("%regex[{}#{}]\n", file(class), names.join("|")));
+        let suites = excluded.suites.iter().map(|suite| format!("%regex[{}]\n", file(suite)));
+        format!("# The tests to leave out: {}\n", super::command_to_run(known, "FILE"))
+            + &methods.chain(suites).collect::<String>()
     }
 }

@@ -4,8 +4,9 @@ mod excludes_file;
 
 pub use excludes_file::ExcludesFile;
 
-use crate::tool::{Invocation, Tool, has_any};
+use crate::tool::{Invocation, Tool, append_option, has_any};
 use anyhow::{Result, ensure};
+use difa_model::TestHeader;
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -14,7 +15,8 @@ pub const MAVEN: Tool = Tool {
     project_options: ["-f", "--file"],
     build_files: &["pom.xml"],
     root,
-    prepare_environment: |_| {},
+    // Kotlin's compiler has a daemon of its own.
+    prepare_environment: |command| append_option(command, "MAVEN_OPTS", "-Dkotlin.compiler.daemon=false"),
     prepare_arguments,
     testless_jvms: &[],
     test_jvms: &[
@@ -38,4 +40,17 @@ fn root(module: &Path) -> Option<&Path> {
 fn prepare_arguments(invocation: &Invocation) -> Result<Vec<OsString>> {
     ensure!(invocation.program != "mvnd", "the daemon of mvnd would keep the agent after this run: use `mvn` instead");
     Ok(invocation.arguments.iter().map(OsString::from).collect())
+}
+
+pub fn uses_failsafe(known: &[&TestHeader]) -> bool {
+    known.iter().any(|test| test.property("plugin") == Some("failsafe"))
+}
+
+/// The command that leaves out the tests in an excludes file. Each plug-in has a property of its own for it.
+pub fn command_to_run(known: &[&TestHeader], file: &str) -> String {
+    if uses_failsafe(known) {
+        format!("mvn verify -Dsurefire.excludesFile={file} -Dfailsafe.excludesFile={file}")
+    } else {
+        format!("mvn test -Dsurefire.excludesFile={file}")
+    }
 }

@@ -33,6 +33,9 @@ pub fn arguments_file(known: &[&TestHeader], needed: &[&TestHeader]) -> Result<S
 }
 
 fn selector_of(test: &TestHeader) -> Option<String> {
+    if test.property("onlyByClass").is_some() {
+        return selector_of_class(test);
+    }
     let parameters = test.property("parameters").map(|types| format!("({types})")).unwrap_or_default();
     let by_method = || method(test).map(|(class, name)| format!("--select-method={class}#{name}{parameters}"));
     test.property("id").map(|id| format!("--select=uid:{id}")).or_else(by_method).or_else(|| selector_of_class(test))

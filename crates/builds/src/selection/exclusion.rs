@@ -1,40 +1,74 @@
 //! Selecting by leaving the other tests out, so that new tests still run.
 
-use super::{Method, SelectionFile, method};
+use super::{Method, SelectionFile, list, method};
 use difa_model::TestHeader;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The methods of which no invocation is needed, each with whether JUnit 4 adds to its name.
-pub type Excluded<'a> = BTreeMap<Method<'a>, bool>;
+#[derive(Default)]
+pub struct Exclusions<'a> {
+    /// Those of which no invocation is needed, each with whether JUnit 4 adds to its name.
+    pub methods: BTreeMap<Method<'a>, bool>,
+    /// Suite classes that are left out whole.
+    pub suites: BTreeSet<&'a str>,
+}
 
 pub trait ExclusionFormat {
-    /// The property that lists the other classes in which the tool looks for a test's method.
-    const OTHER_CLASSES: &str;
+    /// The properties that list the other classes in which the tool looks for a test's method.
+    const OTHER_CLASSES: &[&str];
 
     /// The methods that cannot be excluded without taking others along.
     fn spared<'a>(known: &[&'a TestHeader], needed: &BTreeSet<Method>) -> BTreeSet<Method<'a>>;
 
-    fn write(excluded: &Excluded) -> String;
+    fn write(known: &[&TestHeader], excluded: &Exclusions) -> String;
 
     /// A method runs unless it is excluded under each of these names, its own first.
     fn aliases(test: &TestHeader) -> Vec<Method<'_>> {
-        let Some((class, name)) = method(test) else { return Vec::new() };
-        let others = test.property(Self::OTHER_CLASSES).unwrap_or_default().split_whitespace();
+        let Some((class, name)) = filtered_name(test) else { return Vec::new() };
+        let others = Self::OTHER_CLASSES.iter().filter_map(|key| test.property(key)).flat_map(str::split_whitespace);
         std::iter::once(class).chain(others).map(|class| (class, name)).collect()
     }
 
-    fn select(known: &[&TestHeader], needed: &[&TestHeader]) -> SelectionFile {
-        let mut kept: BTreeSet<_> = needed.iter().filter_map(|test| method(test)).collect();
+    fn select<'a>(known: &[&'a TestHeader], mut needed: Vec<&'a TestHeader>) -> SelectionFile {
+        let suites = fill_suites(known, &mut needed);
+        let mut kept: BTreeSet<_> = needed.iter().filter_map(|test| filtered_name(test)).collect();
         kept.extend(Self::spared(known, &kept));
-        let mut excluded = Excluded::new();
+        let mut excluded = Exclusions { suites, ..Exclusions::default() };
         for test in known {
             for alias in Self::aliases(test).into_iter().take_while(|alias| !kept.contains(alias)) {
-                *excluded.entry(alias).or_default() |= test.property("suffixed").is_some();
+                *excluded.methods.entry(alias).or_default() |= test.property("suffixed").is_some();
             }
         }
-        let is_left_out = |test: &TestHeader| {
-            method(test).is_some() && Self::aliases(test).iter().all(|alias| excluded.contains_key(alias))
+        let runs = |test: &&&TestHeader| {
+            let aliases = Self::aliases(test);
+            aliases.is_empty()
+                || test.property("unfiltered").is_some()
+                || aliases.iter().any(|alias| !excluded.methods.contains_key(alias))
         };
-        SelectionFile { text: Self::write(&excluded), running: known.iter().filter(|test| !is_left_out(test)).count() }
+        SelectionFile { text: Self::write(known, &excluded), running: known.iter().filter(runs).count() }
     }
+}
+
+/// What a build tool's filter takes for the test's class and method.
+fn filtered_name(test: &TestHeader) -> Option<Method<'_>> {
+    method(test).or_else(|| test.property("reportedClass").zip(test.property("member")))
+}
+
+/// A suite of the JUnit Platform fails if it is left with no test. Returns the empty suites that only repeat other
+/// tests. Any other may be the only way to a new test, so its quickest member becomes `needed`.
+fn fill_suites<'a>(known: &[&'a TestHeader], needed: &mut Vec<&'a TestHeader>) -> BTreeSet<&'a str> {
+    let mut filled: BTreeSet<_> = needed.iter().flat_map(|test| list(test, "suites")).collect();
+    let mut members: Vec<_> = known.iter().filter(|test| test.property("suites").is_some()).collect();
+    members.sort_by_key(|test| (test.outcome.is_failure(), test.duration));
+    let mut dropped = BTreeSet::new();
+    for test in members {
+        let (repeating, others): (Vec<_>, Vec<_>) = list(test, "suites")
+            .filter(|suite| !filled.contains(suite))
+            .partition(|suite| list(test, "repeatingSuites").any(|repeating| repeating == *suite));
+        dropped.extend(repeating);
+        if !others.is_empty() {
+            needed.push(test);
+            filled.extend(list(test, "suites"));
+        }
+    }
+    &dropped - &filled
 }

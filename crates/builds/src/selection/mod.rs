@@ -1,14 +1,27 @@
 //! Files from which a tool runs the chosen tests.
 //!
-//! The agent gives a framework's tests the properties read here: `class`, `method`, `parameters`, `within`; `id`, where JUnit's
-//! unique id selects the test and its method would not; `suffixed`, where JUnit 4 adds to the method's name; and
-//! TestNG's `declaredBy`, `superclasses`, `groups`, `needsGroups` and `needsMethods`.
+//! The agent gives a framework's tests the properties read here. Lists have an item on each line.
+//!
+//! | Property | Meaning |
+//! |---|---|
+//! | `class`, `method`, `parameters` | the test's Java class, and its method if it is one |
+//! | `within` | the classes and JUnit 4 suites around it, apart by spaces |
+//! | `id` | JUnit's unique id, where that selects the test and its method would not |
+//! | `suffixed` | JUnit 4 adds to the method's name |
+//! | `reportedClass`, `member` | what JUnit 4 gives as the class and method of a test that is none |
+//! | `unfiltered` | it ran on the JUnit Platform, which knows it by no method |
+//! | `onlyByClass` | the console launcher cannot select less than its class |
+//! | `suites`, `repeatingSuites` | the JUnit Platform's suites that hold it; those whose tests all run without them too |
+//! | `plugin` | `failsafe`, if that ran it |
+//! | `declaredBy`, `superclasses`, `groups`, `needsGroups`, `needsMethods` | TestNG's |
 
 mod console;
 mod exclusion;
 mod prerequisites;
+#[cfg(test)]
+mod tests;
 
-pub(crate) use exclusion::{Excluded, ExclusionFormat};
+pub(crate) use exclusion::{ExclusionFormat, Exclusions};
 
 use crate::tool::has_any;
 use crate::{gradle, maven};
@@ -46,15 +59,21 @@ impl Launcher {
         ["Maven", "Gradle", "JUnit's console launcher"][self as usize]
     }
 
-    /// What follows `difa-profile select` in a shell, to write the file and run it.
-    pub fn usage(self) -> &'static str {
+    /// What follows `difa-profile select` in a shell, to write the file and run it. `known` is all of the store.
+    pub fn usage(self, known: &[&TestHeader]) -> String {
         match self {
-            Self::Maven => "--format surefire > skip.txt && mvn test -Dsurefire.excludesFile=\"$PWD/skip.txt\"",
-            Self::Gradle => "--format gradle > skip.gradle && gradle test --init-script skip.gradle",
+            Self::Maven => format!("--format surefire > skip.txt && {}", maven::command_to_run(known, "\"$PWD/skip.txt\"")),
+            Self::Gradle => "--format gradle > skip.gradle && gradle test --init-script skip.gradle".into(),
             Self::Console => {
-                "--format junit > run.txt && java -jar junit-platform-console-standalone.jar execute -cp CLASSES @run.txt"
+                "--format junit > run.txt && java -jar junit-platform-console-standalone.jar execute -cp CLASSES @run.txt".into()
             }
         }
+    }
+
+    /// What to tell a user for whom the usual command would not run all of the selection.
+    pub fn advice(self, known: &[&TestHeader]) -> Option<String> {
+        (matches!(self, Self::Maven) && maven::uses_failsafe(known))
+            .then(|| format!("Failsafe runs some of these tests, so use: {}", maven::command_to_run(known, "FILE")))
     }
 
     /// `known` is all of the store.
@@ -65,8 +84,8 @@ impl Launcher {
         );
         let needed = prerequisites::with_prerequisites(known, chosen);
         match self {
-            Self::Maven => Ok(maven::ExcludesFile::select(known, &needed)),
-            Self::Gradle => Ok(gradle::FilterScript::select(known, &needed)),
+            Self::Maven => Ok(maven::ExcludesFile::select(known, needed)),
+            Self::Gradle => Ok(gradle::FilterScript::select(known, needed)),
             Self::Console => console::arguments_file(known, &needed),
         }
     }
@@ -74,4 +93,8 @@ impl Launcher {
 
 fn method(test: &TestHeader) -> Option<Method<'_>> {
     test.property("class").zip(test.property("method"))
+}
+
+fn list<'a>(test: &'a TestHeader, property: &str) -> std::str::Lines<'a> {
+    test.property(property).unwrap_or_default().lines()
 }

@@ -1,31 +1,54 @@
-//! The tests that must run with the chosen ones.
+//! TestNG refuses to run a test without those that it depends on, which it finds by regular expressions.
 
-use super::method;
+use super::{list, method};
 use difa_model::TestHeader;
+use regex_lite::Regex;
 use std::collections::BTreeSet;
 
-/// TestNG refuses to run a test without those that it depends on.
 pub fn with_prerequisites<'a>(known: &[&'a TestHeader], mut tests: Vec<&'a TestHeader>) -> Vec<&'a TestHeader> {
-    let list = |test: &'a TestHeader, key| test.property(key).unwrap_or_default().lines();
-    // TestNG takes these as regular expressions, of which `.*` is the one in common use.
-    let matches = |pattern: &str, name| difa_model::matches_wildcard(&pattern.replace(".*", "*"), name);
-    let needs = |test: &'a TestHeader, other: &'a TestHeader| {
-        let names_other = |needed: &str| {
-            let Some((class, name)) = method(other) else { return false };
-            let dot = needed.trim_end_matches(".*").rfind('.');
-            let (owner, needed) = dot.map_or(("", needed), |dot| (&needed[..dot], &needed[dot + 1..]));
-            (owner == class || test.property("class") == Some(class)) && matches(needed, name)
-        };
-        list(test, "needsMethods").any(names_other)
-            || list(test, "needsGroups").any(|needed| list(other, "groups").any(|group| matches(needed, group)))
-    };
     let mut names: BTreeSet<_> = tests.iter().map(|test| &test.name).collect();
     let mut next = 0;
     while let Some(&test) = tests.get(next) {
-        if test.property("needsMethods").or(test.property("needsGroups")).is_some() {
-            tests.extend(known.iter().filter(|other| needs(test, other) && names.insert(&other.name)));
-        }
+        let by_group = list(test, "needsGroups").flat_map(|pattern| in_groups(known, pattern));
+        let by_method = list(test, "needsMethods").flat_map(|pattern| named(known, pattern, test));
+        tests.extend(by_group.chain(by_method).filter(|other| names.insert(&other.name)));
         next += 1;
     }
     tests
+}
+
+fn in_groups<'a>(known: &[&'a TestHeader], pattern: &str) -> Vec<&'a TestHeader> {
+    let matches = matcher(pattern);
+    known.iter().copied().filter(|test| list(test, "groups").any(&matches)).collect()
+}
+
+/// The pattern may name a method alone, or with its class, or with the superclass that declares it.
+fn named<'a>(known: &[&'a TestHeader], pattern: &str, dependent: &TestHeader) -> Vec<&'a TestHeader> {
+    let matching = |is_match: &dyn Fn(&TestHeader, &str, &str) -> bool| -> Vec<_> {
+        known
+            .iter()
+            .copied()
+            .filter(|test| method(test).is_some_and(|(class, name)| is_match(test, class, name)))
+            .collect()
+    };
+    // TestNG takes `$` for the mark of a nested class.
+    let pattern = pattern.replace('$', r"\$");
+    let (matches, is_own) = (matcher(&pattern), |class: &str| dependent.property("class") == Some(class));
+    let is_declared =
+        |test: &TestHeader, name: &str| test.property("declaredBy").is_some_and(|it| matches(&format!("{it}.{name}")));
+    let found = matching(&|test, class, name| {
+        matches(&format!("{class}.{name}")) || is_own(class) && (matches(name) || is_declared(test, name))
+    });
+    if !found.is_empty() {
+        return found;
+    }
+    // The dependent's class overrides the method, or another class inherits it.
+    let matches_method = matcher(pattern.rsplit('.').next().unwrap_or_default());
+    matching(&|test, class, name| is_own(class) && matches_method(name) || is_declared(test, name))
+}
+
+/// A pattern that only Java understands, such as a look-ahead, matches everything: too many tests do no harm.
+fn matcher(pattern: &str) -> impl Fn(&str) -> bool + use<> {
+    let regex = Regex::new(&format!("^(?:{pattern})$"));
+    move |text| regex.as_ref().map_or(true, |regex| regex.is_match(text))
 }

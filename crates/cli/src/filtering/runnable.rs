@@ -62,5 +62,6 @@ fn print_file(
         extra => format!(": the {chosen_count} chosen, and {extra} that cannot be run apart from them or left out"),
     };
     eprintln!("This runs {running} of {}{extra}.", counted(known.len(), "known test"));
+    launcher.advice(&known).iter().for_each(|advice| eprintln!("note: {advice}"));
     Ok(())
 }

@@ -242,9 +242,11 @@ fn by_surroundings(header: &TestHeader, names: &Names, impact: &Impact) -> Optio
     })
 }
 
+/// A scope is a class, or a set-up that tests of several classes share, such as a Spring context.
 fn is_in_scope(header: &TestHeader, scope: &str) -> bool {
     let rest = header.property("class").and_then(|class| class.strip_prefix(scope));
-    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('$'))
+    let mut shared = header.properties.iter().filter(|(key, _)| key == "setups").flat_map(|(_, names)| names.lines());
+    rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('$')) || shared.any(|name| name == scope)
 }
 
 /// `classes` is sorted.
