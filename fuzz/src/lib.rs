@@ -65,8 +65,8 @@ pub fn log(bytes: &[u8]) -> bool {
 fn replay(log: &[u8]) -> bool {
     let Ok((mut reader, session)) = LogReader::open(log) else { return false };
     let folder = tempfile::tempdir().unwrap();
-    let settings = Settings { types: session.types, memory_limit: Some(64 << 20), resume: false };
-    let mut recorder = Recorder::new(session, Store::open_or_create(folder.path()).unwrap(), settings);
+    let settings = Settings { types: session.types, memory_limit: 64 << 20, resume: false };
+    let mut recorder = Recorder::new(session, Some(Store::open_or_create(folder.path()).unwrap()), settings);
     loop {
         match reader.read() {
             Ok(Some(message)) => recorder.accept(message, drop),

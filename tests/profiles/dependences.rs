@@ -63,8 +63,9 @@ fn dead_objects_are_freed_and_the_memory_limit_stops_collection() {
 fn a_test_whose_objects_overflow_the_table_still_passes_and_spares_the_next() {
     let workspace = Workspace::with_classes("dependences");
     workspace.write("sizes", "600000\n5\n");
-    let run = "run --each-line sizes --reuse-jvm --jobs 1 -- java -Xmx40m -XX:+UseSerialGC -cp classes Hoard {}";
-    workspace.difa_line(run).succeeds().says("no room for the agent's table");
+    let java = "java -Xmx40m -Xmn4m -XX:+UseSerialGC -cp classes Hoard {}";
+    let run = format!("run --each-line sizes --reuse-jvm --jobs 1 --memory 60m -- {java}");
+    workspace.difa_line(&run).succeeds().says("memory limit of 60 MiB");
     assert_eq!(workspace.tests(), ["5 pass ok", "600000 pass incomplete"]);
 }
 

@@ -1,5 +1,6 @@
 //! Recording a program's tests, with `run`, the agent or event logs.
 
+mod durability;
 mod offline;
 mod running;
 mod stopping;

@@ -139,9 +139,9 @@ fn a_fault_of_the_collector_marks_the_test_and_the_next_goes_on() {
     let workspace = Workspace::new();
     let log = frozen_log();
     let (mut reader, session) = LogReader::open(&log[..]).unwrap();
-    let settings = difa_recorder::Settings { types: session.types, memory_limit: None, resume: false };
+    let settings = difa_recorder::Settings { types: session.types, memory_limit: usize::MAX, resume: false };
     let store = difa_store::Store::open_or_create(&workspace.path(".difa")).unwrap();
-    let mut recorder = difa_recorder::Recorder::new(session, store, settings);
+    let mut recorder = difa_recorder::Recorder::new(session, Some(store), settings);
     while let Some(mut message) = reader.read().unwrap() {
         if let Message::Class { plan, .. } = &mut message {
             // Only the first test uses a field.

@@ -21,10 +21,9 @@ pub fn hanging_jvms(workspace: &Workspace) -> Vec<u32> {
 /// Sends a signal to `run` alone once a test hangs, and returns its status when no JVM is left.
 fn stop(workspace: &Workspace, line: &str, signal: &str) -> Option<i32> {
     let arguments: Vec<_> = line.split_whitespace().collect();
-    let mut run = workspace.difa_command(&arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut run = workspace.difa_command(&arguments);
+    let mut run = run.env("TMPDIR", workspace.path("")).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     wait_until("a test hangs", || !announced_jvms(workspace).is_empty());
-    // On a terminal, `run` learns of a JVM under a script a moment after it starts.
-    std::thread::sleep(std::time::Duration::from_millis(300));
     Finished::of(workspace.command("sh").args(["-c", &format!("kill -s {signal} {}", run.id())])).succeeds();
     let status = run.wait().unwrap().code();
     if signal == "KILL" {

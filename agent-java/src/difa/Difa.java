@@ -1,7 +1,7 @@
 package difa;
 
-import java.util.IdentityHashMap;
-import java.util.Map;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
  * Marks where tests begin and end, for a program that runs many in one JVM without a test framework.
@@ -17,8 +17,11 @@ import java.util.Map;
 public final class Difa {
     private static final boolean HAS_AGENT = hasAgent();
 
-    /** The handle of the test that each thread has begun. Guarded by itself. */
-    private static final Map<Thread, Integer> RUNNING = new IdentityHashMap<>();
+    /** The handles of the tests that have begun and not ended. It takes no monitor, at which a virtual thread unmounts. */
+    private static final Queue<Integer> RUNNING = new ConcurrentLinkedQueue<>();
+
+    /** The test that this thread began last. */
+    private static final ThreadLocal<Integer> OWN = new ThreadLocal<>();
 
     private Difa() {}
 
@@ -29,29 +32,26 @@ public final class Difa {
      */
     public static void begin(String name) {
         if (HAS_AGENT) {
-            synchronized (RUNNING) {
-                finish(RUNNING.remove(Thread.currentThread()), DifaTests.UNKNOWN);
-                RUNNING.put(Thread.currentThread(), DifaTests.begin(name == null || name.isEmpty() ? "unnamed" : name));
-            }
+            finish(OWN.get(), DifaTests.UNKNOWN);
+            OWN.set(DifaTests.begin(name == null || name.isEmpty() ? "unnamed" : name));
+            RUNNING.add(OWN.get());
         }
     }
 
     /**
-     * Ends the test that this thread began, or else the only test that is running.
+     * Ends the test that this thread began, or else the only test that is running. Returns once the test is saved.
      *
      * @param passed the test's verdict
      */
     public static void end(boolean passed) {
         if (HAS_AGENT) {
-            synchronized (RUNNING) {
-                Thread owner = RUNNING.size() == 1 ? RUNNING.keySet().iterator().next() : Thread.currentThread();
-                finish(RUNNING.remove(owner), passed ? DifaTests.PASS : DifaTests.FAIL);
-            }
+            Object[] running = RUNNING.toArray();
+            finish(running.length == 1 ? (Integer) running[0] : OWN.get(), passed ? DifaTests.PASS : DifaTests.FAIL);
         }
     }
 
     private static void finish(Integer test, int outcome) {
-        if (test != null) {
+        if (RUNNING.remove(test)) {
             DifaTests.end(test, outcome);
         }
     }

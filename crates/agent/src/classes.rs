@@ -81,23 +81,23 @@ impl Agent {
             return None;
         }
         self.classes.first_match.call_once(|| {
-            self.notices.send(Notice::ClassMatched);
+            self.link.send(Notice::ClassMatched);
             if !self.classes.is_shared {
-                self.pipe.send(Message::ProcessNamed(self.notices.claim_name(&self.classes.process_name)));
+                self.pipe.send(Message::ProcessNamed(self.link.claim_name(&self.classes.process_name)));
             }
         });
         // A tool that redefines a class may hand back the bytes that it got from us.
         if difa_instrument::has_probes(&class) {
             return None;
         }
-        let rewrite = || self.link(self.instrument(&class, &name, provenance)?, loader, treatment);
+        let rewrite = || self.give_ids(self.instrument(&class, &name, provenance)?, loader, treatment);
         let rewritten = catch_unwind(AssertUnwindSafe(rewrite));
         let rewritten = rewritten
             .unwrap_or_else(|panic| Err(format!("the rewriter failed: {}", difa_recorder::panic_message(&*panic))));
         rewritten.map_err(|reason| self.leave_untraced(UntracedMethod { name, reason })).ok()
     }
 
-    fn link(&self, instrumented: Instrumented, loader: u32, treatment: Treatment) -> Result<Vec<u8>, String> {
+    fn give_ids(&self, instrumented: Instrumented, loader: u32, treatment: Treatment) -> Result<Vec<u8>, String> {
         let take_ids = |next: u32| Some(next + instrumented.plan.id_count).filter(|&end| end < event::ID_LIMIT);
         let first_id = self.classes.next_id.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_ids);
         let first_id = first_id.map_err(|_| "the JVM has loaded too much traced code")?;
@@ -136,7 +136,7 @@ impl Agent {
     }
 
     fn leave_untraced(&self, method: UntracedMethod) {
-        self.notices.send(Notice::Untraced(method.clone()));
+        self.link.send(Notice::Untraced(method.clone()));
         self.pipe.send(Message::Untraced(method));
     }
 
@@ -177,6 +177,6 @@ impl Agent {
     pub fn insert_hooks(&self, bytes: &[u8]) -> Option<Vec<u8>> {
         let hooks = self.classes.hooks.lock().ok()?.clone();
         let hooked = ClassFile::parse(bytes).and_then(|class| difa_instrument::insert_hooks(&class, &hooks));
-        hooked.map_err(|error| self.notices.send(Notice::Failure(format!("cannot hook a class: {error}")))).ok()
+        hooked.map_err(|error| self.link.send(Notice::Failure(format!("cannot hook a class: {error}")))).ok()
     }
 }

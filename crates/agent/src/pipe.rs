@@ -1,66 +1,73 @@
 //! Puts all threads' events and messages into one sequence, and hands it to the worker in batches.
 
+use crate::locked;
 use crate::worker::Job;
 use difa_trace::{Message, event};
+use std::sync::Mutex;
 use std::sync::mpsc::{SyncSender, sync_channel};
-use std::sync::{Mutex, MutexGuard};
 
 /// Large enough to make waking the worker cheap, and small enough to stay in the processor's cache.
 const BATCH_WORDS: usize = 48 << 10;
 
-pub struct Pipe(Mutex<Queue>);
+/// With room for the thread's buffer that makes it full.
+pub const BATCH_BYTES: usize = BATCH_WORDS * 3 / 2 * size_of::<u32>();
 
-struct Queue {
+pub struct Pipe {
     worker: SyncSender<Job>,
+    batch: Mutex<Batch>,
+}
+
+#[derive(Default)]
+struct Batch {
     words: Vec<u32>,
     thread: u32,
 }
 
 impl Pipe {
     pub fn new(worker: SyncSender<Job>) -> Self {
-        Self(Mutex::new(Queue { worker, words: Vec::new(), thread: 0 }))
-    }
-
-    fn queue(&self) -> MutexGuard<'_, Queue> {
-        self.0.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+        Self { worker, batch: Mutex::default() }
     }
 
     /// Lets `append` add words for `thread`. Blocks while the worker is far behind.
-    pub fn add_events<T>(&self, thread: u32, append: impl FnOnce(&mut Vec<u32>) -> T) -> T {
-        let mut queue = self.queue();
-        if std::mem::replace(&mut queue.thread, thread) != thread {
-            queue.words.extend([event::SWITCH_THREAD, thread]);
+    pub fn add_events(&self, thread: u32, append: impl FnOnce(&mut Vec<u32>)) {
+        let mut batch = locked(&self.batch);
+        if std::mem::replace(&mut batch.thread, thread) != thread {
+            batch.words.extend([event::SWITCH_THREAD, thread]);
         }
-        let result = append(&mut queue.words);
-        if queue.words.len() >= BATCH_WORDS {
-            queue.flush();
-            queue.words.reserve(BATCH_WORDS * 3 / 2);
+        append(&mut batch.words);
+        if batch.words.len() >= BATCH_WORDS {
+            self.flush(&mut batch);
+            batch.words.reserve_exact(BATCH_BYTES / size_of::<u32>());
         }
-        result
     }
 
     pub fn send(&self, message: Message) {
-        self.queue().push(Job::Accept(message));
+        let mut batch = locked(&self.batch);
+        self.flush(&mut batch);
+        self.send_ahead(Job::Accept(message));
     }
 
-    /// Returns once the worker has dealt with everything sent so far.
+    /// Passes the events that wait for their batch to fill. It takes no lock, which a thread may hold for good once the
+    /// JVM has died: that stops each thread at its next JNI call.
+    pub fn send_ahead(&self, job: Job) {
+        // It fails only if the worker is gone, which has then been reported.
+        let _ = self.worker.send(job);
+    }
+
+    pub fn flush_if_free(&self) {
+        self.batch.try_lock().into_iter().for_each(|mut batch| self.flush(&mut batch));
+    }
+
+    /// Returns once the worker has dealt with every message sent so far.
     pub fn wait(&self) {
         let (done, wait) = sync_channel(1);
-        self.queue().push(Job::Acknowledge(done));
-        // It fails only if the worker is gone, and then there is nothing to wait for.
+        self.send_ahead(Job::Acknowledge(done));
         let _ = wait.recv();
     }
-}
 
-impl Queue {
-    fn flush(&mut self) {
-        if !self.words.is_empty() {
-            let _ = self.worker.send(Job::Accept(Message::Events(std::mem::take(&mut self.words))));
+    fn flush(&self, batch: &mut Batch) {
+        if !batch.words.is_empty() {
+            self.send_ahead(Job::Accept(Message::Events(std::mem::take(&mut batch.words))));
         }
-    }
-
-    fn push(&mut self, job: Job) {
-        self.flush();
-        let _ = self.worker.send(job);
     }
 }

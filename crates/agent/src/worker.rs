@@ -1,68 +1,94 @@
 //! The thread that logs and analyses, while the program goes on.
 
-use crate::notices::Notices;
-use difa_model::Outcome;
+use crate::link::Link;
+use crate::pipe::BATCH_BYTES;
 use difa_protocol::{AgentOptions, Notice};
 use difa_recorder::{Recorder, Settings};
 use difa_store::Store;
 use difa_trace::{LogWriter, Message, Session};
-use rustc_hash::FxHashMap;
 use std::fs::File;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
-/// With full batches, about 32 MB.
-const QUEUED_JOBS: usize = 160;
+const MOST_QUEUED_JOBS: usize = 160;
 
 pub enum Job {
     Accept(Message),
     Acknowledge(SyncSender<()>),
+    Interrupt,
 }
 
-pub fn start(options: &AgentOptions, session: Session, notices: Arc<Notices>) -> Result<SyncSender<Job>, String> {
-    let mut log = options.log.as_deref().map(|folder| Log::create(folder, &session)).transpose()?;
-    let path = options.store.clone().unwrap_or_else(Store::default_path);
-    let store =
-        (!options.log_only).then(|| Store::open_or_create(&path)).transpose().map_err(|error| error.to_string())?;
-    let settings = Settings { types: options.profile, memory_limit: options.memory, resume: options.resume };
-    let (sender, jobs) = sync_channel(QUEUED_JOBS);
-    let work = move || {
-        let mut recorder = store.map(|store| Recorder::new(session, store, settings));
+/// The limit in bytes, and how much of it the table of objects takes.
+pub struct Memory {
+    pub limit: usize,
+    pub of_objects: AtomicUsize,
+}
+
+struct Worker {
+    log: Option<Log>,
+    /// `None` once a log that was all that there is to keep has failed.
+    recorder: Option<Recorder>,
+    is_log_only: bool,
+    link: Arc<Link>,
+}
+
+pub fn start(
+    options: &AgentOptions,
+    session: Session,
+    link: Arc<Link>,
+    memory: Arc<Memory>,
+) -> Result<SyncSender<Job>, String> {
+    let log = options.log.as_deref().map(|folder| Log::create(folder, &session)).transpose()?;
+    let (path, is_log_only) = (options.store.clone().unwrap_or_else(Store::default_path), options.log_only);
+    let store = (!is_log_only).then(|| Store::open_or_create(&path)).transpose().map_err(|error| error.to_string())?;
+    let settings = Settings { types: options.profile, memory_limit: memory.limit, resume: options.resume };
+    let queued_jobs = (memory.limit / 16 / BATCH_BYTES).min(MOST_QUEUED_JOBS);
+    let (sender, jobs) = sync_channel(queued_jobs);
+    crate::spawn("difa-collector", move || {
+        let recorder = Some(Recorder::new(session, store, settings));
+        let mut worker = Worker { log, recorder, is_log_only, link: link.clone() };
+        let other_bytes = || queued_jobs * BATCH_BYTES + memory.of_objects.load(Ordering::Relaxed);
+        if let Err(panic) = catch_unwind(AssertUnwindSafe(|| worker.work(jobs, other_bytes))) {
+            let reason = difa_recorder::panic_message(&*panic);
+            link.send(Notice::Failure(format!("the agent failed, and saves no more tests: {reason}")));
+        }
+    })?;
+    Ok(sender)
+}
+
+impl Worker {
+    fn work(&mut self, jobs: Receiver<Job>, other_bytes: impl Fn() -> usize) {
         for job in jobs {
-            let message = match job {
-                Job::Accept(message) => message,
-                Job::Acknowledge(done) => {
-                    let _ = done.send(());
-                    continue;
+            match job {
+                Job::Acknowledge(done) => drop(done.send(())),
+                Job::Interrupt => self.recorder.iter_mut().for_each(Recorder::interrupt),
+                Job::Accept(message) => {
+                    self.write_log(&message);
+                    if let Some(recorder) = &mut self.recorder {
+                        recorder.set_other_bytes(other_bytes());
+                        recorder.accept(message, |notice| self.link.send(notice));
+                    }
                 }
-            };
-            match log.as_mut().map(|log| log.write(&message)) {
-                Some(Ok(Some(logged))) if recorder.is_none() => notices.send(logged),
-                Some(Err(problem)) => {
-                    notices.send(Notice::Failure(problem));
-                    log = None;
-                }
-                _ => {}
-            }
-            if let Some(recorder) = &mut recorder {
-                recorder.accept(message, |notice| notices.send(notice));
             }
         }
-    };
-    std::thread::Builder::new()
-        .name("difa-collector".into())
-        .spawn(work)
-        .map_err(|error| format!("cannot start a thread: {error}"))?;
-    Ok(sender)
+    }
+
+    fn write_log(&mut self, message: &Message) {
+        let Some(Log { path, writer }) = &mut self.log else { return };
+        if let Err(error) = writer.write(message) {
+            self.link.send(Notice::Failure(format!("cannot write {}: {error}", path.display())));
+            self.log = None;
+            self.recorder.take_if(|_| self.is_log_only);
+        }
+    }
 }
 
 struct Log {
     path: PathBuf,
     writer: LogWriter<File>,
-    is_shared: bool,
-    process_name: Option<String>,
-    running: FxHashMap<u32, String>,
 }
 
 impl Log {
@@ -71,23 +97,6 @@ impl Log {
         let path = folder.join(format!("{:013}-{:016x}.difalog", session.started_at.as_millis(), session.jvm));
         let writer = std::fs::create_dir_all(folder).and_then(|()| LogWriter::new(File::create_new(&path)?, session));
         let writer = writer.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
-        Ok(Self { path, writer, is_shared: session.is_shared, process_name: None, running: FxHashMap::default() })
-    }
-
-    /// Gives a notice if the message completes a test in the log.
-    fn write(&mut self, message: &Message) -> Result<Option<Notice>, String> {
-        self.writer.write(message).map_err(|error| format!("cannot write {}: {error}", self.path.display()))?;
-        self.is_shared |= matches!(message, Message::TestBegan { .. } | Message::Scope { .. });
-        let mut ended = None;
-        match message {
-            Message::ProcessNamed(name) => self.process_name = Some(name.clone()),
-            Message::TestBegan { test, name, .. } => drop(self.running.insert(*test, name.clone())),
-            Message::TestEnded { test, outcome, .. } => ended = self.running.remove(test).zip(*outcome),
-            Message::Status(status) if !self.is_shared => {
-                ended = self.process_name.take().zip(Some(Outcome::of_status(*status)))
-            }
-            _ => {}
-        }
-        Ok(ended.map(|(name, outcome)| Notice::TestSaved { name, outcome, incomplete: None }))
+        Ok(Self { path, writer })
     }
 }

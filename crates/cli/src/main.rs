@@ -29,6 +29,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
+    difa_runner::survive_file_size_limit();
     let arguments = Arguments::parse();
     let result = arguments.command.execute(&arguments.store);
     terminal::TERMINAL.clear();

@@ -1,11 +1,11 @@
 //! What `run` says when it ends, and the status that it ends with.
 
 use difa_model::{Outcome, counted, one_line};
+use difa_protocol::OWN_FAILURE;
 use difa_runner::{Ending, Plan, Report};
 use difa_store::Store;
 use std::time::Duration;
 
-pub const OWN_FAILURE: u8 = 125;
 const LISTED: usize = 5;
 const SAMPLE_LINES: usize = 10;
 
@@ -20,6 +20,9 @@ pub fn conclude(plan: &Plan, report: &Report, has_work: bool, elapsed: Duration)
         print_warnings(report);
         print_next_step(plan, report);
     }
+    let has_gone_well = report.class_matched && matches!(report.ending, Ending::ItemsDone | Ending::Exited(0));
+    let advice = (!has_gone_well).then(|| difa_runner::archive_flag_advice(&plan.command)).flatten();
+    report.flag_warnings.iter().chain(&advice).for_each(|warning| eprintln!("warning: {warning}"));
     report.failures.iter().take(LISTED).for_each(|failure| eprintln!("error: {failure}"));
     match report.ending {
         Ending::Interrupted(signal) => 128 + signal,
@@ -33,10 +36,13 @@ pub fn conclude(plan: &Plan, report: &Report, has_work: bool, elapsed: Duration)
 fn explain_nothing_traced(plan: &Plan, report: &Report) {
     let (includes, excludes) = (plan.options.includes.join(" "), plan.options.excludes.join(" "));
     let unless = if excludes.is_empty() { String::new() } else { format!(" outside --exclude {excludes}") };
-    if report.jvms == 0 {
+    if report.jvms == 0 && difa_runner::archive_flag_advice(&plan.command).is_some() {
+        eprintln!("error: no JVM started with the agent, so nothing was recorded");
+    } else if report.jvms == 0 {
         eprintln!(
             "error: no JVM started under `{}`, so nothing was recorded: the command must run Java 8 or later on this \
-             machine, and pass on JAVA_TOOL_OPTIONS",
+             machine, and pass on JAVA_TOOL_OPTIONS. If it spoke of CDS dumping, take -XX:ArchiveClassesAtExit or \
+             -XX:+AutoCreateSharedArchive out of its options",
             one_line(&plan.command[0])
         );
     } else if includes.is_empty() {
@@ -80,8 +86,10 @@ fn print_results(plan: &Plan, report: &Report, elapsed: Duration) {
     if report.skipped > 0 {
         eprintln!("Skipped {} that the store already had.", counted(report.skipped, "test"));
     }
-    if report.dropped > 0 {
-        eprintln!("Dropped {} that this run did not record.", counted(report.dropped, "test"));
+    match report.dropped {
+        Some(dropped @ 1..) => eprintln!("Dropped {} that this run did not record.", counted(dropped, "test")),
+        None if plan.fresh => eprintln!("--fresh dropped nothing, as this run may not have reached every test."),
+        _ => {}
     }
     let failed = report.recorded.values().filter(|test| test.outcome.is_failure());
     print_list("Did not pass", failed.map(|test| (&test.name, test.outcome.name())));

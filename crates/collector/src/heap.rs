@@ -1,65 +1,9 @@
 //! The shadows of one test's objects: a value for each field and element that it wrote.
 
+use crate::cells::Cells;
 use crate::contents::{Contents, ContentsId};
 use crate::history::{History, Value};
 use difa_trace::event;
-use rustc_hash::FxHashMap;
-
-/// Slots below this lie in one array, which grows as they are written; the rest lie in pages.
-const NEAR_SLOTS: usize = 1 << 16;
-const PAGE: usize = 32;
-
-#[derive(Clone, Default)]
-pub struct Cells {
-    near: Vec<Value>,
-    far: Option<Box<FarCells>>,
-}
-
-#[derive(Clone, Default)]
-struct FarCells(FxHashMap<u32, Box<[Value; PAGE]>>);
-
-impl Cells {
-    #[inline]
-    pub fn get(&self, slot: u32) -> Value {
-        match (self.near.get(slot as usize), &self.far) {
-            (Some(&value), _) => value,
-            (None, None) => Value::default(),
-            (None, Some(far)) => {
-                far.0.get(&(slot / PAGE as u32)).map_or_else(Value::default, |page| page[slot as usize % PAGE])
-            }
-        }
-    }
-
-    /// Adds what it allocates to `bytes`.
-    #[inline]
-    pub fn set(&mut self, slot: u32, value: Value, bytes: &mut usize) {
-        match self.near.get_mut(slot as usize) {
-            Some(cell) => *cell = value,
-            None => self.grow_and_set(slot, value, bytes),
-        }
-    }
-
-    #[inline(never)]
-    fn grow_and_set(&mut self, slot: u32, value: Value, bytes: &mut usize) {
-        let before = self.bytes();
-        if (slot as usize) < NEAR_SLOTS {
-            self.near.resize((slot as usize + 1).next_multiple_of(4), Value::default());
-            self.near[slot as usize] = value;
-        } else {
-            self.far.get_or_insert_default().0.entry(slot / PAGE as u32).or_default()[slot as usize % PAGE] = value;
-        }
-        *bytes += self.bytes() - before;
-    }
-
-    pub fn bytes(&self) -> usize {
-        (self.near.len() + self.far.as_ref().map_or(0, |far| far.0.len() * PAGE)) * size_of::<Value>()
-    }
-
-    pub fn values_mut(&mut self) -> impl Iterator<Item = (u32, &mut Value)> {
-        let pages = self.far.iter_mut().flat_map(|far| &mut far.0);
-        (0..).zip(&mut self.near).chain(pages.flat_map(|(number, page)| (number * PAGE as u32..).zip(page.iter_mut())))
-    }
-}
 
 #[derive(Default)]
 pub struct Object {
@@ -78,6 +22,8 @@ pub struct Heap {
     pub statics: Cells,
     pub contents: Contents,
     pub cell_bytes: usize,
+    /// Past this, memory is checked at once and not after the batch: one call can copy a large array.
+    pub cell_allowance: usize,
     /// No real id is this high. It keeps a malformed log from asking for a huge table.
     pub id_limit: u64,
 }
@@ -99,6 +45,7 @@ impl Heap {
             statics: Cells::default(),
             contents,
             cell_bytes: 0,
+            cell_allowance: 0,
             id_limit: u64::MAX,
         }
     }

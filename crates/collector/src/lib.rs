@@ -7,6 +7,7 @@
 
 mod attribution;
 mod calls;
+mod cells;
 mod compile;
 mod contents;
 mod control;
@@ -63,6 +64,8 @@ pub struct Collector {
     session: Session,
     types: ProfileTypes,
     memory_limit: usize,
+    /// What others hold that counts against the limit.
+    pub other_bytes: usize,
     program: Program,
     threads: FxHashMap<u32, Thread>,
     current_thread: u32,
@@ -92,6 +95,7 @@ impl Collector {
             session,
             types,
             memory_limit,
+            other_bytes: 0,
             threads: FxHashMap::default(),
             current_thread: 0,
             switches: 0,
@@ -182,7 +186,11 @@ impl Collector {
                 words = words.get(2..).unwrap_or_default();
             } else {
                 self.choose_test(words);
-                words = &words[self.machine(self.current_thread).replay(words)..];
+                let mut machine = self.machine(self.current_thread);
+                words = &words[machine.replay(words)..];
+                if machine.test.heap.cell_bytes > machine.test.heap.cell_allowance {
+                    self.limit_memory();
+                }
             }
         }
         self.limit_memory();
@@ -308,10 +316,14 @@ impl Collector {
     }
 
     fn limit_memory(&mut self) {
-        for test in self.running.iter_mut().filter(|test| test.is_due_for_compaction()) {
-            test.compact(self.threads.values());
+        self.stand_in.heap.cell_allowance = usize::MAX;
+        for test in &mut self.running {
+            test.heap.cell_allowance = test.heap.cell_bytes + self.memory_limit / 32;
+            if test.is_due_for_compaction(self.memory_limit) {
+                test.compact(self.threads.values());
+            }
         }
-        if self.running.iter().map(Test::bytes).sum::<usize>() > self.memory_limit
+        if self.other_bytes + self.running.iter().map(Test::bytes).sum::<usize>() > self.memory_limit
             && let Some(largest) =
                 self.running.iter_mut().filter(|test| !test.is_stopped).max_by_key(|test| test.bytes())
         {

@@ -26,7 +26,7 @@ pub struct Machine<'m> {
 }
 
 impl Machine<'_> {
-    /// Replays words until the thread changes or its stack empties. Returns how many it took.
+    /// Replays words until the thread changes, its stack empties or memory is due for a check. Returns how many it took.
     pub fn replay(&mut self, words: &[u32]) -> usize {
         let mut is_counting = self.is_counting();
         let Wanted { detail, .. } = self.program.wanted;
@@ -52,12 +52,17 @@ impl Machine<'_> {
                 } else {
                     self.run_path(path, is_counting)
                 };
-                let End::Return { has_value } = end else { continue };
+                let End::Return { has_value } = end else {
+                    if self.test.heap.cell_bytes > self.test.heap.cell_allowance {
+                        return position;
+                    }
+                    continue;
+                };
                 self.leave(has_value && is_counting);
             } else {
                 self.follow_marker(event, is_counting);
             }
-            if self.thread.frames.is_empty() {
+            if self.thread.frames.is_empty() || self.test.heap.cell_bytes > self.test.heap.cell_allowance {
                 return position;
             }
             is_counting = self.is_counting();

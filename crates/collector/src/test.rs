@@ -38,7 +38,7 @@ impl Test {
             heap: Heap::new(blank_table),
             tally: Tally::default(),
             origins: Vec::new(),
-            next_compaction_bytes: FIRST_COMPACTION_BYTES,
+            next_compaction_bytes: 0,
         }
     }
 
@@ -63,8 +63,10 @@ impl Test {
         self.histories.slices.tree_bytes() + self.histories.flows.tree_bytes()
     }
 
-    pub fn is_due_for_compaction(&self) -> bool {
-        self.tree_bytes() >= self.next_compaction_bytes
+    /// A test that has stopped makes no more sets.
+    pub fn is_due_for_compaction(&self, memory_limit: usize) -> bool {
+        !self.is_stopped
+            && self.tree_bytes() >= self.next_compaction_bytes.max(FIRST_COMPACTION_BYTES.min(memory_limit / 4))
     }
 
     /// Frees the trees of the sets that no place holds.
@@ -80,6 +82,6 @@ impl Test {
         self.tally.joins.for_each_history(keep);
         slices.compact(&live_slices);
         flows.compact(&live_flows);
-        self.next_compaction_bytes = (3 * self.tree_bytes()).max(FIRST_COMPACTION_BYTES);
+        self.next_compaction_bytes = 3 * self.tree_bytes();
     }
 }

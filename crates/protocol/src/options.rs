@@ -16,8 +16,8 @@ pub struct AgentOptions {
     pub log_only: bool,
     /// The collector's limit, in bytes.
     pub memory: Option<u64>,
-    /// Internal: the folder for [`Notice`](crate::Notice)s. Without it, problems go to standard error.
-    pub notices: Option<PathBuf>,
+    /// Internal: the address at which `run` listens. Without it, problems go to standard error.
+    pub channel: Option<PathBuf>,
     /// Internal: the root of the Maven or Gradle build that is running.
     pub project: Option<PathBuf>,
     /// Internal: the JVM is never itself a test, even if no test begins in it.
@@ -48,7 +48,7 @@ impl Default for AgentOptions {
             log: None,
             log_only: false,
             memory: None,
-            notices: None,
+            channel: None,
             project: None,
             shared: false,
             resume: false,
@@ -77,7 +77,7 @@ impl AgentOptions {
             "log" => self.log = Some(value.into()),
             "logonly" => self.log_only = flag()?,
             "memory" => self.memory = Some(parse_memory(&value)?),
-            "notices" => self.notices = Some(value.into()),
+            "channel" => self.channel = Some(value.into()),
             "project" => self.project = Some(value.into()),
             "shared" => self.shared = flag()?,
             "resume" => self.resume = flag()?,
@@ -123,7 +123,7 @@ impl fmt::Display for AgentOptions {
             ("log", path(&self.log)),
             ("logonly", flag(self.log_only)),
             ("memory", self.memory.map(|bytes| bytes.to_string())),
-            ("notices", path(&self.notices)),
+            ("channel", path(&self.channel)),
             ("project", path(&self.project)),
             ("shared", flag(self.shared)),
             ("resume", flag(self.resume)),

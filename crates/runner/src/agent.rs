@@ -5,7 +5,6 @@ use difa_protocol::AgentOptions;
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::OsString;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -24,7 +23,8 @@ impl Agent {
         let cache = std::path::absolute(cache_folder().with_context(|| format!("you have no home folder: {REMEDY}"))?)?;
         let folder = cache.join(format!("{:016x}", xxh3_64_with_seed(jar, xxh3_64(library))));
         // The JVM takes the first `=` of an agent's argument as the start of its options.
-        let Some(name) = folder.to_str().filter(|name| !name.contains(['=', ':'])) else {
+        let Some(name) = folder.to_str().filter(|name| !name.contains('=') && (cfg!(windows) || !name.contains(':')))
+        else {
             bail!("a JVM cannot load an agent from {}: set DIFA_CACHE to a path without `=` or `:`", cache.display());
         };
         let agent =
@@ -35,6 +35,7 @@ impl Agent {
             }
         }
         // This is refused on a `noexec` mount, where the JVM could not load the library.
+        #[cfg(unix)]
         if nix::unistd::access(agent.library.as_str(), nix::unistd::AccessFlags::X_OK).is_err() {
             bail!("programs cannot run from {} (is it mounted noexec?): {REMEDY}", cache.display());
         }
@@ -95,7 +96,9 @@ fn write_unless_present(folder: &Path, path: &Path, bytes: &[u8]) -> std::io::Re
         return Ok(());
     }
     std::fs::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o755)).tempfile_in(folder)?;
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    #[cfg(unix)]
+    file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
     file.write_all(bytes)?;
     file.persist(path)?;
     Ok(())

@@ -1,22 +1,19 @@
 //! Runs a command once for each item, several at a time.
 
+use crate::attempt::Attempt;
 use crate::items::Item;
 use crate::java_command::JavaCommand;
-use crate::notices::Heard;
-use crate::report::{Ending, Recorded, Report};
+use crate::report::{Ending, Report};
 use crate::reuse::ReusedJvm;
-use crate::session::{DIED, INTERRUPTED, Plan, Session};
-use crate::supervised::{Mode, Supervised};
+use crate::session::{Plan, Session};
 use anyhow::{Context, Result};
 use difa_model::{Outcome, RULES_VERSION};
-use difa_protocol::AgentOptions;
 use difa_store::{State, StoredTest};
 use std::collections::HashSet;
 use std::fs::File;
-use std::process::Stdio;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 pub struct Each {
     pub items: Vec<Item>,
@@ -33,24 +30,6 @@ pub struct Progress {
     pub total: usize,
     pub failed: usize,
     pub class_matched: bool,
-}
-
-/// One run of one item.
-pub(crate) struct Attempt {
-    /// `None` if the run was interrupted.
-    pub outcome: Option<Outcome>,
-    pub duration: Duration,
-    pub heard: Heard,
-    pub output: Vec<u8>,
-    pub reach: Reach,
-}
-
-/// How far the agent got with an item.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Reach {
-    NoJvm,
-    NoTracedClass,
-    Traced,
 }
 
 impl Each {
@@ -91,14 +70,15 @@ pub fn run_each(plan: &Plan, each: &Each, on_progress: &(dyn Fn(Progress) + Sync
     let Tally { mut report, traced_nothing, .. } = queue.tally.into_inner().expect("no worker panicked");
     // If no class ever matched, the mistake is in the command, and empty profiles must not replace good ones.
     if report.class_matched {
-        for (test, attempt) in traced_nothing {
-            session.save_empty(&test, attempt.duration)?;
-            save_output(plan, &test.name, &attempt.output)?;
+        for Attempt { empty_test, duration, output, .. } in traced_nothing {
+            let Some(test) = empty_test else { continue };
+            plan.save_empty(&test, duration)?;
+            plan.save_output(&test.name, &output)?;
             report.record(test);
         }
     }
     report.ending = session.interrupt.signal().map_or(Ending::ItemsDone, Ending::Interrupted);
-    session.drop_unrecorded(&mut report, &skipped.iter().map(|item| item.name.as_str()).collect())?;
+    plan.drop_unrecorded(&mut report, &skipped.iter().map(|item| item.name.as_str()).collect())?;
     Ok(report)
 }
 
@@ -109,12 +89,9 @@ fn finished_tests(plan: &Plan) -> Result<HashSet<String>> {
         *state == State::Ok
             && header.rules_version == RULES_VERSION
             && plan.options.profile.without(header.types).is_empty()
+            && store.is_intact(&header.name)
     };
     Ok(store.list()?.tests.into_iter().filter(is_finished).map(|test| test.header.name).collect())
-}
-
-fn save_output(plan: &Plan, name: &str, output: &[u8]) -> Result<()> {
-    Ok(plan.store.iter().try_for_each(|store| store.save_output(name, output))?)
 }
 
 struct Queue<'a> {
@@ -130,7 +107,7 @@ struct Queue<'a> {
 struct Tally {
     report: Report,
     progress: Progress,
-    traced_nothing: Vec<(Recorded, Attempt)>,
+    traced_nothing: Vec<Attempt>,
 }
 
 impl Queue<'_> {
@@ -138,9 +115,9 @@ impl Queue<'_> {
         let mut reused: Option<ReusedJvm> = None;
         while let Some(item) = self.next_item() {
             let attempt = match &self.each.reuse {
-                None => run_alone(self.session, self.each, item)?,
+                None => Attempt::run_alone(self.session, self.each, item)?,
                 Some(java) => {
-                    if !reused.as_mut().is_some_and(ReusedJvm::is_usable) {
+                    if !reused.as_mut().map_or(Ok(false), ReusedJvm::is_usable)? {
                         self.retire(reused.take())?;
                         reused = ReusedJvm::start(self.session, self.each, java)?;
                     }
@@ -148,7 +125,7 @@ impl Queue<'_> {
                     jvm.run(item)?
                 }
             };
-            self.settle(item, attempt)?;
+            self.count(attempt);
         }
         self.retire(reused)
     }
@@ -165,83 +142,17 @@ impl Queue<'_> {
         Ok(())
     }
 
-    /// Brings the store and the report in line with how the item ended.
-    fn settle(&self, item: &Item, mut attempt: Attempt) -> Result<()> {
-        let (session, name) = (self.session, &item.name);
-        let mut heard = std::mem::take(&mut attempt.heard);
-        let own = heard.saved.iter_mut().rfind(|test| test.name == *name);
-        let (mut unprofiled, mut traced_nothing) = (None, None);
-        match (own, attempt.outcome) {
-            (Some(test), None) => session.correct(test, Outcome::Unknown, Some(INTERRUPTED))?,
-            (Some(test), Some(outcome)) => {
-                session.correct(test, outcome, None)?;
-                save_output(session.plan, name, &attempt.output)?;
-            }
-            (None, None) => {}
-            (None, Some(outcome)) => match attempt.reach {
-                // The program marks its own tests, so the item is none.
-                _ if !heard.saved.is_empty() && matches!(outcome, Outcome::Pass | Outcome::Fail) => {}
-                _ if !heard.failures.is_empty() => unprofiled = Some("the agent failed"),
-                Reach::NoJvm => unprofiled = Some("it started no JVM"),
-                Reach::NoTracedClass => {
-                    traced_nothing = Some(Recorded { name: name.clone(), outcome, incomplete: None })
-                }
-                Reach::Traced => {
-                    let outcome = if outcome == Outcome::Timeout { outcome } else { Outcome::Crash };
-                    let test = Recorded { name: name.clone(), outcome, incomplete: Some(DIED.to_owned()) };
-                    session.save_empty(&test, attempt.duration)?;
-                    save_output(session.plan, name, &attempt.output)?;
-                    heard.saved.push(test);
-                    unprofiled = Some(DIED);
-                }
-            },
-        }
-
+    fn count(&self, mut attempt: Attempt) {
         let tally = &mut *self.tally.lock().expect("no worker panicked");
         tally.progress.done += 1;
         tally.progress.failed += usize::from(attempt.outcome.is_some_and(Outcome::is_failure));
-        if attempt.reach != Reach::Traced {
+        if !attempt.has_traced {
             tally.report.sample_output.get_or_insert_with(|| attempt.output.clone());
         }
-        tally.report.add(heard);
-        tally.report.unprofiled.extend(unprofiled.map(|reason| (name.clone(), reason.to_owned())));
-        tally.traced_nothing.extend(traced_nothing.map(|test| (test, attempt)));
+        tally.report.has_lost_jvm |= attempt.has_lost_jvm;
+        tally.report.add(std::mem::take(&mut attempt.heard));
+        tally.traced_nothing.extend(attempt.empty_test.is_some().then_some(attempt));
         tally.progress.class_matched = tally.report.class_matched;
         (self.on_progress)(tally.progress);
-        Ok(())
     }
-}
-
-/// Runs an item in a process of its own.
-fn run_alone(session: &Session, each: &Each, item: &Item) -> Result<Attempt> {
-    let (notices, options) = session.listen()?;
-    let options = AgentOptions { test: Some(item.name.clone()), ..options };
-    let mut command = session.attached(&item.fill(&session.plan.command), options)?;
-    command.stdin(each.input(item)?.map_or(Stdio::null(), Stdio::from));
-    let start = Instant::now();
-    let mut running = Supervised::spawn(command, Mode::Captured, notices, &session.watchdog)?;
-    let outcome = loop {
-        match running.status()? {
-            Some(status) if status.success() => break Some(Outcome::Pass),
-            _ if session.interrupt.signal().is_some() => break None,
-            Some(status) => break Some(if status.code().is_some() { Outcome::Fail } else { Outcome::Crash }),
-            None if start.elapsed() >= each.timeout => break Some(Outcome::Timeout),
-            None => running.pause(None),
-        }
-        running.refresh()?;
-    };
-    let duration = start.elapsed();
-    // A JVM that is killed outright saves nothing, so an interruption leaves any earlier record of the test as it was.
-    if outcome.is_none() {
-        running.kill()?
-    } else {
-        running.stop(each.grace())?
-    }
-    let heard = running.notices.take()?;
-    let reach = match heard {
-        Heard { class_matched: true, .. } => Reach::Traced,
-        Heard { jvms: 0, .. } => Reach::NoJvm,
-        _ => Reach::NoTracedClass,
-    };
-    Ok(Attempt { outcome, duration, heard, output: running.take_output(), reach })
 }

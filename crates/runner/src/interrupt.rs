@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 pub struct Interrupt(Arc<AtomicUsize>);
 
 impl Interrupt {
-    /// A second signal ends this process at once, and leaves the children to the watchdog.
+    /// A second signal ends this process at once, and the JVMs then end themselves.
     pub fn listen() -> std::io::Result<Self> {
         let (signal, is_repeated) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
         for number in [SIGINT, SIGTERM] {
@@ -22,4 +22,11 @@ impl Interrupt {
     pub fn signal(&self) -> Option<u8> {
         Some(self.0.load(Ordering::SeqCst) as u8).filter(|&signal| signal != 0)
     }
+}
+
+/// Makes a write past `ulimit -f` an error that can be reported, where its signal would kill the process. Unlike an
+/// ignored signal, a handler is not passed on to the commands that we start.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default()).ok();
 }

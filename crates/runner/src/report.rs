@@ -1,4 +1,5 @@
-use crate::notices::Heard;
+//! What a run did.
+
 use difa_model::{Outcome, UntracedMethod};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,23 +21,41 @@ pub enum Ending {
     Interrupted(u8),
 }
 
-/// What a run did.
+/// What the JVMs of one command have said.
+#[derive(Default)]
+pub(crate) struct Heard {
+    pub jvms: usize,
+    pub class_matched: bool,
+    /// A whole JVM appears twice, the second time with its outcome.
+    pub saved: Vec<Recorded>,
+    pub already_stored: BTreeSet<String>,
+    pub unprofiled: BTreeMap<String, String>,
+    pub untraced: Vec<UntracedMethod>,
+    pub unattributed: u64,
+    pub archive_flags: Vec<String>,
+    pub failures: Vec<String>,
+}
+
 #[derive(Debug, Default)]
 pub struct Report {
     pub ending: Ending,
     pub recorded: BTreeMap<String, Recorded>,
     /// Tests that `--resume` found in the store.
     pub skipped: usize,
-    /// Tests that `--fresh` dropped.
-    pub dropped: usize,
-    /// Items that have no profile, each with the reason.
+    /// Tests that `--fresh` dropped, if it could tell which are gone.
+    pub dropped: Option<usize>,
+    /// Tests and items that got no profile, each with the reason.
     pub unprofiled: BTreeMap<String, String>,
     pub jvms: usize,
     /// JVMs that outlived the command.
     pub jvms_left_running: usize,
+    /// A JVM died, or exited within a test, so others may not have run.
+    pub(crate) has_lost_jvm: bool,
     pub class_matched: bool,
     pub untraced: BTreeSet<UntracedMethod>,
     pub unattributed: u64,
+    /// Of flags that JVMs were given and could not follow.
+    pub flag_warnings: BTreeSet<String>,
     /// Failures of the agent's own.
     pub failures: BTreeSet<String>,
     /// What the first item that ran no traced class printed, which tends to say why.
@@ -49,7 +68,9 @@ impl Report {
         self.class_matched |= heard.class_matched;
         self.untraced.extend(heard.untraced);
         self.unattributed += heard.unattributed;
+        self.flag_warnings.extend(heard.archive_flags.iter().map(|flag| crate::archive_flags::remedy(flag)));
         self.failures.extend(heard.failures);
+        self.unprofiled.extend(heard.unprofiled);
         heard.saved.into_iter().for_each(|test| self.record(test));
     }
 

@@ -1,21 +1,16 @@
 //! A running command, with all the processes under it.
 
 use crate::capture::Capture;
-use crate::notices::Notices;
-use crate::watchdog::Watchdog;
+use crate::jvms::Jvms;
 use anyhow::{Result, anyhow};
-use nix::poll::{PollFd, PollFlags, poll};
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::{Pid, getpgid};
+use difa_protocol::Order;
+use process_wrap::std::{ChildWrapper, CommandWrap};
 use std::io::ErrorKind;
-use std::os::fd::BorrowedFd;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-const PAUSE_MILLISECONDS: u16 = 50;
-/// With no pipe to wait on, only polling tells that the command has ended.
-const BLIND_PAUSE_MILLISECONDS: u16 = 4;
+/// How late we may notice that the command has ended. What a JVM says wakes us at once.
+const PAUSE: Duration = Duration::from_millis(4);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -29,52 +24,39 @@ pub enum Mode {
 
 /// Dropping it kills what is left of the command, unless it was released.
 pub struct Supervised<'a> {
-    child: Child,
+    child: Box<dyn ChildWrapper>,
     mode: Mode,
-    capture: Option<Capture>,
     is_released: bool,
-    watchdog: &'a Watchdog,
-    pub notices: Notices,
+    pub capture: Option<Capture>,
+    pub jvms: Jvms<'a>,
 }
 
 impl<'a> Supervised<'a> {
-    pub fn spawn(mut command: Command, mode: Mode, notices: Notices, watchdog: &'a Watchdog) -> Result<Self> {
+    pub fn spawn(mut command: Command, mode: Mode, mut jvms: Jvms<'a>) -> Result<Self> {
         let capture = (mode == Mode::Captured).then(|| Capture::attach(&mut command)).transpose()?;
-        if mode != Mode::Foreground {
-            command.process_group(0);
-        }
-        let child = command.spawn().map_err(|error| {
-            let program = command.get_program().display();
-            match error.kind() {
-                ErrorKind::NotFound => anyhow!(
-                    "the command `{program}` was not found: check PATH, and give its arguments as separate words"
-                ),
-                _ => anyhow!("cannot start `{program}`: {error}"),
+        let program = command.get_program().display().to_string();
+        let child = contained(command, mode)?.spawn().map_err(|error| match error.kind() {
+            ErrorKind::NotFound => {
+                anyhow!("the command `{program}` was not found: check PATH, and give its arguments as separate words")
             }
+            _ => anyhow!("cannot start `{program}`: {error}"),
         })?;
-        let mut supervised = Self { child, mode, capture, is_released: false, watchdog, notices };
-        supervised.tell_watchdog();
-        Ok(supervised)
+        jvms.group = (mode != Mode::Foreground).then(|| child.id());
+        Ok(Self { child, mode, is_released: false, capture, jvms })
     }
 
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
+    /// Of the command itself, whatever it has left running.
     pub fn status(&mut self) -> Result<Option<ExitStatus>> {
-        Ok(self.child.try_wait()?)
+        Ok(self.child.inner_mut().try_wait()?)
     }
 
-    /// Waits a moment, or until there is output or something to read from `also`.
-    pub fn pause(&mut self, also: Option<BorrowedFd>) {
-        let descriptors = self.capture.as_ref().and_then(Capture::descriptor).into_iter().chain(also);
-        let mut waited: Vec<_> = descriptors.map(|descriptor| PollFd::new(descriptor, PollFlags::POLLIN)).collect();
-        let milliseconds = if waited.is_empty() { BLIND_PAUSE_MILLISECONDS } else { PAUSE_MILLISECONDS };
-        // A signal only makes the pause shorter.
-        poll(&mut waited, milliseconds).ok();
-        self.capture.iter_mut().for_each(Capture::drain);
-    }
-
-    pub fn refresh(&mut self) -> Result<()> {
-        self.notices.refresh()?;
-        self.tell_watchdog();
-        Ok(())
+    /// Waits a moment, and answers the JVMs meanwhile.
+    pub fn pause(&mut self) {
+        self.jvms.attend(PAUSE);
     }
 
     pub fn take_output(&mut self) -> Vec<u8> {
@@ -84,83 +66,87 @@ impl<'a> Supervised<'a> {
     /// Whether the command and its JVMs ended within `limit`.
     pub fn ends_within(&mut self, limit: Duration) -> Result<bool> {
         let start = Instant::now();
-        loop {
-            let has_exited = self.status()?.is_some();
-            self.refresh()?;
-            if has_exited && self.live_jvms().next().is_none() {
-                return Ok(true);
-            }
+        while self.status()?.is_none() || self.jvms.alive().next().is_some() {
             if start.elapsed() >= limit {
                 return Ok(false);
             }
-            self.pause(None);
+            self.pause();
         }
+        Ok(true)
     }
 
     /// Asks everything to end, which lets JVMs save their tests, and kills what is left after `grace`.
     pub fn stop(&mut self, grace: Duration) -> Result<()> {
-        self.refresh()?;
-        self.signal(Signal::SIGTERM);
+        #[cfg(unix)]
+        if self.can_be_signalled() {
+            // It may have ended already.
+            self.child.signal(signal_hook::consts::SIGTERM).ok();
+        }
+        // Wrappers such as `timeout` move a JVM to a group of their own, and Windows has no such signal.
+        self.jvms.alive().for_each(|jvm| jvm.order(&Order::Stop));
         self.ends_within(grace)?;
         self.kill()
     }
 
     pub fn kill(&mut self) -> Result<()> {
-        self.refresh()?;
-        self.signal(Signal::SIGKILL);
+        self.start_killing();
         self.ends_within(Duration::from_secs(5)).map(drop)
     }
 
-    /// Lets what the command left in the background, such as a build's daemon, outlive us.
+    /// Lets what the command left in the background outlive us.
     pub fn release(&mut self) {
         self.is_released = true;
+        self.jvms.alive().for_each(|jvm| jvm.order(&Order::Release));
     }
 
-    /// Those in the command's session: a daemon leaves it, and a process id from a container names a stranger.
-    fn live_jvms(&self) -> impl Iterator<Item = Pid> {
-        let session = nix::unistd::getsid(None);
-        let pids = self.notices.jvms().filter(|jvm| jvm.is_alive).map(|jvm| jvm.pid);
-        pids.filter(move |&pid| nix::unistd::getsid(Some(pid)) == session)
+    /// A group's id lasts while it has members, but that of a lone process that has ended may be a stranger's by now.
+    fn can_be_signalled(&mut self) -> bool {
+        cfg!(windows) || self.mode != Mode::Foreground || matches!(self.status(), Ok(None))
     }
 
-    /// As for `kill`, a negative number is a process group.
-    fn targets(&mut self) -> Vec<Pid> {
-        let child = self.child.id() as i32;
-        let (own, group) = match self.mode {
-            Mode::Foreground => (matches!(self.child.try_wait(), Ok(None)).then_some(child), None),
-            _ => (Some(-child), Some(Pid::from_raw(child))),
-        };
-        // Wrappers such as `timeout` move a JVM to a group of their own.
-        let is_apart = |&pid: &Pid| getpgid(Some(pid)).ok() != group;
-        own.map(Pid::from_raw)
-            .into_iter()
-            .chain(self.live_jvms().filter(|pid| pid.as_raw() != child).filter(is_apart))
-            .collect()
-    }
-
-    fn signal(&mut self, signal: Signal) {
-        for target in self.targets() {
-            // It may have ended already.
-            kill(target, signal).ok();
+    fn start_killing(&mut self) {
+        if self.can_be_signalled() {
+            self.child.start_kill().ok();
         }
-    }
-
-    fn tell_watchdog(&mut self) {
-        self.watchdog.watch(self.child.id(), self.targets());
+        self.jvms.alive().for_each(|jvm| jvm.order(&Order::Kill));
     }
 }
 
 impl Drop for Supervised<'_> {
     fn drop(&mut self) {
         if !self.is_released {
-            self.signal(Signal::SIGKILL);
-            self.child.wait().ok();
+            self.start_killing();
+            self.child.inner_mut().wait().ok();
         }
-        self.watchdog.watch(self.child.id(), Vec::new());
     }
+}
+
+#[cfg(unix)]
+fn contained(command: Command, mode: Mode) -> std::io::Result<CommandWrap> {
+    let mut command = CommandWrap::from(command);
+    if mode != Mode::Foreground {
+        command.wrap(process_wrap::std::ProcessGroup::leader());
+    }
+    // JVMs notice by themselves when we are killed. This is for a script that is between two of them.
+    #[cfg(target_os = "linux")]
+    command.wrap(process_wrap::std::PropagateThreadDeath::new(signal_hook::consts::SIGKILL)?);
+    Ok(command)
+}
+
+/// A job object does not keep a process from the console, so every mode has one.
+#[cfg(windows)]
+fn contained(command: Command, _: Mode) -> std::io::Result<CommandWrap> {
+    let mut command = CommandWrap::from(command);
+    command.wrap(process_wrap::std::JobObject);
+    Ok(command)
 }
 
 /// As a shell reports it.
 pub fn status_number(status: ExitStatus) -> u8 {
-    status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0)) as u8
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal as u8;
+    }
+    // Windows has statuses past 255, and their low byte may be 0.
+    status.code().and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX)
 }

@@ -98,6 +98,24 @@ impl Store {
         self.test_path(name).exists()
     }
 
+    /// Whether the test is there, and every file that it needs passes its checksums.
+    pub fn is_intact(&self, name: &str) -> bool {
+        let check = || {
+            let mut file = self.open_test(name)?;
+            file.check()?;
+            let output = Some(self.output_path(name)).filter(|path| path.exists());
+            let classes = sections::read_classes(&mut file)?.into_iter().map(|class| self.class_path(class.checksum));
+            classes.chain(output).try_for_each(|path| Container::open(&path)?.check())
+        };
+        check().is_ok()
+    }
+
+    /// Whether the test ran any traced code.
+    pub fn has_rows(&self, name: &str) -> bool {
+        let classes = self.open_test(name).and_then(|mut file| sections::read_classes(&mut file));
+        classes.is_ok_and(|classes| !classes.is_empty())
+    }
+
     pub fn header(&self, name: &str) -> Result<TestHeader> {
         sections::read_header(&mut self.open_test(name)?)
     }
@@ -150,8 +168,9 @@ impl Store {
         path.exists().then(|| Container::open(&path)?.read(0)).transpose()
     }
 
+    /// A damaged file does not count, so that the next run replaces it.
     pub fn has_class(&self, checksum: Checksum) -> bool {
-        self.class_path(checksum).exists()
+        Container::open(&self.class_path(checksum)).and_then(|mut file| file.check()).is_ok()
     }
 
     pub fn save_class(&self, class: &ClassInfo) -> Result<()> {

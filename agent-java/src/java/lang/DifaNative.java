@@ -8,22 +8,31 @@ public final class DifaNative {
 
     public static native boolean hasIncludes();
 
-    /** Returns how many of the words it took. */
-    static native int addEvents(int thread, int[] words, int from, int to);
+    static native boolean prepareThreads(long heapBytes);
 
-    static native void bury(int[] ids, int count);
+    /** Returns null for a thread that has run no traced code. */
+    static native DifaProbe probeOf(Thread thread, int hash);
 
-    static native void threadStarted(int thread, int inheritedTest);
+    /** Gives the probe its number. Returns false if there is no room for it. */
+    static native boolean addThread(DifaProbe probe, Thread thread, int hash, int inheritedTest);
 
-    static native void threadEnded(int thread);
+    /** Hands over the current thread's events. Returns whether it is excused from now on. */
+    static native boolean release(int thread);
+
+    /** Hands over the current thread's events, and gives it an empty buffer. */
+    static native void empty(int thread);
+
+    /** Returns the complement of an id that is new. */
+    static native int idOf(Object object, int hash, boolean mayAdd);
 
     static native void scope(int thread, String scope);
 
-    static native void testBegan(int thread, int test, String name);
+    static native int beginTest(int thread, String name);
 
     static native void testProperty(int test, String key, String value);
 
-    static native void testEnded(int test, int outcome);
+    /** Returns once the test is saved. */
+    static native void endTest(int test, int outcome);
 
     /** Marks the running tests as incomplete. */
     public static native void fault(String reason);
@@ -36,7 +45,10 @@ public final class DifaNative {
 
     public static native boolean isInOtherModule(String testClass, String module);
 
-    static native void awaitSaved();
+    /** Waits for {@code run}. Returns the test's name and arguments, each ended by a zero byte; null after the last. */
+    public static native byte[] nextItem();
+
+    public static native void itemDone(int outcome, boolean isJvmFit);
 
     public static native void loader(int id, int parent);
 

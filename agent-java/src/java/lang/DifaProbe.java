@@ -1,13 +1,17 @@
 package java.lang;
 
+import java.lang.ref.WeakReference;
+import java.util.concurrent.atomic.AtomicInteger;
 import jdk.internal.vm.annotation.DontInline;
 
 /**
  * One thread's events, and the probes that write them. Internal: rewritten classes call it.
  *
- * <p>Any call can overflow the stack, so a probe makes all its calls first and then writes its event whole.
+ * <p>Any call can overflow the stack, so a probe makes all its calls first and then writes its event whole. None takes a
+ * monitor, at which a virtual thread would be unmounted. The native library reads and writes the fields too:
+ * {@code threads.rs} says when, and why the threads' events then come in a right order.
  */
-public final class DifaProbe {
+public final class DifaProbe extends WeakReference<Thread> {
     /** As in {@code difa_trace::event}. */
     private static final int OPERAND = 1 << 31;
 
@@ -15,27 +19,33 @@ public final class DifaProbe {
 
     private static final boolean ORDERS_THREADS = DifaNative.ordersThreads();
 
-    final Thread thread;
-    final int number;
+    /** Small, as there may be very many threads. A buffer grows each time that it fills. */
+    private static final int FIRST_BUFFER_WORDS = 64;
+
+    /** The thread's identity hash. */
+    final int hash;
+
+    int number;
 
     /** Zero past what has been written, so that another thread can tell how far it may read. */
-    int[] words;
+    private int[] words = new int[FIRST_BUFFER_WORDS];
 
-    int position;
+    private int position;
 
-    /** How many of the words the native library already has. Guarded by {@link DifaThreads#LOCK}. */
-    int taken;
+    /** The thread need not hand over its events where it releases, and only sets {@link #released}. */
+    private boolean isExcused;
 
-    /** The next probe in the same bucket of {@link DifaThreads}. */
-    DifaProbe next;
+    private final AtomicInteger released = new AtomicInteger();
+
+    /** The stack overflowed in the middle of a release. */
+    private boolean hasLostOrder;
 
     /** Each frame keeps its own depth, and reports it with an exception, as frames above it may have left unseen. */
     public int depth;
 
-    DifaProbe(Thread thread, int number, int[] words) {
-        this.thread = thread;
-        this.number = number;
-        this.words = words;
+    DifaProbe(Thread thread, int hash) {
+        super(thread);
+        this.hash = hash;
     }
 
     public static DifaProbe enter(int marker) {
@@ -60,7 +70,7 @@ public final class DifaProbe {
             buffer[at] = word;
             position = at + 1;
         } else {
-            DifaThreads.empty(this, word, 0);
+            emptyAndWrite(word, 0);
         }
     }
 
@@ -72,17 +82,37 @@ public final class DifaProbe {
             buffer[at + 1] = second;
             position = at + 2;
         } else {
-            DifaThreads.empty(this, first, second);
+            emptyAndWrite(first, second);
         }
+    }
+
+    /** Writes one word or two. */
+    @DontInline
+    private void emptyAndWrite(int first, int second) {
+        DifaNative.empty(number);
+        words[0] = first;
+        words[1] = second;
+        position = second == 0 ? 1 : 2;
+        DifaThreads.busiest = this;
     }
 
     /** Ends a path before something that may let another thread see this one's work. */
     @DontInline
     public void release(int path) {
-        if (DifaThreads.solo == this) {
-            path(path);
-        } else {
-            DifaThreads.publish(this, path);
+        path(path);
+        try {
+            if (hasLostOrder) {
+                DifaNative.fault("a StackOverflowError in the agent may have put the threads' events out of order");
+                hasLostOrder = false;
+            }
+            if (isExcused) {
+                released.lazySet(position);
+            } else if (DifaNative.release(number)) {
+                DifaThreads.busiest = this;
+            }
+        } catch (StackOverflowError overflow) {
+            // The event is written, so the probe must not fail. The next release with more room says so.
+            hasLostOrder = true;
         }
     }
 
@@ -124,12 +154,12 @@ public final class DifaProbe {
     /** Strings and boxes get an id only from a traced constructor call, as nothing else can give them contents. */
     @DontInline
     public static void argument(Object object, DifaProbe probe) {
-        probe.path(OPERAND | (DifaValues.isImmutable(object) ? FLAG | DifaObjects.find(object) : DifaObjects.idOf(object)));
+        probe.path(OPERAND | (DifaValues.isImmutable(object) ? FLAG | DifaObjects.findImmutable(object) : DifaObjects.idOf(object)));
     }
 
     @DontInline
     public static void lookup(Object object, DifaProbe probe) {
-        probe.path(OPERAND | (DifaValues.isImmutable(object) ? FLAG : 0) | DifaObjects.find(object));
+        probe.path(OPERAND | (DifaValues.isImmutable(object) ? FLAG | DifaObjects.findImmutable(object) : DifaObjects.find(object)));
     }
 
     public static void presence(Object object, DifaProbe probe) {

@@ -14,8 +14,7 @@ public final class DifaTests {
     /** The test that began last on this thread, or on its parent when this one was made. */
     private static final InheritableThreadLocal<Integer> TEST = new InheritableThreadLocal<>();
 
-    /** Guarded by the lock. */
-    static int lastTest;
+    private static boolean hasBegunTests;
 
     /** The stack or the heap has run out since {@link #afterExhaustion} last ran. */
     public static boolean wasExhausted;
@@ -26,13 +25,8 @@ public final class DifaTests {
 
     /** Starts a test on this thread, and returns its handle. */
     public static int begin(String name) {
-        int thread = DifaThreads.current().number;
-        int test;
-        synchronized (DifaThreads.LOCK) {
-            DifaThreads.drainAll();
-            test = ++lastTest;
-            DifaNative.testBegan(thread, test, name);
-        }
+        int test = DifaNative.beginTest(DifaThreads.current().number, name);
+        hasBegunTests = true;
         TEST.set(test);
         return test;
     }
@@ -42,16 +36,13 @@ public final class DifaTests {
         DifaNative.testProperty(test, key, value);
     }
 
-    /** Ends a test, from any thread. It is saved shortly after. */
+    /** Ends a test, from any thread, and returns once it is saved. */
     public static void end(int test, int outcome) {
         if (wasExhausted) {
             wasExhausted = false;
             afterExhaustion.run();
         }
-        synchronized (DifaThreads.LOCK) {
-            DifaThreads.drainAll();
-            DifaNative.testEnded(test, outcome);
-        }
+        DifaNative.endTest(test, outcome);
     }
 
     /**
@@ -59,19 +50,11 @@ public final class DifaTests {
      * {@code scope}, a class name. From then on the process is not itself a test.
      */
     public static void setScope(String scope) {
-        int thread = DifaThreads.current().number;
-        synchronized (DifaThreads.LOCK) {
-            DifaThreads.drainAll();
-            DifaNative.scope(thread, scope);
-        }
-    }
-
-    public static void awaitSaved() {
-        DifaNative.awaitSaved();
+        DifaNative.scope(DifaThreads.current().number, scope);
     }
 
     static int inheritedTest() {
-        Integer test = lastTest == 0 ? null : TEST.get();
+        Integer test = hasBegunTests ? TEST.get() : null;
         return test == null ? 0 : test;
     }
 }

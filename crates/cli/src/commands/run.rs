@@ -1,9 +1,10 @@
 use crate::collecting::{CollectOptions, unpack_agent};
 use crate::options::{StoreOption, UsageError};
-use crate::run_summary::{self, OWN_FAILURE};
+use crate::run_summary;
 use crate::terminal::progress_bar;
 use anyhow::{Context, Result, bail};
 use difa_exchange::read_list;
+use difa_protocol::OWN_FAILURE;
 use difa_runner::{Each, Item, JavaCommand, PLACEHOLDER, Plan, Progress, Report, Shard};
 use difa_store::Store;
 use std::num::NonZero;

@@ -1,7 +1,7 @@
 use crate::options::{ProfileOption, StoreOption};
 use crate::output::{FormatOption, Table};
 use crate::terminal::warn_of_gaps;
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -25,13 +25,15 @@ pub struct Show {
 impl Show {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
         let store = store.open()?;
-        let header = store.header(&self.test)?;
-        if self.captured {
-            let output = store.output(&self.test)?;
-            let output = output.context("no output was kept: only `run --each` and `run --each-line` capture it")?;
+        // An item that was killed with its run has output and no profile.
+        if self.captured
+            && let Some(output) = store.output(&self.test)?
+        {
             std::io::stdout().write_all(&output)?;
             return Ok(ExitCode::SUCCESS);
         }
+        let header = store.header(&self.test)?;
+        ensure!(!self.captured, "no output was kept: only `run --each` and `run --each-line` capture it");
         warn_of_gaps(&header);
         let types = self.profile.resolve(header.types)?;
         let profile = store.profile(&self.test, types)?;

@@ -1,14 +1,23 @@
 //! The native methods of `difa.agent.Agent` and `java.lang.DifaNative`.
 
-use crate::jni::{Bytes, Class, Env, Ints, JavaString, Reference};
+use super::jni::{Bytes, Class, Env, JavaString, Object, Reference};
+use super::probe::{ProbeFields, ProbeObject};
+use super::shutdown;
 use crate::scope::Provenance;
-use crate::{AGENT, Agent, shutdown};
+use crate::threads::Threads;
+use crate::{AGENT, Agent};
 use difa_instrument::Hook;
 use difa_model::Outcome;
-use difa_protocol::Notice;
+use difa_protocol::{Answer, Notice, Question};
 use difa_trace::{Detail, Message};
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// As in `DifaObjects.java`.
+const NO_ID: i32 = 1;
+/// From Java 24 on, a JVM that finds an agent beside one of these prints errors to standard output.
+const ARCHIVE_FLAGS: [&str; 4] =
+    ["-XX:AOTCache", "-XX:AOTConfiguration", "-XX:SharedArchiveFile", "-XX:AOTCacheOutput"];
 
 type Owner<'call> = Reference<'call, Class>;
 type Text<'call> = Reference<'call, JavaString>;
@@ -16,7 +25,12 @@ type Text<'call> = Reference<'call, JavaString>;
 /// With `-agentpath`, the JVM finds our native methods here, and prints no warning about `System.load`.
 #[unsafe(no_mangle)]
 extern "system" fn Agent_OnLoad(_vm: *mut c_void, _options: *mut c_void, _reserved: *mut c_void) -> i32 {
-    0
+    if guarded(silence_panics).is_ok() { jni_sys::JNI_OK } else { jni_sys::JNI_ERR }
+}
+
+/// Our panics are caught and reported; the default hook would also print into the program's own output.
+fn silence_panics() {
+    std::panic::set_hook(Box::new(|_| {}));
 }
 
 /// Returns null, or the reason why the agent cannot run.
@@ -27,13 +41,16 @@ extern "system" fn Java_difa_agent_Agent_start<'call>(
     options: Text,
     command: Text,
 ) -> Text<'call> {
-    // Our panics are caught and reported; the default hook would also print into the program's own output.
-    std::panic::set_hook(Box::new(|_| {}));
-    let started = Agent::start(&env.string(&options).unwrap_or_default(), env.string(&command).unwrap_or_default());
-    match started.and_then(|agent| shutdown::watch(env).map(|()| AGENT.get_or_init(|| agent))) {
-        Ok(_) => Text::default(),
-        Err(problem) => env.new_string(&problem),
-    }
+    let start = || {
+        silence_panics();
+        let agent = Agent::start(&text(env, &options), text(env, &command))?;
+        let arguments = env.arguments_since_java_24();
+        let is_given = |flag: &&str| arguments.iter().any(|argument| argument.split('=').next() == Some(flag));
+        ARCHIVE_FLAGS.into_iter().filter(is_given).for_each(|flag| agent.link.send(Notice::ArchiveFlag(flag.into())));
+        AGENT.get_or_init(|| agent);
+        shutdown::watch(env)
+    };
+    guarded(start).flatten().err().map(|problem| env.new_string(&problem)).unwrap_or_default()
 }
 
 #[unsafe(no_mangle)]
@@ -42,7 +59,7 @@ extern "system" fn Java_difa_agent_Agent_define<'call>(
     _: Owner,
     bytes: Reference<Bytes>,
 ) -> Owner<'call> {
-    env.define_boot_class(&env.bytes(&bytes))
+    with_agent(|_| env.define_boot_class(&env.bytes(&bytes)))
 }
 
 #[unsafe(no_mangle)]
@@ -50,19 +67,22 @@ extern "system" fn Java_difa_agent_Agent_accept(env: Env, _agent: *mut c_void, c
     let methods = [
         (c"ordersThreads", c"()Z", orders_threads as *const ()),
         (c"hasIncludes", c"()Z", has_includes as _),
-        (c"addEvents", c"(I[III)I", add_events as _),
-        (c"bury", c"([II)V", bury as _),
-        (c"threadStarted", c"(II)V", thread_started as _),
-        (c"threadEnded", c"(I)V", thread_ended as _),
+        (c"prepareThreads", c"(J)Z", prepare_threads as _),
+        (c"probeOf", c"(Ljava/lang/Thread;I)Ljava/lang/DifaProbe;", probe_of as _),
+        (c"addThread", c"(Ljava/lang/DifaProbe;Ljava/lang/Thread;II)Z", add_thread as _),
+        (c"release", c"(I)Z", release as _),
+        (c"empty", c"(I)V", empty as _),
+        (c"idOf", c"(Ljava/lang/Object;IZ)I", id_of as _),
         (c"scope", c"(ILjava/lang/String;)V", scope as _),
-        (c"testBegan", c"(IILjava/lang/String;)V", test_began as _),
+        (c"beginTest", c"(ILjava/lang/String;)I", begin_test as _),
         (c"testProperty", c"(ILjava/lang/String;Ljava/lang/String;)V", test_property as _),
-        (c"testEnded", c"(II)V", test_ended as _),
+        (c"endTest", c"(II)V", end_test as _),
         (c"fault", c"(Ljava/lang/String;)V", fault as _),
         (c"failure", c"(Ljava/lang/String;)V", failure as _),
         (c"module", c"(Ljava/lang/String;)Ljava/lang/String;", module as _),
         (c"isInOtherModule", c"(Ljava/lang/String;Ljava/lang/String;)Z", is_in_other_module as _),
-        (c"awaitSaved", c"()V", await_saved as _),
+        (c"nextItem", c"()[B", next_item as _),
+        (c"itemDone", c"(IZ)V", item_done as _),
         (c"loader", c"(II)V", loader as _),
         (c"transform", c"([BLjava/lang/String;IZLjava/lang/String;)[B", transform as _),
         (c"nextLibraryType", c"()Ljava/lang/String;", next_library_type as _),
@@ -75,14 +95,19 @@ extern "system" fn Java_difa_agent_Agent_accept(env: Env, _agent: *mut c_void, c
         (c"insertHooks", c"([B)[B", insert_hooks as _),
     ];
     // SAFETY: each function below takes the environment, the class, and then the types of its descriptor.
-    unsafe { env.register(&class, &methods) };
+    with_agent(|_| unsafe { env.register(&class, &methods) });
 }
 
-/// A panic must not cross into the JVM, which it would abort.
-fn with_agent<T: Default>(work: impl FnOnce(&Agent) -> T) -> T {
+/// A panic must not cross into the JVM, which it would abort. So all that the JVM calls goes through here.
+fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(work))
+        .map_err(|panic| format!("the agent failed: {}", difa_recorder::panic_message(&*panic)))
+}
+
+pub(super) fn with_agent<T: Default>(work: impl FnOnce(&Agent) -> T) -> T {
     let Some(agent) = AGENT.get() else { return T::default() };
-    catch_unwind(AssertUnwindSafe(|| work(agent))).unwrap_or_else(|panic| {
-        agent.pipe.send(Message::Fault(format!("the agent failed: {}", difa_recorder::panic_message(&*panic))));
+    guarded(|| work(agent)).unwrap_or_else(|problem| {
+        let _ = guarded(|| agent.report_fault(problem));
         T::default()
     })
 }
@@ -103,61 +128,73 @@ extern "system" fn has_includes(_: Env, _: Owner) -> bool {
     with_agent(|agent| agent.classes.scope.has_includes())
 }
 
-/// Returns how many words it took. A zero is a word that its own thread is still writing, so it stops there.
-extern "system" fn add_events(env: Env, _: Owner, thread: u32, buffer: Reference<Ints>, from: i32, to: i32) -> i32 {
+extern "system" fn prepare_threads(env: Env, _: Owner, heap_bytes: u64) -> bool {
+    let threads = || ProbeFields::find(env).map(|fields| Threads::new(fields, heap_bytes).into());
+    with_agent(|agent| threads().is_some_and(|threads| agent.threads.set(threads).is_ok()))
+}
+
+extern "system" fn probe_of<'call>(
+    env: Env<'call>,
+    _: Owner,
+    thread: Reference<Object>,
+    hash: u32,
+) -> Reference<'call, ProbeObject> {
+    with_agent(|agent| Some(agent.threads().probe_of(env, &thread, hash)?.object.local(env))).unwrap_or_default()
+}
+
+extern "system" fn add_thread(
+    env: Env,
+    _: Owner,
+    probe: Reference<ProbeObject>,
+    thread: Reference<Object>,
+    hash: u32,
+    inherited_test: u32,
+) -> bool {
     with_agent(|agent| {
-        agent.pipe.add_events(thread, |words| {
-            let start = words.len();
-            env.append_ints(&buffer, from, to, words);
-            if words[start..].contains(&0) {
-                words.truncate(start + words[start..].iter().take_while(|&&word| word != 0).count());
-            }
-            (words.len() - start) as i32
-        })
+        let thread = agent.threads().add(env, &agent.pipe, (&probe, &thread), hash);
+        if let (Some(thread), 1..) = (thread, inherited_test) {
+            agent.pipe.send(Message::ThreadStarted { thread, inherited_test });
+        }
+        thread.is_some()
     })
 }
 
-extern "system" fn bury(env: Env, _: Owner, ids: Reference<Ints>, count: i32) {
-    let mut dead = Vec::new();
-    env.append_ints(&ids, 0, count, &mut dead);
-    send(|_| Message::Dead(dead));
+extern "system" fn release(env: Env, _: Owner, thread: u32) -> bool {
+    with_agent(|agent| agent.threads().release(env, &agent.pipe, thread))
 }
 
-extern "system" fn thread_started(_: Env, _: Owner, thread: u32, inherited_test: u32) {
-    send(|_| Message::ThreadStarted { thread, inherited_test });
+extern "system" fn empty(env: Env, _: Owner, thread: u32) {
+    with_agent(|agent| agent.threads().empty(env, &agent.pipe, thread));
 }
 
-extern "system" fn thread_ended(_: Env, _: Owner, thread: u32) {
-    send(|_| Message::ThreadEnded { thread });
+/// The complement of the id if it is new.
+extern "system" fn id_of(env: Env, _: Owner, object: Reference<Object>, hash: u32, may_add: u8) -> i32 {
+    let found = with_agent(|agent| agent.id_of(env, &object, hash, may_add != 0));
+    found.map_or(NO_ID, |(id, is_new)| if is_new { !id as i32 } else { id as i32 })
 }
 
 extern "system" fn scope(env: Env, _: Owner, thread: u32, scope: Text) {
-    send(|agent| {
-        agent.notices.deny_being_test();
-        Message::Scope { thread, scope: text(env, &scope) }
+    with_agent(|agent| {
+        agent.link.deny_being_test();
+        agent.send_after_events(env, Message::Scope { thread, scope: text(env, &scope) });
     });
 }
 
-extern "system" fn test_began(env: Env, _: Owner, thread: u32, test: u32, name: Text) {
-    send(|agent| {
-        let name = text(env, &name);
-        agent.notices.send(Notice::TestBegan { name: name.clone() });
-        Message::TestBegan { thread, test, name, at: agent.started.elapsed() }
-    });
+extern "system" fn begin_test(env: Env, _: Owner, thread: u32, name: Text) -> u32 {
+    with_agent(|agent| agent.begin_test(env, thread, text(env, &name)))
 }
 
 extern "system" fn test_property(env: Env, _: Owner, test: u32, key: Text, value: Text) {
     send(|_| Message::TestProperty { test, key: text(env, &key), value: text(env, &value) });
 }
 
-/// Any other outcome than `DifaTests`' first five means that the test was skipped.
-extern "system" fn test_ended(_: Env, _: Owner, test: u32, outcome: u32) {
-    let outcomes = [Outcome::Pass, Outcome::Fail, Outcome::Timeout, Outcome::Crash, Outcome::Unknown];
-    send(|agent| Message::TestEnded {
-        test,
-        outcome: outcomes.get(outcome as usize).copied(),
-        at: agent.started.elapsed(),
-    });
+/// Any other than `DifaTests`' first five means that the test was skipped.
+fn outcome(number: u32) -> Option<Outcome> {
+    [Outcome::Pass, Outcome::Fail, Outcome::Timeout, Outcome::Crash, Outcome::Unknown].get(number as usize).copied()
+}
+
+extern "system" fn end_test(env: Env, _: Owner, test: u32, number: u32) {
+    with_agent(|agent| agent.end_test(env, test, outcome(number)));
 }
 
 extern "system" fn fault(env: Env, _: Owner, reason: Text) {
@@ -165,7 +202,7 @@ extern "system" fn fault(env: Env, _: Owner, reason: Text) {
 }
 
 extern "system" fn failure(env: Env, _: Owner, problem: Text) {
-    with_agent(|agent| agent.notices.send(Notice::Failure(text(env, &problem))));
+    with_agent(|agent| agent.link.send(Notice::Failure(text(env, &problem))));
 }
 
 extern "system" fn module<'call>(env: Env<'call>, _: Owner, folder: Text) -> Text<'call> {
@@ -180,8 +217,17 @@ extern "system" fn is_in_other_module(env: Env, _: Owner, class: Text, module: T
     })
 }
 
-extern "system" fn await_saved(_: Env, _: Owner) {
-    with_agent(|agent| agent.pipe.wait());
+/// Its words, each ended by a zero byte; or null after the last.
+extern "system" fn next_item<'call>(env: Env<'call>, _: Owner) -> Reference<'call, Bytes> {
+    with_agent(|agent| match agent.link.ask(Question::NextItem) {
+        Some(Answer::Item(Some(words))) => env.new_bytes((words.join("\0") + "\0").as_bytes()),
+        _ => Reference::default(),
+    })
+}
+
+extern "system" fn item_done(_: Env, _: Owner, number: u32, is_jvm_fit: u8) {
+    let outcome = outcome(number).unwrap_or(Outcome::Unknown);
+    with_agent(|agent| agent.link.send(Notice::ItemDone { outcome, is_jvm_fit: is_jvm_fit != 0 && agent.has_room() }));
 }
 
 extern "system" fn loader(_: Env, _: Owner, id: u32, parent: u32) {

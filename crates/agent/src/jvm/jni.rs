@@ -1,19 +1,20 @@
 //! The few JNI functions that the agent uses, made safe. They are called raw because they lie on the hot path.
 
-use jni_sys::{JNIEnv, JNINativeInterface__1_2, JNINativeMethod, JavaVM, jclass, jobject};
+use jni_sys::{JNIEnv, JNINativeInterface__1_2, JNINativeMethod, JavaVM, jobject};
 use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::ptr::null_mut;
 
-/// The JNI environment of the current thread. It comes only from the JVM, as an argument of a callback.
+/// The JNI environment of the current thread. It comes only from the JVM.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Env<'call>(*mut JNIEnv, PhantomData<&'call ()>);
+pub struct Env<'call>(pub(super) *mut JNIEnv, PhantomData<&'call ()>);
 
 /// A local reference, or null, to an object of the Java type that `T` stands for. It too comes only from the JVM.
 #[repr(transparent)]
-pub struct Reference<'call, T>(jobject, PhantomData<&'call T>);
+pub struct Reference<'call, T>(pub(super) jobject, pub(super) PhantomData<&'call T>);
 
+pub enum Object {}
 pub enum JavaString {}
 pub enum Bytes {}
 pub enum Ints {}
@@ -26,7 +27,13 @@ impl<T> Default for Reference<'_, T> {
 }
 
 impl<'call> Env<'call> {
-    fn functions(self) -> &'call JNINativeInterface__1_2 {
+    /// # Safety
+    /// `raw` must be the current thread's, which must stay attached.
+    pub(super) unsafe fn of_attached_thread(raw: *mut JNIEnv) -> Self {
+        Self(raw, PhantomData)
+    }
+
+    pub(super) fn functions(self) -> &'call JNINativeInterface__1_2 {
         // SAFETY: the JVM passed this pointer for the duration of the call, and every JVM that we run on has JNI 1.2.
         unsafe { &(**self.0).v1_2 }
     }
@@ -51,13 +58,13 @@ impl<'call> Env<'call> {
         Reference(unsafe { (self.functions().NewString)(self.0, units.as_ptr(), units.len() as i32) }, PhantomData)
     }
 
-    fn length<T>(self, array: &Reference<T>) -> i32 {
+    pub(super) fn length<T>(self, array: &Reference<T>) -> usize {
         // SAFETY: callers pass only references to arrays.
-        if array.0.is_null() { 0 } else { unsafe { (self.functions().GetArrayLength)(self.0, array.0) } }
+        if array.0.is_null() { 0 } else { unsafe { (self.functions().GetArrayLength)(self.0, array.0) as usize } }
     }
 
     pub fn bytes(self, array: &Reference<Bytes>) -> Vec<u8> {
-        let mut bytes = vec![0u8; self.length(array) as usize];
+        let mut bytes = vec![0u8; self.length(array)];
         if !bytes.is_empty() {
             // SAFETY: the reference is a live byte array, and the buffer has room for exactly its length.
             unsafe {
@@ -79,17 +86,28 @@ impl<'call> Env<'call> {
         }
     }
 
-    /// Appends the elements `from..to`. If they are out of bounds it appends zeros, and leaves an exception pending.
-    pub fn append_ints(self, array: &Reference<Ints>, from: i32, to: i32, words: &mut Vec<u32>) {
-        if array.0.is_null() || to <= from {
-            return;
-        }
-        let start = words.len();
-        words.resize(start + to.abs_diff(from) as usize, 0);
-        // SAFETY: the reference is a live int array, the JVM checks the bounds, and the buffer has that much room.
+    /// Null if the heap is full. The program may have room enough without us, so it does not see the error.
+    pub(super) fn new_ints(self, length: usize) -> Reference<'call, Ints> {
+        // SAFETY: it takes any length.
+        let array = unsafe { (self.functions().NewIntArray)(self.0, length as i32) };
+        self.clear_exception();
+        Reference(array, PhantomData)
+    }
+
+    /// Returns whether there was one.
+    pub(super) fn clear_exception(self) -> bool {
+        // SAFETY: both may be called with an exception pending or without.
         unsafe {
-            (self.functions().GetIntArrayRegion)(self.0, array.0, from, to - from, words[start..].as_mut_ptr().cast())
-        };
+            let is_pending = (self.functions().ExceptionCheck)(self.0);
+            (self.functions().ExceptionClear)(self.0);
+            is_pending
+        }
+    }
+
+    /// For a reference that is made in a loop, as the others last until the native method returns.
+    pub(super) fn delete<T>(self, reference: Reference<T>) {
+        // SAFETY: the reference is local or null, and this is its last use.
+        unsafe { (self.functions().DeleteLocalRef)(self.0, reference.0) }
     }
 
     /// Defines a class in the boot loader, which alone may define classes in `java.lang`. A failure is left pending.
@@ -115,23 +133,47 @@ impl<'call> Env<'call> {
         unsafe { (self.functions().RegisterNatives)(self.0, class.0, methods.as_ptr(), methods.len() as i32) };
     }
 
-    /// Calls `static void method()` of a class of the boot loader. Returns whether it returned normally.
-    pub fn call_static(self, class: &CStr, method: &CStr) -> bool {
+    /// Calls a static method of the JDK, public or not, and drops what it throws.
+    ///
+    /// # Safety
+    /// `call` gets the class and the method, and must pass and expect the types of the descriptor.
+    pub(super) unsafe fn with_static_method<T>(
+        self,
+        [class, method, descriptor]: [&CStr; 3],
+        call: impl FnOnce(jobject, jni_sys::jmethodID) -> T,
+    ) -> Option<T> {
         let functions = self.functions();
-        // SAFETY: each step runs only if the one before gave a result, and the method takes no arguments.
+        // SAFETY: each step runs only if the one before gave a result.
+        let found = unsafe {
+            Some((functions.FindClass)(self.0, class.as_ptr())).filter(|class| !class.is_null()).and_then(|class| {
+                let id = (functions.GetStaticMethodID)(self.0, class, method.as_ptr(), descriptor.as_ptr());
+                (!id.is_null()).then_some((class, id))
+            })
+        };
+        let result = found.map(|(class, id)| call(class, id));
+        if self.clear_exception() { None } else { result }
+    }
+
+    /// The JVM's own arguments from all sources, from Java 24 on. Asking its management beans would load many classes.
+    pub fn arguments_since_java_24(self) -> Vec<String> {
+        const JNI_VERSION_24: i32 = 24 << 16;
+        let functions = self.functions();
+        let method = [c"jdk/internal/misc/VM", c"getRuntimeArguments", c"()[Ljava/lang/String;"];
+        // SAFETY: the method takes nothing and gives null or an array of strings, which is read within its length.
         unsafe {
-            let class: jclass = (functions.FindClass)(self.0, class.as_ptr());
-            let id = if class.is_null() {
-                null_mut()
-            } else {
-                (functions.GetStaticMethodID)(self.0, class, method.as_ptr(), c"()V".as_ptr())
-            };
-            if !id.is_null() {
-                (functions.CallStaticVoidMethodA)(self.0, class, id, std::ptr::null());
+            if (functions.GetVersion)(self.0) < JNI_VERSION_24 {
+                return Vec::new();
             }
-            let has_failed = (functions.ExceptionCheck)(self.0);
-            (functions.ExceptionClear)(self.0);
-            !has_failed
+            let call = |class, id| (functions.CallStaticObjectMethodA)(self.0, class, id, std::ptr::null());
+            let array: Reference<Object> =
+                Reference(self.with_static_method(method, call).unwrap_or_default(), PhantomData);
+            let read = |index| {
+                let argument = Reference((functions.GetObjectArrayElement)(self.0, array.0, index as i32), PhantomData);
+                let text = self.string(&argument);
+                self.delete(argument);
+                text
+            };
+            (0..self.length(&array)).filter_map(read).collect()
         }
     }
 

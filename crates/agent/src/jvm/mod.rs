@@ -1,0 +1,12 @@
+//! The boundary with the JVM. All of the project's `unsafe` JNI and JVMTI is here.
+
+mod handles;
+mod jni;
+mod natives;
+mod probe;
+mod shutdown;
+
+pub use handles::Weak;
+pub use jni::{Env, Object, Reference};
+pub use probe::{Probe, ProbeFields, ProbeObject};
+pub use shutdown::{exit_in_order, kill};

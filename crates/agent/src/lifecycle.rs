@@ -1,0 +1,92 @@
+//! Where tests and the JVM end. Nothing goes on until what has ended is in the store, so a crash cannot take it along.
+
+use crate::jvm::Env;
+use crate::worker::Job;
+use crate::{Agent, locked};
+use difa_model::Outcome;
+use difa_protocol::{Answer, INTERRUPTED, Notice, Question};
+use difa_trace::Message;
+use rustc_hash::FxHashMap;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+
+#[derive(Default)]
+pub struct Lifecycle {
+    pub last_test: AtomicU32,
+    running: Mutex<FxHashMap<u32, String>>,
+    is_interrupted: AtomicBool,
+    has_exited: AtomicBool,
+}
+
+impl Agent {
+    /// Sends a message that comes after all that any thread has done so far.
+    pub fn send_after_events(&self, env: Env, message: Message) {
+        // There are none if the JVM ends because the agent could not start.
+        let mut threads = self.threads.get().map(locked);
+        threads.iter_mut().for_each(|threads| threads.hand_over_all(env, &self.pipe));
+        self.pipe.send(message);
+    }
+
+    pub fn begin_test(&self, env: Env, thread: u32, name: String) -> u32 {
+        let test = self.lifecycle.last_test.fetch_add(1, Ordering::Relaxed) + 1;
+        locked(&self.lifecycle.running).insert(test, name.clone());
+        self.link.send(Notice::TestBegan { name: name.clone() });
+        self.send_after_events(env, Message::TestBegan { thread, test, name, at: self.started.elapsed() });
+        test
+    }
+
+    /// Without an outcome, the test was skipped.
+    pub fn end_test(&self, env: Env, test: u32, outcome: Option<Outcome>) {
+        let at = self.started.elapsed();
+        let Some(name) = locked(&self.lifecycle.running).remove(&test) else { return };
+        let is_interrupted = self.was_interrupted(Question::TestEnded(name));
+        let outcome = outcome.map(|outcome| if is_interrupted { Outcome::Unknown } else { outcome });
+        self.send_after_events(env, Message::TestEnded { test, outcome, at });
+        self.pipe.wait();
+    }
+
+    /// `env` is `None` if the JVM can no longer be called.
+    pub fn exit(&self, env: Option<Env>) {
+        if self.lifecycle.has_exited.swap(true, Ordering::SeqCst) {
+            return;
+        }
+        let exit = Message::Exit { at: self.started.elapsed() };
+        self.was_interrupted(Question::Exiting);
+        match env {
+            Some(env) => self.send_after_events(env, exit),
+            None => {
+                self.pipe.flush_if_free();
+                let fault = Message::Fault("the JVM did not shut down in order, as when its heap is full".into());
+                [fault, exit].into_iter().for_each(|message| self.pipe.send_ahead(Job::Accept(message)));
+            }
+        }
+        self.pipe.wait();
+    }
+
+    #[cfg_attr(not(all(unix, target_env = "gnu")), expect(dead_code, reason = "only glibc tells the status"))]
+    pub fn exit_with_status(&self, status: i32) {
+        // With its heap full the JVM cannot start the thread that shuts it down, and sends no `VMDeath`.
+        self.exit(None);
+        if !self.lifecycle.is_interrupted.load(Ordering::SeqCst) {
+            self.pipe.send_ahead(Job::Accept(Message::Status(status)));
+            self.pipe.wait();
+        }
+    }
+
+    /// For a panic of ours. It makes the running tests incomplete, and `run` fail.
+    pub fn report_fault(&self, problem: String) {
+        self.link.send(Notice::Failure(problem.clone()));
+        self.pipe.send_ahead(Job::Accept(Message::Fault(problem)));
+    }
+
+    /// What ends after an interruption may have ended because of it.
+    fn was_interrupted(&self, question: Question) -> bool {
+        let is_interrupted = self.link.ask(question) == Some(Answer::WasInterrupted(true));
+        if is_interrupted {
+            self.lifecycle.is_interrupted.store(true, Ordering::SeqCst);
+            self.pipe.send_ahead(Job::Interrupt);
+            self.pipe.send_ahead(Job::Accept(Message::Fault(INTERRUPTED.into())));
+        }
+        is_interrupted
+    }
+}

@@ -1,0 +1,93 @@
+//! Turns event logs into profiles.
+
+use crate::{Recorder, Settings};
+use anyhow::{Context, Result, bail};
+use difa_model::{ProfileTypes, UntracedMethod, one_line};
+use difa_protocol::Notice;
+use difa_store::Store;
+use difa_trace::{Detail, LogError, LogReader, Message};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+use walkdir::WalkDir;
+
+pub struct Replayer {
+    store: PathBuf,
+    /// By default, as each log's run asked.
+    types: Option<ProfileTypes>,
+    memory_limit: usize,
+    /// Each test so far, with the reason if it is incomplete.
+    pub tests: BTreeMap<String, Option<String>>,
+    pub untraced: BTreeSet<UntracedMethod>,
+}
+
+impl Replayer {
+    pub fn new(store: PathBuf, types: Option<ProfileTypes>, memory: Option<u64>) -> Self {
+        let memory_limit = crate::memory_limit(memory);
+        Self { store, types, memory_limit, tests: BTreeMap::new(), untraced: BTreeSet::new() }
+    }
+
+    /// Gives a warning if the log is cut off. The tests that ended before any trouble are saved.
+    pub fn replay(&mut self, log: &Path) -> Result<Option<String>> {
+        let (mut reader, session) = match LogReader::open(BufReader::new(File::open(log)?)) {
+            Err(LogError::CutOff) => return Ok(Some("is cut off before its first event".into())),
+            opened => opened?,
+        };
+        let types = self.types.unwrap_or(session.types);
+        if Detail::needed_for(types) > session.detail {
+            bail!(
+                "it was recorded for {}, and lacks the events for {types}: record it again with `difa-profile run \
+                 --profile {types} --log DIR -- ...`",
+                session.types
+            );
+        }
+        let settings = Settings { types, memory_limit: self.memory_limit, resume: false };
+        let mut recorder = Recorder::new(session, Some(Store::open_or_create(&self.store)?), settings);
+        let mut has_exited = false;
+        loop {
+            let message = match reader.read() {
+                Ok(Some(message)) => message,
+                Ok(None) if has_exited => return Ok(None),
+                Ok(None) | Err(LogError::CutOff) => break,
+                Err(error) => bail!("{error}; the tests that ended before that point are kept"),
+            };
+            has_exited |= matches!(message, Message::Exit { .. });
+            if let Message::Untraced(method) = &message {
+                self.untraced.insert(method.clone());
+            }
+            let mut failure = None;
+            recorder.accept(message, |notice| match notice {
+                Notice::TestSaved { name, incomplete, .. } => drop(self.tests.insert(name, incomplete)),
+                Notice::Failure(problem) | Notice::TestUnsaved { cause: problem, .. } => failure = Some(problem),
+                _ => {}
+            });
+            if let Some(problem) = failure {
+                bail!("{problem}");
+            }
+        }
+        let lost: Vec<_> = recorder.unfinished_tests().map(one_line).collect();
+        let lost = if lost.is_empty() { String::new() } else { format!(", but not {}", lost.join(", ")) };
+        Ok(Some(format!("is cut off: the tests that had ended are kept{lost}")))
+    }
+}
+
+/// The file itself, or a folder's logs, oldest first: a log's name starts with the time at which its JVM started.
+pub fn logs_in(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.metadata().with_context(|| format!("cannot read {}", path.display()))?.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut logs = Vec::new();
+    for entry in WalkDir::new(path) {
+        let file = entry?.into_path();
+        let is_hidden = file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        if file.is_file() && !is_hidden && file.extension().is_some_and(|extension| extension == "difalog") {
+            logs.push(file);
+        }
+    }
+    if logs.is_empty() {
+        bail!("{} holds no .difalog files: logs come from `difa-profile run --log DIR`", path.display());
+    }
+    logs.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
+    Ok(logs)
+}

@@ -1,0 +1,85 @@
+//! Puts the collector's output into the store, so that a write that fails leaves every test as whole as it was.
+
+use difa_collector::Output;
+use difa_model::{ClassInfo, Outcome, Profile, ProfileTypes, RULES_VERSION, Setup, SetupKind, TestHeader};
+use difa_protocol::Notice;
+use difa_store::{Store, StoreError};
+use std::sync::Arc;
+
+pub struct Saver {
+    store: Option<Store>,
+    jvm: u64,
+    resume: bool,
+    pub is_interrupted: bool,
+    /// The collector gives each class once, so these are tried again for each test that names them.
+    unsaved_classes: Vec<Arc<ClassInfo>>,
+}
+
+impl Saver {
+    pub fn new(store: Option<Store>, jvm: u64, resume: bool) -> Self {
+        Self { store, jvm, resume, is_interrupted: false, unsaved_classes: Vec::new() }
+    }
+
+    pub fn store(&self) -> Option<&Store> {
+        self.store.as_ref()
+    }
+
+    pub fn save(&mut self, output: Output) -> Option<Notice> {
+        let saved = match (output, &self.store) {
+            (Output::Skipped(name), _) => Ok(Some(Notice::TestSkipped { name, is_stored: false })),
+            (Output::Test(header, _), None) => Ok(Some(saved(header))),
+            (Output::Outcome(name, outcome), None) => Ok(Some(Notice::TestSaved { name, outcome, incomplete: None })),
+            (_, None) => Ok(None),
+            (Output::Class(class), Some(store)) if store.has_class(class.checksum) => Ok(None),
+            (Output::Class(class), Some(store)) => {
+                store.save_class(&class).map(|()| None).inspect_err(|_| self.unsaved_classes.push(class))
+            }
+            (Output::Setup(setup), Some(store)) => store.save_setup(&setup).map(|()| unattributed(&setup)),
+            (Output::Test(header, profile), Some(store)) => Ok(Some(self.save_test(store, header, &profile))),
+            (Output::Outcome(name, outcome), Some(store)) => self.save_outcome(store, &name, outcome),
+        };
+        saved.unwrap_or_else(|error| Some(Notice::Failure(error.to_string())))
+    }
+
+    fn save_test(&self, store: &Store, header: TestHeader, profile: &Profile) -> Notice {
+        let keeps_earlier = (self.is_interrupted && earlier_whole(store, &header.name).is_some())
+            || (self.resume && is_same_as_stored(store, &header, profile));
+        if keeps_earlier {
+            return Notice::TestSkipped { name: header.name, is_stored: true };
+        }
+        let is_named = |class: &&Arc<ClassInfo>| profile.names.classes.iter().any(|own| own.checksum == class.checksum);
+        let classes = self.unsaved_classes.iter().filter(is_named).try_for_each(|class| store.save_class(class));
+        match classes.and_then(|()| store.save_test(&header, profile)) {
+            Ok(()) => saved(header),
+            Err(error) => Notice::TestUnsaved { name: header.name, cause: error.to_string() },
+        }
+    }
+
+    /// Changes only a test that this JVM has saved, and not an earlier one that is still in its place.
+    fn save_outcome(&self, store: &Store, name: &str, outcome: Outcome) -> Result<Option<Notice>, StoreError> {
+        let Some(header) = store.header(name).ok().filter(|header| header.jvm == self.jvm) else { return Ok(None) };
+        store.update_header(name, |header| header.outcome = outcome)?;
+        Ok(Some(saved(TestHeader { outcome, ..header })))
+    }
+}
+
+fn saved(header: TestHeader) -> Notice {
+    Notice::TestSaved { name: header.name, outcome: header.outcome, incomplete: header.incomplete }
+}
+
+fn unattributed(setup: &[Setup]) -> Option<Notice> {
+    let unattributed = setup.iter().filter(|setup| setup.kind == SetupKind::Unattributed);
+    let methods = unattributed.map(|setup| setup.methods.len() as u64).sum();
+    (methods > 0).then_some(Notice::Unattributed { methods })
+}
+
+fn earlier_whole(store: &Store, name: &str) -> Option<TestHeader> {
+    store.header(name).ok().filter(|header| header.incomplete.is_none() && store.is_intact(name))
+}
+
+/// Whether the store has this test whole, with these types and rules, and from the classes that are running now.
+fn is_same_as_stored(store: &Store, new: &TestHeader, profile: &Profile) -> bool {
+    let is_enough = |old: TestHeader| old.rules_version == RULES_VERSION && new.types.without(old.types).is_empty();
+    earlier_whole(store, &new.name).is_some_and(is_enough)
+        && store.profile(&new.name, ProfileTypes::NONE).is_ok_and(|old| old.names.classes == profile.names.classes)
+}

@@ -1,0 +1,41 @@
+//! Flags for class-data archives, which do not go with an agent.
+//!
+//! A JVM that is to write such an archive stops before it loads the agent, with a message that names no flag. So after
+//! a failure we look wherever the flag could have come from.
+
+use crate::agent::TOOL_OPTIONS;
+use std::io::Read;
+
+/// Those that stop a JVM.
+const FATAL_FLAGS: [&str; 5] = [
+    "-XX:ArchiveClassesAtExit",
+    "-XX:+AutoCreateSharedArchive",
+    "-XX:+RecordDynamicDumpInfo",
+    "-XX:AOTMode=on",
+    "-Xshare:dump",
+];
+
+const VARIABLES: [&str; 6] =
+    [TOOL_OPTIONS, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "JAVA_OPTS", "MAVEN_OPTS", "GRADLE_OPTS"];
+const SETTINGS_FILES: [&str; 5] =
+    ["pom.xml", ".mvn/jvm.config", "build.gradle", "build.gradle.kts", "gradle.properties"];
+const SEARCHED_BYTES: u64 = 1 << 20;
+
+/// What to tell the user of a flag that a JVM was given.
+pub fn remedy(flag: &str) -> String {
+    format!(
+        "{flag} does not work beside a Java agent, so the JVM stops or prints errors of its own: leave it out while you \
+         profile, as it only speeds up the JVM's start"
+    )
+}
+
+/// Looks in the command, the scripts and argument files that it names, the environment and the build's settings.
+pub fn advice(command: &[String]) -> Option<String> {
+    let paths = command.iter().map(|word| word.strip_prefix('@').unwrap_or(word)).chain(SETTINGS_FILES);
+    let files = paths.filter(|path| std::path::Path::new(path).is_file()).filter_map(|path| {
+        let mut text = String::new();
+        std::fs::File::open(path).ok()?.take(SEARCHED_BYTES).read_to_string(&mut text).ok().map(|_| text)
+    });
+    let mut texts = command.iter().cloned().chain(VARIABLES.into_iter().flat_map(std::env::var)).chain(files);
+    texts.find_map(|text| FATAL_FLAGS.into_iter().find(|flag| text.contains(flag))).map(remedy)
+}
