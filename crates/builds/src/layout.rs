@@ -31,6 +31,18 @@ impl Layout {
             self.modules.iter().flat_map(|module| TOOLS.iter().flat_map(|tool| (tool.class_folders)(module)));
         candidates.filter(|folder| folder.is_dir()).collect()
     }
+
+    /// Without those of tests.
+    pub fn main_class_folders(&self) -> Vec<PathBuf> {
+        let is_main = |folder: &PathBuf| {
+            let location = format!("{}/", folder.display()).replace(std::path::MAIN_SEPARATOR, "/");
+            TOOLS
+                .iter()
+                .flat_map(|tool| tool.program_locations)
+                .any(|pattern| difa_model::matches_wildcard(pattern, &location))
+        };
+        self.class_folders().into_iter().filter(is_main).collect()
+    }
 }
 
 fn may_hold_modules(entry: &DirEntry) -> bool {

@@ -1,7 +1,7 @@
 //! Tables on standard output, as text, TSV or JSON.
 
 use anyhow::{Result, ensure};
-use difa_model::one_line;
+use difa_exchange::as_line;
 use serde_json::Value;
 use std::io::{BufWriter, ErrorKind, StdoutLock, Write};
 use std::path::Path;
@@ -51,7 +51,7 @@ impl Table {
 
     pub fn row(&mut self, cells: &[Value]) -> Result<()> {
         match self.format {
-            Format::Text => self.unaligned.push(cells.iter().map(|cell| one_line(&plain(cell))).collect()),
+            Format::Text => self.unaligned.push(cells.iter().map(|cell| as_line(&plain(cell))).collect()),
             Format::Tsv => writeln!(self.out, "{}", cells.iter().map(tsv_cell).collect::<Vec<_>>().join("\t"))?,
             Format::Json => {
                 let keys = self.columns.iter().map(|&name| name.to_owned());

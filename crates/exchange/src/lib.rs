@@ -5,6 +5,7 @@
 mod defects;
 mod export;
 mod import;
+mod limits;
 mod lists;
 mod pit;
 mod tables;
@@ -12,5 +13,5 @@ mod tables;
 pub use defects::read_defects;
 pub use export::{has_more_cells, write_lcov, write_mtx, write_tsv};
 pub use import::Imported;
-pub use lists::{read_tests, read_verdicts};
-pub use tables::{read_list, tsv_cell};
+pub use lists::{name_meant, read_items, read_stored_names, read_tests, read_verdicts};
+pub use tables::{as_line, tsv_cell};

@@ -1,47 +1,112 @@
-//! Files that name a suite's tests.
+//! Files that name tests.
 
-use crate::tables::{Record, read_list, read_table};
-use anyhow::{Result, anyhow, bail};
+use crate::limits::MAX_LIST_BYTES;
+use crate::tables::{Cell, Place, TextFile, name_in, read_list, read_table, unescaped};
+use anyhow::{Result, anyhow, bail, ensure};
 use difa_model::one_line;
+use difa_store::Store;
 use difa_suite::Suite;
+use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
+use std::collections::HashSet;
 use std::path::Path;
 
 /// The tests of a list, ascending.
 pub fn read_tests(path: &Path, suite: &Suite) -> Result<Vec<usize>> {
-    let records = read_list(path, "test")?;
-    let mut tests = records.iter().map(|record| find_in(suite, record)).collect::<Result<Vec<_>>>()?;
-    tests.sort_unstable();
-    tests.dedup();
-    Ok(tests)
+    let (names, mut is_listed) = (TestNames::of(suite), vec![false; suite.tests.len()]);
+    read_list(
+        path,
+        |name| suite.find(name).is_some(),
+        |name, place| {
+            is_listed[names.find(name, place)?] = true;
+            Ok(())
+        },
+    )?;
+    Ok((0..is_listed.len()).filter(|&test| is_listed[test]).collect())
+}
+
+/// The names of a list, each of which one of the `stores` must have.
+pub fn read_stored_names(path: &Path, stores: &[Store]) -> Result<HashSet<String>> {
+    let (is_stored, mut names) = (|name: &str| stores.iter().any(|store| store.has_test(name)), HashSet::new());
+    read_list(path, is_stored, |name, place| {
+        ensure!(
+            !names.insert(name.to_owned()) || is_stored(name),
+            "{place}: no store has a test named `{}`, so nothing was merged",
+            one_line(name)
+        );
+        Ok(())
+    })?;
+    Ok(names)
+}
+
+/// The lines of `--each-line`.
+pub fn read_items(path: &Path) -> Result<Vec<String>> {
+    let mut items = Vec::new();
+    read_list(
+        path,
+        |item| Path::new(item).is_file(),
+        |item, place| {
+            ensure!(!item.contains('\0'), "{place}: this is not text: save the file as UTF-8");
+            items.push(item.to_owned());
+            Ok(())
+        },
+    )?;
+    ensure!(!items.is_empty(), "{} lists no item: put one on each line", path.display());
+    Ok(items)
 }
 
 /// By test: whether it failed, if it was audited. An empty verdict is an audit yet to be done.
 pub fn read_verdicts(path: &Path, suite: &Suite) -> Result<Vec<Option<bool>>> {
-    let mut has_failed = vec![None; suite.tests.len()];
-    for record in read_table(path, &["test", "verdict"], &[])? {
-        let (test, place) = (find_in(suite, &record)?, record.place());
-        let verdict = match record.cells[1].to_lowercase().as_str() {
-            "" => continue,
+    let (names, mut has_failed) = (TestNames::of(suite), vec![None; suite.tests.len()]);
+    read_table(TextFile::open(path, MAX_LIST_BYTES)?, ["test", "verdict"], |[test, verdict], place| {
+        let test = names.find_in(test, place)?;
+        let verdict = match verdict.text().trim().to_lowercase().as_str() {
+            "" => return Ok(()),
             "pass" | "passed" => false,
             "fail" | "failed" => true,
-            _ => bail!("{place}: `{}` is not a verdict: write `pass` or `fail`", one_line(&record.cells[1])),
+            _ => bail!("{place}: `{}` is not a verdict: write `pass` or `fail`", one_line(verdict.text())),
         };
         if has_failed[test].replace(verdict) == Some(!verdict) {
             bail!("{place}: `{}` has the other verdict on an earlier line: keep one", one_line(suite.name(test)));
         }
-    }
+        Ok(())
+    })?;
     Ok(has_failed)
 }
 
-/// The test that the first cell names. Letter case matters only where it tells two tests apart.
-pub(crate) fn find_in(suite: &Suite, record: &Record) -> Result<usize> {
-    let name = &record.cells[0];
-    let in_any_case = || {
-        let name = name.to_lowercase();
-        let mut matches = (0..suite.tests.len()).filter(|&test| suite.name(test).trim().to_lowercase() == name);
-        matches.next().filter(|_| matches.next().is_none())
-    };
-    suite.find(name).or_else(in_any_case).ok_or_else(|| {
-        anyhow!("{}: the store has no test named `{}`: see `difa-profile list`", record.place(), one_line(name))
-    })
+/// The name that an argument means: it may be escaped, as `list` prints it.
+pub fn name_meant(argument: &str, store: &Store) -> String {
+    unescaped(argument).filter(|name| store.has_test(name)).unwrap_or_else(|| argument.to_owned())
+}
+
+/// Letter case and spaces around a name matter only where they tell two tests apart.
+pub(crate) struct TestNames<'a> {
+    suite: &'a Suite,
+    /// None where two tests fold to one name.
+    by_folded_name: OnceCell<FxHashMap<String, Option<usize>>>,
+}
+
+impl<'a> TestNames<'a> {
+    pub fn of(suite: &'a Suite) -> Self {
+        Self { suite, by_folded_name: OnceCell::new() }
+    }
+
+    pub fn find_in(&self, cell: Cell, place: Place) -> Result<usize> {
+        self.find(&name_in(cell, |name| self.suite.find(name).is_some()), place)
+    }
+
+    fn find(&self, name: &str, place: Place) -> Result<usize> {
+        let folded = |name: &str| name.trim().to_lowercase();
+        let fold_all = || {
+            let mut tests = FxHashMap::default();
+            for test in 0..self.suite.tests.len() {
+                tests.entry(folded(self.suite.name(test))).and_modify(|found| *found = None).or_insert(Some(test));
+            }
+            tests
+        };
+        let found = self.suite.find(name).or_else(|| *self.by_folded_name.get_or_init(fold_all).get(&folded(name))?);
+        found.ok_or_else(|| {
+            anyhow!("{place}: the store has no test named `{}`: see `difa-profile list`", one_line(name))
+        })
+    }
 }

@@ -12,7 +12,7 @@ use zip::{ZipArchive, ZipWriter};
 pub const MAX_CLASS_BYTES: u64 = 16 << 20;
 const MAX_INNER_JAR_BYTES: u64 = 256 << 20;
 /// For one outermost jar: its classes and inner jars as unpacked, and its resources as stored.
-const MAX_JAR_BYTES: u64 = 2 << 30;
+pub(crate) const MAX_JAR_BYTES: u64 = 2 << 30;
 const MAX_NESTING: u32 = 3;
 
 #[derive(Debug, thiserror::Error)]

@@ -1,6 +1,7 @@
 //! Applies a [`Packager`] to files and folders on disk.
 
-use crate::{FileKind, Packager};
+use crate::archive::MAX_JAR_BYTES;
+use crate::{ArchiveError, FileKind, Packager};
 use anyhow::{Context, Result, bail};
 use std::fs::{self, File};
 use std::io::{BufReader, BufWriter};
@@ -52,6 +53,10 @@ fn convert(packager: &mut Packager, kind: FileKind, from: &Path, to: &Path) -> R
     }
     match kind {
         FileKind::Class => fs::write(to, packager.class(File::open(from)?)?)?,
+        // All of a file is searched before it is known to be no jar.
+        FileKind::Jar if from.metadata()?.len() > MAX_JAR_BYTES => {
+            bail!(ArchiveError::TooLarge { limit: MAX_JAR_BYTES, what: "a jar" })
+        }
         FileKind::Jar => packager.jar(BufReader::new(File::open(from)?), BufWriter::new(File::create(to)?))?,
         FileKind::Signature | FileKind::Resource => drop(fs::copy(from, to)?),
     }

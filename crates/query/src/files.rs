@@ -1,6 +1,6 @@
 //! The files of a folder or of a jar, read alike.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -9,6 +9,8 @@ use zip::ZipArchive;
 
 /// No class or source file comes near this, and a damaged jar must not fill the memory.
 const MAX_FILE_BYTES: u64 = 64 << 20;
+/// All of a file is searched before it is known to be no jar.
+const MAX_JAR_BYTES: u64 = 2 << 30;
 
 pub struct Files {
     root: PathBuf,
@@ -22,7 +24,9 @@ impl Files {
     pub fn open(path: &Path, extension: &str) -> Result<Self> {
         let cannot_read = || format!("cannot read {}: name a folder or a jar", path.display());
         let mut files = Self { root: path.to_owned(), archive: None, names: Vec::new() };
-        if path.metadata().with_context(cannot_read)?.is_dir() {
+        let metadata = path.metadata().with_context(cannot_read)?;
+        ensure!(metadata.is_dir() || metadata.is_file(), cannot_read());
+        if metadata.is_dir() {
             let is_visible = |entry: &DirEntry| entry.depth() == 0 || !is_hidden(entry);
             for entry in WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_visible) {
                 match entry {
@@ -35,6 +39,7 @@ impl Files {
             files.root.pop();
             files.add(name.as_ref());
         } else {
+            ensure!(metadata.len() <= MAX_JAR_BYTES, "{} is past the limit of 2 GiB for a jar", path.display());
             let file = BufReader::new(File::open(path).with_context(cannot_read)?);
             let archive = ZipArchive::new(file).with_context(cannot_read)?;
             files.names = archive.file_names().map(str::to_owned).collect();
@@ -52,7 +57,7 @@ impl Files {
             };
             let mut bytes = Vec::new();
             file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-            anyhow::ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is over {} MB", MAX_FILE_BYTES >> 20);
+            ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is over {} MB", MAX_FILE_BYTES >> 20);
             Ok(bytes)
         };
         read().with_context(|| format!("cannot read {}", self.place(name)))

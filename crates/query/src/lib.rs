@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 mod affected;
+mod compiled;
 mod files;
 mod flow_search;
 mod flows;
@@ -15,6 +16,7 @@ mod sole_code;
 mod sources;
 
 pub use affected::{Affected, Build, Recording, affected};
+pub use compiled::classes_in;
 pub use flows::{FlowQuery, Flows};
 pub use lines::Lines;
 pub use location::{Location, source_path};

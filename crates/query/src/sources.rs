@@ -31,6 +31,15 @@ impl Sources {
         Ok(text.map(String::as_str))
     }
 
+    /// Of a file on disk, up to the last line that a class file can name.
+    pub fn line_count(file: &Path) -> Result<u16> {
+        let extension = file.extension().unwrap_or_default().to_string_lossy();
+        let mut files = Files::open(file, &extension)?;
+        let bytes = files.read(&files.names[0].clone())?;
+        let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
+        Ok(text.split_terminator(['\n', '\r']).count().try_into().unwrap_or(u16::MAX))
+    }
+
     fn read(&mut self, path: &str) -> Result<Option<Vec<String>>> {
         // A root may lie above the root package, or inside the file's own package.
         let find = |is_file: &dyn Fn(&str) -> bool| {

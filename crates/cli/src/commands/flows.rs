@@ -44,8 +44,8 @@ impl Flows {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
         let suite = store.suite(&ProfileOption::of(ProfileType::Ifp.into()))?;
         ensure!(!suite.tests.is_empty(), "the store has no tests: record some with `difa-profile run`");
-        let tests = match &self.test {
-            Some(name) => vec![suite.find(name).ok_or_else(|| StoreError::NoSuchTest(name.clone()))?],
+        let tests = match self.test.as_ref().map(|test| difa_exchange::name_meant(test, &suite.store)) {
+            Some(name) => vec![suite.find(&name).ok_or(StoreError::NoSuchTest(name))?],
             None => (0..suite.tests.len()).collect(),
         };
         let query = FlowQuery { from: self.from.as_deref(), to: self.to.as_deref() };

@@ -20,7 +20,9 @@ pub struct Forget {
 
 impl Forget {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
-        let count = difa_suite::forget(&store.open()?, &self.patterns, self.damaged)?;
+        let store = store.open()?;
+        let patterns: Vec<_> = self.patterns.iter().map(|pattern| difa_exchange::name_meant(pattern, &store)).collect();
+        let count = difa_suite::forget(&store, &patterns, self.damaged)?;
         eprintln!("Dropped {}.", counted(count, "test"));
         Ok(ExitCode::SUCCESS)
     }

@@ -1,10 +1,9 @@
 use crate::options::StoreOption;
 use crate::terminal::progress_bar;
 use anyhow::{Result, bail};
-use difa_exchange::read_list;
+use difa_exchange::read_stored_names;
 use difa_model::{counted, one_line};
 use difa_store::{Store, StoreError};
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -26,19 +25,17 @@ pub struct Merge {
 
 impl Merge {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
-        let sources = self.sources.iter().map(|path| Store::open(path)).collect::<Result<_, _>>()?;
+        let sources: Vec<_> = self.sources.iter().map(|path| Store::open(path)).collect::<Result<_, _>>()?;
         let target = match Store::open(&store.path()) {
             Err(StoreError::Missing(_)) => None,
             opened => Some(opened?),
         };
-        let listed = self.only.as_deref().map(|path| read_list(path, "test")).transpose()?;
-        let wanted: Option<HashSet<_>> =
-            listed.as_ref().map(|rows| rows.iter().map(|row| row.cells[0].as_str()).collect());
+        let wanted = self.only.as_deref().map(|path| read_stored_names(path, &sources)).transpose()?;
         let is_wanted = |name: &str| wanted.as_ref().is_none_or(|wanted| wanted.contains(name));
         let merge = difa_store::Merge::check(sources, target, is_wanted)?;
         merge.damaged.iter().for_each(|error| eprintln!("warning: {error}"));
-        if let Some(row) = listed.iter().flatten().find(|row| !merge.has_test(&row.cells[0])) {
-            bail!("{}: no store has a test named `{}`, so nothing was merged", row.place(), one_line(&row.cells[0]));
+        if let Some(name) = wanted.iter().flatten().filter(|name| !merge.has_test(name)).min() {
+            bail!("`{}` is damaged, so nothing was merged: record it again", one_line(name));
         }
 
         let target = Store::open_or_create(&store.path())?;
@@ -47,7 +44,7 @@ impl Merge {
         bar.finish_and_clear();
         let (tests, stores) = (counted(merge.test_count(), "test"), counted(self.sources.len(), "store"));
         eprintln!("Merged {tests} from {stores} into {}.", target.path().display());
-        if !merge.damaged.is_empty() && listed.is_none() {
+        if !merge.damaged.is_empty() && wanted.is_none() {
             bail!("left out {}: record what is missing again", counted(merge.damaged.len(), "damaged test"));
         }
         Ok(ExitCode::SUCCESS)

@@ -3,7 +3,6 @@ use crate::options::{StoreOption, UsageError};
 use crate::run_summary;
 use crate::terminal::progress_bar;
 use anyhow::{Context, Result, bail};
-use difa_exchange::read_list;
 use difa_protocol::OWN_FAILURE;
 use difa_runner::{Each, Item, JavaCommand, PLACEHOLDER, Plan, Progress, Report, Shard};
 use difa_store::Store;
@@ -118,17 +117,7 @@ impl ItemOptions {
 
     fn read_items(&self) -> Result<Vec<Item>> {
         let Some(path) = &self.each_line else { return difa_runner::items_of_globs(&self.each) };
-        let mut lines = Vec::new();
-        for mut row in read_list(path, "test")? {
-            if row.cells[0].contains('\0') {
-                bail!("{}: this is not text: save the file as UTF-8", row.place());
-            }
-            lines.append(&mut row.cells);
-        }
-        if lines.is_empty() {
-            bail!("{} lists no item: put one on each line", path.display());
-        }
-        Ok(difa_runner::items_of_lines(lines))
+        Ok(difa_runner::items_of_lines(difa_exchange::read_items(path)?))
     }
 }
 

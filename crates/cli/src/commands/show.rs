@@ -25,18 +25,19 @@ pub struct Show {
 impl Show {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
         let store = store.open()?;
+        let test = difa_exchange::name_meant(&self.test, &store);
         // An item that was killed with its run has output and no profile.
         if self.captured
-            && let Some(output) = store.output(&self.test)?
+            && let Some(output) = store.output(&test)?
         {
             std::io::stdout().write_all(&output)?;
             return Ok(ExitCode::SUCCESS);
         }
-        let header = store.header(&self.test)?;
+        let header = store.header(&test)?;
         ensure!(!self.captured, "no output was kept: only `run --each` and `run --each-line` capture it");
         warn_of_gaps(&header);
         let types = self.profile.resolve(header.types)?;
-        let profile = store.profile(&self.test, types)?;
+        let profile = store.profile(&test, types)?;
         let mut table = Table::new(self.output.format, &["profile", "from", "to", "count"])?;
         for kind in types.iter() {
             profile.try_for_each_row(kind, |row| {

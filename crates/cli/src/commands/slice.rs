@@ -36,14 +36,15 @@ pub struct Slice {
 impl Slice {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
         let store = store.open()?;
-        let header = store.header(&self.test)?;
+        let test = difa_exchange::name_meant(&self.test, &store);
+        let header = store.header(&test)?;
         require_types(ProfileType::Slicep.into(), header.types)?;
         warn_of_gaps(&header);
         let mut sources = self.sources.open()?;
-        let profile = store.profile(&self.test, ProfileType::Slicep.into())?;
+        let profile = store.profile(&test, ProfileType::Slicep.into())?;
         let lines = Lines::read(&profile.names, |checksum| Ok(store.class(checksum)?))?;
         let direction = if self.forward { Direction::Forward } else { Direction::Backward };
-        let start = slice_start(&store, &self.test, &profile, &lines, &self.location, direction)?;
+        let start = slice_start(&store, &test, &profile, &lines, &self.location, direction)?;
         let mut members = slice(&profile, &start, direction);
         let whole = members.len();
         members.retain(|member| self.depth.is_none_or(|depth| member.distance.is_some_and(|it| it <= depth)));

@@ -14,7 +14,8 @@ pub use signatures::{SignatureOptions, WeightsOption};
 
 use crate::output::{Format, Table};
 use anyhow::Result;
-use difa_model::{counted, one_line};
+use difa_exchange::as_line;
+use difa_model::counted;
 use std::io::Write;
 
 #[derive(clap::Args)]
@@ -27,7 +28,7 @@ pub struct SeedOption {
 /// One name per line as text, and otherwise a table with the reasons.
 pub fn print_tests<'a>(format: Format, tests: impl IntoIterator<Item = (&'a str, String)>) -> Result<()> {
     if format == Format::Text {
-        let lines: String = tests.into_iter().map(|(name, _)| one_line(name) + "\n").collect();
+        let lines: String = tests.into_iter().map(|(name, _)| as_line(name) + "\n").collect();
         return Ok(std::io::stdout().write_all(lines.as_bytes())?);
     }
     let mut table = Table::new(format, &["test", "reason"])?;

@@ -1,28 +1,23 @@
 //! Reads LCOV tracefiles, as geninfo(1) describes them. Lines, branches and functions are the features.
 
 use super::{Imported, whole_number};
-use crate::tables::{lines, place};
+use crate::tables::TextFile;
 use anyhow::{Context, Result, ensure};
 use difa_model::one_line;
-use std::path::Path;
 
-pub fn is_lcov(path: &Path) -> Result<bool> {
-    for line in lines(path)? {
-        let (_, text) = line?;
-        if !text.trim().is_empty() && !text.starts_with('#') {
-            return Ok(["TN:", "SF:"].iter().any(|tag| text.trim().starts_with(tag)));
-        }
-    }
-    Ok(false)
+pub fn is_lcov<'a>(mut lines: impl Iterator<Item = &'a str>) -> bool {
+    lines
+        .find(|text| !text.starts_with('#'))
+        .is_some_and(|text| ["TN:", "SF:"].iter().any(|tag| text.trim().starts_with(tag)))
 }
 
-pub fn read(path: &Path, imported: &mut Imported) -> Result<()> {
+pub fn read(mut file: TextFile, imported: &mut Imported) -> Result<()> {
     let mut reader = Reader::default();
-    for line in lines(path)? {
-        let (line, text) = line?;
-        reader.read_line(text.trim(), imported).with_context(|| place(path, line))?;
+    while let Some(line) = file.next_line()? {
+        line.require_modern_end()?;
+        reader.read_line(line.text().trim(), imported).with_context(|| line.place.to_string())?;
     }
-    ensure!(reader.record.is_none(), "{} is cut off: its last record has no `end_of_record`", path.display());
+    ensure!(reader.record.is_none(), "{} is cut off: its last record has no `end_of_record`", file.path.display());
     Ok(())
 }
 
@@ -44,7 +39,7 @@ impl Reader {
             }
             "SF" => {
                 ensure!(!self.test_name.is_empty(), "this record names no test: put a line `TN:NAME` before each test");
-                self.record = Some((imported.test(&self.test_name), rest.to_owned()));
+                self.record = Some((imported.test(&self.test_name)?, rest.to_owned()));
                 return Ok(());
             }
             "end_of_record" => {
@@ -61,7 +56,6 @@ impl Reader {
         }
         .with_context(malformed)?;
         let (test, file) = self.record.as_ref().context("this count belongs to no file: put `SF:PATH` before it")?;
-        imported.add(*test, &format!("{file}:{feature}"), if count == "-" { 0 } else { whole_number(count)? });
-        Ok(())
+        imported.add(*test, &format!("{file}:{feature}"), if count == "-" { 0 } else { whole_number(count)? })
     }
 }

@@ -1,0 +1,44 @@
+//! The LCOV export of a real run, against the counts in the comments of `fixtures/coverage` and against `genhtml`.
+
+use crate::support::{Finished, Jdk, Workspace, files_under, fixture, skip};
+
+#[test]
+fn genhtml_accepts_the_export_which_has_every_class_and_initialiser() {
+    let workspace = Workspace::new();
+    let sources = ["Limits", "Rates", "Refunds"].map(|class| format!("src/main/java/tax/{class}.java"));
+    for (source, original) in sources.iter().zip(files_under(&fixture("coverage"))) {
+        workspace.write(source, std::fs::read(original).unwrap());
+    }
+    workspace.compile(&Jdk::default(), &workspace.path("src"), "target/classes", &[]);
+    workspace.write("bands.txt", "low\nhigh\n");
+    let run = "run --profile bb,bbe --each-line bands.txt --reuse-jvm --jobs 1 -- java -cp target/classes tax.Rates {}";
+    workspace.difa_line(run).succeeds();
+    let export = || {
+        workspace.difa_line("export --to lcov --output lcov.info").succeeds();
+        workspace.read("lcov.info")
+    };
+    let outside_a_build = export();
+    workspace.write("pom.xml", "<project/>");
+    let tracefile = export();
+    assert_eq!(tracefile, outside_a_build);
+
+    let records: Vec<_> = tracefile.split_terminator("end_of_record\n").collect();
+    assert_eq!(records.len(), sources.len(), "{tracefile}");
+    for (source, record) in sources.iter().zip(records) {
+        assert!(record.starts_with(&format!("TN:\nSF:{source}\n")), "{record}");
+        for (text, line) in workspace.read(source).lines().zip(1..) {
+            let count = record.lines().find_map(|entry| entry.strip_prefix(&format!("DA:{line},"))).unwrap_or("none");
+            assert!(
+                text.split_once("; // ").or(text.split_once("{ // ")).is_none_or(|it| it.1 == count),
+                "{text}: {count}"
+            );
+        }
+    }
+    assert!(tracefile.contains("BRDA:17,0,0,1\nBRDA:17,0,1,1\n") && !tracefile.contains("BRDA:16,"), "{tracefile}");
+
+    let version = workspace.command("genhtml").arg("--version").output();
+    if !version.is_ok_and(|version| String::from_utf8_lossy(&version.stdout).contains("version 2")) {
+        return skip("genhtml of lcov 2 is not on the path");
+    }
+    Finished::of(workspace.command("genhtml").args(["--branch-coverage", "-o", "html", "lcov.info"])).succeeds();
+}
