@@ -21,6 +21,7 @@ pub fn all_ones(words: impl IntoIterator<Item = u64>) -> impl Iterator<Item = u3
 
 /// The bits of `word` that are under `mask`, moved together to the low end.
 #[inline(always)]
+#[allow(unsafe_code)]
 pub fn extract(word: u64, mask: u64) -> u64 {
     #[cfg(target_arch = "x86_64")]
     if std::arch::is_x86_feature_detected!("bmi2") {

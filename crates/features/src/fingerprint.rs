@@ -64,6 +64,7 @@ impl WordSums {
     }
 
     /// Adds each weight to the columns whose bits its word has.
+    #[allow(unsafe_code)]
     pub fn add(&mut self, words: &[(u64, Fingerprint)]) {
         #[cfg(target_arch = "x86_64")]
         if std::arch::is_x86_feature_detected!("avx512f") {

@@ -5,7 +5,7 @@ use crate::bits::{Bits, Row};
 use crate::dictionary::{Dictionary, NONE, Numbers};
 use crate::fingerprint::Fingerprint;
 use crate::keys::{Key, Keys, type_of};
-use crate::source::{Progress, Source};
+use crate::source::{Progress, Source, is_blank};
 use anyhow::{Result, ensure};
 use difa_model::{Factored, ProfileType, ProfileTypes};
 use rayon::prelude::*;
@@ -25,6 +25,8 @@ pub struct Index<'a> {
     /// By test: its plain features, and once they are merged, the merged features that they stand for.
     pub plain_rows: Arc<Vec<Row>>,
     pub factored: Vec<Elements>,
+    /// By test.
+    pub is_blank: Vec<bool>,
 }
 
 /// The statements of `slicep` or the variables of `ifp`.
@@ -55,6 +57,7 @@ impl<'a> Index<'a> {
             plain_columns: vec![],
             plain_rows: Arc::default(),
             factored: vec![],
+            is_blank: vec![],
         };
         let plain = Dictionary::default();
         let elements: Vec<_> = factored_types.into_iter().map(|kind| (kind, Dictionary::default())).collect();
@@ -72,9 +75,10 @@ impl<'a> Index<'a> {
             let usage = Usage { tests: 1, last_test: test, pattern: weight };
             let numbers =
                 elements.iter().map(|(kind, dictionary)| number_elements(&keys.elements(*kind), usage, dictionary));
-            Ok((Row::of_list(row, width), numbers.collect::<Vec<_>>()))
+            Ok((Row::of_list(row, width), numbers.collect::<Vec<_>>(), is_blank(&profile, types)))
         })?;
-        let (rows, mut numbers): (Vec<_>, Vec<_>) = read.into_iter().unzip();
+        let (rows, mut numbers, is_blank): (Vec<_>, Vec<_>, _) = read.into_iter().collect();
+        index.is_blank = is_blank;
         index.plain_rows = Arc::new(rows);
         for (at, (kind, dictionary)) in elements.into_iter().enumerate() {
             let numbers = numbers.iter_mut().map(|by_type| std::mem::take(&mut by_type[at])).collect();

@@ -4,6 +4,9 @@
 //! feature of each merged feature, through which any test is then read. `ifp` and `slicep` are never expanded to pairs:
 //! see `band`. Tests are numbered as the [`Source`] numbers them. No result depends on the number of threads.
 
+// Two functions use instructions that not every processor has.
+#![deny(unsafe_code)]
+
 mod band;
 mod bits;
 mod columns;
@@ -25,7 +28,7 @@ pub use greedy::{Greedy, Pick};
 pub use matrix::{Matrix, MatrixRow};
 pub use merge::MergedPairs;
 pub use presence::Presence;
-pub use source::Source;
+pub use source::{Source, is_blank};
 
 use anyhow::Result;
 use columns::Columns;
@@ -68,6 +71,11 @@ impl<'a> Features<'a> {
         &self.counts
     }
 
+    /// By test: see [`is_blank`].
+    pub fn blanks(&self) -> &[bool] {
+        &self.index.is_blank
+    }
+
     /// How many merged features there are.
     pub fn unique(&self) -> u64 {
         self.types.len() as u64
@@ -79,14 +87,14 @@ impl<'a> Features<'a> {
         let (columns, types) =
             self.sample(self.share_that_fits(&self.columns, &self.tests(), max_cells, |cells| cells)?);
         let rows = self.index.map_tests("Reading counts", &self.tests(), |test| columns.counts(&self.index, test))?;
-        Ok(Matrix { rows, is_sample: types.len() < self.types.len(), types })
+        Ok(Matrix { rows, is_sample: types.len() < self.types.len(), types, blanks: self.blanks().to_vec() })
     }
 
     /// Which tests have which features: of a uniform sample of them if all would take more than about `max_bytes`.
     pub fn presence(&self, max_bytes: u64) -> Result<Presence> {
         let (columns, types) = self.sample(self.share_of_rows_that_fits(&self.columns, &self.tests(), max_bytes)?);
         let rows = columns.rows(&self.index, &self.tests())?;
-        Ok(Presence::fold(rows, &types, types.len() < self.types.len()))
+        Ok(Presence::fold(rows, &types, types.len() < self.types.len(), self.blanks()))
     }
 
     /// As [`Presence::cover`], but over all merged features however many they are: no round loses one, and gains are

@@ -9,6 +9,8 @@ pub struct Matrix {
     pub types: Vec<ProfileTypes>,
     /// Whether the columns are a uniform sample of the merged features, and not all of them.
     pub is_sample: bool,
+    /// By test: see [`is_blank`](crate::is_blank).
+    pub blanks: Vec<bool>,
 }
 
 /// A test's nonzero counts.

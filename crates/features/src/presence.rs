@@ -18,6 +18,7 @@ pub struct Presence {
     types: Vec<ProfileTypes>,
     frequencies: Vec<u32>,
     is_sample: bool,
+    blanks: Vec<bool>,
 }
 
 struct Folded {
@@ -30,10 +31,10 @@ struct Folded {
 impl Presence {
     pub fn of(matrix: &Matrix) -> Self {
         let rows = matrix.rows.iter().map(|row| Row::of_list(row.columns.clone(), matrix.types.len()));
-        Self::fold(rows.collect(), &matrix.types, matrix.is_sample)
+        Self::fold(rows.collect(), &matrix.types, matrix.is_sample, &matrix.blanks)
     }
 
-    pub(crate) fn fold(mut rows: Vec<Row>, types: &[ProfileTypes], is_sample: bool) -> Self {
+    pub(crate) fn fold(mut rows: Vec<Row>, types: &[ProfileTypes], is_sample: bool, blanks: &[bool]) -> Self {
         let mut by_pattern = FxHashMap::default();
         for ((column, &types), pattern) in (0..).zip(types).zip(patterns(&rows, types.len())) {
             let frequency = (pattern.0[0] % (1 << FREQUENCY_BITS)) as u32;
@@ -65,6 +66,7 @@ impl Presence {
             types: folded.iter().map(|column| column.types).collect(),
             frequencies: folded.iter().map(|column| column.frequency).collect(),
             is_sample,
+            blanks: blanks.to_vec(),
         }
     }
 
@@ -95,6 +97,11 @@ impl Presence {
     /// Whether the columns are a uniform sample, so that a cover of them may lose features.
     pub fn is_sample(&self) -> bool {
         self.is_sample
+    }
+
+    /// By test: see [`is_blank`](crate::is_blank).
+    pub fn blanks(&self) -> &[bool] {
+        &self.blanks
     }
 
     /// Picks tests greedily, best first, and hands each to `keep_going` until that says no.

@@ -39,6 +39,12 @@ impl Source for Vec<Profile> {
     }
 }
 
+/// Whether a test ran no traced main code. Nothing is known of such a *blank* test: it may have done anything.
+/// Where `types` has imported features, those say what it did, even if there are none.
+pub fn is_blank(profile: &Profile, types: ProfileTypes) -> bool {
+    !types.contains(ProfileType::Imported) && profile.names.classes.iter().all(|class| class.is_test_code)
+}
+
 pub(crate) struct Progress<'a> {
     source: &'a dyn Source,
     work: &'static str,

@@ -38,7 +38,8 @@ impl Blend {
             MatrixRow { counts: vec![1; columns.len()], columns }
         };
         let rows = (0..presence.test_count()).into_par_iter().map(row).collect();
-        let matrix = Matrix { rows, types: presence.types().to_vec(), is_sample: presence.is_sample() || is_thinned };
+        let (types, blanks) = (presence.types().to_vec(), presence.blanks().to_vec());
+        let matrix = Matrix { rows, types, blanks, is_sample: presence.is_sample() || is_thinned };
         let space = Space::weighted(&matrix, worth.clone());
         let parts: Vec<_> = space.parts().into_iter().map(|tests| (tests.clone(), space.distances(&tests))).collect();
         let mut places = vec![(0, 0); presence.test_count()];
@@ -103,7 +104,7 @@ impl Order<'_> {
             let bound = ((score / self.costs[test]).to_bits(), Reverse(rank));
             if self.bounds.peek().is_none_or(|best| *best < bound) {
                 self.take(test);
-                return Some((test, reason));
+                return Some((test, if self.blend.matrix.blanks[test] { Reason::Blank } else { reason }));
             }
             self.bounds.push(bound);
         }
@@ -124,8 +125,11 @@ impl Order<'_> {
     fn take(&mut self, test: usize) {
         let (part, position) = self.blend.places[test];
         let (tests, distances) = &self.blend.parts[part];
+        let blanks = &self.blend.matrix.blanks;
         for (other_position, &other) in tests.iter().enumerate() {
-            let distance = distances.between(position, other_position);
+            // A blank test repeats no other, and none repeats it.
+            let least = if blanks[test] || blanks[other] { f64::MIN_POSITIVE } else { 0.0 };
+            let distance = distances.between(position, other_position).max(least);
             if distance < self.nearest[other].0 {
                 self.nearest[other] = (distance, test);
             }

@@ -46,6 +46,8 @@ pub struct Hierarchy {
     /// Lowest first.
     merges: Vec<Merge>,
     neighbours: Vec<Vec<(usize, f64)>>,
+    /// Ascending. They are in no merge, and are nobody's neighbours.
+    blanks: Vec<usize>,
 }
 
 impl Hierarchy {
@@ -62,8 +64,11 @@ impl Hierarchy {
         neighbours: usize,
         mut inspect: impl FnMut(&[usize], &Condensed),
     ) -> Self {
-        let mut hierarchy = Self { merges: Vec::new(), neighbours: vec![Vec::new(); space.test_count()] };
-        let parts = space.parts();
+        let blanks = (0..space.test_count()).filter(|&test| space.blanks[test]).collect();
+        let mut hierarchy = Self { blanks, merges: Vec::new(), neighbours: vec![Vec::new(); space.test_count()] };
+        let mut parts = space.parts();
+        parts.iter_mut().for_each(|tests| tests.retain(|&test| !space.blanks[test]));
+        parts.retain(|tests| !tests.is_empty());
         for tests in &parts {
             let distances = space.distances(tests);
             inspect(tests, &distances);
@@ -85,19 +90,31 @@ impl Hierarchy {
     }
 
     /// The tests of `count` clusters, in the order of their first tests. Tests at no distance are never parted, so
-    /// there may be fewer.
+    /// there may be fewer. Each blank test is alone, unless that takes over half of the clusters from tests that differ:
+    /// then they share one.
     pub fn cut(&self, count: usize) -> Vec<Vec<usize>> {
-        let tests = self.neighbours.len();
-        let identical = self.merges.partition_point(|merge| merge.height == 0.0);
+        let (tests, blanks) = (self.neighbours.len(), self.blanks.len());
+        if count <= 1 {
+            return Vec::from_iter((tests > 0).then(|| (0..tests).collect()));
+        }
+        let (known, identical) = (tests - blanks, self.merges.partition_point(|merge| merge.height == 0.0));
+        let are_alone = blanks <= count / 2 || blanks + known - identical <= count;
         let mut sets = UnionFind::new(tests);
-        for merge in &self.merges[..tests.saturating_sub(count.max(1)).max(identical)] {
+        for merge in &self.merges[..known.saturating_sub(count - if are_alone { blanks } else { 1 }).max(identical)] {
             sets.union(merge.tests[0], merge.tests[1]);
+        }
+        for pair in self.blanks.windows(2).filter(|_| !are_alone) {
+            sets.union(pair[0], pair[1]);
         }
         let mut clusters = vec![Vec::new(); tests];
         sets.into_labeling().into_iter().enumerate().for_each(|(test, label)| clusters[label].push(test));
         clusters.retain(|cluster| !cluster.is_empty());
         clusters.sort_by_key(|cluster| cluster[0]);
         clusters
+    }
+
+    pub(crate) fn is_blank(&self, test: usize) -> bool {
+        self.blanks.binary_search(&test).is_ok()
     }
 
     /// Tests with their distances, nearest first, and in the suite's order where equally near.

@@ -10,7 +10,7 @@ pub struct Overview {
     pub hierarchy: Hierarchy,
     /// By test: the nearest of the kept tests.
     pub stand_ins: Vec<Option<usize>>,
-    /// By test: where it is on the map.
+    /// By test: where it is on the map. A blank test has no place, and no stand-in.
     pub positions: Vec<Option<[f64; 2]>>,
 }
 
@@ -18,6 +18,7 @@ impl Overview {
     /// `is_kept` is by test.
     pub fn build(space: &Space, linkage: Linkage, neighbours: usize, is_kept: &[bool]) -> Self {
         let count = space.test_count();
+        let known: Vec<_> = (0..count).filter(|&test| !space.blanks[test]).collect();
         let (mut stand_ins, mut mapped) = (vec![None; count], None);
         let hierarchy = Hierarchy::build_showing(space, linkage, neighbours, |tests, distances| {
             let kept: Vec<_> = (0..tests.len()).filter(|&at| is_kept[tests[at]]).collect();
@@ -26,13 +27,14 @@ impl Overview {
                     kept.iter().min_by(|&&a, &&b| distances.between(at, a).total_cmp(&distances.between(at, b)));
                 stand_ins[test] = nearest.map(|&at| tests[at]);
             }
-            if tests.len() == count {
+            if tests.len() == known.len() {
                 mapped = Some((tests.to_vec(), positions(distances)));
             }
         });
         let (tests, points) = mapped.unwrap_or_else(|| {
-            let sample: Vec<_> = (0..MAPPED_SAMPLE).map(|at| at * count / MAPPED_SAMPLE).collect();
-            let points = positions(&space.distances(&sample));
+            let size = known.len().min(MAPPED_SAMPLE);
+            let sample: Vec<_> = (0..size).map(|at| known[at * known.len() / size]).collect();
+            let points = if size > 0 { positions(&space.distances(&sample)) } else { Vec::new() };
             (sample, points)
         });
         let mut positions = vec![None; count];

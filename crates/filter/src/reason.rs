@@ -13,6 +13,8 @@ pub enum Reason {
         gain: u64,
         round: u32,
     },
+    /// It ran no traced main code, so no other test can stand for it.
+    Blank,
     Random,
     FromCluster {
         cluster: usize,
@@ -46,6 +48,7 @@ impl Reason {
             Self::Covers { gain: 0, .. } => "has no features; fills the budget".into(),
             Self::Covers { gain, round: 1 } => format!("adds {}", features(gain)),
             Self::Covers { gain, round } => format!("adds {} in round {round}", features(gain)),
+            Self::Blank => "ran no traced main code, so nothing is known of it".into(),
             Self::Random => "drawn at random".into(),
             Self::FromCluster { cluster, size: 1 } => format!("alone in cluster {cluster}"),
             Self::FromCluster { cluster, size } => format!("drawn from the {size} tests of cluster {cluster}"),

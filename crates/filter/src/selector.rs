@@ -63,8 +63,8 @@ impl<'a> Selector<'a> {
         self.chosen
     }
 
-    /// Greedy cover. With a budget it goes on in further rounds until that is spent. Returns how many picks were
-    /// decided by a sample of the features.
+    /// Greedy cover, and then the blank tests. With a budget it goes on in further rounds until that is spent. Returns
+    /// how many picks were decided by a sample of the features.
     pub fn by_coverage(&mut self, features: &Features) -> Result<usize> {
         let costs = self.costs();
         let (mut round, mut round_start, mut sampled_picks) = (1, 0, 0);
@@ -79,6 +79,9 @@ impl<'a> Selector<'a> {
             sampled_picks += features.cover(
                 &Greedy { candidates: &candidates, given: &given, seconds, further_rounds },
                 |pick| {
+                    if earlier_rounds + pick.round > 1 && round == 1 {
+                        self.offer_blanks(features.blanks());
+                    }
                     let fits = self.fits(pick.test);
                     if fits {
                         if earlier_rounds + pick.round > round {
@@ -86,16 +89,17 @@ impl<'a> Selector<'a> {
                         }
                         self.keep(pick.test, Reason::Covers { gain: pick.gain, round });
                     }
-                    fits && self.tests_left > 0
+                    self.is_settled[pick.test] && self.tests_left > 0
                 },
             )?;
             if costs.is_none() {
+                self.offer_blanks(features.blanks());
                 return Ok(sampled_picks);
             }
         }
     }
 
-    /// The smallest cover that can be found in the time, in greedy order. It takes no budget.
+    /// The smallest cover that can be found in the time, in greedy order, and then the blank tests. It takes no budget.
     pub fn by_smallest_cover(&mut self, presence: &Presence, time_limit: Duration) -> Result<SmallestCover> {
         let given = self.settled.clone();
         let cover = SmallestCover::find(presence, &self.candidates(), &given, time_limit)?;
@@ -103,6 +107,7 @@ impl<'a> Selector<'a> {
             self.keep(pick.test, Reason::Covers { gain: pick.gain, round: 1 });
             true
         });
+        self.offer_blanks(presence.blanks());
         Ok(cover)
     }
 
@@ -124,7 +129,10 @@ impl<'a> Selector<'a> {
         let mean_seconds = self.seconds.iter().sum::<f64>() / self.seconds.len() as f64;
         let affordable = (self.tests_left as f64).min(self.seconds_left / mean_seconds).max(1.0) as usize;
         let clusters = hierarchy.cut((affordable + self.settled.len()).div_ceil(per_cluster.unwrap_or(1)));
+        let first = self.chosen.len();
         self.draw_from(&clusters, per_cluster.unwrap_or(usize::MAX));
+        let blanks = self.chosen[first..].iter_mut().filter(|choice| hierarchy.is_blank(choice.test));
+        blanks.for_each(|choice| choice.reason = Reason::Blank);
     }
 
     /// Draws in turns, until each cluster has `per_cluster` settled tests or the budget is spent.
@@ -154,11 +162,12 @@ impl<'a> Selector<'a> {
         let mut newly_settled = vec![Vec::new(); groups.len()];
         self.settled.iter().for_each(|&test| newly_settled[group_of[test]].push(test));
         let mut open: Vec<_> = (0..groups.len()).collect();
-        open.sort_by_key(|&group| Reverse(groups[group].len()));
+        open.sort_by_key(|&group| (Reverse(groups[group].len()), signatures.is_blank(groups[group][0])));
         for &group in &open {
             let first = waiting[group].iter().find(|&&(test, _)| self.fits(test));
             if let Some(&(test, _)) = first.filter(|_| newly_settled[group].is_empty()) {
-                self.keep(test, Reason::StandsForGroup { group: group + 1, size: groups[group].len() });
+                let reason = Reason::StandsForGroup { group: group + 1, size: groups[group].len() };
+                self.keep(test, if signatures.is_blank(test) { Reason::Blank } else { reason });
                 newly_settled[group].push(test);
             }
         }
@@ -193,6 +202,10 @@ impl<'a> Selector<'a> {
         if self.fits(test) {
             self.keep(test, reason);
         }
+    }
+
+    fn offer_blanks(&mut self, blanks: &[bool]) {
+        self.candidates().into_iter().filter(|&test| blanks[test]).for_each(|test| self.offer(test, Reason::Blank));
     }
 
     fn candidates(&self) -> Vec<usize> {

@@ -132,7 +132,12 @@ impl Reporter<'_> {
             untraced.iter().map(|it| Gap { kind: "Untraced code", name: it.name.clone(), reason: it.reason.clone() });
         let damaged =
             damaged.iter().map(|it| Gap { kind: "Damaged tests, left out", name: "".into(), reason: it.to_string() });
-        of_tests.chain(untraced).chain(damaged).collect()
+        let blanks = tests.iter().zip(self.features.blanks()).filter(|(_, is_blank)| **is_blank).map(|(test, _)| Gap {
+            kind: "Tests that ran no traced main code",
+            name: test.header.name.clone(),
+            reason: "nothing is known of it, so it is equivalent to none".into(),
+        });
+        of_tests.chain(blanks).chain(untraced).chain(damaged).collect()
     }
 }
 

@@ -22,7 +22,7 @@ pub use signatures::SignatureSettings;
 
 use anyhow::Result;
 use difa_features::{Features, MergedPairs, Source};
-use difa_model::{Factored, Profile, ProfileType, ProfileTypes};
+use difa_model::{Factored, Profile, ProfileType, ProfileTypes, counted};
 use difa_store::{Store, StoredTest};
 use std::hash::Hash;
 use std::time::Duration;
@@ -75,6 +75,14 @@ impl Suite {
         (0..=total)
             .inspect(move |&done| self.progress(work, done as u64, total as u64))
             .filter(move |&test| test < total)
+    }
+
+    /// Says how many tests ran no traced main code, if any did, and what follows from that.
+    pub fn note_blanks(&self, is_blank: impl Fn(usize) -> bool, consequence: &str) {
+        let count = (0..self.tests.len()).filter(|&test| is_blank(test)).count();
+        if count > 0 {
+            self.listener.note(&format!("{} ran no traced main code: {consequence}", counted(count, "test")));
+        }
     }
 
     pub fn name(&self, test: usize) -> &str {

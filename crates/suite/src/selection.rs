@@ -76,7 +76,9 @@ impl SelectionPlan {
             Technique::Random => selector.at_random(),
             Technique::Blend => selector.by_blend(&prepare_blend(suite, &features.presence(MAX_PRESENCE_BYTES)?)),
         }
-        let chosen = selector.finish();
+        let (chosen, blanks) = (selector.finish(), features.blanks());
+        let kept = chosen.iter().filter(|choice| blanks[choice.test]).count();
+        suite.note_blanks(|test| blanks[test], &format!("nothing is known of such a test, and this keeps {kept}"));
         Ok(Selection { features_kept: features_kept(features, &given, &chosen)?, chosen, given })
     }
 }

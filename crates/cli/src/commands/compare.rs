@@ -2,6 +2,7 @@ use crate::filtering::WeightsOption;
 use crate::options::{ProfileOption, StoreOption};
 use crate::output::{Format, FormatOption, Table};
 use anyhow::Result;
+use difa_exchange::name_meant;
 use difa_filter::Comparison;
 use difa_store::StoreError;
 use difa_suite::Suite;
@@ -33,7 +34,9 @@ impl Compare {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
         let mut suite = store.suite(&self.profile)?;
         if !self.all_pairs {
-            let stored = |name: &String| suite.find(name).ok_or_else(|| StoreError::NoSuchTest(name.clone()));
+            let stored = |name: &String| {
+                suite.find(&name_meant(name, &suite.store)).ok_or_else(|| StoreError::NoSuchTest(name.clone()))
+            };
             let pair = self.tests.iter().map(|name| stored(name).map(|test| suite.tests[test].clone()));
             suite.tests = pair.collect::<Result<_, _>>()?;
         }
@@ -49,14 +52,18 @@ impl Compare {
             }
         }
         table.finish()?;
+        suite.note_blanks(|test| signatures.is_blank(test), "such a test is equivalent to none");
         Ok(ExitCode::SUCCESS)
     }
 
     /// A measure whose type the suite lacks is left empty.
     fn cells(&self, suite: &Suite, comparison: Comparison) -> Vec<Value> {
         let weights = self.weights.settings().grouping().weights;
-        let measures =
-            suite.measures().into_iter().zip(comparison.0).map(|(is_measured, value)| is_measured.then_some(value));
+        let measures = suite
+            .measures()
+            .into_iter()
+            .zip(comparison.measures)
+            .map(|(is_measured, value)| is_measured.then_some(value));
         let values = measures.chain([comparison.equivalence(weights), comparison.divergence(weights)].map(Some));
         let shown = |value: f64| if self.output.format == Format::Text { (value * 1e6).round() / 1e6 } else { value };
         values.map(|value| value.map(shown).into()).collect()

@@ -83,6 +83,8 @@ impl Term {
 /// A suite under a metric.
 pub struct Space<'a> {
     rows: &'a [MatrixRow],
+    /// By test: whether nothing is known of it, so that its distances mean nothing.
+    pub(crate) blanks: &'a [bool],
     metric: Metric,
     /// By column: what its counts are multiplied by.
     scales: Vec<f64>,
@@ -106,13 +108,27 @@ impl<'a> Space<'a> {
         };
         let scales: Vec<_> = extents.iter().map(scale).collect();
         let largest = extents.iter().zip(&scales).map(|(extent, scale)| extent.2 as f64 * scale).collect();
-        Self { rows: &matrix.rows, metric, scales, floors: extents.iter().map(floor).collect(), largest }
+        Self {
+            rows: &matrix.rows,
+            blanks: &matrix.blanks,
+            metric,
+            scales,
+            floors: extents.iter().map(floor).collect(),
+            largest,
+        }
     }
 
     /// Tests whose counts are all 1, at the distance of the `weights` of the columns in which they differ.
     pub(crate) fn weighted(matrix: &'a Matrix, weights: Vec<f64>) -> Self {
         let floors = vec![0; weights.len()];
-        Self { rows: &matrix.rows, metric: Metric::Manhattan, floors, largest: weights.clone(), scales: weights }
+        Self {
+            rows: &matrix.rows,
+            blanks: &matrix.blanks,
+            metric: Metric::Manhattan,
+            floors,
+            largest: weights.clone(),
+            scales: weights,
+        }
     }
 
     pub fn test_count(&self) -> usize {

@@ -37,7 +37,8 @@ mod tests {
     #[test]
     fn keeps_families_of_tests_together() {
         let row = |test: u32| MatrixRow { columns: vec![test % 4, 4 + test], counts: vec![100, 1] };
-        let matrix = Matrix { rows: (0..40).map(row).collect(), types: vec![Default::default(); 44], is_sample: false };
+        let matrix =
+            Matrix { rows: (0..40).map(row).collect(), types: vec![Default::default(); 44], ..Matrix::default() };
         let mut parts = split(&Space::new(&matrix, Metric::Euclidean), (0..40).collect(), 10);
         parts.sort();
         assert_eq!(parts, [0, 1, 2, 3].map(|family| (family..40).step_by(4).collect::<Vec<_>>()));

@@ -68,9 +68,9 @@ impl Evaluation<'_> {
     /// The greedy cover, then each budget.
     pub fn coverage(&self, presence: &Presence) -> Vec<Measurement> {
         let runs = self.replicate(|generator| {
-            let mut picks = Vec::new();
-            presence.cover(&in_rounds(&self.shuffled(generator)), |pick| self.note_pick(&mut picks, pick));
-            self.tally_cover(&picks)
+            let (candidates, mut picks) = (self.shuffled(generator), Vec::new());
+            presence.cover(&in_rounds(&candidates), |pick| self.note_pick(&mut picks, pick));
+            self.tally_cover(&picks, candidates, presence.blanks())
         });
         self.measure_covers(&runs)
     }
@@ -79,7 +79,7 @@ impl Evaluation<'_> {
     pub fn coverage_once(&self, features: &Features) -> Result<Vec<Measurement>> {
         let (candidates, mut picks) = (self.shuffled(&mut generator(self.seed, 0)), Vec::new());
         features.cover(&in_rounds(&candidates), |pick| self.note_pick(&mut picks, pick))?;
-        Ok(self.measure_covers(&[self.tally_cover(&picks)]))
+        Ok(self.measure_covers(&[self.tally_cover(&picks, candidates, features.blanks())]))
     }
 
     /// One test per cluster, and then failure pursuit from those same tests.
@@ -160,10 +160,15 @@ impl Evaluation<'_> {
         self.budgets().map(|budget| self.defects.tally(&order[..budget])).to_vec()
     }
 
-    fn tally_cover(&self, picks: &[Pick]) -> Vec<Tally> {
-        let order: Vec<_> = picks.iter().map(|pick| pick.test).collect();
-        let cover = &order[..picks.partition_point(|pick| pick.round == 1)];
-        [vec![self.defects.tally(cover)], self.tally_budgets(&order)].concat()
+    /// As in a selection, the blank tests end the first round.
+    fn tally_cover(&self, picks: &[Pick], mut candidates: Vec<usize>, blanks: &[bool]) -> Vec<Tally> {
+        let (first, later) = picks.split_at(picks.partition_point(|pick| pick.round == 1));
+        let mut order: Vec<_> = first.iter().map(|pick| pick.test).collect();
+        candidates.retain(|&test| blanks[test] && !order.contains(&test));
+        order.extend(candidates);
+        let cover = self.defects.tally(&order);
+        order.extend(later.iter().map(|pick| pick.test).filter(|&test| !blanks[test]));
+        [vec![cover], self.tally_budgets(&order)].concat()
     }
 
     fn measure_covers(&self, runs: &[Vec<Tally>]) -> Vec<Measurement> {

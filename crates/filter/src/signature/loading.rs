@@ -3,7 +3,7 @@
 use super::decisions::{self, ClassDecisions};
 use super::{Arm, Signature, Signatures};
 use anyhow::Result;
-use difa_features::Source;
+use difa_features::{Source, is_blank};
 use difa_model::{Checksum, ClassInfo, Place, Profile, ProfileType, ProfileTypes};
 use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
@@ -26,7 +26,7 @@ impl Signatures {
         for start in (0..total).step_by(BATCH_TESTS) {
             let batch = (start..total.min(start + BATCH_TESTS)).into_par_iter();
             for profile in batch.map(|test| source.profile(test, types)).collect::<Result<Vec<_>>>()? {
-                tests.push(numbering.signature(&profile, &class)?);
+                tests.push(Signature { is_blank: is_blank(&profile, types), ..numbering.signature(&profile, &class)? });
             }
             source.progress("Reading signatures", tests.len() as u64, total as u64);
         }
@@ -67,7 +67,7 @@ impl Numbering {
         let pairs = profile.dup.iter().filter_map(|row| Some([statement(row.from)?, statement(row.to)?]));
         let (blocks, pairs) = (set(&mut self.blocks, blocks), set(&mut self.pairs, pairs));
         let (arms, factors) = self.arms(profile, &methods, class)?.into_iter().unzip();
-        Ok(Signature { blocks, pairs, arms, factors })
+        Ok(Signature { blocks, pairs, arms, factors, ..Signature::default() })
     }
 
     fn arms(

@@ -19,6 +19,7 @@ pub struct Signatures {
 
 #[derive(Default)]
 struct Signature {
+    is_blank: bool,
     blocks: FixedBitSet,
     pairs: FixedBitSet,
     /// The arms of the decisions that the test ran, ascending.
@@ -83,17 +84,21 @@ pub struct Grouping {
     pub max_divergence: f64,
 }
 
-/// M1 to M4 of two tests.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Comparison(pub [f64; 4]);
+pub struct Comparison {
+    /// M1 to M4.
+    pub measures: [f64; 4],
+    /// A blank test is equivalent to none, whatever the weights.
+    has_blank: bool,
+}
 
 impl Comparison {
     pub fn equivalence(self, weights: Weights) -> f64 {
-        weights.equivalence([self.0[0], self.0[2]])
+        if self.has_blank { 0.0 } else { weights.equivalence([self.measures[0], self.measures[2]]) }
     }
 
     pub fn divergence(self, weights: Weights) -> f64 {
-        weights.divergence([self.0[1], self.0[3]])
+        weights.divergence([self.measures[1], self.measures[3]])
     }
 
     /// The equivalence that is missing, plus the divergence.
@@ -105,10 +110,16 @@ impl Comparison {
 impl Signatures {
     pub fn compare(&self, a: usize, b: usize) -> Comparison {
         let ([m1, m3], [m2, m4]) = (self.overlaps(a, b), self.spreads(a, b));
-        Comparison([m1, m2, m3, m4])
+        let has_blank = self.is_blank(a) || self.is_blank(b);
+        Comparison { measures: if has_blank { [0.0; 4] } else { [m1, m2, m3, m4] }, has_blank }
     }
 
-    /// Each test, in order, joins the first group with all of whose tests it may be grouped.
+    /// See [`difa_features::is_blank`].
+    pub fn is_blank(&self, test: usize) -> bool {
+        self.tests[test].is_blank
+    }
+
+    /// Each test, in order, joins the first group with all of whose tests it may be grouped. A blank test stays alone.
     pub fn groups(&self, grouping: &Grouping) -> Vec<Vec<usize>> {
         let Grouping { weights, min_equivalence, max_divergence } = *grouping;
         let may_join = |a: usize, b: usize| {
@@ -120,7 +131,8 @@ impl Signatures {
         let mut buckets = FxHashMap::<_, Vec<usize>>::default();
         for (test, signature) in self.tests.iter().enumerate() {
             let key = |measure: usize, set| (needs_same_sets && weights.0[measure] != 0.0).then_some(set);
-            buckets.entry((key(0, &signature.blocks), key(2, &signature.pairs))).or_default().push(test);
+            let alone = signature.is_blank.then_some(test);
+            buckets.entry((alone, key(0, &signature.blocks), key(2, &signature.pairs))).or_default().push(test);
         }
         let first_fit = |tests: Vec<usize>| {
             let mut groups: Vec<Vec<usize>> = Vec::new();

@@ -56,18 +56,21 @@ fn a_switch_weighs_as_one_conditional_with_the_mean_spread_of_its_targets() {
     let expected = [0.5, (8.0 / 225.0 + 7.0 / 12.0 + 2.0) / 3.0, 1.0, (0.5 + 1.5) / 2.0];
     let comparison = signatures.compare(0, 1);
     assert!(
-        comparison.0.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-12),
+        comparison.measures.iter().zip(expected).all(|(found, expected)| (found - expected).abs() < 1e-12),
         "{comparison:?}"
     );
     assert_eq!(signatures.compare(1, 0), comparison);
     let weights = Weights([3.0, 0.0, 1.0, 0.5]);
     assert_eq!(comparison.equivalence(weights), (3.0 * 0.5 + 1.0) / 2.0);
-    assert_eq!(comparison.divergence(weights), 0.5 * comparison.0[3]);
+    assert_eq!(comparison.divergence(weights), 0.5 * comparison.measures[3]);
 }
 
 #[test]
 fn test_code_makes_no_difference() {
-    assert_eq!(load(vec![run([3, 1, 0], 6, true), run([0, 1, 1], 7, true)]).compare(0, 1).0, [1.0, 0.0, 1.0, 0.0]);
+    assert_eq!(
+        load(vec![run([3, 1, 0], 6, true), run([0, 1, 1], 7, true)]).compare(0, 1).measures,
+        [1.0, 0.0, 1.0, 0.0]
+    );
 }
 
 #[test]
@@ -76,8 +79,9 @@ fn every_pair_in_a_group_meets_the_thresholds_and_no_test_could_have_joined_an_e
     for (seed, min_equivalence) in (0..30).zip([1.0, 0.6, 0.3].into_iter().cycle()) {
         let signatures = load(profiles(&generate(seed, 40, 6, 0.9)));
         let groups = signatures.groups(&Grouping { weights, min_equivalence, max_divergence: 0.0 });
-        let fits =
-            |test, group: &[usize]| group.iter().all(|&other| signatures.compare(test, other).0[0] >= min_equivalence);
+        let fits = |test, group: &[usize]| {
+            group.iter().all(|&other| signatures.compare(test, other).measures[0] >= min_equivalence)
+        };
         assert_eq!(groups.concat().len(), 40);
         for (index, group) in groups.iter().enumerate() {
             assert!(group.iter().all(|&test| fits(test, group)), "seed {seed}");
