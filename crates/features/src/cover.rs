@@ -5,14 +5,14 @@
 
 use crate::bits::{Bits, Row};
 use crate::columns::{Columns, is_sampled};
-use crate::greedy::{Picks, Round, Rows};
+use crate::greedy::{CoverState, Round, Rows};
 use crate::{Features, Greedy, Pick};
 use anyhow::Result;
 
 /// A sample gets this part of the memory, since more would hardly change its picks.
 const SAMPLE_PART: f64 = 0.25;
 /// A sample is drawn anew once its rows have shrunk this many times.
-const WORN_OUT: u64 = 64;
+const SHRINKAGE_BEFORE_NEW_SAMPLE: u64 = 64;
 
 /// Returns how many picks a sample decided.
 pub fn cover(
@@ -21,7 +21,7 @@ pub fn cover(
     max_bytes: u64,
     keep_going: impl FnMut(Pick) -> bool,
 ) -> Result<usize> {
-    let (all, mut picks) = (&features.columns, Picks::new(greedy, features.index.source.test_count(), keep_going));
+    let (all, mut picks) = (&features.columns, CoverState::new(greedy, features.index.source.test_count(), keep_going));
     let mut uncovered = Bits::full(all.width());
     features.take_all(greedy.given, &mut uncovered)?;
     let mut sampled_picks = 0;
@@ -45,7 +45,7 @@ fn cover_round(
     features: &Features,
     greedy: &Greedy,
     max_bytes: u64,
-    picks: &mut Picks<impl FnMut(Pick) -> bool>,
+    picks: &mut CoverState<impl FnMut(Pick) -> bool>,
     mut uncovered: Bits,
 ) -> Result<usize> {
     let mut sampled_picks = 0;
@@ -71,7 +71,7 @@ fn pick_by_sample(
     features: &Features,
     greedy: &Greedy,
     share: f64,
-    picks: &mut Picks<impl FnMut(Pick) -> bool>,
+    picks: &mut CoverState<impl FnMut(Pick) -> bool>,
     uncovered: &mut Bits,
 ) -> Result<usize> {
     let (sample, _) = features.columns.subset(|column| uncovered.contains(column) && is_sampled(column, share));
@@ -79,7 +79,8 @@ fn pick_by_sample(
     let mut round = Round::new(&rows, Bits::full(rows.width), picks.left(), greedy);
     let first_bytes = round.uncovered_bytes();
     // Half of the memory, which leaves room for the error of the estimate.
-    let enough = ((first_bytes as f64 * share / SAMPLE_PART / 2.0) as u64).max(first_bytes / WORN_OUT);
+    let enough =
+        ((first_bytes as f64 * share / SAMPLE_PART / 2.0) as u64).max(first_bytes / SHRINKAGE_BEFORE_NEW_SAMPLE);
     let (mut picked, mut next_check) = (0usize, 1);
     while let Some((test, _)) = round.next() {
         picked += 1;

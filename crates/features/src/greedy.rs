@@ -32,7 +32,7 @@ pub struct Pick {
 }
 
 /// The state of a cover between its picks.
-pub(crate) struct Picks<'a, F> {
+pub(crate) struct CoverState<'a, F> {
     greedy: &'a Greedy<'a>,
     keep_going: F,
     is_taken: Vec<bool>,
@@ -41,7 +41,7 @@ pub(crate) struct Picks<'a, F> {
     is_stopped: bool,
 }
 
-impl<'a, F: FnMut(Pick) -> bool> Picks<'a, F> {
+impl<'a, F: FnMut(Pick) -> bool> CoverState<'a, F> {
     pub fn new(greedy: &'a Greedy, test_count: usize, keep_going: F) -> Self {
         let mut is_taken = vec![false; test_count];
         greedy.given.iter().for_each(|&test| is_taken[test] = true);

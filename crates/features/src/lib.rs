@@ -41,7 +41,7 @@ const SUMS_BYTES: u64 = 3 << 30;
 /// For the presence rows of a cover.
 const COVER_BYTES: u64 = 1 << 30;
 /// How many tests are read to estimate the size of all.
-const PILOT_TESTS: usize = 64;
+const SIZING_TESTS: usize = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TypeCount {
@@ -161,7 +161,7 @@ impl<'a> Features<'a> {
         if size(columns.width() as u64) * tests.len() as u64 <= limit {
             return Ok(1.0);
         }
-        let pilot: Vec<_> = tests.iter().copied().step_by(tests.len().div_ceil(PILOT_TESTS)).collect();
+        let pilot: Vec<_> = tests.iter().copied().step_by(tests.len().div_ceil(SIZING_TESTS)).collect();
         let sizes = self.index.map_tests("Sizing", &pilot, |test| Ok(size(columns.row(&self.index, test)?.len())))?;
         let total = sizes.iter().sum::<u64>() as f64 * tests.len() as f64 / pilot.len() as f64;
         Ok((limit as f64 / total).min(1.0))

@@ -32,13 +32,13 @@ pub fn merge(source: &dyn Source, types: ProfileTypes, sums_bytes: u64) -> Resul
     }
     index.set_plain_columns(plain_columns, merged.types.len());
     let mut columns = Columns::of_plain(merged.types.len(), |_| true);
-    let pairs = match source.recall(types).filter(|pairs| pairs.numbering == numbering(&index)) {
+    let pairs = match source.cached_merge(types).filter(|pairs| pairs.numbering == numbering(&index)) {
         Some(pairs) => pairs,
         None => {
             let start = Instant::now();
             let pairs = merge_pairs(&index, merged, features, sums_bytes)?;
             if !index.factored.is_empty() {
-                source.remember(types, &pairs, start.elapsed());
+                source.cache_merge(types, &pairs, start.elapsed());
             }
             pairs
         }

@@ -1,6 +1,6 @@
 use crate::bits::{Bits, Row};
 use crate::fingerprint::{Fingerprint, WordSums};
-use crate::greedy::{Picks, Rows};
+use crate::greedy::{CoverState, Rows};
 use crate::{Greedy, Matrix, Pick};
 use difa_model::ProfileTypes;
 use rayon::prelude::*;
@@ -21,7 +21,7 @@ pub struct Presence {
     blanks: Vec<bool>,
 }
 
-struct Folded {
+struct FoldedColumn {
     first_column: u32,
     weight: u32,
     types: ProfileTypes,
@@ -39,7 +39,7 @@ impl Presence {
         for ((column, &types), pattern) in (0..).zip(types).zip(patterns(&rows, types.len())) {
             let frequency = (pattern.0[0] % (1 << FREQUENCY_BITS)) as u32;
             let folded =
-                by_pattern.entry(pattern).or_insert(Folded { first_column: column, weight: 0, types, frequency });
+                by_pattern.entry(pattern).or_insert(FoldedColumn { first_column: column, weight: 0, types, frequency });
             (folded.weight, folded.types) = (folded.weight + 1, folded.types.union(types));
         }
         let mut folded: Vec<_> = by_pattern.into_values().collect();
@@ -110,7 +110,7 @@ impl Presence {
         for &test in greedy.given {
             uncovered.take(&self.rows.by_test[test]);
         }
-        Picks::new(greedy, self.test_count(), keep_going).finish(&self.rows, uncovered);
+        CoverState::new(greedy, self.test_count(), keep_going).finish(&self.rows, uncovered);
     }
 
     /// How many merged features each of `tests` adds to those before it.

@@ -17,13 +17,13 @@ pub trait Source: Sync {
         Ok(if kind == ProfileType::Ifp { profile.ifp } else { profile.slicep })
     }
 
-    /// What [`Self::remember`] was given for these very recordings and types, if it was kept.
-    fn recall(&self, _types: ProfileTypes) -> Option<MergedPairs> {
+    /// What [`Self::cache_merge`] was given for these very recordings and types, if it was kept.
+    fn cached_merge(&self, _types: ProfileTypes) -> Option<MergedPairs> {
         None
     }
 
     /// May keep the costly part of a merge for next time.
-    fn remember(&self, _types: ProfileTypes, _pairs: &MergedPairs, _took: Duration) {}
+    fn cache_merge(&self, _types: ProfileTypes, _pairs: &MergedPairs, _took: Duration) {}
 
     /// Hears that `done` of the `total` steps of some long work are finished. The last call has `done == total`.
     fn progress(&self, _work: &'static str, _done: u64, _total: u64) {}

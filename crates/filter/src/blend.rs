@@ -4,7 +4,7 @@
 //! the same in all. The first picks are greedy, and halve the worth of what they cover rather than using it up, because
 //! one test of a feature often misses its defect. Later picks are each the test farthest from all before it.
 
-use crate::{Condensed, Reason, Space, generator};
+use crate::{MetricSpace, PairDistances, Reason, generator};
 use difa_features::{Matrix, MatrixRow, Presence};
 use difa_model::ProfileType;
 use rand::Rng;
@@ -24,7 +24,7 @@ pub struct Blend {
     worth: Vec<f64>,
     is_approximate: bool,
     /// The suite's tests with their distances. Tests in different parts count as far apart.
-    parts: Vec<(Vec<usize>, Condensed)>,
+    parts: Vec<(Vec<usize>, PairDistances)>,
     /// By test: its part, and its position there.
     places: Vec<(usize, usize)>,
 }
@@ -32,15 +32,15 @@ pub struct Blend {
 impl Blend {
     pub fn new(presence: &Presence) -> Self {
         let mut worth = worth(presence);
-        let is_thinned = thin(&mut worth, presence.frequencies());
+        let is_sampled = sample_columns(&mut worth, presence.frequencies());
         let row = |test| {
             let columns: Vec<_> = presence.row(test).filter(|&column| worth[column as usize] > 0.0).collect();
             MatrixRow { counts: vec![1; columns.len()], columns }
         };
         let rows = (0..presence.test_count()).into_par_iter().map(row).collect();
         let (types, blanks) = (presence.types().to_vec(), presence.blanks().to_vec());
-        let matrix = Matrix { rows, types, blanks, is_sample: presence.is_sample() || is_thinned };
-        let space = Space::weighted(&matrix, worth.clone());
+        let matrix = Matrix { rows, types, blanks, is_sample: presence.is_sample() || is_sampled };
+        let space = MetricSpace::weighted(&matrix, worth.clone());
         let parts: Vec<_> = space.parts().into_iter().map(|tests| (tests.clone(), space.distances(&tests))).collect();
         let mut places = vec![(0, 0); presence.test_count()];
         for (part, (tests, _)) in parts.iter().enumerate() {
@@ -55,8 +55,8 @@ impl Blend {
     }
 
     /// Starts an order of `candidates`, of which the earlier wins a tie. Scores are per unit of `costs`, by test.
-    pub(crate) fn order<'a>(&'a self, candidates: Vec<usize>, settled: &[usize], costs: &'a [f64]) -> Order<'a> {
-        let mut order = Order {
+    pub(crate) fn order<'a>(&'a self, candidates: Vec<usize>, settled: &[usize], costs: &'a [f64]) -> BlendOrder<'a> {
+        let mut order = BlendOrder {
             blend: self,
             costs,
             worth: self.worth.clone(),
@@ -70,16 +70,16 @@ impl Blend {
     }
 
     /// The sets of two or more tests that blend cannot tell apart.
-    pub(crate) fn twins(&self) -> Vec<Vec<usize>> {
+    pub(crate) fn identical_tests(&self) -> Vec<Vec<usize>> {
         let mut by_row = FxHashMap::<_, Vec<_>>::default();
         self.matrix.rows.iter().enumerate().for_each(|(test, row)| by_row.entry(&row.columns).or_default().push(test));
-        let mut twins: Vec<_> = by_row.into_values().filter(|tests| tests.len() > 1).collect();
-        twins.sort_unstable();
-        twins
+        let mut identical_tests: Vec<_> = by_row.into_values().filter(|tests| tests.len() > 1).collect();
+        identical_tests.sort_unstable();
+        identical_tests
     }
 }
 
-pub(crate) struct Order<'a> {
+pub(crate) struct BlendOrder<'a> {
     blend: &'a Blend,
     costs: &'a [f64],
     candidates: Vec<usize>,
@@ -91,7 +91,7 @@ pub(crate) struct Order<'a> {
     bounds: BinaryHeap<(u64, Reverse<usize>)>,
 }
 
-impl Order<'_> {
+impl BlendOrder<'_> {
     /// Takes the best test that `fits`. One that does not is dropped for good.
     pub fn next(&mut self, fits: impl Fn(usize) -> bool) -> Option<(usize, Reason)> {
         loop {
@@ -157,7 +157,7 @@ fn worth(presence: &Presence) -> Vec<f64> {
 
 /// Keeps each column with a chance in proportion to its worth per cell, and raises its worth to make up for the rest.
 /// Says whether there were too many cells to keep them all.
-fn thin(worth: &mut [f64], frequencies: &[u32]) -> bool {
+fn sample_columns(worth: &mut [f64], frequencies: &[u32]) -> bool {
     let cells = |rate: f64| -> f64 {
         worth.iter().zip(frequencies).map(|(worth, &frequency)| (rate * worth).min(frequency.into())).sum()
     };

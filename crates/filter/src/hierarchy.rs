@@ -1,6 +1,6 @@
 //! Agglomerative clustering, and each test's nearest neighbours from the same distances.
 
-use crate::{Condensed, Space};
+use crate::{MetricSpace, PairDistances};
 use petgraph::unionfind::UnionFind;
 use std::str::FromStr;
 
@@ -53,16 +53,16 @@ pub struct Hierarchy {
 impl Hierarchy {
     /// Clusters the suite, and notes that many `neighbours` of each test. The parts of a suite that is too large are
     /// clustered apart, and joined last.
-    pub fn build(space: &Space, linkage: Linkage, neighbours: usize) -> Self {
-        Self::build_showing(space, linkage, neighbours, |_, _| {})
+    pub fn build(space: &MetricSpace, linkage: Linkage, neighbours: usize) -> Self {
+        Self::build_and_inspect(space, linkage, neighbours, |_, _| {})
     }
 
     /// Shows each part's tests and distances to `inspect`, before clustering uses them up.
-    pub(crate) fn build_showing(
-        space: &Space,
+    pub(crate) fn build_and_inspect(
+        space: &MetricSpace,
         linkage: Linkage,
         neighbours: usize,
-        mut inspect: impl FnMut(&[usize], &Condensed),
+        mut inspect: impl FnMut(&[usize], &PairDistances),
     ) -> Self {
         let blanks = (0..space.test_count()).filter(|&test| space.blanks[test]).collect();
         let mut hierarchy = Self { blanks, merges: Vec::new(), neighbours: vec![Vec::new(); space.test_count()] };
@@ -122,7 +122,7 @@ impl Hierarchy {
         &self.neighbours[test]
     }
 
-    fn note_neighbours(&mut self, tests: &[usize], distances: &Condensed, wanted: usize) {
+    fn note_neighbours(&mut self, tests: &[usize], distances: &PairDistances, wanted: usize) {
         // By position: what a test must beat to be among the nearest so far.
         let mut to_beat = vec![f64::INFINITY; tests.len()];
         for a in 0..tests.len() {

@@ -19,7 +19,7 @@ mod signature;
 
 pub use blend::Blend;
 pub use budget::Budget;
-pub use distance::{Condensed, MAX_EXACT_TESTS, Metric, Space};
+pub use distance::{MAX_EXACT_TESTS, Metric, MetricSpace, PairDistances};
 pub use evaluation::{Defects, Estimate, Evaluation, Measurement, Technique};
 pub use exact::SmallestCover;
 pub use hierarchy::{Hierarchy, Linkage};

@@ -1,7 +1,7 @@
 //! What a reader sees of a suite's distances: clusters, neighbours, stand-ins and a map.
 
 use crate::scaling::positions;
-use crate::{Hierarchy, Linkage, Space};
+use crate::{Hierarchy, Linkage, MetricSpace};
 
 /// How many tests are on the map of a suite that is too large for exact distances.
 const MAPPED_SAMPLE: usize = 5_000;
@@ -16,11 +16,11 @@ pub struct Overview {
 
 impl Overview {
     /// `is_kept` is by test.
-    pub fn build(space: &Space, linkage: Linkage, neighbours: usize, is_kept: &[bool]) -> Self {
+    pub fn build(space: &MetricSpace, linkage: Linkage, neighbours: usize, is_kept: &[bool]) -> Self {
         let count = space.test_count();
         let known: Vec<_> = (0..count).filter(|&test| !space.blanks[test]).collect();
         let (mut stand_ins, mut mapped) = (vec![None; count], None);
-        let hierarchy = Hierarchy::build_showing(space, linkage, neighbours, |tests, distances| {
+        let hierarchy = Hierarchy::build_and_inspect(space, linkage, neighbours, |tests, distances| {
             let kept: Vec<_> = (0..tests.len()).filter(|&at| is_kept[tests[at]]).collect();
             for (at, &test) in tests.iter().enumerate().filter(|&(_, &test)| !is_kept[test]) {
                 let nearest =

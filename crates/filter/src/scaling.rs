@@ -3,7 +3,7 @@
 //! The axes are the two leading eigenvectors of the doubly centred squared distances. Power iteration finds them in
 //! n² steps a round, where a full decomposition takes n³.
 
-use crate::{Condensed, generator};
+use crate::{PairDistances, generator};
 use rand::Rng;
 
 const MAX_ROUNDS: usize = 100;
@@ -13,7 +13,7 @@ const TOLERANCE: f64 = 1e-5;
 const NEGLIGIBLE: f64 = 1e-9;
 
 /// A point for each item, such that distances in the plane are as near as can be to the given ones.
-pub fn positions(distances: &Condensed) -> Vec<[f64; 2]> {
+pub fn positions(distances: &PairDistances) -> Vec<[f64; 2]> {
     let mut random = generator(0, 0);
     let mut axes: Vec<[f64; 2]> = (0..distances.items()).map(|_| random.random()).collect();
     let mut eigenvalues = [0.0; 2];
@@ -30,7 +30,7 @@ pub fn positions(distances: &Condensed) -> Vec<[f64; 2]> {
 }
 
 /// By -J·D²·J / 2, where J centres.
-fn multiply(distances: &Condensed, mut vectors: Vec<[f64; 2]>) -> Vec<[f64; 2]> {
+fn multiply(distances: &PairDistances, mut vectors: Vec<[f64; 2]>) -> Vec<[f64; 2]> {
     centre(&mut vectors);
     let mut products = vec![[0.0; 2]; vectors.len()];
     for a in 0..vectors.len() {

@@ -77,6 +77,6 @@ fn is_hidden(entry: &DirEntry) -> bool {
 }
 
 /// Whether `path` is `tail`, or ends with a slash and `tail`.
-pub fn has_tail(path: &str, tail: &str) -> bool {
+pub fn ends_with_path(path: &str, tail: &str) -> bool {
     path.strip_suffix(tail).is_some_and(|head| head.is_empty() || head.ends_with('/'))
 }

@@ -18,7 +18,7 @@ mod sources;
 pub use affected::{Affected, Build, Recording, affected};
 pub use compiled::classes_in;
 pub use flows::{FlowQuery, Flows};
-pub use lines::Lines;
+pub use lines::StatementLines;
 pub use location::{Location, source_path};
 pub use slice::{Direction, SliceStatement, slice};
 pub use slice_start::slice_start;

@@ -5,14 +5,14 @@ use anyhow::Result;
 use difa_model::{Checksum, ClassInfo, Names, Place};
 use rayon::prelude::*;
 
-pub struct Lines<'a> {
+pub struct StatementLines<'a> {
     names: &'a Names,
     /// As `names.classes`.
     classes: Vec<ClassInfo>,
     files: Vec<String>,
 }
 
-impl<'a> Lines<'a> {
+impl<'a> StatementLines<'a> {
     pub fn read(names: &'a Names, class: impl Fn(Checksum) -> Result<ClassInfo> + Sync) -> Result<Self> {
         let classes = names.classes.par_iter().map(|it| class(it.checksum)).collect::<Result<Vec<_>>>()?;
         Ok(Self { names, files: classes.iter().map(source_path).collect(), classes })

@@ -1,6 +1,6 @@
 //! Source lines as users name them.
 
-use crate::files::has_tail;
+use crate::files::ends_with_path;
 use difa_model::ClassInfo;
 use std::str::FromStr;
 
@@ -42,9 +42,9 @@ impl Location {
     pub fn files_among<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
         let fit = |typed: &str, path: &str| {
             let class = path.rsplit_once('.').map_or(path, |(stem, _)| stem);
-            let is_named = has_tail(path, typed) || has_tail(class, &typed.replace('.', "/"));
+            let is_named = ends_with_path(path, typed) || ends_with_path(class, &typed.replace('.', "/"));
             // A path from the project's root holds the package, and the longest package is the true one.
-            if has_tail(typed, path) && typed.contains('/') { Some(path.len()) } else { is_named.then_some(0) }
+            if ends_with_path(typed, path) && typed.contains('/') { Some(path.len()) } else { is_named.then_some(0) }
         };
         let rank = |path: &str| {
             let in_any_case = || Some((false, fit(&self.file.to_lowercase(), &path.to_lowercase())?));

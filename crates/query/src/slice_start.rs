@@ -1,7 +1,7 @@
 //! Where a slice starts, and what to tell someone who asks for a line that has none.
 
 use crate::slice::has_action;
-use crate::{Direction, Lines, Location, source_path};
+use crate::{Direction, Location, StatementLines, source_path};
 use anyhow::{Result, bail};
 use difa_model::{Checksum, Place, Profile, ProfileTypes, Statement, counted, one_line};
 use difa_store::{Store, StoredTest};
@@ -16,7 +16,7 @@ pub fn slice_start(
     store: &Store,
     test: &str,
     profile: &Profile,
-    lines: &Lines,
+    lines: &StatementLines,
     location: &Location,
     direction: Direction,
 ) -> Result<Vec<u32>> {
@@ -40,7 +40,7 @@ fn explain_missing_line(
     store: &Store,
     test: &str,
     location: &Location,
-    lines: &Lines,
+    lines: &StatementLines,
     usable: BTreeSet<u16>,
 ) -> Result<String> {
     let (name, line) = (one_line(test), location.line);

@@ -19,14 +19,14 @@ pub struct SoleCode {
 }
 
 /// The one test that reached something, with the build that it ran; `None` once a second has.
-type Visitor = Option<(usize, Checksum)>;
+type SoleTest = Option<(usize, Checksum)>;
 
 /// By block offset, where `None` is the method as a whole.
-type Visitors = FxHashMap<Option<u16>, Visitor>;
+type SoleTests = FxHashMap<Option<u16>, SoleTest>;
 
 /// By test: the methods with blocks that no other test entered, or that no other test ran at all. Leaves out test code.
 pub fn sole_code(suite: &dyn Source, class: impl Fn(Checksum) -> Result<ClassInfo>) -> Result<Vec<Vec<SoleCode>>> {
-    let methods = Mutex::new(FxHashMap::<(String, String), Visitors>::default());
+    let methods = Mutex::new(FxHashMap::<(String, String), SoleTests>::default());
     (0..suite.test_count()).into_par_iter().try_for_each(|test| {
         let names = suite.profile(test, ProfileTypes::NONE)?.names;
         let mut offsets = vec![vec![None]; names.methods.len()];

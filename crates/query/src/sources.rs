@@ -1,6 +1,6 @@
 //! The text of source lines.
 
-use crate::files::{Files, has_tail};
+use crate::files::{Files, ends_with_path};
 use anyhow::Result;
 use difa_builds::Layout;
 use rustc_hash::FxHashMap;
@@ -47,7 +47,8 @@ impl Sources {
                 Some((root, files.names.iter().filter(|name| is_file(name)).min_by_key(|name| name.len())?.clone()))
             })
         };
-        let Some((root, name)) = find(&|name| has_tail(name, path)).or_else(|| find(&|name| has_tail(path, name)))
+        let Some((root, name)) =
+            find(&|name| ends_with_path(name, path)).or_else(|| find(&|name| ends_with_path(path, name)))
         else {
             return Ok(None);
         };

@@ -2,12 +2,12 @@
 
 #![forbid(unsafe_code)]
 
+mod assembly;
 mod curves;
 mod defects_plot;
 mod page;
 mod plot;
-mod reporter;
 
+pub use assembly::Report;
 pub use defects_plot::plot_results;
 pub use plot::Plot;
-pub use reporter::Reporter;

@@ -1,7 +1,7 @@
 use crate::Suite;
 use anyhow::Result;
 use difa_features::{Features, Matrix, Source};
-use difa_filter::{Budget, Hierarchy, Linkage, MAX_EXACT_TESTS, Metric, Space};
+use difa_filter::{Budget, Hierarchy, Linkage, MAX_EXACT_TESTS, Metric, MetricSpace};
 
 /// How many clusters there are, or tests are drawn, when the user does not say.
 pub const DEFAULT_SAMPLE: Budget = Budget::Percent(10.0);
@@ -35,7 +35,7 @@ impl Clustering {
     pub fn hierarchy(&self, suite: &Suite, features: &Features, neighbours: usize) -> Result<Hierarchy> {
         let matrix = Self::matrix(suite, features)?;
         suite.progress("Clustering", 0, 1);
-        let hierarchy = Hierarchy::build(&Space::new(&matrix, self.metric), self.linkage, neighbours);
+        let hierarchy = Hierarchy::build(&MetricSpace::new(&matrix, self.metric), self.linkage, neighbours);
         suite.progress("Clustering", 1, 1);
         Ok(hierarchy)
     }

@@ -107,11 +107,11 @@ impl Source for Suite {
         Ok(self.store.listed_factored(&self.tests[test].header, kind)?)
     }
 
-    fn recall(&self, types: ProfileTypes) -> Option<MergedPairs> {
+    fn cached_merge(&self, types: ProfileTypes) -> Option<MergedPairs> {
         self.store.cached(&types.to_string(), self.recordings_key())
     }
 
-    fn remember(&self, types: ProfileTypes, pairs: &MergedPairs, took: Duration) {
+    fn cache_merge(&self, types: ProfileTypes, pairs: &MergedPairs, took: Duration) {
         if took >= SLOW_MERGE {
             self.store.save_in_cache(&types.to_string(), self.recordings_key(), pairs);
         }

@@ -3,7 +3,6 @@ use crate::options::{ProfileOption, SourceOption, StoreOption};
 use crate::output::require_folder_of;
 use anyhow::{Context, Result, ensure};
 use difa_exchange::read_defects;
-use difa_report::Reporter;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -42,14 +41,14 @@ impl Report {
 
         let features = suite.features()?;
         let selection = plan.choose(&suite, &features)?;
-        let reporter = Reporter {
+        let report = difa_report::Report {
             suite: &suite,
             features: &features,
             plan: &plan,
             selection: &selection,
             select_command: &select_command(&self.options),
         };
-        let html = reporter.html(defects.as_ref(), &listing.damaged, &mut sources)?;
+        let html = report.html(defects.as_ref(), &listing.damaged, &mut sources)?;
         std::fs::write(&self.output, html).with_context(|| format!("cannot write {}", self.output.display()))?;
         eprintln!("{}\nOpen {} in a browser.", selection.summary(&suite, &features), self.output.display());
         Ok(ExitCode::SUCCESS)

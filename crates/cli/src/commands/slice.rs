@@ -3,7 +3,7 @@ use crate::output::{Format, FormatOption, Table};
 use crate::terminal::warn_of_gaps;
 use anyhow::Result;
 use difa_model::{DependenceKind, Names, ProfileType, Statement, counted, one_line};
-use difa_query::{Direction, Lines, Location, SliceStatement, Sources, slice, slice_start};
+use difa_query::{Direction, Location, SliceStatement, Sources, StatementLines, slice, slice_start};
 use difa_suite::require_types;
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
@@ -42,7 +42,7 @@ impl Slice {
         warn_of_gaps(&header);
         let mut sources = self.sources.open()?;
         let profile = store.profile(&test, ProfileType::Slicep.into())?;
-        let lines = Lines::read(&profile.names, |checksum| Ok(store.class(checksum)?))?;
+        let lines = StatementLines::read(&profile.names, |checksum| Ok(store.class(checksum)?))?;
         let direction = if self.forward { Direction::Forward } else { Direction::Backward };
         let start = slice_start(&store, &test, &profile, &lines, &self.location, direction)?;
         let mut members = slice(&profile, &start, direction);
@@ -66,7 +66,7 @@ impl Slice {
     }
 }
 
-fn print_text(members: &[SliceStatement], names: &Names, lines: &Lines, sources: &mut Sources) -> Result<()> {
+fn print_text(members: &[SliceStatement], names: &Names, lines: &StatementLines, sources: &mut Sources) -> Result<()> {
     let mut out = BufWriter::new(std::io::stdout().lock());
     let width = members.iter().map(|member| member.count.to_string().len()).max().unwrap_or(0);
     for equally_far in members.chunk_by(|a, b| a.distance == b.distance) {

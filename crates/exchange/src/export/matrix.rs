@@ -12,11 +12,11 @@ use std::io::{Seek, Write};
 use std::path::Path;
 
 /// How many tests are read to estimate the size of all.
-const PILOT_TESTS: usize = 8;
+const SIZING_TESTS: usize = 8;
 
 pub fn has_more_cells(suite: &Suite, limit: u64) -> Result<bool> {
     let tests = suite.tests.len();
-    let (step, mut cells) = (tests.div_ceil(PILOT_TESTS).max(1), 0);
+    let (step, mut cells) = (tests.div_ceil(SIZING_TESTS).max(1), 0);
     for test in (0..tests).step_by(step) {
         for_each_cell(suite, test, |_, _| {
             cells += step as u64;

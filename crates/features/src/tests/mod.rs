@@ -1,7 +1,7 @@
 //! Compares everything with a plain reference that expands all pairs and merges them by their printed names.
 
+mod caching;
 mod generate;
-mod recall;
 
 use crate::{Features, Greedy, Matrix, Pick, TypeCount, cover, merge};
 use difa_model::{Profile, ProfileType, ProfileTypes};

@@ -2,7 +2,7 @@
 //! and a tile of pairs stays in registers while two panels stream past. Lanes are tests, never features, so the width
 //! of the vectors does not change the order of any sum.
 
-use super::{Condensed, Term};
+use super::{PairDistances, Term};
 use difa_features::MatrixRow;
 use multiversion::multiversion;
 use rayon::prelude::*;
@@ -20,7 +20,7 @@ type Slot<T> = [T; PANEL_TESTS];
 type Tile<T> = [Slot<T>; TILE_TESTS];
 
 pub(super) fn add_counts(
-    sums: &mut Condensed,
+    sums: &mut PairDistances,
     rows: &[&MatrixRow],
     columns: &[usize],
     value: impl Fn(usize, u64) -> f64 + Sync,
@@ -32,7 +32,7 @@ pub(super) fn add_counts(
     }
 }
 
-pub(super) fn add_presence(sums: &mut Condensed, rows: &[&MatrixRow], columns: &[usize]) {
+pub(super) fn add_presence(sums: &mut PairDistances, rows: &[&MatrixRow], columns: &[usize]) {
     for block in columns.chunks(PANEL_SLOTS * 64) {
         let panels = pack(rows, block, 64, |word: &mut u64, index, _| *word |= 1 << (index % 64));
         add_block(sums, &panels, |a, first, b| differing_bits_tile(a, first, b).map(|row| row.map(|bits| bits as f64)));
@@ -68,7 +68,7 @@ fn pack<T: Copy + Default + Send>(
 }
 
 fn add_block<T: Sync>(
-    sums: &mut Condensed,
+    sums: &mut PairDistances,
     panels: &[Vec<Slot<T>>],
     tile: impl Fn(&[Slot<T>], usize, &[Slot<T>]) -> Tile<f64> + Sync,
 ) {

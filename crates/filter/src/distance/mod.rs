@@ -4,12 +4,12 @@
 //! have go through vector kernels over all pairs (`dense`), and the rest only through the pairs that share them
 //! (`sparse`). Each sum is taken in one fixed order, so the result is the same on any processor.
 
-mod condensed;
 mod dense;
+mod pairs;
 mod parts;
 mod sparse;
 
-pub use condensed::Condensed;
+pub use pairs::PairDistances;
 
 use difa_features::{Matrix, MatrixRow};
 use rayon::prelude::*;
@@ -81,7 +81,7 @@ impl Term {
 }
 
 /// A suite under a metric.
-pub struct Space<'a> {
+pub struct MetricSpace<'a> {
     rows: &'a [MatrixRow],
     /// By test: whether nothing is known of it, so that its distances mean nothing.
     pub(crate) blanks: &'a [bool],
@@ -94,7 +94,7 @@ pub struct Space<'a> {
     largest: Vec<f64>,
 }
 
-impl<'a> Space<'a> {
+impl<'a> MetricSpace<'a> {
     pub fn new(matrix: &'a Matrix, metric: Metric) -> Self {
         let mut extents = vec![(0, u64::MAX, 0); matrix.types.len()];
         for (column, count) in matrix.rows.iter().flat_map(cells) {
@@ -136,7 +136,7 @@ impl<'a> Space<'a> {
     }
 
     /// The distances among `tests`, by their positions there.
-    pub fn distances(&self, tests: &[usize]) -> Condensed {
+    pub fn distances(&self, tests: &[usize]) -> PairDistances {
         let rows: Vec<_> = tests.iter().map(|&test| &self.rows[test]).collect();
         let mut frequencies = vec![0; self.scales.len()];
         rows.iter().flat_map(|row| &row.columns).for_each(|&column| frequencies[column as usize] += 1);
@@ -167,11 +167,11 @@ impl<'a> Space<'a> {
         let origin = &self.rows[origin];
         let mut values = vec![0.0; self.scales.len()];
         self.values(origin).for_each(|(column, value)| values[column] = value);
-        let origin_alone: f64 = self.values(origin).map(|(_, value)| self.alone(value)).sum();
+        let origin_alone: f64 = self.values(origin).map(|(_, value)| self.term_if_in_one(value)).sum();
         let distance = |&test: &usize| {
             let change = |(column, value): (usize, f64)| match values[column] {
-                0.0 => self.alone(value),
-                shared => self.together(shared, value) - self.alone(shared),
+                0.0 => self.term_if_in_one(value),
+                shared => self.term_if_in_both(shared, value) - self.term_if_in_one(shared),
             };
             let row = &self.rows[test];
             self.distance_from(origin_alone + self.values(row).map(change).sum::<f64>(), origin, row)
@@ -191,13 +191,13 @@ impl<'a> Space<'a> {
 
     /// What a feature adds to the sum when only one of two tests has it.
     #[inline]
-    fn alone(&self, value: f64) -> f64 {
-        self.together(value, 0.0) + f64::from(self.metric.counts_presence())
+    fn term_if_in_one(&self, value: f64) -> f64 {
+        self.term_if_in_both(value, 0.0) + f64::from(self.metric.counts_presence())
     }
 
     /// What it adds when both have it.
     #[inline]
-    fn together(&self, a: f64, b: f64) -> f64 {
+    fn term_if_in_both(&self, a: f64, b: f64) -> f64 {
         self.metric.count_term().map_or(0.0, |term| term.of(a - b))
     }
 

@@ -1,9 +1,9 @@
 //! Splits a suite that is too large for all its distances into parts of similar tests.
 
-use super::Space;
+use super::MetricSpace;
 
 /// Halves `tests` along the line between two that are far apart, until no part has more than `most`.
-pub(super) fn split(space: &Space, tests: Vec<usize>, most: usize) -> Vec<Vec<usize>> {
+pub(super) fn split(space: &MetricSpace, tests: Vec<usize>, most: usize) -> Vec<Vec<usize>> {
     if tests.len() <= most {
         return vec![tests];
     }
@@ -39,7 +39,7 @@ mod tests {
         let row = |test: u32| MatrixRow { columns: vec![test % 4, 4 + test], counts: vec![100, 1] };
         let matrix =
             Matrix { rows: (0..40).map(row).collect(), types: vec![Default::default(); 44], ..Matrix::default() };
-        let mut parts = split(&Space::new(&matrix, Metric::Euclidean), (0..40).collect(), 10);
+        let mut parts = split(&MetricSpace::new(&matrix, Metric::Euclidean), (0..40).collect(), 10);
         parts.sort();
         assert_eq!(parts, [0, 1, 2, 3].map(|family| (family..40).step_by(4).collect::<Vec<_>>()));
     }

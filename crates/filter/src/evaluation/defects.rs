@@ -11,7 +11,7 @@ pub struct Defects {
 
 /// What one selection found.
 #[derive(Clone, Copy)]
-pub(super) struct Tally {
+pub(super) struct Findings {
     pub tests: usize,
     pub failures: usize,
     pub defects: usize,
@@ -63,11 +63,11 @@ impl Defects {
         self.revealed_by.len()
     }
 
-    pub(super) fn tally(&self, tests: &[usize]) -> Tally {
+    pub(super) fn findings(&self, tests: &[usize]) -> Findings {
         let mut revealed = FixedBitSet::with_capacity(self.count);
         tests.iter().flat_map(|&test| &self.revealed_by[test]).for_each(|&defect| revealed.insert(defect as usize));
         let failures = tests.iter().filter(|&&test| self.is_failure(test)).count();
-        Tally { tests: tests.len(), failures, defects: revealed.count_ones(..) }
+        Findings { tests: tests.len(), failures, defects: revealed.count_ones(..) }
     }
 }
 
@@ -83,7 +83,7 @@ mod tests {
             let subsets = (0..64u32).filter(|subset| subset.count_ones() == size);
             let samples: Vec<Vec<_>> =
                 subsets.map(|bits| (0..6).filter(|test| bits >> test & 1 == 1).collect()).collect();
-            let revealed: usize = samples.iter().map(|sample| defects.tally(sample).defects).sum();
+            let revealed: usize = samples.iter().map(|sample| defects.findings(sample).defects).sum();
             let expected = 100.0 * revealed as f64 / 3.0 / samples.len() as f64;
             assert!((defects.percent_revealed_at_random(size as usize) - expected).abs() < 1e-9);
         }

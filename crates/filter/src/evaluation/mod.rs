@@ -8,7 +8,7 @@ pub use statistics::Estimate;
 
 use crate::{Blend, Budget, Hierarchy, generator, next_audits};
 use anyhow::Result;
-use defects::Tally;
+use defects::Findings;
 use difa_features::{Features, Greedy, Pick, Presence};
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand_chacha::ChaCha8Rng;
@@ -61,7 +61,7 @@ pub struct Evaluation<'a> {
 
 impl Evaluation<'_> {
     pub fn random(&self) -> Vec<Measurement> {
-        let runs = self.replicate(|generator| self.tally_budgets(&self.shuffled(generator)));
+        let runs = self.replicate(|generator| self.findings_by_budget(&self.shuffled(generator)));
         self.measure(Technique::Random, PERCENTS.map(Some), &runs)
     }
 
@@ -70,7 +70,7 @@ impl Evaluation<'_> {
         let runs = self.replicate(|generator| {
             let (candidates, mut picks) = (self.shuffled(generator), Vec::new());
             presence.cover(&in_rounds(&candidates), |pick| self.note_pick(&mut picks, pick));
-            self.tally_cover(&picks, candidates, presence.blanks())
+            self.findings_of_cover(&picks, candidates, presence.blanks())
         });
         self.measure_covers(&runs)
     }
@@ -79,7 +79,7 @@ impl Evaluation<'_> {
     pub fn coverage_once(&self, features: &Features) -> Result<Vec<Measurement>> {
         let (candidates, mut picks) = (self.shuffled(&mut generator(self.seed, 0)), Vec::new());
         features.cover(&in_rounds(&candidates), |pick| self.note_pick(&mut picks, pick))?;
-        Ok(self.measure_covers(&[self.tally_cover(&picks, candidates, features.blanks())]))
+        Ok(self.measure_covers(&[self.findings_of_cover(&picks, candidates, features.blanks())]))
     }
 
     /// One test per cluster, and then failure pursuit from those same tests.
@@ -87,8 +87,8 @@ impl Evaluation<'_> {
         let cuts = self.budgets().map(|count| hierarchy.cut(count));
         let runs = self.replicate(|generator| {
             let samples = cuts.each_ref().map(|clusters| one_of_each(clusters, generator));
-            let sampled = samples.each_ref().map(|sample| self.defects.tally(sample));
-            (sampled.to_vec(), samples.map(|sample| self.defects.tally(&self.pursue(hierarchy, sample))).to_vec())
+            let sampled = samples.each_ref().map(|sample| self.defects.findings(sample));
+            (sampled.to_vec(), samples.map(|sample| self.defects.findings(&self.pursue(hierarchy, sample))).to_vec())
         });
         let (sampled, pursued): (Vec<_>, Vec<_>) = runs.into_iter().unzip();
         let measure = |technique, runs| self.measure(technique, PERCENTS.map(Some), runs);
@@ -97,7 +97,7 @@ impl Evaluation<'_> {
 
     /// One test per group.
     pub fn signature(&self, groups: &[Vec<usize>]) -> Vec<Measurement> {
-        let runs = self.replicate(|generator| vec![self.defects.tally(&one_of_each(groups, generator))]);
+        let runs = self.replicate(|generator| vec![self.defects.findings(&one_of_each(groups, generator))]);
         self.measure(Technique::Signature, [None], &runs)
     }
 
@@ -106,15 +106,15 @@ impl Evaluation<'_> {
         let costs = vec![1.0; self.defects.test_count()];
         let mut order = blend.order(self.shuffled(&mut generator(self.seed, 0)), &[], &costs);
         let picks = std::iter::from_fn(|| order.next(|_| true)).take(self.largest_budget());
-        let (picks, twins) = (picks.map(|(test, _)| test).collect::<Vec<_>>(), blend.twins());
+        let (picks, identical_tests) = (picks.map(|(test, _)| test).collect::<Vec<_>>(), blend.identical_tests());
         let runs = self.replicate(|generator| {
             let mut stand_ins: Vec<_> = (0..self.defects.test_count()).collect();
-            for tests in &twins {
+            for tests in &identical_tests {
                 let mut shuffled = tests.clone();
                 shuffled.shuffle(generator);
                 tests.iter().zip(shuffled).for_each(|(&test, stand_in)| stand_ins[test] = stand_in);
             }
-            self.tally_budgets(&picks.iter().map(|&test| stand_ins[test]).collect::<Vec<_>>())
+            self.findings_by_budget(&picks.iter().map(|&test| stand_ins[test]).collect::<Vec<_>>())
         });
         self.measure(Technique::Blend, PERCENTS.map(Some), &runs)
     }
@@ -156,47 +156,49 @@ impl Evaluation<'_> {
         pick.round == 1 || picks.len() < self.largest_budget()
     }
 
-    fn tally_budgets(&self, order: &[usize]) -> Vec<Tally> {
-        self.budgets().map(|budget| self.defects.tally(&order[..budget])).to_vec()
+    fn findings_by_budget(&self, order: &[usize]) -> Vec<Findings> {
+        self.budgets().map(|budget| self.defects.findings(&order[..budget])).to_vec()
     }
 
     /// As in a selection, the blank tests end the first round.
-    fn tally_cover(&self, picks: &[Pick], mut candidates: Vec<usize>, blanks: &[bool]) -> Vec<Tally> {
+    fn findings_of_cover(&self, picks: &[Pick], mut candidates: Vec<usize>, blanks: &[bool]) -> Vec<Findings> {
         let (first, later) = picks.split_at(picks.partition_point(|pick| pick.round == 1));
         let mut order: Vec<_> = first.iter().map(|pick| pick.test).collect();
         candidates.retain(|&test| blanks[test] && !order.contains(&test));
         order.extend(candidates);
-        let cover = self.defects.tally(&order);
+        let cover = self.defects.findings(&order);
         order.extend(later.iter().map(|pick| pick.test).filter(|&test| !blanks[test]));
-        [vec![cover], self.tally_budgets(&order)].concat()
+        [vec![cover], self.findings_by_budget(&order)].concat()
     }
 
-    fn measure_covers(&self, runs: &[Vec<Tally>]) -> Vec<Measurement> {
+    fn measure_covers(&self, runs: &[Vec<Findings>]) -> Vec<Measurement> {
         self.measure(Technique::Coverage, [None].into_iter().chain(PERCENTS.map(Some)), runs)
     }
 
-    /// Each of `runs` has a tally for each of `percents`.
+    /// Each of `runs` has findings for each of `percents`.
     fn measure(
         &self,
         technique: Technique,
         percents: impl IntoIterator<Item = Option<f64>>,
-        runs: &[Vec<Tally>],
+        runs: &[Vec<Findings>],
     ) -> Vec<Measurement> {
         let (defects, tests) = (self.defects, self.defects.test_count());
         let measurement = |(size, percent): (usize, Option<f64>)| {
-            let tallies = runs.iter().map(|run| run[size]);
-            let estimate = |count: fn(Tally) -> usize| Estimate::of(tallies.clone().map(|tally| count(tally) as f64));
-            let selected = estimate(|tally| tally.tests);
-            let at_random = tallies.clone().map(|tally| defects.percent_revealed_at_random(tally.tests));
+            let all_findings = runs.iter().map(|run| run[size]);
+            let estimate = |count: fn(Findings) -> usize| {
+                Estimate::of(all_findings.clone().map(|findings| count(findings) as f64))
+            };
+            let selected = estimate(|findings| findings.tests);
+            let at_random = all_findings.clone().map(|findings| defects.percent_revealed_at_random(findings.tests));
             Measurement {
                 technique,
                 percent,
                 replications: runs.len(),
                 selected: selected.as_percent_of(tests),
-                failures: estimate(|tally| tally.failures),
-                defects: estimate(|tally| tally.defects).as_percent_of(defects.count()),
+                failures: estimate(|findings| findings.failures),
+                defects: estimate(|findings| findings.defects).as_percent_of(defects.count()),
                 tests_per_defect: Estimate::of_ratio(
-                    tallies.clone().map(|tally| (tally.tests as f64, tally.defects as f64)),
+                    all_findings.clone().map(|findings| (findings.tests as f64, findings.defects as f64)),
                 ),
                 random_failures: selected.mean * defects.failure_count() as f64 / tests as f64,
                 random_defects: Estimate::of(at_random).mean,

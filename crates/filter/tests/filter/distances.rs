@@ -1,5 +1,5 @@
 use crate::{Counts, generate, having, matrix, tests_of};
-use difa_filter::{Budget, Hierarchy, Linkage, Metric, Selector, Space};
+use difa_filter::{Budget, Hierarchy, Linkage, Metric, MetricSpace, Selector};
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
@@ -35,7 +35,8 @@ fn distances_and_clusters_equal_scipys() {
         // Copies of features merge, and so change nothing.
         let matrix = matrix(&fixture.counts.iter().map(|row| [row, &row[..9]].concat()).collect());
         for (metric, expected) in &fixture.metrics {
-            let (space, case) = (Space::new(&matrix, metric.parse().unwrap()), format!("{}, {metric}", fixture.name));
+            let (space, case) =
+                (MetricSpace::new(&matrix, metric.parse().unwrap()), format!("{}, {metric}", fixture.name));
             let distances = space.distances(&Vec::from_iter(0..space.test_count()));
             assert_close(&distances.into_values(), &expected.distances, &case);
             for (linkage, cuts) in &expected.clusters {
@@ -58,7 +59,7 @@ fn the_blocked_kernels_agree_with_one_pair_at_a_time_across_every_block_boundary
         let matrix = matrix(&generate(tests as u64, tests, features, 1.0));
         let all = Vec::from_iter(0..tests);
         for metric in Metric::NAMES {
-            let space = Space::new(&matrix, metric.parse().unwrap());
+            let space = MetricSpace::new(&matrix, metric.parse().unwrap());
             let plain: Vec<_> = all.iter().flat_map(|&test| space.distances_from(test, &all[test + 1..])).collect();
             assert_close(&space.distances(&all).into_values(), &plain, metric);
         }
@@ -68,7 +69,7 @@ fn the_blocked_kernels_agree_with_one_pair_at_a_time_across_every_block_boundary
 #[test]
 fn neighbours_are_the_nearest_other_tests() {
     let matrix = matrix(&generate(3, 50, 12, 0.5));
-    let space = Space::new(&matrix, Metric::Manhattan);
+    let space = MetricSpace::new(&matrix, Metric::Manhattan);
     let hierarchy = Hierarchy::build(&space, Linkage::Average, 5);
     for test in 0..50 {
         let others: Vec<_> = (0..50).filter(|&other| other != test).collect();
@@ -82,7 +83,7 @@ fn neighbours_are_the_nearest_other_tests() {
 fn sampling_draws_from_every_cluster_that_no_given_test_stands_for() {
     let families = [0, 0, 0, 1, 1, 1, 2, 2, 2];
     let matrix = matrix(&having(&families.each_ref().map(std::slice::from_ref)));
-    let hierarchy = Hierarchy::build(&Space::new(&matrix, Metric::default()), Linkage::Average, 0);
+    let hierarchy = Hierarchy::build(&MetricSpace::new(&matrix, Metric::default()), Linkage::Average, 0);
     assert_eq!(hierarchy.cut(7).len(), 3, "identical tests stay together");
     let drawn = |budget, per_cluster, given: &[usize], seed| {
         let mut selector = Selector::new(&[0.0; 9], Some(Budget::Tests(budget)), seed);

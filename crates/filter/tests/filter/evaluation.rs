@@ -1,5 +1,5 @@
 use crate::{Counts, matrix, with_features};
-use difa_filter::{Blend, Defects, Evaluation, Hierarchy, Linkage, Measurement, Metric, Space, Technique};
+use difa_filter::{Blend, Defects, Evaluation, Hierarchy, Linkage, Measurement, Metric, MetricSpace, Technique};
 
 /// A hundred tests in ten families of ten identical ones.
 fn families() -> Counts {
@@ -17,7 +17,7 @@ fn one_test_per_family_finds_a_defect_as_often_as_its_family_shows_it() {
     let defects = Defects::new(100, [(0..10).collect(), (10..15).collect()]);
     let evaluation = Evaluation { defects: &defects, replications: 2000, seed: 0 };
     let presence = with_features(&families(), |features| features.presence(u64::MAX).unwrap());
-    let hierarchy = Hierarchy::build(&Space::new(&matrix(&families()), Metric::default()), Linkage::Average, 5);
+    let hierarchy = Hierarchy::build(&MetricSpace::new(&matrix(&families()), Metric::default()), Linkage::Average, 5);
     let groups = hierarchy.cut(10);
     for measured in [
         at(&evaluation.coverage(&presence), Technique::Coverage, None),
@@ -49,7 +49,7 @@ fn pursuit_follows_a_chain_of_failures_to_its_end() {
     // neighbours, pursuit from any failure walks the chain and stops at 1008; from 1008 and up it does not start.
     let counts = (0..100u64).map(|test| vec![if test < 90 { 0 } else { 911 + test }]).collect();
     let defects = Defects::new(100, (90..97).map(|test| vec![test]));
-    let hierarchy = Hierarchy::build(&Space::new(&matrix(&counts), Metric::Euclidean), Linkage::Average, 2);
+    let hierarchy = Hierarchy::build(&MetricSpace::new(&matrix(&counts), Metric::Euclidean), Linkage::Average, 2);
     let measurements = Evaluation { defects: &defects, replications: 500, seed: 0 }.clustering(&hierarchy);
     let [sampled, pursued] = [Technique::Cluster, Technique::Pursuit].map(|it| at(&measurements, it, Some(2.5)));
     let started = sampled.failures.mean;

@@ -1,9 +1,9 @@
 use crate::matrix;
-use difa_filter::{Linkage, Metric, Overview, Space};
+use difa_filter::{Linkage, Metric, MetricSpace, Overview};
 
 fn overview(counts: &[[u64; 2]], is_kept: &[bool]) -> Overview {
     let matrix = matrix(&counts.iter().map(|it| it.to_vec()).collect());
-    Overview::build(&Space::new(&matrix, Metric::Euclidean), Linkage::Average, 1, is_kept)
+    Overview::build(&MetricSpace::new(&matrix, Metric::Euclidean), Linkage::Average, 1, is_kept)
 }
 
 #[test]

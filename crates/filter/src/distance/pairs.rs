@@ -1,11 +1,11 @@
 /// A value for each pair of items: the upper triangle, row by row, as SciPy and kodama lay it out.
 #[derive(Clone, Debug)]
-pub struct Condensed {
+pub struct PairDistances {
     items: usize,
     values: Vec<f64>,
 }
 
-impl Condensed {
+impl PairDistances {
     pub(crate) fn zeros(items: usize) -> Self {
         Self { items, values: vec![0.0; items * items.saturating_sub(1) / 2] }
     }

@@ -5,7 +5,7 @@ use crate::page::{Answer, Contents, Gap, Page, SoleMethod, TestRow};
 use anyhow::Result;
 use difa_builds::Launcher;
 use difa_features::{Features, Source};
-use difa_filter::{Defects, Metric, Overview, Space};
+use difa_filter::{Defects, Metric, MetricSpace, Overview};
 use difa_query::{SoleCode, Sources, sole_code};
 use difa_store::{State, StoreError};
 use difa_suite::{Clustering, DEFAULT_SAMPLE, PURSUED_NEIGHBOURS, Selection, SelectionPlan, Suite, types_name};
@@ -16,7 +16,7 @@ use std::path::Path;
 /// Generated sources can have lines of any length.
 const MAX_LINE_CHARS: usize = 200;
 
-pub struct Reporter<'a> {
+pub struct Report<'a> {
     pub suite: &'a Suite,
     pub features: &'a Features<'a>,
     pub plan: &'a SelectionPlan,
@@ -25,7 +25,7 @@ pub struct Reporter<'a> {
     pub select_command: &'a str,
 }
 
-impl Reporter<'_> {
+impl Report<'_> {
     pub fn html(&self, defects: Option<&Defects>, damaged: &[StoreError], sources: &mut Sources) -> Result<String> {
         let (overview, is_sample) = self.overview()?;
         let signatures = self.plan.signatures.groups_if_possible(self.suite)?;
@@ -62,7 +62,7 @@ impl Reporter<'_> {
         self.chosen().chain(self.selection.given.iter().copied()).for_each(|test| is_kept[test] = true);
         let (matrix, clustering) = (Clustering::matrix(self.suite, self.features)?, &self.plan.clustering);
         self.suite.progress("Mapping", 0, 1);
-        let space = Space::new(&matrix, clustering.metric);
+        let space = MetricSpace::new(&matrix, clustering.metric);
         let overview = Overview::build(&space, clustering.linkage, PURSUED_NEIGHBOURS, &is_kept);
         self.suite.progress("Mapping", 1, 1);
         Ok((overview, matrix.is_sample))

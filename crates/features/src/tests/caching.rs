@@ -26,11 +26,11 @@ impl Source for Remembering {
         self.suite.factored(test, kind)
     }
 
-    fn recall(&self, _: ProfileTypes) -> Option<MergedPairs> {
+    fn cached_merge(&self, _: ProfileTypes) -> Option<MergedPairs> {
         postcard::from_bytes(&self.kept.lock().unwrap()).ok()
     }
 
-    fn remember(&self, _: ProfileTypes, pairs: &MergedPairs, _: Duration) {
+    fn cache_merge(&self, _: ProfileTypes, pairs: &MergedPairs, _: Duration) {
         *self.kept.lock().unwrap() = postcard::to_stdvec(pairs).unwrap();
     }
 }
