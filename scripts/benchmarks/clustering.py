@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.cluster.hierarchy import fcluster, linkage
 
+sys.path.append(str(Path(__file__).resolve().parent.parent))
 from scipy_fixtures import METRICS, distances
 
 

@@ -18,7 +18,8 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from study import DRIVERS, absolute, fetch_jar
+sys.path.append(str(Path(__file__).resolve().parent.parent / "studies"))
+from study import absolute, fetch_jar
 
 PROFILES = ["mc,mcp,bb,bbe", "basic", "full"]
 ECJ_LINES = 40_000
@@ -50,7 +51,7 @@ def document(size: int) -> str:
 
 def workloads(work: Path) -> list[Workload]:
     xerces = fetch_jar("xerces:xercesImpl:2.12.2", work)
-    driver = DRIVERS / "ParseRepeatedly.java"
+    driver = Path(__file__).with_name("ParseRepeatedly.java")
     subprocess.run(["javac", "-Xlint:all,-path", "-Werror", "-cp", xerces, "-d", work / "classes", driver], check=True)
     (work / "small.xml").write_text(document(7_000))
     (work / "large.xml").write_text(document(3_000_000))
