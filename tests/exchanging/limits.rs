@@ -48,6 +48,7 @@ fn a_pipe_is_read_once_and_an_endless_one_is_refused() {
     for (reader, start, repeated, message) in [
         ("select --given FILE", "", "a\n", "2000000 names"),
         ("import FILE", "test,feature\n", &row, "64 MiB for a pipe"),
+        ("select --given FILE", "", "\n", "3000000 lines"),
         ("import FILE", "", &numbers, "64 MiB for a pipe"),
         ("import FILE", "test,feature\n\"", &row, "a quote is not closed"),
         ("evaluate --defects FILE", "test,defect\n", &row, "64 MiB for a pipe"),

@@ -6,6 +6,7 @@ pub const MAX_FILE_BYTES: u64 = 16 << 30;
 pub const MAX_LIST_BYTES: u64 = 256 << 20;
 /// A pipe or a device: lower, as only reading up to it shows that there is no end.
 pub const MAX_STREAM_BYTES: u64 = 64 << 20;
+pub const MAX_STREAM_LINES: u64 = 3_000_000;
 /// A line, or a row whose quoted cell spans lines.
 pub const MAX_LINE_BYTES: u64 = 16 << 20;
 /// In a list or an import.

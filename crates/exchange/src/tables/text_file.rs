@@ -1,6 +1,6 @@
 //! A user's text file, read once from start to end, so that a pipe will do, and within limits.
 
-use crate::limits::{MAX_LINE_BYTES, MAX_STREAM_BYTES, size};
+use crate::limits::{MAX_LINE_BYTES, MAX_STREAM_BYTES, MAX_STREAM_LINES, size};
 use anyhow::{Context, Result, anyhow, ensure};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use std::collections::VecDeque;
@@ -121,6 +121,11 @@ impl<'a> TextFile<'a> {
         );
         (self.bytes_read, self.lines_read) = (self.bytes_read + length, place.line);
         self.require_within_limit(self.bytes_read)?;
+        let may_go_on = self.length.is_some() || place.line <= MAX_STREAM_LINES;
+        ensure!(
+            may_go_on,
+            "{place} is past the limit of {MAX_STREAM_LINES} lines for a pipe or a device: save it as a file"
+        );
         if !bytes.ends_with(b"\n") {
             bytes.push(b'\n');
         }
