@@ -1,10 +1,12 @@
 //! Dependences through library code, across threads, and over long runs.
 
 use crate::support::{Finished, Jdk, Row, Workspace, fixture};
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 /// Runs a class of `fixtures/dependences`, checks the flows that its variables' names claim, and returns its rows.
 fn check_flows(workspace: &Workspace, class: &str, arguments: &str) -> Vec<Row> {
-    workspace.difa_line(&format!("run --test t -- java -Xmx32m -cp classes {class} {arguments}")).succeeds();
+    workspace.difa_line(&format!("run --test t -- java -Xmx256m -cp classes {class} {arguments}")).succeeds();
     assert_eq!(workspace.tests(), ["t pass ok"]);
     let rows = workspace.table(&["show", "t", "--profile", "ifp,dup"]);
     let source = std::fs::read_to_string(fixture(&format!("dependences/{class}.java"))).unwrap();
@@ -36,6 +38,40 @@ fn count(rows: &[Row], from_ends: &str, to_holds: &str) -> u64 {
 fn library_models() {
     let rows = check_flows(&Workspace::with_classes("dependences"), "Models", "");
     assert_eq!(count(&rows, "java.util.AbstractList.modCount", "java.util.AbstractList.modCount"), 1);
+}
+
+#[test]
+fn a_reference_to_untraced_code_is_a_call_of_it() {
+    let workspace = Workspace::with_classes("dependences");
+    workspace.difa_line("run --test t --exclude Sinks$Library* -- java -cp classes Sinks").succeeds();
+    let flows = workspace.table(&["flows", "--from", "Sinks.*#source"]);
+    let name = |row: &Row, column: &str| row[column].split('(').next().unwrap().to_owned();
+    let is_sink = |row: &&Row| ["PrintStream", "Sinks$"].iter().any(|class| name(row, "to").contains(class));
+    let calls = flows.iter().filter(|row| !row["to"].contains('#') && !row["from"].contains("lambda")).filter(is_sink);
+    let found: BTreeSet<_> = calls.map(|row| format!("{} {}", name(row, "from"), name(row, "to"))).collect();
+    let expected = [
+        "Sinks.called java.io.PrintStream.println",
+        "Sinks.completedLater java.io.PrintStream.println",
+        "Sinks.composed java.io.PrintStream.println",
+        "Sinks.excluded Sinks$Library.write",
+        "Sinks.excluded Sinks$LibraryRegistry.put",
+        "Sinks.excluded Sinks$Log.note",
+        "Sinks.excluded java.io.PrintStream.print",
+        "Sinks.forEach java.io.PrintStream.println",
+        "Sinks.optional java.io.PrintStream.println",
+        "Sinks.stage java.io.PrintStream.println",
+        "Sinks.suppliedLater java.io.PrintStream.println",
+    ];
+    let found: Vec<_> = found.iter().filter(|flow| !flow.ends_with(".get")).collect();
+    assert_eq!(found, expected);
+}
+
+/// At a cost that grows with the square of the length, these would take over ten minutes.
+#[test]
+fn long_chains_of_views_and_stages_take_linear_time() {
+    let (workspace, start) = (Workspace::with_classes("dependences"), Instant::now());
+    check_flows(&workspace, "Chains", "100000");
+    assert!(start.elapsed() < Duration::from_secs(120));
 }
 
 #[test]

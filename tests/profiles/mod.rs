@@ -2,4 +2,5 @@
 
 mod conformance;
 mod dependences;
+mod library_models;
 mod reference;

@@ -115,16 +115,19 @@ impl<'r> Run<'r> {
         if self.program.wanted.histories() && method.kind != MethodKind::Initializer {
             if let Some(pending) = pending {
                 self.settle_untraced_call();
-                // Workers may start on a stream or a task while this thread is deep in callbacks.
-                if pending.progress == Progress::Made && matches!(self.site(pending).model, Model::Stage | Model::Task)
-                {
+                // Workers may start on a stream or a task while this thread is deep in callbacks, and a callback
+                // may read what the call's references have written.
+                let starts_work = pending.progress == Progress::Made && may_start_work(&self.site(pending).model);
+                if starts_work || self.pending().meets_references {
                     self.publish_pending_call();
                 }
+                self.take_results_of_workers();
                 let PendingCall { history, returned, .. } = *self.pending();
                 inputs.context = history;
                 inputs.shared = self.test.histories.union(history, returned);
             }
             self.find_function_inputs(pending.map(|pending| self.site(pending)), method, this, &mut inputs);
+            self.find_task_inputs(method, this, &mut inputs);
         }
         if pending.is_some_and(|pending| self.site(pending).kind == CallKind::Delegation)
             && self.is_being_constructed(index, this)
@@ -162,17 +165,14 @@ impl<'r> Run<'r> {
     /// Hands what a frame returned, or threw into untraced code, to its caller, which is now the top frame.
     #[inline]
     pub fn give_result(&mut self, entered: Entered, result: Value) {
+        if self.thread.frames.is_empty() {
+            self.give_to_batch(result);
+        }
         match entered {
             Entered::Directly => *self.register(register::RESULT) = result,
             Entered::AsCallback(contents) => {
                 if contents != 0 {
-                    let node = &mut self.test.heap.contents[contents];
-                    result
-                        .origin
-                        .statement()
-                        .into_iter()
-                        .for_each(|to| self.test.tally.tables.depend(node.value.origin, to));
-                    node.add(result, &mut self.test.histories);
+                    self.keep_result(contents, result);
                 }
                 let pending = self.thread.frames.last().and_then(|frame| frame.call);
                 if let Some(pending) = pending.filter(|pending| pending.progress == Progress::Untraced) {
@@ -210,6 +210,7 @@ impl<'r> Run<'r> {
         }
         let history = self.outcome_of_untraced_call(call);
         self.apply_model(call, history, result);
+        self.run_references(call, history, true);
         // A copy's elements carry their own histories, so the reference to it need not carry them all.
         let history = if copies { self.register(register::CALL).history } else { history };
         *self.register(register::RESULT) = Value { history, origin: Origin::new(call.statement, Role::Computed) };
@@ -218,11 +219,15 @@ impl<'r> Run<'r> {
     #[inline]
     fn outcome_of_untraced_call(&mut self, call: &Call) -> History {
         self.settle_untraced_call();
-        let PendingCall { mut history, returned, switches, .. } = *self.pending();
+        let PendingCall { mut history, returned, switches, is_awaiting, .. } = *self.pending();
         if switches != self.switches {
             let written_meanwhile = self.read_operands(call);
             self.note_origins(call);
             self.test.histories.add(&mut history, written_meanwhile);
+        }
+        if is_awaiting {
+            let results = self.close_batch(call);
+            self.test.histories.add(&mut history, results);
         }
         self.test.histories.union(history, returned)
     }
@@ -235,6 +240,7 @@ impl<'r> Run<'r> {
             Some(pending) => {
                 let call = self.site(pending);
                 let history = self.outcome_of_untraced_call(call);
+                self.run_references(call, history, true);
                 self.thread.thrown = Value { history, origin: Origin::new(call.statement, Role::Computed) };
             }
         }
@@ -251,7 +257,8 @@ impl<'r> Run<'r> {
         if self.count_call(pending, history, true) {
             self.note_origins(call);
         }
-        *self.pending() = PendingCall { progress: Progress::Untraced, history, switches: self.switches, ..pending };
+        *self.pending() =
+            PendingCall { progress: Progress::Untraced, history, switches: self.switches, ..*self.pending() };
     }
 
     #[inline]
@@ -266,6 +273,11 @@ impl<'r> Run<'r> {
             self.test.origins.iter().for_each(|&origin| self.test.tally.tables.depend(origin, call.statement));
         }
     }
+}
+
+fn may_start_work(model: &Model) -> bool {
+    use Model::*;
+    matches!(model, Stage | Task | Collects | Follows { .. } | Completes | Awaits | Parallel { .. })
 }
 
 /// What a method gets when untraced code calls it.

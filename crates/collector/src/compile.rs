@@ -146,6 +146,7 @@ impl<'p> Compiler<'p> {
             }
             match step.operation {
                 Operation::Return { size } => return failure.is_none().then_some(End::Return { has_value: size > 0 }),
+                Operation::ReturnObject { .. } => return failure.is_none().then_some(End::Return { has_value: true }),
                 Operation::Ret => {
                     self.leave();
                     return failure.is_none().then(|| End::Ret(self.block(step.block)));

@@ -1,15 +1,16 @@
 //! What untraced calls read and write, by their models.
 
+mod copies;
+mod futures;
+mod references;
+mod views;
+
 use crate::contents::ContentsId;
-use crate::heap::id_of;
 use crate::history::{History, Origin, Role, Value};
 use crate::path::{Call, Holder, register};
 use crate::run::Run;
 use crate::thread::{PendingCall, Progress};
-use difa_trace::{Model, event};
-
-/// A longer `System.arraycopy` writes the target's contents instead of a shadow for each element.
-const LONGEST_EXACT_COPY: u32 = 1 << 16;
+use difa_trace::{Effect, Model, event};
 
 impl Run<'_> {
     /// The history of an untraced call: its operands, their contents, and all that was stored in its arrays.
@@ -22,10 +23,16 @@ impl Run<'_> {
             Model::ArrayCopy => &call.arguments[..1],
             _ => &call.arguments[..],
         };
+        if call.takes_consumer {
+            self.mark_consumers(call);
+        }
         for &(_, holder) in objects.iter().filter(|(_, holder)| *holder != Holder::Nothing) {
             let object = self.object(holder);
+            let contents = self.test.heap.object(object).contents;
+            if self.test.heap.contents[contents].has_references {
+                self.pending().meets_references = true;
+            }
             let test = &mut *self.test;
-            let contents = test.heap.object(object).contents;
             if contents != 0 {
                 let read = test.heap.contents.read(contents, &mut test.histories, &mut test.origins);
                 test.histories.add(&mut history, read);
@@ -41,25 +48,46 @@ impl Run<'_> {
         history
     }
 
-    /// The contents of an operand that can be written: not null, a string or a box.
+    /// The contents of an operand that can be written: not null, nor an object that never changes.
     pub fn mutable_contents(&mut self, operand: u32) -> Option<ContentsId> {
         self.test.heap.contents_for_writing(if operand & event::FLAG == 0 { operand } else { 0 })
     }
 
-    pub fn contents_of_arguments(&mut self, arguments: &[(u32, Holder)]) -> Vec<ContentsId> {
+    fn contents_of_arguments(&mut self, arguments: &[(u32, Holder)]) -> Vec<ContentsId> {
         arguments.iter().filter_map(|&(_, holder)| self.mutable_contents(self.object(holder))).collect()
     }
 
     #[inline]
-    fn write_through(&mut self, operand: u32, value: Value) {
+    fn write_object(&mut self, operand: u32, effect: Effect, value: Value) {
         if let Some(contents) = self.mutable_contents(operand) {
-            self.test.heap.contents.write(contents, value, &mut self.test.histories);
+            self.write_contents(contents, effect, value);
         }
     }
 
-    fn write_own(&mut self, operand: u32, value: Value) {
-        if let Some(contents) = self.mutable_contents(operand) {
-            self.test.heap.contents[contents].add(value, &mut self.test.histories);
+    fn write_arguments(&mut self, arguments: &[(u32, Holder)], value: Value) {
+        arguments.iter().for_each(|&(_, holder)| self.write_object(self.object(holder), Effect::Through, value));
+    }
+
+    #[inline]
+    fn write_contents(&mut self, id: ContentsId, effect: Effect, value: Value) {
+        let (contents, histories) = (&mut self.test.heap.contents, &mut self.test.histories);
+        match effect {
+            Effect::Nothing => {}
+            Effect::Through => contents.write(id, value, histories),
+            Effect::Own => {
+                contents.add(id, value, histories);
+                if contents[id].moves != 0 {
+                    contents.add(contents[id].moves, value, histories);
+                }
+            }
+            Effect::Behind => {
+                for link in 0..contents[id].backing().len() {
+                    contents.write(contents[id].backing()[link], value, histories);
+                }
+            }
+            Effect::Completion => {
+                [id, contents.completions()].into_iter().for_each(|id| contents.add(id, value, histories));
+            }
         }
     }
 
@@ -78,115 +106,65 @@ impl Run<'_> {
             Some(&(_, holder)) => self.object(holder),
             None => 0,
         };
-        let write_others =
-            |run: &mut Self| others.iter().for_each(|&(_, holder)| run.write_through(run.object(holder), value));
         match call.model {
-            Model::Query | Model::ReadsFields => {}
+            Model::Query | Model::ReadsFields | Model::Awaits | Model::Parallel { writes_first: false } => {}
             Model::Default => {
-                self.write_through(receiver, value);
-                write_others(self);
+                self.write_object(receiver, Effect::Through, value);
+                self.write_arguments(others, value);
+                self.keep_references(if receivers.is_empty() { result } else { receiver }, call);
             }
-            Model::Writes(0) if !receivers.is_empty() => self.write_through(receiver, value),
-            Model::Writes(position) => {
-                let written = call.arguments.get(usize::from(position));
-                written.into_iter().for_each(|&(_, holder)| self.write_through(self.object(holder), value));
-            }
-            Model::Advances => self.write_own(receiver, value),
-            Model::ReadsInto => {
-                // Queries of immutable values share this model, and a value that is shared must not gather history.
-                if !self.test.heap.contents[self.test.heap.object(receiver).contents].backing.is_empty() {
-                    self.write_own(receiver, value);
+            Model::Writes(0) | Model::Reorders if call.kind.initialises() => {
+                self.write_object(receiver, Effect::Through, value);
+                self.keep_references(receiver, call);
+                if let (Some(map), Some(copy)) = (self.map_of_entries(call), self.mutable_contents(receiver)) {
+                    self.hold_entries(copy, map);
                 }
-                write_others(self);
+                if call.model == Model::Reorders {
+                    self.mark_as_changed_by_use(receiver);
+                }
+            }
+            Model::Writes(position) => {
+                self.write_arguments(call.arguments.get(position.into()..=position.into()).unwrap_or_default(), value)
+            }
+            Model::Parallel { .. } | Model::Reorders => {
+                self.write_arguments(call.arguments.get(..1).unwrap_or(&[]), value)
+            }
+            Model::Advances => self.write_object(receiver, Effect::Own, value),
+            Model::ReadsInto => {
+                self.write_object(receiver, Effect::Own, value);
+                self.write_arguments(others, value);
             }
             Model::Forwards => {
-                for backing in self.test.heap.contents[self.test.heap.object(receiver).contents].backing.clone() {
-                    self.test.heap.contents.write(backing, value, &mut self.test.histories);
+                let contents = self.test.heap.object(receiver).contents;
+                self.write_contents(contents, Effect::Behind, value);
+            }
+            Model::View | Model::Composes | Model::Entries => self.make_view_of_operands(call, result, value),
+            Model::Exposes => self.expose(receiver, result, value),
+            Model::NextEntry => self.take_entry(receiver, result, value),
+            Model::SetsEntry => self.set_entry(receiver, value),
+            Model::Stage => self.add_stage(call, receiver, result, value),
+            Model::Task => self.add_stage(call, 0, result, value),
+            Model::Collects => {
+                if call.is_stream {
+                    self.add_stage(call, receiver, 0, value);
                 }
+                self.write_object(result, Effect::Through, value);
             }
-            Model::View | Model::MethodReference(_) => {
-                let backing = self.contents_of_arguments(&call.arguments);
-                self.make_view(result, backing, value);
-                if call.model != Model::View {
-                    self.make_function(call, result);
-                }
+            Model::Follows { flattens } => self.follow(call, flattens, result, value),
+            Model::Completes => {
+                // The stages that it sets off are callbacks, and what they give is no part of this future.
+                let history = self.read_operands(call);
+                self.write_object(receiver, Effect::Completion, Value { history, ..value });
             }
-            Model::Stage | Model::Task => {
-                let source = self.mutable_contents(if call.model == Model::Stage { receiver } else { 0 });
-                source
-                    .into_iter()
-                    .for_each(|source| self.test.heap.contents[source].add(value, &mut self.test.histories));
-                let mut backing = self.contents_of_arguments(others);
-                self.hand_over(&backing, source, value);
-                backing.extend(source);
-                self.make_view(result, backing, value);
-            }
-            Model::Lambda(_) => self.make_function(call, result),
+            Model::Gathers => self.gather(call, result, value),
+            Model::Lambda(_) | Model::MethodReference(_) | Model::Reference(_) => self.make_function(call, result),
             Model::ArrayCopy => self.copy_elements(call, value),
             Model::Clone => self.copy_object(receiver, result),
         }
     }
 
-    fn make_view(&mut self, view: u32, backing: Vec<ContentsId>, value: Value) {
-        // Some calls give back their own operand, such as wrapping a list that is already wrapped.
-        if let Some(contents) = self.mutable_contents(view).filter(|contents| !backing.contains(contents)) {
-            let node = &mut self.test.heap.contents[contents];
-            (node.backing, node.value) = (backing, value);
-        }
-    }
-
-    fn copy_object(&mut self, original: u32, copy: u32) {
-        let heap = &mut self.test.heap;
-        let original = heap.object(original);
-        let (mut cells, contents, is_traced) = (original.cells.clone(), original.contents, original.is_traced);
-        cells.values_mut().for_each(|(_, value)| value.origin = value.origin.with_role(Role::Computed));
-        let bytes = cells.bytes();
-        let Some(object) = heap.object_mut(copy) else { return };
-        object.is_traced = is_traced;
-        let replaced_bytes = std::mem::replace(&mut object.cells, cells).bytes();
-        heap.cell_bytes = heap.cell_bytes + bytes - replaced_bytes;
-        if contents != 0
-            && let Some(copied) = heap.contents_for_writing(copy)
-        {
-            heap.contents[copied] = heap.contents[contents].clone();
-        }
-    }
-
-    fn copy_elements(&mut self, call: &Call, whole: Value) {
-        let [source, from, target, to, length] =
-            [0, 1, 2, 3, 4].map(|position| self.object(call.arguments[position].1));
-        let [from, to, length] = [from, to, length].map(|number| number & !event::OPERAND);
-        let operands = self.register(register::CALL).history;
-        let Some(target_contents) = self.mutable_contents(target).filter(|_| length > 0) else { return };
-        let test = &mut *self.test;
-        let source_contents = &test.heap.contents[test.heap.object(source).contents];
-        test.tally.tables.depend(source_contents.value.origin, call.statement);
-        let common = match source_contents.backing.is_empty() {
-            true => test.histories.union(operands, source_contents.value.history),
-            false => whole.history,
-        };
-        if length > LONGEST_EXACT_COPY {
-            test.heap.contents.write(target_contents, whole, &mut test.histories);
-            let cells = test.heap.object_mut(target).into_iter().flat_map(|object| object.cells.values_mut());
-            cells.filter(|(slot, _)| (to..to + length).contains(slot)).for_each(|(_, cell)| *cell = Value::default());
-            return;
-        }
-        let (mut last_read, mut copied) = (None, Value::default());
-        // Backward if the ranges could overlap that way.
-        let is_backward = id_of(source) == id_of(target) && to > from;
-        for step in 0..length {
-            let offset = if is_backward { length - 1 - step } else { step };
-            let element = test.heap.object(source).cells.get(from + offset).history;
-            if last_read.replace(element) != Some(element) {
-                copied = Value { history: test.histories.union(common, element), origin: whole.origin };
-                test.heap.contents[target_contents].note_stored(copied, &mut test.histories);
-            }
-            test.heap.write(target, to + offset, copied);
-        }
-    }
-
-    /// Another thread's events come next. If this one is inside a library call, such as `queue.put`, the other may
-    /// already see what the call wrote.
+    /// Another thread's events come next, or a callback's. If this thread is inside a library call, such as
+    /// `queue.put`, they may already see what the call wrote.
     pub fn publish_pending_call(&mut self) {
         let pending = self.thread.frames.last().and_then(|frame| frame.call);
         let may_write = |call: &PendingCall| matches!(call.progress, Progress::Made | Progress::Untraced);
@@ -200,6 +178,8 @@ impl Run<'_> {
             let history = self.test.histories.union(read, pending.returned);
             self.note_origins(call);
             self.apply_model(call, history, 0);
+            self.open_batch(call, history);
+            self.run_references(call, history, false);
         }
     }
 }

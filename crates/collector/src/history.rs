@@ -93,6 +93,13 @@ impl Histories {
         *to = self.union(*to, more);
     }
 
+    /// As `add`, and says whether that changed anything.
+    #[inline]
+    pub fn grows(&mut self, to: &mut History, more: History) -> bool {
+        let union = self.union(*to, more);
+        std::mem::replace(to, union) != union
+    }
+
     pub fn of(&mut self, statements: &[u32], variables: &[u32]) -> History {
         let set_of = |sets: &mut Sets, elements: &[u32]| {
             elements.iter().fold(0, |set, &element| {

@@ -2,8 +2,9 @@
 
 use crate::control::Extent;
 use crate::history::Origin;
+use crate::program::Code;
 use difa_trace::{CallKind, Model};
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 /// An index from the base of a frame's registers. Its locals follow these, then its stack, then a path's temporaries.
 pub type Register = u32;
@@ -104,6 +105,11 @@ pub enum Op {
         result: Holder,
         binds_this: bool,
     },
+    /// Follows the return's own operations.
+    ReturnObject {
+        object: Holder,
+        is_future: bool,
+    },
 }
 
 /// What a join adds to its inputs, and what it counts as.
@@ -127,11 +133,30 @@ pub struct Call {
     pub signature: u32,
     /// For a lambda, its body; for a method reference, its signature in the class with no name.
     pub function: u32,
+    /// For a reference to a method that may be untraced: that method, and what is known of its code.
+    pub target: u32,
+    pub target_code: OnceCell<Code>,
     pub is_library: bool,
     pub is_stream: bool,
+    /// It runs a stream's pipeline.
+    pub is_terminal: bool,
     pub arguments: Vec<(Register, Holder)>,
+    /// By argument.
+    pub parameters: Box<[Parameter]>,
+    pub takes_consumer: bool,
     /// The last method found to be a direct target.
     pub known_target: Cell<Option<u32>>,
+}
+
+/// What the declared type of an operand says of its use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parameter {
+    /// A primitive, an array or a plain `Object`, which the library may keep but cannot run.
+    Data,
+    Consumer,
+    Future,
+    /// Any other object, which may be a function or hold one.
+    Object,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,7 +7,7 @@ use crate::path::{End, Path, register};
 use crate::symbols::Symbols;
 use difa_model::{ClassInfo, MethodInfo, Place};
 use difa_trace::{CallKind, ClassPlan, FieldRef, MethodPlan, marker};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -43,6 +43,8 @@ pub struct Method {
     pub reference_name: u32,
     pub kind: MethodKind,
     pub reports_this: bool,
+    /// It may be the body of a fork-join task, whose result any thread may ask the task for.
+    pub computes_task: bool,
     pub registers: u32,
     pub first_stack_register: u32,
     pub parameter_registers: Box<[u32]>,
@@ -77,6 +79,15 @@ pub enum Routine {
     Return,
 }
 
+/// What runs when a method is called by its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Code {
+    Traced,
+    /// A traced class declares it without code that takes probes.
+    Either,
+    Untraced,
+}
+
 const UNKNOWN: Event = Event { method: 0, meaning: Meaning::Unknown, routine: Routine::No };
 
 pub struct Program {
@@ -87,6 +98,8 @@ pub struct Program {
     pub methods: Vec<Method>,
     pub paths: Vec<Path>,
     class_from_id: BTreeMap<u32, u32>,
+    /// By name: the newest traced class, and its index in `classes` if it has any code.
+    class_named: FxHashMap<String, (Arc<ClassInfo>, Option<u32>)>,
     /// By id: an index into `events`. Most ids are paths that never run.
     event_of_id: Vec<u32>,
     events: Vec<Event>,
@@ -103,6 +116,7 @@ impl Program {
             methods: Vec::new(),
             paths: Vec::new(),
             class_from_id: BTreeMap::new(),
+            class_named: FxHashMap::default(),
             event_of_id: Vec::new(),
             events: vec![UNKNOWN],
             failed_paths: FxHashMap::default(),
@@ -113,13 +127,17 @@ impl Program {
         if is_test_code {
             self.hierarchy.mark_test_code(loader, &plan.info.name);
         }
-        if plan.methods.is_empty() || first_id.saturating_add(plan.id_count) > difa_trace::event::ID_LIMIT {
+        let has_code =
+            !plan.methods.is_empty() && first_id.saturating_add(plan.id_count) <= difa_trace::event::ID_LIMIT;
+        let info = Arc::new(plan.info);
+        self.class_named.insert(info.name.clone(), (info.clone(), has_code.then_some(self.classes.len() as u32)));
+        if !has_code {
             return;
         }
         self.event_of_id.resize(self.event_of_id.len().max((first_id + plan.id_count) as usize), 0);
         self.class_from_id.insert(first_id, self.classes.len() as u32);
         self.classes.push(Class {
-            info: Arc::new(plan.info),
+            info,
             loader,
             is_test_code,
             resolved_fields: vec![None; plan.fields.len()],
@@ -223,6 +241,7 @@ impl Program {
                 reference_name: self.symbols.method("", &info.signature),
                 kind,
                 reports_this: plan.reports_this,
+                computes_task: plan.reports_this && info.signature.starts_with("compute()"),
                 registers: first_stack_register + u32::from(plan.max_stack),
                 first_stack_register,
                 parameter_registers: plan
@@ -234,6 +253,21 @@ impl Program {
             });
             self.methods.len() as u32 - 1
         }))
+    }
+
+    /// `method` is a number in [`Symbols`]. Its class is loaded, as a reference to it has been made.
+    pub fn code_of(&self, method: u32) -> Code {
+        let (owner, signature) = self.symbols.method_name(method);
+        let (mut pending, mut seen) = (vec![owner], FxHashSet::default());
+        while let Some(name) = pending.pop() {
+            let Some((info, class)) = self.class_named.get(name).filter(|_| seen.insert(name)) else { continue };
+            if let Some(index) = info.methods.iter().position(|method| method.signature == signature) {
+                let mut plans = class.iter().flat_map(|&class| &self.classes[class as usize].plans);
+                return if plans.any(|plan| plan.index as usize == index) { Code::Traced } else { Code::Either };
+            }
+            pending.extend(info.interfaces.iter().chain(&info.superclass).map(String::as_str));
+        }
+        Code::Untraced
     }
 
     pub fn class_of(&self, method: u32) -> &Class {

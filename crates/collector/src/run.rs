@@ -54,6 +54,7 @@ impl Run<'_> {
                     self.top_mut().call = Some(PendingCall { path: index, call, progress: Progress::Made, ..FOREIGN });
                 }
                 Op::FinishCall { result, binds_this } => self.finish_call(result, binds_this),
+                Op::ReturnObject { object, is_future } => self.return_object(self.object(object), is_future),
                 Op::TakeBackWrite { statement, variable } => {
                     let history = self.register(register::RESULT).history;
                     self.test.tally.tables.count(Some(statement), Some(variable), history, 1u64.wrapping_neg());
@@ -137,7 +138,7 @@ impl Run<'_> {
                     registers[to as usize] = value;
                     let node = &heap.contents[contents];
                     registers[to as usize + 1] = node.value;
-                    if !node.backing.is_empty() {
+                    if !node.backing().is_empty() {
                         let mut origins = Vec::new();
                         registers[to as usize + 1].history = heap.contents.read(contents, histories, &mut origins);
                         origins.into_iter().for_each(|origin| tables.depend(origin, path.reads[read as usize]));
@@ -154,7 +155,7 @@ impl Run<'_> {
                     if value.history.bits() != 0
                         && let Some(contents) = heap.contents_for_writing(array)
                     {
-                        heap.contents[contents].note_stored(value, histories);
+                        heap.contents.note_stored(contents, value, histories);
                     }
                 }
                 Op::Open { until, from } => {

@@ -59,6 +59,10 @@ pub struct Tables {
     pub writes: FxHashMap<(u32, Set), u64>,
     /// By statement, callee and flow.
     pub untraced_calls: FxHashMap<(u32, u32, Set), u64>,
+    /// Those through references that may have led to traced code, by the reference's body.
+    doubtful_calls: FxHashMap<(u32, (u32, u32, Set)), u64>,
+    /// The bodies of references that did.
+    pub traced_references: FxHashSet<u32>,
     pub dependences: FxHashSet<(Origin, u32)>,
 }
 
@@ -147,6 +151,10 @@ impl Tally {
             path.def_uses.iter().for_each(|&pair| *tables.def_uses.entry(pair).or_default() += state.runs);
             tables.dependences.extend(&path.dependences);
         }
+        let Tables { doubtful_calls, traced_references, untraced_calls, .. } = &mut self.tables;
+        for ((_, call), count) in doubtful_calls.drain().filter(|((body, _), _)| !traced_references.contains(body)) {
+            *untraced_calls.entry(call).or_default() += count;
+        }
         self.joins.flush_cache(0, &mut self.tables);
         [&mut self.tables.actions, &mut self.tables.writes]
             .into_iter()
@@ -178,6 +186,14 @@ impl Tables {
         };
         add(&mut self.actions, action, history.slice());
         add(&mut self.writes, written, history.flow());
+    }
+
+    /// Counts a call through a method reference. `body` is given if the method may turn out to be traced.
+    pub fn count_reference(&mut self, statement: u32, callee: u32, flow: Set, body: Option<u32>) {
+        *match body {
+            Some(body) => self.doubtful_calls.entry((body, (statement, callee, flow))).or_default(),
+            None => self.untraced_calls.entry((statement, callee, flow)).or_default(),
+        } += 1;
     }
 
     fn flush_read(&mut self, state: &ReadState, reader: u32, next_run: u64) {

@@ -26,6 +26,10 @@ pub struct PendingCall {
     pub progress: Progress,
     /// Its writes so far already show, in case another thread sees them before it returns.
     pub is_published: bool,
+    /// It may run a reference to untraced code.
+    pub meets_references: bool,
+    /// It has opened a batch of tasks.
+    pub is_awaiting: bool,
     /// For an untraced call: its history, what its callbacks gave, and the count of thread switches at that time.
     pub history: History,
     pub returned: History,
@@ -73,6 +77,8 @@ pub struct Thread {
     pub depth: u32,
     /// The exception that is leaving frames.
     pub thrown: Value,
+    /// What the function of a pending `thenCompose` returned.
+    pub returned_future: u32,
     pub initializers: u32,
     /// The test that its events count for, or 0.
     pub test: u32,
@@ -151,7 +157,7 @@ impl Thread {
         self.decisions.clear();
         self.unborn_fields.clear();
         self.early_writes.clear();
-        self.thrown = Value::default();
+        (self.thrown, self.returned_future) = (Value::default(), 0);
         for frame in &mut self.frames {
             (frame.first_decision, frame.first_unborn_field, frame.entered) = (0, 0, Entered::Otherwise);
             frame.call.iter_mut().for_each(|call| *call = PendingCall { path: call.path, call: call.call, ..FOREIGN });
@@ -169,6 +175,8 @@ pub const FOREIGN: PendingCall = PendingCall {
     call: 0,
     progress: Progress::Foreign,
     is_published: false,
+    meets_references: false,
+    is_awaiting: false,
     history: History::EMPTY,
     returned: History::EMPTY,
     switches: 0,

@@ -23,6 +23,7 @@ pub use describe::{describe, shape};
 pub use difa_classfile::{ClassFile, Error, Result};
 pub use hooks::{Hook, insert_hooks};
 pub use jacoco::has_jacoco_probes;
+pub use models::library_rule;
 pub use packaged::Packaged;
 
 use difa_classfile::{Code, text};

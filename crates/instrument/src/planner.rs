@@ -4,9 +4,13 @@ use crate::translate::Translator;
 use crate::values::{self, State, Value};
 use crate::{blocks, dotted, paths};
 use difa_classfile::opcode::{ASTORE, ISTORE};
-use difa_classfile::{ClassFile, Code, Error, Kind, MemberRef, MethodDescriptor, Operand, Result, access, text};
-use difa_trace::{CallKind, CallSite, Detail, FieldRef, MethodPlan, Operation, Parameter, Source, Step, event, marker};
-use rustc_hash::FxHashMap;
+use difa_classfile::{
+    ClassFile, Code, Constant, Error, Kind, Member, MemberRef, MethodDescriptor, Operand, Result, access, text,
+};
+use difa_trace::{
+    CallKind, CallSite, Detail, FieldRef, MethodPlan, Operation, Parameter, Source, Step, event, marker, returns_future,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct ClassContext<'c, 'a> {
     pub class: &'c ClassFile<'a>,
@@ -17,15 +21,23 @@ pub struct ClassContext<'c, 'a> {
     pub fields: Vec<FieldRef>,
     field_of_constant: FxHashMap<u16, (u32, Option<u16>)>,
     method_named: FxHashMap<(&'a [u8], &'a [u8]), usize>,
+    /// Its own methods that are bodies of its lambdas, or that it makes references to.
+    handled: FxHashSet<(&'a [u8], &'a [u8])>,
 }
 
 impl<'c, 'a> ClassContext<'c, 'a> {
     pub fn new(class: &'c ClassFile<'a>, detail: Detail, is_traced: Vec<bool>) -> Result<Self> {
+        let bootstrap_methods = class.bootstrap_methods()?;
+        let handles = bootstrap_methods.iter().flat_map(|(_, arguments)| arguments).filter_map(|&argument| {
+            let Constant::MethodHandle { member, .. } = class.pool.get(argument) else { return None };
+            class.pool.member(member).ok().filter(|member| member.owner == class.name)
+        });
         Ok(Self {
+            handled: handles.map(|member| (member.name, member.descriptor)).collect(),
             class,
             detail,
             is_traced,
-            bootstrap_methods: class.bootstrap_methods()?,
+            bootstrap_methods,
             fields: Vec::new(),
             field_of_constant: FxHashMap::default(),
             method_named: class.methods.iter().map(|method| (method.name, method.descriptor)).zip(0..).collect(),
@@ -43,13 +55,28 @@ impl<'c, 'a> ClassContext<'c, 'a> {
         })
     }
 
+    /// Whether a method is the body of a lambda, or may be that of a `Function`, `Supplier` or `Callable`.
+    fn is_function(&self, index: usize) -> bool {
+        let Member { name, descriptor, .. } = self.class.methods[index];
+        let is_generic = matches!(
+            (name, descriptor.strip_suffix(b"Ljava/lang/Object;")),
+            (b"apply", Some(_)) | (b"get" | b"call", Some(b"()"))
+        );
+        is_generic || self.handled.contains(&(name, descriptor))
+    }
+
+    /// The index of the traced method of this class that a call names, if it names one.
+    pub fn own_traced_method(&self, method: MemberRef) -> Option<usize> {
+        let own = self.method_named.get(&(method.name, method.descriptor)).filter(|_| method.owner == self.class.name);
+        own.copied().filter(|&index| self.is_traced[index])
+    }
+
     /// Whether the call names a traced method of this class that nothing can override.
     pub fn always_reaches_traced_code(&self, method: MemberRef, kind: CallKind) -> bool {
-        let own = self.method_named.get(&(method.name, method.descriptor)).filter(|_| method.owner == self.class.name);
-        own.is_some_and(|&index| {
+        self.own_traced_method(method).is_some_and(|index| {
             let flags = self.class.methods[index].access | self.class.access & access::FINAL;
             let is_sealed = flags & (access::PRIVATE | access::STATIC | access::FINAL) != 0;
-            self.is_traced[index] && (kind != CallKind::Virtual || is_sealed)
+            kind != CallKind::Virtual || is_sealed
         })
     }
 }
@@ -59,7 +86,7 @@ impl<'c, 'a> ClassContext<'c, 'a> {
 pub enum Probe {
     /// Gives the object an id if it has none.
     Object,
-    /// As `Object`, but as `Lookup` for strings and boxes.
+    /// As `Object`, but as `Lookup` for objects that never change, such as strings and boxes.
     Argument,
     /// Never gives an id.
     Lookup,
@@ -116,7 +143,9 @@ pub fn plan<'a>(context: &mut ClassContext<'_, 'a>, index: usize, code: &Code<'a
         .iter()
         .any(|instruction| matches!((instruction.opcode, &instruction.operand), (ISTORE..=ASTORE, Operand::Local(0))));
     let keeps_this = !method.is_static() && !overwrites_this;
-    let mut translator = Translator { context, code, keeps_this, variables: Vec::new(), calls: Vec::new() };
+    let (is_function, returns_future) = (context.is_function(index), returns_future(&text(method.descriptor)));
+    let (variables, calls) = (Vec::new(), Vec::new());
+    let mut translator = Translator { context, code, keeps_this, is_function, returns_future, variables, calls };
     let mut parameters = Vec::from_iter((!method.is_static()).then_some(Parameter { slot: 0, variable: None }));
     let mut slot = parameters.len() as u16;
     for parameter in MethodDescriptor::parse(method.descriptor)?.parameters {

@@ -189,7 +189,7 @@ impl Emitter<'_, '_, '_> {
             Operation::StoreElement { size: 1 } => self.report_element(&[DUP_X2, POP, DUP2_X1]),
             Operation::StoreElement { .. } => self.report_element(&[DUP2_X2, POP2, DUP2_X2]),
             Operation::Ret if has_paths => self.send_path("path"),
-            Operation::Return { .. } => return self.exit(index),
+            Operation::Return { .. } | Operation::ReturnObject { .. } => return self.exit(index),
             Operation::Switch(ref targets) if has_paths => return self.switch(index, targets),
             Operation::Branch { target, .. } if has_paths && self.host.is_inverted(index) => {
                 return self.inverted_branch(index, plan.steps[target as usize].paths);
@@ -210,7 +210,10 @@ impl Emitter<'_, '_, '_> {
                 Some(slot) => self.out.load(Kind::Reference, self.host.slot(slot)),
                 None => self.out.emit(&[DUP]),
             }
-            self.report(Probe::Object);
+            // Only its constructor can give contents to an object that never changes.
+            let constructs =
+                matches!(step.operation, Operation::Call(call) if plan.calls[call as usize].kind.initialises());
+            self.report(if constructs { Probe::Object } else { Probe::Argument });
         }
         if ends_block {
             self.catch_up_path();

@@ -1,21 +1,26 @@
 //! What each instruction does to histories, before anything is known of its operands.
 
+mod calls;
+
+use crate::blocks;
 use crate::planner::{ClassContext, Placement, Probe};
-use crate::{blocks, dotted, models, signature};
 use difa_classfile::opcode::*;
-use difa_classfile::{Code, Constant, Error, Kind, MemberRef, MethodDescriptor, Operand, Result, access, text};
-use difa_trace::{Argument, CallKind, CallSite, Detail, Model, Operation, Source};
+use difa_classfile::{Code, Constant, Error, Kind, Operand, Result, access, text};
+use difa_trace::{CallSite, Detail, Operation, Source};
 
 pub struct Translator<'x, 'c, 'a> {
     pub context: &'x mut ClassContext<'c, 'a>,
     pub code: &'x Code<'a>,
     /// Slot 0 holds `this` from start to end.
     pub keeps_this: bool,
+    /// Untraced code may call the method, and look into what it returns.
+    pub is_function: bool,
+    pub returns_future: bool,
     pub variables: Vec<String>,
     pub calls: Vec<CallSite>,
 }
 
-impl<'a> Translator<'_, '_, 'a> {
+impl Translator<'_, '_, '_> {
     /// The variable in `slot`, by the name that it has at the first of `instructions` where it has one.
     pub fn variable(&mut self, slot: u16, instructions: &[u32]) -> Result<Option<u32>> {
         if slot == 0 && self.keeps_this {
@@ -101,6 +106,11 @@ impl<'a> Translator<'_, '_, 'a> {
             }
             (_, Operand::Switch(_)) => Operation::Switch(blocks::distinct(instruction.targets()).into()),
             (RETURN, _) => Operation::Return { size: 0 },
+            (ARETURN, _) if self.context.detail == Detail::Flows && (self.is_function || self.returns_future) => {
+                let probe = if self.returns_future { Probe::Object } else { Probe::Lookup };
+                placement.operands = vec![(Kind::Reference, Some(probe))];
+                Operation::ReturnObject { is_future: self.returns_future }
+            }
             (IRETURN..=ARETURN, _) => Operation::Return { size: size(IRETURN) },
             (ATHROW, _) => {
                 if self.context.detail == Detail::Flows {
@@ -142,111 +152,5 @@ impl<'a> Translator<'_, '_, 'a> {
         // Another class's field may be volatile, and we never load a class to find out.
         placement.releases = has_accesses && declared_access.is_none_or(|flags| flags & access::VOLATILE != 0);
         Ok(Operation::PutField { field, size: kind.slots(), object, is_early: placement.releases })
-    }
-
-    fn call(&mut self, index: u32, constant: u16, placement: &mut Placement) -> Result<Operation> {
-        let (class, detail) = (self.context.class, self.context.detail);
-        let reference = class.pool.member(constant)?;
-        let descriptor = MethodDescriptor::parse(reference.descriptor)?;
-        let kind = match self.code.instructions[index as usize].opcode {
-            INVOKESTATIC => CallKind::Static,
-            INVOKEDYNAMIC => CallKind::Dynamic,
-            INVOKESPECIAL if reference.name == b"<init>" => CallKind::Constructor,
-            INVOKESPECIAL => CallKind::Special,
-            _ => CallKind::Virtual,
-        };
-        let name = text(reference.name);
-        let (owner, mut model) = match class.pool.get(constant) {
-            Constant::Dynamic { bootstrap, .. } => self.dynamic_model(bootstrap)?,
-            _ => {
-                let owner = dotted(reference.owner);
-                let model = if detail >= Detail::Accesses { models::model_of(&owner, &name) } else { Model::Default };
-                (owner, model)
-            }
-        };
-        if model == Model::ArrayCopy && (kind != CallKind::Static || descriptor.parameters.len() != 5) {
-            model = Model::Default;
-        }
-        if model == Model::Advances && self.is_cast_to_map_entry(index + 1) {
-            model = Model::Stage;
-        }
-        let makes_function = matches!(model, Model::Lambda(_) | Model::MethodReference(_));
-        let is_leaf = makes_function || models::is_leaf(&owner, &name, &descriptor.parameters);
-        let is_direct = self.context.always_reaches_traced_code(reference, kind);
-        placement.can_throw = true;
-        placement.cuts = !is_leaf;
-        placement.releases = !is_leaf && !is_direct && detail >= Detail::Accesses;
-
-        let copies = matches!(model, Model::ArrayCopy | Model::Clone) && detail >= Detail::Accesses;
-        let reports = copies || (detail == Detail::Flows && !is_direct);
-        let receiver = kind.has_receiver().then_some(Kind::Reference);
-        let kinds = receiver.into_iter().chain(descriptor.parameters.iter().map(|parameter| Kind::of(parameter)));
-        for (position, operand) in kinds.enumerate() {
-            let is_only_read = match model {
-                Model::Query | Model::Advances | Model::Forwards | Model::ReadsFields => true,
-                Model::Writes(written) => usize::from(written) != position,
-                _ => false,
-            };
-            let probe = match operand {
-                _ if !reports || (position == 0 && kind == CallKind::Constructor) => None,
-                // The receiver's id tells a direct call from a callback of the same name, so it must have one.
-                Kind::Reference if is_only_read && (position > 0 || is_leaf || receiver.is_none()) => {
-                    Some(Probe::Lookup)
-                }
-                Kind::Reference => Some(Probe::Argument),
-                _ => (model == Model::ArrayCopy).then_some(Probe::Number),
-            };
-            placement.operands.push((operand, probe));
-        }
-        let result = Kind::of(descriptor.result);
-        let links_result = makes_function || matches!(model, Model::View | Model::Stage | Model::Task | Model::Clone);
-        let reports_result = reports && (kind == CallKind::Constructor || (links_result && result == Kind::Reference));
-        let source = |is_event| if is_event { Source::Event } else { Source::None };
-        let argument =
-            |&(kind, probe): &(Kind, Option<Probe>)| Argument { size: kind.slots(), source: source(probe.is_some()) };
-        self.calls.push(CallSite {
-            kind,
-            owner,
-            signature: signature(reference.name, reference.descriptor),
-            arguments: placement.operands.iter().map(argument).collect(),
-            result_size: result.slots(),
-            result: source(reports_result),
-            model,
-        });
-        Ok(Operation::Call(self.calls.len() as u32 - 1))
-    }
-
-    /// An entry from a map's iterator is a view of the map.
-    fn is_cast_to_map_entry(&self, index: u32) -> bool {
-        self.code.instructions.get(index as usize).is_some_and(|next| {
-            matches!((next.opcode, &next.operand), (CHECKCAST, &Operand::Constant(class))
-                if self.context.class.pool.class_name(class) == Ok(b"java/util/Map$Entry"))
-        })
-    }
-
-    fn dynamic_model(&self, bootstrap: u16) -> Result<(String, Model)> {
-        const INVALID: Error = Error::Invalid("a bootstrap method cannot be read");
-        let pool = &self.context.class.pool;
-        let target_of = |handle: u16| -> Result<MemberRef<'a>> {
-            let Constant::MethodHandle { member, .. } = pool.get(handle) else { return Err(INVALID) };
-            pool.member(member)
-        };
-        let (handle, arguments) = self.context.bootstrap_methods.get(usize::from(bootstrap)).ok_or(INVALID)?;
-        let owner = dotted(target_of(*handle)?.owner);
-        let model = match owner.as_str() {
-            "java.lang.invoke.LambdaMetafactory" => {
-                let body = target_of(*arguments.get(1).ok_or(INVALID)?)?;
-                let body_signature = signature(body.name, body.descriptor);
-                if body.name != b"<init>" && self.context.always_reaches_traced_code(body, CallKind::Virtual) {
-                    Model::Lambda(body_signature)
-                } else {
-                    Model::MethodReference(body_signature)
-                }
-            }
-            "java.lang.runtime.ObjectMethods" => Model::ReadsFields,
-            "java.lang.invoke.StringConcatFactory" | "java.lang.runtime.SwitchBootstraps" => Model::Query,
-            _ => Model::Default,
-        };
-        Ok((owner, model))
     }
 }

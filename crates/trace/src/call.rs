@@ -64,7 +64,8 @@ pub enum Model {
     Forwards,
     /// The result, or the new object, is backed by the operands.
     View,
-    /// As `Advances`; the result is backed by the receiver. Functions among the operands may run later, anywhere.
+    /// As `Advances`; the result, if it is reported, is backed by the operands and moves with the receiver. Functions
+    /// among the operands may run later, anywhere.
     Stage,
     /// As `Stage`, but tasks stay apart: the receiver, an executor, is neither written nor backs anything.
     Task,
@@ -76,6 +77,66 @@ pub enum Model {
     ReadsFields,
     /// Makes a lambda whose body is this traced method of the same class. The operands are kept for its parameters.
     Lambda(String),
-    /// As `View`, for a reference to a method of this signature, which may be untraced.
+    /// As `View`, for a reference to a method of this signature in the same class. In format 1, to any method.
     MethodReference(String),
+    /// Makes a reference to a method that may be untraced. Whichever call may run it has that method's effect.
+    Reference(Box<Target>),
+    /// As `View`, for a function that is made of other functions and has no state of its own.
+    Composes,
+    /// The result is what backs the receiver, such as a buffer's array.
+    Exposes,
+    /// Writes the result, which a function may have supplied. On a stream, it is a `Stage` as well.
+    Collects,
+    /// As `View`, for a map's entries; or as `Writes(0)`, for the constructor of an entry that is in no map.
+    Entries,
+    /// As `Advances`; the result is an entry of the map that the receiver iterates over, if it is a map's.
+    NextEntry,
+    /// Writes an entry and its map.
+    SetsEntry,
+    /// Constructs a map that its own queries may reorder.
+    Reorders,
+    /// As `Task`, for a future that also follows the futures among the operands.
+    Follows {
+        /// It follows the future that its function returns, too.
+        flattens: bool,
+    },
+    /// Writes a future's own state, and not the futures that it follows.
+    Completes,
+    /// The result follows futures that are in an array, and so unknown.
+    Gathers,
+    /// Waits for the tasks in a collection, which run on other threads.
+    Awaits,
+    /// As `Awaits`, for functions that feed each other.
+    Parallel { writes_first: bool },
+}
+
+/// The method that a method reference names.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    /// With dots.
+    pub owner: String,
+    pub signature: String,
+    /// On what the reference captured.
+    pub effect: Effect,
+    /// Whether it may write what it is called with.
+    pub writes_arguments: bool,
+}
+
+/// Which contents a write to an object reaches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Effect {
+    Nothing,
+    Own,
+    /// Its own, and those of all that backs it.
+    Through,
+    /// Only those of what backs it.
+    Behind,
+    /// Its own, as a future's result.
+    Completion,
+}
+
+/// Whether a method, given by its descriptor or signature, returns a future that another future can follow.
+pub fn returns_future(descriptor: &str) -> bool {
+    let result = descriptor.rsplit_once(")Ljava/util/concurrent/");
+    matches!(result, Some((_, "CompletableFuture;" | "CompletionStage;")))
 }

@@ -114,7 +114,7 @@ impl Operation {
             | Self::Discard(pops)
             | Self::Branch { pops, .. }
             | Self::Return { size: pops } => (pops.into(), 0),
-            Self::Switch(_) | Self::Throw => (1, 0),
+            Self::Switch(_) | Self::Throw | Self::ReturnObject { .. } => (1, 0),
             Self::Jsr(_) => (0, 1),
             Self::Increment { .. } | Self::Goto(_) | Self::Ret => (0, 0),
         }

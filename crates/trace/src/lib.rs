@@ -9,7 +9,7 @@ mod log;
 mod message;
 mod plan;
 
-pub use call::{Argument, CallKind, CallSite, Model};
+pub use call::{Argument, CallKind, CallSite, Effect, Model, Target, returns_future};
 pub use log::{LogError, LogReader, LogWriter};
 pub use message::{ClassShape, FieldShape, Message, Session, event};
 pub use plan::{ClassPlan, Detail, FieldRef, MethodPlan, Operation, Parameter, Source, Start, Step, marker};

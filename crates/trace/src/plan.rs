@@ -196,6 +196,10 @@ pub enum Operation {
     },
     /// Under [`Detail::Flows`] an event says whether the exception is null.
     Throw,
+    /// As `Return`, with an event that says which object it is, in case untraced code is the caller.
+    ReturnObject {
+        is_future: bool,
+    },
 }
 
 impl Operation {
@@ -205,7 +209,7 @@ impl Operation {
             Self::Branch { target, .. } => (std::slice::from_ref(target), Some(index + 1)),
             Self::Switch(targets) => (&targets[..], None),
             Self::Goto(target) | Self::Jsr(target) => (std::slice::from_ref(target), None),
-            Self::Ret | Self::Return { .. } | Self::Throw => (&[][..], None),
+            Self::Ret | Self::Return { .. } | Self::ReturnObject { .. } | Self::Throw => (&[][..], None),
             _ => (&[][..], Some(index + 1)),
         };
         targets.iter().copied().chain(next)

@@ -2,9 +2,11 @@
 
 use super::{Compiler, resolve_field};
 use crate::history::Role;
-use crate::path::{Call, Holder, Op, register};
+use crate::path::{Call, Holder, Op, Parameter, register};
 use crate::symbolic::{Counts, Symbolic};
+use difa_classfile::MethodDescriptor;
 use difa_trace::{CallKind, CallSite, FieldRef, Model, Source};
+use std::cell::OnceCell;
 
 const STATIC: u16 = 0x0008;
 
@@ -42,8 +44,14 @@ impl Compiler<'_> {
         let function = match &site.model {
             Model::Lambda(body) => self.symbols.method(&self.class.name, body),
             Model::MethodReference(signature) => self.symbols.method("", signature),
+            Model::Reference(target) => self.symbols.method("", &target.signature),
             _ => callee,
         };
+        let target = match &site.model {
+            Model::Reference(target) => self.symbols.method(&target.owner, &target.signature),
+            _ => callee,
+        };
+        let (parameters, is_stream) = (parameters(site), site.owner.starts_with("java.util.stream."));
         self.path.calls.push(Call {
             statement,
             kind: site.kind,
@@ -51,9 +59,14 @@ impl Compiler<'_> {
             callee,
             signature: self.symbols.methods[callee].1,
             function,
+            target,
+            target_code: OnceCell::new(),
             is_library: site.owner.starts_with("java."),
-            is_stream: site.owner.starts_with("java.util.stream."),
+            is_stream,
+            is_terminal: is_stream && (site.model == Model::Collects || site.result == Source::None),
             arguments,
+            takes_consumer: site.kind != CallKind::Dynamic && parameters.contains(&Parameter::Consumer),
+            parameters,
             known_target: None.into(),
         });
         self.path.calls.len() as u32 - 1
@@ -111,4 +124,21 @@ impl Compiler<'_> {
 
 fn argument_slots(site: &CallSite) -> usize {
     site.arguments.iter().map(|argument| usize::from(argument.size)).sum()
+}
+
+fn parameters(site: &CallSite) -> Box<[Parameter]> {
+    let is_library = site.owner.starts_with("java.");
+    let of_class = |name: &str| match name {
+        "java.lang.Object" if is_library => Parameter::Data,
+        "java.util.concurrent.CompletionStage" | "java.util.concurrent.CompletableFuture" => Parameter::Future,
+        _ if name.starts_with("java.util.function.") && name.ends_with("Consumer") => Parameter::Consumer,
+        _ => Parameter::Object,
+    };
+    let descriptor = site.signature.find('(').map_or("", |start| &site.signature[start..]);
+    let declared = MethodDescriptor::parse(descriptor.as_bytes()).map(|parsed| parsed.parameters).unwrap_or_default();
+    let declared = declared.into_iter().map(|parameter| match parameter {
+        [b'L', name @ .., b';'] => of_class(&String::from_utf8_lossy(name).replace('/', ".")),
+        _ => Parameter::Data,
+    });
+    site.kind.has_receiver().then(|| of_class(&site.owner)).into_iter().chain(declared).collect()
 }

@@ -79,13 +79,20 @@ impl Compiler<'_> {
                 let address = self.out.consume(statement, 0);
                 self.out.push(address, 1);
             }
-            Operation::Return { size } => {
-                let value = self.out.consume(statement, size.into());
-                self.out.stack.clear();
-                self.out.assign(register::RESULT, value, Role::Returned, action);
+            Operation::Return { size } => self.give_back(statement, size),
+            Operation::ReturnObject { is_future } => {
+                let object = self.holder(Source::Event);
+                self.give_back(statement, 1);
+                self.out.ops.extend(self.wanted.histories().then_some(Op::ReturnObject { object, is_future }));
             }
             Operation::Goto(_) | Operation::Ret | Operation::Throw => {}
         }
+    }
+
+    fn give_back(&mut self, statement: u32, size: u8) {
+        let value = self.out.consume(statement, size.into());
+        self.out.stack.clear();
+        self.out.assign(register::RESULT, value, Role::Returned, Counts { action: Some(statement), written: None });
     }
 
     fn decide(&mut self, statement: u32, step: &Step, slots: u8) {
