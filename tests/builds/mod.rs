@@ -1,3 +1,6 @@
 //! Recording and selecting in Maven and Gradle builds.
 
+mod failing_setup;
+mod frameworks;
+mod project;
 mod shop;

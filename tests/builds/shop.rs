@@ -1,9 +1,9 @@
 //! Real Maven and Gradle builds and JUnit's console launcher, on `fixtures/shop`: profile, select, run the selection.
 
-use crate::support::{Finished, Jdk, Workspace, files_under, fixture};
+use super::project::{Project, QUICK_START, names};
+use crate::support::{Jdk, Workspace};
 use std::collections::BTreeSet;
 
-const QUICK_START: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
 const TESTS_IN_ALL: usize = 42;
 
 const CHOSEN: &[&str] = &[
@@ -24,7 +24,7 @@ const INSEPARABLE: &[&str] =
 
 #[test]
 fn maven_is_profiled_and_runs_a_selection() {
-    let shop = Shop::new();
+    let shop = Project::new("shop");
     shop.run("difa-profile run -- mvn -B -q test").says("Recorded 42 tests");
     shop.check_profiles("pass");
 
@@ -53,9 +53,9 @@ fn maven_is_profiled_and_runs_a_selection() {
 
 #[test]
 fn gradle_is_profiled_and_runs_a_selection() {
-    let shop = Shop::new();
-    if shop.0.command("gradle").arg("--version").output().is_err() {
-        return crate::support::skip("Gradle is not on the path");
+    let shop = Project::new("shop");
+    if !shop.has_gradle() {
+        return;
     }
     // This leaves the tests up to date, and in the build cache.
     shop.run("gradle --no-daemon test");
@@ -77,7 +77,7 @@ fn gradle_is_profiled_and_runs_a_selection() {
 /// JUnit 6, and JUnit 4 through its vintage engine, with the program and its tests in one folder.
 #[test]
 fn the_console_launcher_is_profiled_and_runs_a_selection() {
-    let shop = Shop::new();
+    let shop = Project::new("shop");
     for artifact in ["org.junit.platform:junit-platform-console-standalone:6.0.1", "commons-cli:commons-cli:1.9.0"] {
         let copy = "mvn -B -q -N org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy -DoutputDirectory=lib";
         shop.run(&format!("{copy} -Dmdep.stripVersion -Dartifact={artifact}"));
@@ -118,69 +118,11 @@ fn a_store_without_framework_tests_has_no_selection_for_a_build() {
     assert_eq!(refusal.stdout, "");
 }
 
-fn names(lists: &[&[&str]]) -> BTreeSet<String> {
-    lists.concat().into_iter().map(str::to_owned).collect()
-}
-
-struct Shop(Workspace);
-
-impl Shop {
-    fn new() -> Self {
-        let (workspace, source) = (Workspace::new(), fixture("shop"));
-        for file in files_under(&source) {
-            workspace.write(file.strip_prefix(&source).unwrap().to_str().unwrap(), std::fs::read(&file).unwrap());
-        }
-        workspace.write("journal", "");
-        Self(workspace)
-    }
-
-    fn finish(&self, line: &str) -> Finished {
-        let words: Vec<_> = line.split(' ').collect();
-        let mut command = if words[0] == "difa-profile" { self.0.difa_command(&[]) } else { self.0.command(words[0]) };
-        command.args(&words[1..]).env("JOURNAL", self.0.path("journal"));
-        Finished::of(command.env("MAVEN_OPTS", QUICK_START).env("GRADLE_OPTS", QUICK_START))
-    }
-
-    #[track_caller]
-    fn run(&self, line: &str) -> Finished {
-        self.finish(line).succeeds()
-    }
-
-    /// The tests that ran since the last call.
-    fn take_journal(&self) -> BTreeSet<String> {
-        let journal = self.0.read("journal");
-        self.0.write("journal", "");
-        journal.lines().map(str::to_owned).collect()
-    }
-
-    fn recorded(&self) -> BTreeSet<String> {
-        self.0.table(&["list"]).into_iter().map(|row| row["test"].clone()).collect()
-    }
-
-    /// Writes the file `selection`, by giving all the other tests as audited.
-    fn select(&self, chosen: &[&str], format: &str) -> Finished {
-        let others: String = self.recorded().difference(&names(&[chosen])).map(|name| format!("{name}\n")).collect();
-        self.0.write("others", others);
-        let finished =
-            self.run(&format!("difa-profile select --by random --budget 100% --given others --format {format}"));
-        self.0.write("selection", &finished.stdout);
-        finished
-    }
-
+impl Project {
     fn add_test(&self) {
         let path = "core/src/test/java/shop/JupiterTest.java";
         let added = r#"@Test void added() { Journal.ran("shop.JupiterTest#added"); } @Nested"#;
         self.0.write(path, self.0.read(path).replace("@Nested", added));
-    }
-
-    fn methods(&self, test: &str) -> Vec<String> {
-        self.0.table(&["show", test, "--profile", "mc"]).into_iter().map(|row| row["to"].clone()).collect()
-    }
-
-    fn till_methods(&self, test: &str) -> String {
-        let methods = self.methods(test);
-        let names = methods.iter().filter_map(|method| method.strip_prefix("shop.Till.")?.split('(').next());
-        names.collect::<BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(" ")
     }
 
     /// Returns the tests that ran. The flaky test passes only where the build tries it again.

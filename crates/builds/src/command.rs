@@ -9,7 +9,11 @@ use std::process::Command;
 pub fn command(words: &[String], scratch: &Path) -> Result<Command> {
     let mut command = Command::new(&words[0]);
     // A script may start any of them.
-    TOOLS.iter().for_each(|tool| (tool.prepare_environment)(&mut command));
+    for tool in TOOLS {
+        let mut options = std::env::var_os(tool.options_variable).unwrap_or_default();
+        options.push(format!(" {}", tool.without_daemons));
+        command.env(tool.options_variable, options);
+    }
     let arguments = &words[1..];
     match started_tool(words) {
         Some((tool, program)) => command.args((tool.prepare_arguments)(&Invocation { program, arguments, scratch })?),
@@ -24,6 +28,16 @@ pub fn project_root(command: &[String], here: &Path) -> Option<PathBuf> {
     let start = here.join(option_value(command, tool.project_options).unwrap_or_default()).canonicalize().ok()?;
     let module = if start.is_file() { start.parent()? } else { &start };
     Some((tool.root)(module).unwrap_or(module).to_owned())
+}
+
+/// The environment variables that give options to a build's JVMs.
+pub fn jvm_option_variables() -> [&'static str; TOOLS.len()] {
+    TOOLS.map(|tool| tool.options_variable)
+}
+
+/// The files that may, from the build's root.
+pub fn jvm_option_files() -> Vec<&'static str> {
+    TOOLS.map(|tool| tool.option_files).concat()
 }
 
 fn started_tool(command: &[String]) -> Option<(&'static Tool, &str)> {

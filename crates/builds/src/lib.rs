@@ -10,7 +10,7 @@ mod running;
 mod selection;
 mod tool;
 
-pub use command::{command, project_root};
+pub use command::{command, jvm_option_files, jvm_option_variables, project_root};
 pub use layout::Layout;
 pub use running::{Build, holds_program, holds_tests, path_of_location};
 pub use selection::{Launcher, SelectionFile};

@@ -3,7 +3,6 @@
 use crate::{gradle, maven};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 pub const TOOLS: [&Tool; 2] = [&maven::MAVEN, &gradle::GRADLE];
 
@@ -17,9 +16,12 @@ pub struct Tool {
     pub build_files: &'static [&'static str],
     /// The root of the build that a folder lies in.
     pub root: fn(&Path) -> Option<&Path>,
-    /// Makes tests run and daemons stay away, wherever in a command the tool starts.
-    pub prepare_environment: fn(&mut Command),
-    /// The same, for a command that is the tool itself.
+    /// The environment variable, and the files, that may hold options for its JVMs.
+    pub options_variable: &'static str,
+    pub option_files: &'static [&'static str],
+    /// Options for that variable, which keep daemons away even where a script starts the tool.
+    pub without_daemons: &'static str,
+    /// For a command that is the tool itself: arguments with which tests do run, and no daemon stays.
     pub prepare_arguments: fn(&Invocation) -> Result<Vec<std::ffi::OsString>>,
     /// Main classes and jars of its JVMs in which no test ever runs.
     pub testless_jvms: &'static [&'static str],
@@ -45,11 +47,4 @@ pub struct Invocation<'a> {
 
 pub fn has_any(folder: &Path, files: &[&str]) -> bool {
     files.iter().any(|file| folder.join(file).is_file())
-}
-
-/// Adds to the user's value of a variable that holds options.
-pub fn append_option(command: &mut Command, variable: &str, option: &str) {
-    let mut options = std::env::var_os(variable).unwrap_or_default();
-    options.push(format!(" {option}"));
-    command.env(variable, options);
 }

@@ -25,6 +25,7 @@ mod routine;
 mod run;
 mod sets;
 mod setup;
+mod shared_setup;
 mod symbolic;
 mod symbols;
 mod tally;
@@ -32,12 +33,13 @@ mod test;
 mod thread;
 
 use compile::Wanted;
-use difa_model::{ClassInfo, Outcome, Profile, ProfileTypes, Setup, SetupKind, TestHeader, UntracedMethod};
+use difa_model::{ClassInfo, Outcome, Profile, ProfileTypes, Setup, TestHeader, UntracedMethod};
 use difa_trace::{Message, Session, event};
 use machine::Machine;
 use program::Program;
 use rustc_hash::{FxHashMap, FxHashSet};
 use setup::SetupLog;
+use shared_setup::SharedSetup;
 use std::sync::Arc;
 use std::time::Duration;
 use test::Test;
@@ -77,6 +79,7 @@ pub struct Collector {
     is_shared: bool,
     have_tests_overlapped: bool,
     setup: SetupLog,
+    shared_setups: Vec<SharedSetup>,
     untraced: Vec<UntracedMethod>,
     given_classes: FxHashSet<u32>,
     blank_tables: Vec<Vec<u32>>,
@@ -105,6 +108,7 @@ impl Collector {
             stand_in: Test::new(0, String::new(), Duration::ZERO, Vec::new()),
             have_tests_overlapped: false,
             setup: SetupLog::default(),
+            shared_setups: Vec::new(),
             untraced: Vec::new(),
             given_classes: FxHashSet::default(),
             blank_tables: Vec::new(),
@@ -144,6 +148,13 @@ impl Collector {
                 }
             }
             Message::TestEnded { test, outcome, at } => self.end_test(test, outcome, at),
+            Message::TestIncomplete { test, reason } => {
+                self.running.iter_mut().filter(|it| it.id == test).for_each(|test| test.mark_incomplete(&reason))
+            }
+            Message::TestWasSetup { test } => self.count_as_setup(test),
+            Message::EndedTestFailed { name } => self.output.push(Output::Outcome(name, Outcome::Fail)),
+            Message::SetupBegan { thread, scope, at } => self.begin_shared_setup(thread, scope, at),
+            Message::SetupEnded { thread, at } => self.end_shared_setup(thread, at),
             Message::Fault(reason) => self.running.iter_mut().for_each(|test| test.mark_incomplete(&reason)),
             Message::Exit { at } => self.exit(at),
             Message::Status(status) => {
@@ -229,17 +240,14 @@ impl Collector {
             None if thread.frames.is_empty() => attribution::attribute(&mut self.program, &self.running, thread, words),
             None => thread.test,
         };
-        thread.switch_to_test(test);
+        let is_setup = self.shared_setups.iter().any(|setup| setup.thread == self.current_thread || setup.test == test);
+        thread.switch_to_test(if is_setup { 0 } else { test });
     }
 
     /// The process is no test after all: what it has run so far was set-up.
     fn become_shared(&mut self) {
-        if !std::mem::replace(&mut self.is_shared, true)
-            && let Some(process) = self.running.first()
-        {
-            for method in (0..self.program.methods.len() as u32).filter(|&method| process.tally.has_entered(method)) {
-                self.setup.add((SetupKind::BetweenTests, None), method);
-            }
+        if !std::mem::replace(&mut self.is_shared, true) {
+            self.count_as_setup(PROCESS_TEST);
             self.end_test(PROCESS_TEST, None, Duration::ZERO);
         }
     }
@@ -251,13 +259,13 @@ impl Collector {
         thread.scope.get_or_insert_with(|| self.program.symbols.texts.number(""));
         self.have_tests_overlapped |= !self.running.is_empty();
         self.running.push(Test::new(id, name, at, self.blank_tables.pop().unwrap_or_default()));
-        self.setup.has_running_tests = true;
+        self.note_running_tests();
     }
 
     fn end_test(&mut self, id: u32, outcome: Option<Outcome>, at: Duration) {
         let Some(position) = self.running.iter().position(|test| test.id == id) else { return };
         let mut test = self.running.remove(position);
-        self.setup.has_running_tests = !self.running.is_empty();
+        self.note_running_tests();
         for thread in self.threads.values_mut() {
             thread.own_tests.retain(|&own| own != id);
             if thread.test == id {

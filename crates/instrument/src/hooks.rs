@@ -1,11 +1,13 @@
-//! Makes a method call one of ours first, which is how the agent hears from test frameworks and `System.exit`.
+//! Makes a method call one of ours first or last, which is how the agent hears from test frameworks and `System.exit`.
 
 use difa_classfile::opcode::*;
-use difa_classfile::{Assembler, ClassFile, Code, Frame, Kind, Member, MethodDescriptor, NewConstants, Range, Result};
+use difa_classfile::{
+    Assembler, ClassFile, Code, Frame, Kind, Member, MethodDescriptor, NewConstants, Range, Result, VerificationType,
+};
 
 /// Names are internal, with slashes. The hook is `static void hook(Object receiver, Object[] arguments)`; the receiver
 /// is null in static methods and constructors.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Hook {
     pub class: String,
     pub method: String,
@@ -13,6 +15,10 @@ pub struct Hook {
     pub descriptor: Option<String>,
     pub hook_class: String,
     pub hook_method: String,
+    /// A third argument for the hook, an `int`, so that one can serve many methods.
+    pub number: Option<i16>,
+    /// The hook is called, with nulls, when the method returns or throws. It cannot be a constructor.
+    pub is_at_end: bool,
 }
 
 impl Hook {
@@ -29,25 +35,39 @@ pub fn insert_hooks(class: &ClassFile, hooks: &[Hook]) -> Result<Vec<u8>> {
         let Some(code) = Code::of(class, method)?.filter(|_| !hooks.is_empty()) else { continue };
         let initial = Frame::initial(class, method, &mut edit.constants)?;
         let mut out = Assembler::new(&code);
-        for hook in hooks {
-            call_hook(&mut out, method, hook, &mut edit.constants)?;
+        let (at_end, at_start): (Vec<_>, Vec<_>) = hooks.into_iter().partition(|hook| hook.is_at_end);
+        for hook in at_start {
+            push_arguments(&mut out, method, &mut edit.constants)?;
+            call(&mut out, hook, &mut edit.constants);
         }
         for (instruction, frame) in (0..).zip(code.frames(&initial)?) {
             out.place_with_frame(out.label_of(instruction), frame);
+            if (IRETURN..=RETURN).contains(&code.instructions[instruction as usize].opcode) {
+                call_at_end(&mut out, &at_end, &mut edit.constants);
+            }
             out.copy(instruction, |_| None);
         }
-        out.place(out.label_of(code.instructions.len() as u32));
+        let end = out.label_of(code.instructions.len() as u32);
+        out.place(end);
         for handler in &code.handlers {
             let [start, end, target] = [handler.start, handler.end, handler.target].map(|index| out.label_of(index));
             out.ranges.push(Range { start, end, handler: target, catch_type: handler.catch_type });
         }
-        let limits = (usize::from(code.max_stack).max(6), code.max_locals.into());
+        if !at_end.is_empty() {
+            let (handler, throwable) = (out.new_label(), edit.constants.class(b"java/lang/Throwable"));
+            let frame = Frame { locals: Vec::new(), stack: vec![VerificationType::Object(throwable)] };
+            out.place_with_frame(handler, Some(frame));
+            call_at_end(&mut out, &at_end, &mut edit.constants);
+            out.emit(&[ATHROW]);
+            out.ranges.push(Range { start: out.label_of(0), end, handler, catch_type: 0 });
+        }
+        let limits = (usize::from(code.max_stack) + 6, code.max_locals.into());
         edit.code.push((index, out.finish(&initial, limits, &mut edit.constants)?));
     }
     class.write(&edit)
 }
 
-fn call_hook(out: &mut Assembler, method: &Member, hook: &Hook, constants: &mut NewConstants) -> Result<()> {
+fn push_arguments(out: &mut Assembler, method: &Member, constants: &mut NewConstants) -> Result<()> {
     if method.is_static() || method.name == b"<init>" {
         out.emit(&[ACONST_NULL]);
     } else {
@@ -72,7 +92,19 @@ fn call_hook(out: &mut Assembler, method: &Member, hook: &Hook, constants: &mut 
         out.emit(&[AASTORE]);
         slot += u16::from(Kind::of(parameter).slots());
     }
-    let descriptor = "(Ljava/lang/Object;[Ljava/lang/Object;)V";
-    out.emit_with_constant(INVOKESTATIC, constants.member(&hook.hook_class, &hook.hook_method, descriptor));
     Ok(())
+}
+
+fn call_at_end(out: &mut Assembler, hooks: &[&Hook], constants: &mut NewConstants) {
+    for hook in hooks {
+        out.emit(&[ACONST_NULL, ACONST_NULL]);
+        call(out, hook, constants);
+    }
+}
+
+fn call(out: &mut Assembler, hook: &Hook, constants: &mut NewConstants) {
+    hook.number.into_iter().for_each(|number| out.push_short(number));
+    let descriptor =
+        format!("(Ljava/lang/Object;[Ljava/lang/Object;{})V", if hook.number.is_some() { "I" } else { "" });
+    out.emit_with_constant(INVOKESTATIC, constants.member(&hook.hook_class, &hook.hook_method, &descriptor));
 }

@@ -41,12 +41,13 @@ impl Saver {
         saved.unwrap_or_else(|error| Some(Notice::Failure(error.to_string())))
     }
 
-    fn save_test(&self, store: &Store, header: TestHeader, profile: &Profile) -> Notice {
+    fn save_test(&self, store: &Store, mut header: TestHeader, profile: &Profile) -> Notice {
         let keeps_earlier = (self.is_interrupted && earlier_whole(store, &header.name).is_some())
             || (self.resume && is_same_as_stored(store, &header, profile));
         if keeps_earlier {
             return Notice::TestSkipped { name: header.name, is_stored: true };
         }
+        inherit_suites(store, &mut header);
         let is_named = |class: &&Arc<ClassInfo>| profile.names.classes.iter().any(|own| own.checksum == class.checksum);
         let classes = self.unsaved_classes.iter().filter(is_named).try_for_each(|class| store.save_class(class));
         match classes.and_then(|()| store.save_test(&header, profile)) {
@@ -71,6 +72,18 @@ fn unattributed(setup: &[Setup]) -> Option<Notice> {
     let unattributed = setup.iter().filter(|setup| setup.kind == SetupKind::Unattributed);
     let methods = unattributed.map(|setup| setup.methods.len() as u64).sum();
     (methods > 0).then_some(Notice::Unattributed { methods })
+}
+
+/// A test may run in a suite in one JVM and then alone in another, and a selection must know of the suite. Only what
+/// was seen passes on, so a test that leaves its suite is soon rid of it.
+fn inherit_suites(store: &Store, header: &mut TestHeader) {
+    if header.property("method").is_some()
+        && header.property("suites").is_none()
+        && let Ok(earlier) = store.header(&header.name)
+        && let (Some(suites), None) = (earlier.property("suites"), earlier.property("suitesInherited"))
+    {
+        header.properties.extend([("suites".into(), suites.into()), ("suitesInherited".into(), "true".into())]);
+    }
 }
 
 fn earlier_whole(store: &Store, name: &str) -> Option<TestHeader> {

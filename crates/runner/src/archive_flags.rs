@@ -15,10 +15,7 @@ const FATAL_FLAGS: [&str; 5] = [
     "-Xshare:dump",
 ];
 
-const VARIABLES: [&str; 6] =
-    [TOOL_OPTIONS, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "JAVA_OPTS", "MAVEN_OPTS", "GRADLE_OPTS"];
-const SETTINGS_FILES: [&str; 5] =
-    ["pom.xml", ".mvn/jvm.config", "build.gradle", "build.gradle.kts", "gradle.properties"];
+const VARIABLES: [&str; 4] = [TOOL_OPTIONS, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "JAVA_OPTS"];
 const SEARCHED_BYTES: u64 = 1 << 20;
 
 /// What to tell the user of a flag that a JVM was given.
@@ -31,11 +28,13 @@ pub fn remedy(flag: &str) -> String {
 
 /// Looks in the command, the scripts and argument files that it names, the environment and the build's settings.
 pub fn advice(command: &[String]) -> Option<String> {
-    let paths = command.iter().map(|word| word.strip_prefix('@').unwrap_or(word)).chain(SETTINGS_FILES);
+    let paths =
+        command.iter().map(|word| word.strip_prefix('@').unwrap_or(word)).chain(difa_builds::jvm_option_files());
     let files = paths.filter(|path| std::path::Path::new(path).is_file()).filter_map(|path| {
         let mut text = String::new();
         std::fs::File::open(path).ok()?.take(SEARCHED_BYTES).read_to_string(&mut text).ok().map(|_| text)
     });
-    let mut texts = command.iter().cloned().chain(VARIABLES.into_iter().flat_map(std::env::var)).chain(files);
+    let variables = VARIABLES.into_iter().chain(difa_builds::jvm_option_variables()).flat_map(std::env::var);
+    let mut texts = command.iter().cloned().chain(variables).chain(files);
     texts.find_map(|text| FATAL_FLAGS.into_iter().find(|flag| text.contains(flag))).map(remedy)
 }

@@ -90,6 +90,28 @@ pub enum Message {
     },
     /// The process's exit status, which is known only after `Exit`.
     Status(i32),
+    TestIncomplete {
+        test: u32,
+        reason: String,
+    },
+    /// The test has turned out to hold others: what it has run was set-up for its thread's scope.
+    TestWasSetup {
+        test: u32,
+    },
+    /// A tear-down that the test shares with others has failed.
+    EndedTestFailed {
+        name: String,
+    },
+    /// Until `SetupEnded` the thread works for `scope`, which many tests share, and the test that it was in stands still.
+    SetupBegan {
+        thread: u32,
+        scope: String,
+        at: Duration,
+    },
+    SetupEnded {
+        thread: u32,
+        at: Duration,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -13,6 +13,9 @@ final class Transformer implements ClassFileTransformer {
     private final Loaders loaders = new Loaders();
     private final MissedClasses missed = new MissedClasses(this);
 
+    /** Until JUnit, TestNG or Surefire loads, no plug-in does: the other frameworks build on those. */
+    private volatile boolean hasFramework;
+
     Transformer() throws ClassNotFoundException {
         // A class that the transformer first needs while it is running would be loaded from inside itself.
         loaders.idOf(platformLoader);
@@ -34,7 +37,10 @@ final class Transformer implements ClassFileTransformer {
             boolean isJdk = loader == null || loader == platformLoader || location != null && location.getProtocol().equals("jrt");
             byte[] rewritten = DifaNative.transform(bytes, name, loaders.idOf(loader), isJdk, location == null ? "" : location.getPath());
             LibraryTypes.describeWanted();
-            byte[] hooked = isFramework(name) && bytes.length > 0 ? Frameworks.hook(name, rewritten == null ? bytes : rewritten) : null;
+            if (isFramework(name)) {
+                hasFramework = true;
+            }
+            byte[] hooked = hasFramework && bytes.length > 0 ? Frameworks.hook(name, rewritten == null ? bytes : rewritten) : null;
             if (name != null) {
                 missed.noteSeen(name);
             }
@@ -48,7 +54,7 @@ final class Transformer implements ClassFileTransformer {
     }
 
     private static boolean isFramework(String name) {
-        return name != null && (name.startsWith("org/junit/") || name.startsWith("org/testng/"));
+        return name != null && (name.startsWith("org/junit/") || name.startsWith("org/testng/") || name.startsWith("org/apache/maven/surefire/"));
     }
 
     /**

@@ -34,6 +34,16 @@ public final class DifaNative {
     /** Returns once the test is saved. */
     static native void endTest(int test, int outcome);
 
+    static native void markIncomplete(int test, String reason);
+
+    static native void countAsSetup(int test);
+
+    static native void failEnded(String name);
+
+    static native void beginSetup(int thread, String scope);
+
+    static native void endSetup(int thread);
+
     /** Marks the running tests as incomplete. */
     public static native void fault(String reason);
 
@@ -60,6 +70,9 @@ public final class DifaNative {
     public static native void describeLibraryType(String name, String description);
 
     public static native void addHook(String type, String method, String descriptor, String hookType, String hookMethod);
+
+    /** The method, in every overload, will call {@code DifaFrameworks.hooked} with this number. */
+    public static native void addFrameworkHook(String type, String method, int number, boolean isAtEnd);
 
     public static native byte[] insertHooks(byte[] bytes);
 }

@@ -53,6 +53,30 @@ public final class DifaTests {
         DifaNative.scope(DifaThreads.current().number, scope);
     }
 
+    public static void markIncomplete(int test, String reason) {
+        DifaNative.markIncomplete(test, reason);
+    }
+
+    /** Ends what has turned out to be no test. What it ran is set-up for the scope of the thread that began it. */
+    public static void endAsSetup(int test) {
+        DifaNative.countAsSetup(test);
+        end(test, SKIPPED);
+    }
+
+    /** Makes a failure of a test that this JVM has saved. */
+    public static void failEnded(String name) {
+        DifaNative.failEnded(name);
+    }
+
+    /** Until {@link #endSetup} this thread's work and time count for no test, but as set-up for {@code scope}. */
+    public static void beginSetup(String scope) {
+        DifaNative.beginSetup(DifaThreads.current().number, scope);
+    }
+
+    public static void endSetup() {
+        DifaNative.endSetup(DifaThreads.current().number);
+    }
+
     static int inheritedTest() {
         Integer test = hasBegunTests ? TEST.get() : null;
         return test == null ? 0 : test;

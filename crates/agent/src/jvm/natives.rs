@@ -2,7 +2,7 @@
 
 use super::jni::{Bytes, Class, Env, JavaString, Object, Reference};
 use super::probe::{ProbeFields, ProbeObject};
-use super::shutdown;
+use super::{framework_natives, shutdown};
 use crate::scope::Provenance;
 use crate::threads::Threads;
 use crate::{AGENT, Agent};
@@ -19,8 +19,8 @@ const NO_ID: i32 = 1;
 const ARCHIVE_FLAGS: [&str; 4] =
     ["-XX:AOTCache", "-XX:AOTConfiguration", "-XX:SharedArchiveFile", "-XX:AOTCacheOutput"];
 
-type Owner<'call> = Reference<'call, Class>;
-type Text<'call> = Reference<'call, JavaString>;
+pub(super) type Owner<'call> = Reference<'call, Class>;
+pub(super) type Text<'call> = Reference<'call, JavaString>;
 
 /// With `-agentpath`, the JVM finds our native methods here, and prints no warning about `System.load`.
 #[unsafe(no_mangle)]
@@ -96,6 +96,7 @@ extern "system" fn Java_difa_agent_Agent_accept(env: Env, _agent: *mut c_void, c
     ];
     // SAFETY: each function below takes the environment, the class, and then the types of its descriptor.
     with_agent(|_| unsafe { env.register(&class, &methods) });
+    framework_natives::register(env, &class);
 }
 
 /// A panic must not cross into the JVM, which it would abort. So all that the JVM calls goes through here.
@@ -112,11 +113,11 @@ pub(super) fn with_agent<T: Default>(work: impl FnOnce(&Agent) -> T) -> T {
     })
 }
 
-fn send(message: impl FnOnce(&Agent) -> Message) {
+pub(super) fn send(message: impl FnOnce(&Agent) -> Message) {
     with_agent(|agent| agent.pipe.send(message(agent)));
 }
 
-fn text(env: Env, text: &Text) -> String {
+pub(super) fn text(env: Env, text: &Text) -> String {
     env.string(text).unwrap_or_default()
 }
 
@@ -268,7 +269,8 @@ extern "system" fn add_hook(
     let [class, method, hook_class, hook_method] =
         [class, method, hook_class, hook_method].map(|name| text(env, &name));
     with_agent(|agent| {
-        agent.classes.add_hook(Hook { class, method, descriptor: env.string(&descriptor), hook_class, hook_method })
+        let descriptor = env.string(&descriptor);
+        agent.classes.add_hook(Hook { class, method, descriptor, hook_class, hook_method, ..Hook::default() })
     });
 }
 

@@ -4,7 +4,7 @@ mod filter_script;
 
 pub use filter_script::FilterScript;
 
-use crate::tool::{Invocation, Tool, append_option, has_any};
+use crate::tool::{Invocation, Tool, has_any};
 use anyhow::{Context, Result};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,10 @@ pub const GRADLE: Tool = Tool {
     project_options: ["-p", "--project-dir"],
     build_files: &["settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts"],
     root,
-    prepare_environment: |command| append_option(command, "GRADLE_OPTS", NO_DAEMONS),
+    options_variable: "GRADLE_OPTS",
+    option_files: &["build.gradle", "build.gradle.kts", "gradle.properties"],
+    // This overrides `gradle.properties`.
+    without_daemons: "-Dorg.gradle.daemon=false -Dorg.gradle.project.kotlin.compiler.execution.strategy=in-process",
     prepare_arguments,
     testless_jvms: &[
         "org.gradle.launcher.*",
@@ -37,9 +40,6 @@ pub const GRADLE: Tool = Tool {
     ],
     class_folders,
 };
-
-/// This overrides `gradle.properties`. Kotlin's compiler has a daemon of its own.
-const NO_DAEMONS: &str = "-Dorg.gradle.daemon=false -Dorg.gradle.project.kotlin.compiler.execution.strategy=in-process";
 
 /// Gradle would skip tests that are up to date, or take their results from its cache.
 const ALWAYS_RUN_TESTS: &str = "allprojects {

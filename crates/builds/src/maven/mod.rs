@@ -4,7 +4,7 @@ mod excludes_file;
 
 pub use excludes_file::ExcludesFile;
 
-use crate::tool::{Invocation, Tool, append_option, has_any};
+use crate::tool::{Invocation, Tool, has_any};
 use anyhow::{Result, ensure};
 use difa_model::TestHeader;
 use std::ffi::OsString;
@@ -15,8 +15,9 @@ pub const MAVEN: Tool = Tool {
     project_options: ["-f", "--file"],
     build_files: &["pom.xml"],
     root,
-    // Kotlin's compiler has a daemon of its own.
-    prepare_environment: |command| append_option(command, "MAVEN_OPTS", "-Dkotlin.compiler.daemon=false"),
+    options_variable: "MAVEN_OPTS",
+    option_files: &["pom.xml", ".mvn/jvm.config"],
+    without_daemons: "-Dkotlin.compiler.daemon=false",
     prepare_arguments,
     testless_jvms: &[],
     test_jvms: &[

@@ -3,126 +3,178 @@ package difa.agent.frameworks;
 import static difa.agent.frameworks.Reflection.call;
 import static difa.agent.frameworks.Reflection.text;
 
-import java.lang.reflect.Method;
-import java.util.Collections;
-import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.WeakHashMap;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.Set;
 
 /** Follows JUnit 4, and the JUnit 3 tests that it runs, by their {@code Description}s. */
-final class JUnit4 {
-    /** Which row of parameters, from 1, each of {@code Parameterized}'s runners has. Their names need not say. */
-    private static final Map<Object, Integer> ROWS = Collections.synchronizedMap(new WeakHashMap<>());
+final class JUnit4 implements Framework {
+    private static final String NOTIFIER = "org.junit.runner.notification.RunNotifier";
+    private static final String RUNNER = "org.junit.runners.ParentRunner";
 
-    /** For other runners' invocations: by method, the number of each name, in the order seen. Guarded by itself. */
-    private static final Map<String, Map<String, Integer>> INVOCATIONS = new HashMap<>();
+    /** JUnit makes up a test by this name to report a class that it cannot run. */
+    private static final String BROKEN_CLASS = "initializationError";
 
-    /** By class, the suites that it last ran in, outermost first. */
-    private static final Map<String, String> SUITES = new ConcurrentHashMap<>();
+    private final JUnit4Runners runners = new JUnit4Runners();
+    private final JUnit4Names names = new JUnit4Names(runners);
+    private final ReachedTests<String> reached = new ReachedTests<>();
 
-    private JUnit4() {}
+    @Override
+    public List<Hook> hooks() {
+        return Arrays.asList(
+                Hook.atStart(RUNNER, "<init>", "runnerMade"),
+                Hook.atStart(RUNNER, "run", "runnerStarted"),
+                Hook.atEnd(RUNNER, "run", "runnerEnded"),
+                Hook.atStart("org.junit.runners.Suite", "runChild", "memberStarting"),
+                // These may make the test's instance before the start is reported.
+                Hook.atStart("org.junit.runners.BlockJUnit4ClassRunner", "runChild", "preparing"),
+                Hook.atStart("junitparams.JUnitParamsRunner", "runChild", "preparingRow"),
+                Hook.atStart(NOTIFIER, "fireTestStarted", "started"),
+                Hook.atStart(NOTIFIER, "fireTestFailure", "failed"),
+                Hook.atStart(NOTIFIER, "fireTestAssumptionFailed", "aborted"),
+                Hook.atStart(NOTIFIER, "fireTestIgnored", "ignored"),
+                Hook.atStart(NOTIFIER, "fireTestFinished", "finished"),
+                Hook.atStart(NOTIFIER, "fireTestSuiteFinished", "suiteFinished"));
+    }
 
-    static void hear(String event, Object receiver, Object[] arguments) throws ReflectiveOperationException {
+    @Override
+    public void hear(String event, Object receiver, Object[] arguments) throws ReflectiveOperationException {
         switch (event) {
-            case "junit4Entered":
-                Object type = receiver == null ? arguments[0] : call(call(receiver, "getTestClass"), "getJavaClass");
-                if (type instanceof Class) {
-                    RunningTest.setScope(((Class<?>) type).getName());
-                }
+            case "runnerMade":
+                enter(arguments[0]);
                 break;
-            case "junit4Left":
+            case "runnerStarted":
+                if (runners.isIdle() && RunningTest.onThisThread() == null) {
+                    reached.forget(key -> true);
+                }
+                enter(runners.start(receiver));
+                break;
+            case "runnerEnded":
+                runners.end();
+                break;
+            case "suiteFinished":
                 RunningTest.setScope("");
                 break;
-            case "junit4SuiteChild":
-                if (Reflection.isInstance(receiver, "org.junit.runners.Parameterized")) {
-                    ROWS.put(arguments[0], ((List<?>) call(receiver, "getChildren")).indexOf(arguments[0]) + 1);
-                } else if (call(call(receiver, "getTestClass"), "getJavaClass") != null) {
-                    String suite = text(call(receiver, "getTestClass"), "getName");
-                    String member = text(call(arguments[0], "getDescription"), "getClassName");
-                    SUITES.put(member, SUITES.containsKey(suite) ? SUITES.get(suite) + " " + suite : suite);
+            case "memberStarting":
+                runners.noteMember(receiver, arguments[0]);
+                break;
+            case "preparing":
+                start(call(receiver, "describeChild", arguments[0]), arguments[1], runners.rowOf(receiver));
+                break;
+            case "preparingRow":
+                // It is heard again behind its bridge method.
+                boolean isBegun = RunningTest.onThisThread() != null;
+                Object row = isBegun ? null : runners.nextChild(receiver, call(receiver, "describeMethod", arguments[0]));
+                if (row != null) {
+                    start(row, arguments[1], null);
                 }
                 break;
-            case "junit4Preparing":
-                // Before 4.13 the test's instance is made before the start is reported.
-                start(call(receiver, "describeChild", arguments[0]), arguments[1], ROWS.get(receiver));
-                break;
-            case "junit4Started":
+            case "started":
                 start(arguments[0], receiver, null);
                 break;
-            case "junit4Failed":
-            case "junit4Aborted":
-                RunningTest troubled = RunningTest.find(call(arguments[0], "getDescription"));
-                if (troubled != null && troubled.outcome != DifaTests.FAIL) {
-                    troubled.outcome = event.equals("junit4Failed") ? DifaTests.FAIL : DifaTests.SKIPPED;
-                }
+            case "failed":
+            case "aborted":
+                trouble(call(arguments[0], "getDescription"), receiver, event.equals("failed"));
                 break;
             default:
                 RunningTest over = RunningTest.find(arguments[0]);
                 if (over != null) {
-                    over.end(event.equals("junit4Ignored") ? DifaTests.SKIPPED : over.outcome);
+                    over.end(event.equals("ignored") ? DifaTests.SKIPPED : over.outcome);
+                } else if (event.equals("ignored")) {
+                    reached.add(key(arguments[0]), null);
                 }
         }
     }
 
-    private static void start(Object description, Object notifier, Integer row) throws ReflectiveOperationException {
+    private static void enter(Object type) {
+        if (type instanceof Class) {
+            RunningTest.setScope(((Class<?>) type).getName());
+        }
+    }
+
+    private void start(Object description, Object notifier, Integer row) throws ReflectiveOperationException {
         RunningTest outer = RunningTest.onThisThread();
         if (outer != null) {
-            if (outer.launch != notifier || outer.key.equals(description)) {
+            if (outer.launch != notifier || outer.key.equals(description) || isStepOf(outer, description)) {
                 return;
             }
             // The runner threw, or reports this test under another description.
             outer.end(DifaTests.SKIPPED);
         }
-        String member = text(description, "getMethodName");
-        // JUnit makes up a test by this name to report a class that it cannot run.
-        if (!"initializationError".equals(member)) {
-            RunningTest.begin(description, notifier, name(description, member, row));
+        if (!BROKEN_CLASS.equals(text(description, "getMethodName"))) {
+            reached.add(key(description), RunningTest.begin(description, notifier, names.of(description, row)).record);
         }
     }
 
-    private static TestName name(Object description, String member, Integer row) throws ReflectiveOperationException {
-        Class<?> type = (Class<?>) call(description, "getTestClass");
-        if (member == null) {
-            return new TestName(text(description, "getDisplayName"));
-        }
-        String testClass = text(description, "getClassName");
-        int end = 0;
-        while (end < member.length() && member.charAt(end) != '[' && member.charAt(end) != '(') {
-            end++;
-        }
-        String method = member.substring(0, end).trim();
-        if (type != null && !hasMethod(type, method) || method.isEmpty()) {
-            return new TestName(testClass, testClass, member);
-        }
-        TestName name = new TestName(testClass, testClass, method);
-        name.setMethod(null, method, "");
-        if (SUITES.containsKey(testClass)) {
-            name.properties.put("within", SUITES.get(testClass) + " " + testClass);
-        }
-        if (!method.equals(member)) {
-            name.addInvocation(row != null ? row : invocationNumber(name.toString(), member));
-            name.properties.put("suffixed", "true");
-        }
-        return name;
+    /** Cucumber can report the steps of a scenario as if they were tests. */
+    private boolean isStepOf(RunningTest test, Object description) throws ReflectiveOperationException {
+        return JUnit4Runners.children(test.key).contains(description) && names.classOf(description) == null;
     }
 
-    private static boolean hasMethod(Class<?> type, String name) {
-        for (Method method : type.getMethods()) {
-            if (method.getName().equals(name)) {
+    private void trouble(Object description, Object notifier, boolean isFailure) throws ReflectiveOperationException {
+        RunningTest test = RunningTest.find(description);
+        RunningTest outer = RunningTest.onThisThread();
+        if (test == null && outer != null && outer.launch == notifier && isFailure && isStepOf(outer, description)) {
+            test = outer;
+        }
+        if (test != null) {
+            test.outcome = isFailure || test.outcome == DifaTests.FAIL ? DifaTests.FAIL : DifaTests.SKIPPED;
+        } else if (!isFailure) {
+            reached.add(key(description), null);
+        } else if (outer == null || outer.launch == notifier) {
+            if (outer != null) {
+                // Its runner threw before it could report the test.
+                outer.end(DifaTests.FAIL);
+            }
+            failAllOf(description);
+        }
+    }
+
+    /** A class's set-up or tear-down has failed, which hits the tests that ran and those that now will not. */
+    private void failAllOf(Object description) throws ReflectiveOperationException {
+        if (BROKEN_CLASS.equals(text(description, "getMethodName"))) {
+            names.ofBrokenClass(description).forEach(RunningTest::failWithoutRunning);
+            return;
+        }
+        Set<String> keys = new HashSet<>();
+        for (Object node : descendants(description, new HashSet<>())) {
+            keys.add(key(node));
+        }
+        reached.fail(keys::contains);
+        Integer row = runners.rowDescribedBy(description);
+        for (Object node : descendants(description, reached.keys(keys::contains))) {
+            if (JUnit4Runners.children(node).isEmpty()) {
+                RunningTest.failWithoutRunning(names.of(node, row));
+                reached.add(key(node), null);
+            }
+        }
+    }
+
+    /** With the description itself, but without what is ignored or lies under one of {@code leftOut}. */
+    private static List<Object> descendants(Object description, Set<String> leftOut) throws ReflectiveOperationException {
+        List<Object> found = new ArrayList<>();
+        if (!leftOut.contains(key(description)) && !isIgnored(description)) {
+            found.add(description);
+            for (Object child : JUnit4Runners.children(description)) {
+                found.addAll(descendants(child, leftOut));
+            }
+        }
+        return found;
+    }
+
+    private static boolean isIgnored(Object description) throws ReflectiveOperationException {
+        for (Object annotation : (Iterable<?>) call(description, "getAnnotations")) {
+            if (Reflection.isInstance(annotation, "org.junit.Ignore")) {
                 return true;
             }
         }
         return false;
     }
 
-    private static int invocationNumber(String method, String member) {
-        synchronized (INVOCATIONS) {
-            INVOCATIONS.putIfAbsent(method, new HashMap<>());
-            Map<String, Integer> numbers = INVOCATIONS.get(method);
-            numbers.putIfAbsent(member, numbers.size() + 1);
-            return numbers.get(member);
-        }
+    /** Descriptions with one name differ by an id that only their hash shows. */
+    private static String key(Object description) throws ReflectiveOperationException {
+        return text(description, "getDisplayName") + description.hashCode();
     }
 }

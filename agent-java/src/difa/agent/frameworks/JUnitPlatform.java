@@ -1,136 +1,153 @@
 package difa.agent.frameworks;
 
 import static difa.agent.frameworks.Reflection.call;
-import static difa.agent.frameworks.Reflection.is;
-import static difa.agent.frameworks.Reflection.text;
 
-import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
-import java.util.StringJoiner;
+import java.util.Set;
+import java.util.function.Predicate;
 
-/** Follows JUnit 5 and 6, and the other engines of their platform, by their {@code TestDescriptor}s. */
-final class JUnitPlatform {
-    private static final String SOURCES = "org.junit.platform.engine.support.descriptor.";
-    private static final String JUPITER = "[engine:junit-jupiter]";
+/** Follows JUnit 5 and 6, and the other engines of their platform. */
+final class JUnitPlatform implements Framework {
+    static final String LISTENER = "org.junit.platform.launcher.core.ExecutionListenerAdapter";
 
-    private JUnitPlatform() {}
+    /** By unique id, containers too. */
+    private final ReachedTests<String> reached = new ReachedTests<>();
 
-    static void hear(String event, Object receiver, Object[] arguments) throws ReflectiveOperationException {
-        // Jupiter makes the test's instance, and so runs its field initialisers, before it reports the start.
-        boolean isPreparing = event.equals("platformPreparing");
-        Object descriptor = isPreparing ? receiver : arguments[0];
-        String id = call(descriptor, "getUniqueId").toString();
-        // These have hooks of their own, which give the same names with the platform as without.
-        if (id.contains("[engine:junit-vintage]/") || id.contains("[engine:testng]/")) {
-            return;
-        }
-        RunningTest test = RunningTest.find(descriptor);
-        if (isPreparing || event.equals("platformStarted")) {
-            if (test == null) {
-                start(descriptor, id);
-            }
-            return;
-        }
-        if (test != null) {
-            test.end(event.equals("platformSkipped") ? DifaTests.SKIPPED : outcome(arguments[1]));
-        }
-        RunningTest.setScope(innermostClass(call(descriptor, "getParent")));
+    @Override
+    public List<Hook> hooks() {
+        return Arrays.asList(
+                // These make the test's instance, and so run its field initialisers, before the start is reported.
+                Hook.atStart("org.junit.jupiter.engine.descriptor.TestMethodTestDescriptor", "prepare", "preparing"),
+                Hook.atStart("org.spockframework.runtime.IterationNode", "prepare", "preparing"),
+                Hook.atStart(LISTENER, "executionStarted", "started"),
+                Hook.atStart(LISTENER, "executionSkipped", "skipped"),
+                Hook.atStart(LISTENER, "executionFinished", "finished"));
     }
 
-    private static void start(Object descriptor, String id) throws ReflectiveOperationException {
-        if (!is(descriptor, "isTest")) {
-            RunningTest.setScope(innermostClass(descriptor));
+    @Override
+    public void hear(String event, Object receiver, Object[] arguments) throws ReflectiveOperationException {
+        PlatformNode node = new PlatformNode(event.equals("preparing") ? receiver : arguments[0]);
+        if (node.isOfEngine("junit-vintage") || node.isOfEngine("testng")) {
+            // These have plug-ins of their own, which give the same names with the platform as without.
+            noteOtherPlugInsTest(event, node);
             return;
         }
-        List<Object> path = new ArrayList<>();
-        for (Object node = descriptor; node != null; node = call(node, "getParent")) {
-            path.add(0, node);
+        TestRecord ofKotest = node.isOfEngine("kotest") ? Kotest.INSTANCE.recordOf(node.path()) : null;
+        if (ofKotest != null) {
+            noteKotestBlock(event, node, ofKotest, arguments);
+        } else if (event.equals("preparing") || event.equals("started")) {
+            start(node, event.equals("preparing"));
+        } else {
+            finish(node, event.equals("skipped") ? DifaTests.SKIPPED : outcome(arguments[1]));
         }
+    }
+
+    private void start(PlatformNode node, boolean isPreparing) throws ReflectiveOperationException {
         // A thread that waits in a fork-join pool may run a neighbour meanwhile.
         RunningTest outer = RunningTest.onThisThread();
-        if (outer == null || outer.launch == path.get(0)) {
-            RunningTest.begin(descriptor, path.get(0), name(path, id));
+        if (outer != null && outer.launch != node.root() || RunningTest.find(node.id) != null) {
+            return;
         }
+        PlatformNode parent = node.parent();
+        RunningTest enclosing = parent == null ? null : RunningTest.find(parent.id);
+        if (enclosing != null) {
+            if (isPreparing) {
+                // Spock runs a feature as iterations even where it reports none.
+                return;
+            }
+            enclosing.becomeSetup();
+        }
+        if (node.isTest()) {
+            reached.add(node.id, RunningTest.begin(node.id, node.root(), node.name()).record);
+        } else {
+            RunningTest.setScope(node.innermostClass());
+        }
+    }
+
+    private void finish(PlatformNode node, int outcome) throws ReflectiveOperationException {
+        RunningTest test = RunningTest.find(node.id);
+        RunningTest outer = RunningTest.onThisThread();
+        PlatformNode parent = node.parent();
+        // Kotest ends a test with a copy of its descriptor that has no parent.
+        if (test != null && (test.launch == node.root() || parent == null)) {
+            test.end(outcome);
+        } else if (outer != null && outer.launch != node.root()) {
+            return;
+        } else {
+            if (outcome == DifaTests.FAIL) {
+                failContainer(node);
+            }
+            reached.add(node.id, null);
+        }
+        if (parent == null && node.path().isEmpty()) {
+            reached.forget(id -> id.startsWith(node.id));
+        }
+        RunningTest.setScope(parent == null ? "" : parent.innermostClass());
+    }
+
+    private void noteOtherPlugInsTest(String event, PlatformNode node) throws ReflectiveOperationException {
+        RunningTest test = event.equals("started") && node.isTest() ? RunningTest.onThisThread() : null;
+        // Only a suite around them can fail without those plug-ins hearing of it.
+        if (!node.id.equals(PlatformNode.withoutSuites(node.id))) {
+            reached.add(node.id, test == null ? null : test.record);
+        }
+        if (test != null && !node.isMethod() && test.name.properties.containsKey("member")) {
+            test.addProperty("unfiltered", "true");
+            if (!test.name.properties.containsKey("method")) {
+                test.addProperty("id", PlatformNode.withoutSuites(node.id));
+            }
+        }
+    }
+
+    private void noteKotestBlock(String event, PlatformNode node, TestRecord record, Object[] arguments) throws ReflectiveOperationException {
+        if (event.equals("finished") && !record.isSaved && outcome(arguments[1]) == DifaTests.FAIL) {
+            failContainer(node);
+        }
+        if (!event.equals("started")) {
+            reached.add(node.id, record);
+        }
+    }
+
+    /** Its set-up or tear-down has failed, which hits the tests in it that ran and those that now will not. */
+    private void failContainer(PlatformNode container) throws ReflectiveOperationException {
+        Predicate<String> isInside = id -> id.startsWith(container.id + "/");
+        boolean hasFailedAny = reached.fail(isInside);
+        Set<String> reachedInside = reached.keys(isInside);
+        for (PlatformNode child : container.children()) {
+            hasFailedAny |= failUnreached(child, reachedInside);
+        }
+        if (!hasFailedAny) {
+            failWithoutRunning(container);
+        }
+    }
+
+    private boolean failUnreached(PlatformNode node, Set<String> reachedIds) throws ReflectiveOperationException {
+        if (reachedIds.contains(node.id) || node.isDisabled()) {
+            return false;
+        }
+        if (node.children().isEmpty() && (node.isTest() || node.isMethod())) {
+            failWithoutRunning(node);
+            return true;
+        }
+        boolean hasFailedAny = false;
+        for (PlatformNode child : node.children()) {
+            hasFailedAny |= failUnreached(child, reachedIds);
+        }
+        return hasFailedAny;
+    }
+
+    /** A method whose invocations are unknown stands as the first of them, which a later run replaces. */
+    private static void failWithoutRunning(PlatformNode node) throws ReflectiveOperationException {
+        TestName name = node.name();
+        if (node.isMethod() && !node.isTest()) {
+            name.addInvocation(1);
+        }
+        RunningTest.failWithoutRunning(name);
     }
 
     private static int outcome(Object result) throws ReflectiveOperationException {
         String status = call(result, "getStatus").toString();
         return status.equals("SUCCESSFUL") ? DifaTests.PASS : status.equals("FAILED") ? DifaTests.FAIL : DifaTests.SKIPPED;
-    }
-
-    private static String innermostClass(Object descriptor) throws ReflectiveOperationException {
-        for (Object node = descriptor; node != null; node = call(node, "getParent")) {
-            Object source = source(node, "ClassSource");
-            if (source != null && !text(segment(node), "getType").startsWith("dynamic")) {
-                return text(source, "getClassName");
-            }
-        }
-        return "";
-    }
-
-    /** {@code path} leads from the engine through classes to a method, and on through its invocations. */
-    private static TestName name(List<Object> path, String id) throws ReflectiveOperationException {
-        StringJoiner enclosing = new StringJoiner(" ");
-        List<String> invocations = new ArrayList<>();
-        String shownClass = null;
-        Object method = null;
-        for (Object node : path) {
-            String type = text(segment(node), "getType");
-            String value = text(segment(node), "getValue");
-            if (method != null || value.startsWith("#")) {
-                invocations.add(value.startsWith("#") ? value.substring(1) : value);
-            } else if (source(node, "ClassSource") != null) {
-                String name = text(source(node, "ClassSource"), "getClassName");
-                shownClass = type.startsWith("nested-class") ? shownClass + "$" + value : name;
-                enclosing.add(name);
-            } else {
-                method = source(node, "MethodSource");
-            }
-        }
-        TestName name = method == null ? new TestName(id) : methodName(shownClass, method);
-        if (method != null) {
-            for (String invocation : invocations) {
-                name.addInvocation(invocation);
-            }
-        } else if (shownClass != null) {
-            name.properties.put("class", innermostClass(path.get(path.size() - 1)));
-        }
-        String testClass = name.properties.get("class");
-        if (enclosing.length() > 0 && !enclosing.toString().equals(testClass)) {
-            name.properties.put("within", enclosing.toString());
-        }
-        if (method == null || id.contains(JUPITER) && !(invocations.isEmpty() && testClass.equals(shownClass))) {
-            // Without the suites that it ran in.
-            name.properties.put("id", id.substring(id.lastIndexOf("[engine:")));
-        }
-        return name;
-    }
-
-    private static TestName methodName(String shownClass, Object source) throws ReflectiveOperationException {
-        String testClass = text(source, "getClassName");
-        String method = text(source, "getMethodName");
-        String parameters = text(source, "getMethodParameterTypes");
-        TestName name = new TestName(shownClass == null ? testClass : shownClass, testClass, method);
-        name.setMethod(javaClass(source), method, parameters == null ? "" : parameters);
-        return name;
-    }
-
-    private static Class<?> javaClass(Object methodSource) {
-        try {
-            // MethodSource.getJavaClass is missing before JUnit 5.7.
-            return Class.forName(text(methodSource, "getClassName"), false, Thread.currentThread().getContextClassLoader());
-        } catch (ReflectiveOperationException notVisible) {
-            return null;
-        }
-    }
-
-    private static Object source(Object descriptor, String kind) throws ReflectiveOperationException {
-        Object source = call(descriptor, "getSource");
-        return Reflection.isInstance(source, SOURCES + kind) ? source : null;
-    }
-
-    private static Object segment(Object descriptor) throws ReflectiveOperationException {
-        List<?> segments = (List<?>) call(call(descriptor, "getUniqueId"), "getSegments");
-        return segments.get(segments.size() - 1);
     }
 }

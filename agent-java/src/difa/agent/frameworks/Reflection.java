@@ -1,5 +1,7 @@
 package difa.agent.frameworks;
 
+import java.lang.annotation.Annotation;
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -11,6 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Calls the frameworks, whose classes the agent's own class loader may not see. */
 final class Reflection {
+    /** Each class holds its own, so none is kept alive from here. */
     private static final ClassValue<Map<String, Method>> METHODS = new ClassValue<Map<String, Method>>() {
         @Override
         protected Map<String, Method> computeValue(Class<?> type) {
@@ -49,6 +52,25 @@ final class Reflection {
             }
         }
         return false;
+    }
+
+    /** Null if it has none. */
+    static Object annotation(AnnotatedElement element, String typeName) {
+        for (Annotation annotation : element.getAnnotations()) {
+            if (annotation.annotationType().getName().equals(typeName)) {
+                return annotation;
+            }
+        }
+        return null;
+    }
+
+    /** Does not initialise it. Returns null if the loader has no such class. */
+    static Class<?> findClass(String name, ClassLoader loader) {
+        try {
+            return Class.forName(name, false, loader);
+        } catch (ClassNotFoundException | LinkageError notVisible) {
+            return null;
+        }
     }
 
     /** The type first, and each supertype after a type that extends it. */

@@ -1,39 +1,54 @@
 package difa.agent.frameworks;
 
-import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 
-/** A test that a framework has begun and not ended. */
+/** A test that a framework has begun and not ended. Only until then does it hold anything of the program's. */
 final class RunningTest {
-    private static final List<RunningTest> ALL = new CopyOnWriteArrayList<>();
+    private static final Queue<RunningTest> ALL = new ConcurrentLinkedQueue<>();
 
-    /** The framework's own object for the test. */
+    /** What the framework knows the test by. */
     final Object key;
 
     /** Tells a test's neighbours from the tests that it launches itself, which are only a part of it. */
     final Object launch;
 
+    final TestName name;
+    final TestRecord record;
+
     volatile int outcome = DifaTests.PASS;
 
     private final Thread thread = Thread.currentThread();
+    private final Set<String> sentProperties = ConcurrentHashMap.newKeySet();
     private final int handle;
 
     private RunningTest(Object key, Object launch, TestName name) {
         this.key = key;
         this.launch = launch;
+        this.name = name;
+        record = new TestRecord(name.toString());
         handle = DifaTests.begin(name.toString());
     }
 
     static RunningTest begin(Object key, Object launch, TestName name) {
-        String testClass = name.properties.get("class");
-        setScope(testClass == null ? "" : testClass);
+        setScope(name.properties.getOrDefault("class", ""));
+        Frameworks.describe(name);
         RunningTest test = new RunningTest(key, launch, name);
         for (Map.Entry<String, String> property : name.properties.entrySet()) {
-            DifaTests.setProperty(test.handle, property.getKey(), property.getValue());
+            test.addProperty(property.getKey(), property.getValue());
         }
         ALL.add(test);
         return test;
+    }
+
+    /** Records a test that a failure kept from running. */
+    static void failWithoutRunning(TestName name) {
+        RunningTest test = begin(name, name, name);
+        test.markAsNotRun();
+        test.end(DifaTests.FAIL);
     }
 
     /** Names the class for which this thread works between tests; empty if it may be any. */
@@ -65,9 +80,32 @@ final class RunningTest {
         return found;
     }
 
+    /** A key may have several values. */
+    void addProperty(String key, String value) {
+        if (sentProperties.add(key + "=" + value)) {
+            DifaTests.setProperty(handle, key, value);
+        }
+    }
+
+    void markIncomplete(String reason) {
+        DifaTests.markIncomplete(handle, reason);
+    }
+
+    void markAsNotRun() {
+        markIncomplete("it did not run, because its set-up failed");
+    }
+
     void end(int finalOutcome) {
         if (ALL.remove(this)) {
             DifaTests.end(handle, finalOutcome);
+            record.isSaved = finalOutcome != DifaTests.SKIPPED;
+        }
+    }
+
+    /** It has turned out to hold other tests, so what it ran was their set-up. */
+    void becomeSetup() {
+        if (ALL.remove(this)) {
+            DifaTests.endAsSetup(handle);
         }
     }
 }

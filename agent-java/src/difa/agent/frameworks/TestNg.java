@@ -4,107 +4,114 @@ import static difa.agent.frameworks.Reflection.call;
 import static difa.agent.frameworks.Reflection.is;
 import static difa.agent.frameworks.Reflection.isInstance;
 
-import java.lang.annotation.Annotation;
-import java.lang.reflect.AnnotatedElement;
-import java.lang.reflect.Method;
-import java.util.BitSet;
-import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListSet;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
- * One invocation of a TestNG test. Its listeners hear of it only between {@code @BeforeMethod} and
- * {@code @AfterMethod}, so we follow the invoker, which runs on one thread: the groups' set-up, the method's set-up,
- * the method, its tear-down, and the groups' tear-down. Each of them first becomes {@code Reporter}'s current result.
+ * TestNG's listeners hear of a test only between {@code @BeforeMethod} and {@code @AfterMethod}, so we follow the
+ * invoker, which runs on one thread: the groups' set-up, the method's set-up, the method, its tear-down, and the groups'
+ * tear-down. Each of them first becomes {@code Reporter}'s current result.
  */
-final class TestNg {
+final class TestNg implements Framework {
     private static final String METHOD = "org.testng.ITestNGMethod";
+
+    /** Those of tests and of configuration methods, which moved in 7.0 and in 7.5. */
+    private static final String[][] INVOKERS = {
+        {"org.testng.internal.Invoker", "org.testng.internal.Invoker"},
+        {"org.testng.internal.TestInvoker", "org.testng.internal.ConfigInvoker"},
+        {"org.testng.internal.invokers.TestInvoker", "org.testng.internal.invokers.ConfigInvoker"},
+    };
 
     // As in ITestResult.
     private static final int SUCCESS = 1;
     private static final int SKIP = 3;
     private static final int STARTED = 16;
 
-    private static final ThreadLocal<TestNg> CURRENT = new ThreadLocal<>();
+    private final ThreadLocal<Invocation> current = new ThreadLocal<>();
+    private final TestNgFailures failures = new TestNgFailures();
 
-    /** By name, the numbers that the repetitions of a test have taken. Guarded by itself. */
-    private static final Map<String, BitSet> REPETITIONS = new HashMap<>();
+    /** By name. */
+    private final Map<String, Repetitions> repetitions = new ConcurrentHashMap<>();
 
-    private final Object method;
-    private final TestName name;
-    private BitSet repetitions;
-    private int repetition;
-    private RunningTest test;
-    private Object result;
-
-    private TestNg(Object method, Object instance, int row) throws ReflectiveOperationException {
-        this.method = method;
-        Class<?> type = testClass(method);
-        Method javaMethod = (Method) call(call(method, "getConstructorOrMethod"), "getMethod");
-        name = new TestName(type.getName(), type.getName(), javaMethod.getName());
-        name.setMethod(type, javaMethod.getName(), TestName.parameterTypes(javaMethod));
-        if (javaMethod.getDeclaringClass() != type) {
-            name.properties.put("declaredBy", javaMethod.getDeclaringClass().getName());
+    @Override
+    public List<Hook> hooks() {
+        List<Hook> hooks = new ArrayList<>();
+        hooks.add(Hook.atStart("org.testng.TestNG", "run", "runStarted"));
+        hooks.add(Hook.atStart("org.testng.Reporter", "setCurrentTestResult", "result"));
+        hooks.add(Hook.atStart("org.testng.TestRunner", "addFailedTest", "testFailed"));
+        for (String[] invokers : INVOKERS) {
+            hooks.add(Hook.atStart(invokers[0], "invokeTestMethods", "methodReached"));
+            hooks.add(Hook.atStart(invokers[0], "invokeMethod", "invoking"));
+            hooks.add(Hook.atEnd(invokers[0], "invokeMethod", "invoked"));
+            hooks.add(Hook.atStart(invokers[1], "invokeAfterGroupsConfigurations", "invoked"));
+            hooks.add(Hook.atStart(invokers[1], "handleConfigurationFailure", "configurationFailed"));
         }
-        for (Class<?> above = type.getSuperclass(); above != Object.class; above = above.getSuperclass()) {
-            name.properties.merge("superclasses", above.getName(), (below, next) -> below + "\n" + next);
-        }
-        addList("groups", "getGroups");
-        addList("needsGroups", "getGroupsDependedUpon");
-        addList("needsMethods", "getMethodsDependedUpon");
-        addInstanceNumber(instance);
-        Object annotation = testAnnotation(javaMethod) != null ? testAnnotation(javaMethod) : testAnnotation(type);
-        if (row > 0 || annotation != null && !call(annotation, "dataProvider").equals("")) {
-            name.addInvocation(row + 1);
-        }
-        // A thread pool runs copies of the method, each with a count of 1.
-        if ((Integer) call(method, "getInvocationCount") > 1 || annotation != null && (Integer) call(annotation, "invocationCount") > 1) {
-            addRepetitionNumber();
-        }
+        return hooks;
     }
 
-    static void hear(String event, Object receiver, Object[] arguments) throws ReflectiveOperationException {
-        TestNg current = CURRENT.get();
-        if (current == null ? RunningTest.onThisThread() != null : current.status() == STARTED) {
+    @Override
+    public void hear(String event, Object receiver, Object[] arguments) throws ReflectiveOperationException {
+        Invocation invocation = current.get();
+        if (invocation == null ? RunningTest.onThisThread() != null : invocation.status() == STARTED) {
             // A test is running TestNG itself.
             return;
         }
-        if (event.equals("testngResult")) {
+        if (event.equals("result")) {
             if (arguments[0] != null) {
-                resultBecameCurrent(current, arguments[0]);
+                resultBecameCurrent(invocation, arguments[0]);
             }
-            return;
-        }
-        // Before a retry, the groups' tear-down is left out.
-        if (current != null) {
-            current.end();
-        }
-        if (event.equals("testngInvoking")) {
-            CURRENT.set(invocation(arguments));
-        } else if (event.equals("testngEntered")) {
-            RunningTest.setScope(arguments.length > 0 && isInstance(arguments[0], METHOD) ? testClass(arguments[0]).getName() : "");
+        } else if (event.equals("configurationFailed")) {
+            boolean isFailure = failures.note((Throwable) arguments[0], arguments[1], arguments[5], arguments[6]);
+            if (isFailure && invocation != null && is(arguments[1], "isAfterMethodConfiguration")) {
+                invocation.hasFailedTearDown = true;
+            }
+        } else if (event.equals("testFailed")) {
+            if (invocation == null && !isDryRun()) {
+                failures.failUninvoked(arguments[0], call(arguments[1], "getInstance"));
+            }
+        } else {
+            if (invocation != null) {
+                invocation.end();
+            }
+            moveOn(event, arguments);
         }
     }
 
-    /** TestNG 7 wraps the arguments that TestNG 6 passes one by one. */
-    private static TestNg invocation(Object[] arguments) throws ReflectiveOperationException {
-        Object first = arguments[0];
-        return isInstance(arguments[1], METHOD)
-                ? new TestNg(arguments[1], first, (Integer) arguments[3])
-                : new TestNg(call(first, "getTestMethod"), call(first, "getInstance"), (Integer) call(first, "getParametersIndex"));
+    private void moveOn(String event, Object[] arguments) throws ReflectiveOperationException {
+        if (event.equals("runStarted")) {
+            failures.clear();
+            repetitions.clear();
+            RunningTest.setScope("");
+        } else if (event.equals("methodReached")) {
+            RunningTest.setScope(isInstance(arguments[0], METHOD) ? TestNgNames.testClass(arguments[0]).getName() : "");
+        } else if (event.equals("invoking") && !isDryRun()) {
+            // TestNG 7 wraps the arguments that TestNG 6 passes one by one.
+            Object first = arguments[0];
+            current.set(isInstance(arguments[1], METHOD)
+                    ? new Invocation(arguments[1], first, (Integer) arguments[3])
+                    : new Invocation(call(first, "getTestMethod"), call(first, "getInstance"), (Integer) call(first, "getParametersIndex")));
+        }
     }
 
-    private static void resultBecameCurrent(TestNg current, Object result) throws ReflectiveOperationException {
+    /** TestNG then reports every test as passed, and runs none. Its engine for the JUnit Platform finds tests that way. */
+    private static boolean isDryRun() {
+        return Boolean.getBoolean("testng.mode.dryrun");
+    }
+
+    private static void resultBecameCurrent(Invocation invocation, Object result) throws ReflectiveOperationException {
         Object method = call(result, "getMethod");
         if (method == null) {
             return;
         }
         boolean isTest = is(method, "isTest");
         if (isTest || is(method, "isBeforeMethodConfiguration") || is(method, "isAfterMethodConfiguration")) {
-            if (current != null && current.test == null) {
-                current.test = RunningTest.begin(current, current, current.name);
-            }
-            if (current != null && isTest && current.result == null) {
-                current.result = result;
+            if (invocation != null) {
+                invocation.reach(isTest ? result : null);
             }
         } else {
             boolean isForClass = is(method, "isBeforeClassConfiguration") || is(method, "isAfterClassConfiguration");
@@ -113,62 +120,69 @@ final class TestNg {
         }
     }
 
-    private static Class<?> testClass(Object method) throws ReflectiveOperationException {
-        return (Class<?>) call(call(method, "getTestClass"), "getRealClass");
-    }
+    /** One run of a test method. */
+    private final class Invocation {
+        private final Object method;
+        private final TestName name;
+        private Repetitions numbers;
+        private int repetition;
+        private RunningTest test;
+        private Object result;
+        private boolean hasFailedSetUp;
+        boolean hasFailedTearDown;
 
-    private static Object testAnnotation(AnnotatedElement element) {
-        for (Annotation annotation : element.getAnnotations()) {
-            if (annotation.annotationType().getName().equals("org.testng.annotations.Test")) {
-                return annotation;
+        Invocation(Object method, Object instance, int row) throws ReflectiveOperationException {
+            this.method = method;
+            name = TestNgNames.of(method, instance, row);
+            if (TestNgNames.isRepeated(method)) {
+                numbers = repetitions.computeIfAbsent(name.toString(), any -> new Repetitions());
+                repetition = numbers.take();
+                name.addInvocation(repetition);
             }
         }
-        return null;
-    }
 
-    private void addList(String property, String getter) throws ReflectiveOperationException {
-        String[] items = (String[]) call(method, getter);
-        if (items.length > 0) {
-            name.properties.put(property, String.join("\n", items));
+        /** The method itself, whose result this is, or with null its set-up or tear-down. */
+        void reach(Object testResult) throws ReflectiveOperationException {
+            boolean isFirst = test == null;
+            if (isFirst) {
+                test = RunningTest.begin(this, this, name);
+                failures.add(method, test);
+            }
+            if (testResult != null && result == null) {
+                result = testResult;
+                hasFailedSetUp = status() == SKIP && failures.hasHit(name);
+                if (hasFailedSetUp && isFirst) {
+                    test.markAsNotRun();
+                }
+            }
         }
-    }
 
-    /** A {@code @Factory} makes several instances of a class. */
-    private void addInstanceNumber(Object instance) throws ReflectiveOperationException {
-        Object[] instances = (Object[]) call(call(method, "getTestClass"), "getInstances", false);
-        for (int index = 0; instances.length > 1 && index < instances.length; index++) {
-            Object made = instances[index];
-            if (made == instance || isInstance(made, "org.testng.internal.IParameterInfo") && call(made, "getInstance") == instance) {
-                name.addInvocation(index + 1);
+        int status() throws ReflectiveOperationException {
+            return result == null ? SKIP : (Integer) call(result, "getStatus");
+        }
+
+        /** A try that will be repeated has the status of a skipped test. */
+        void end() throws ReflectiveOperationException {
+            current.remove();
+            int outcome = status() == SUCCESS ? DifaTests.PASS : status() == SKIP ? DifaTests.SKIPPED : DifaTests.FAIL;
+            outcome = hasFailedSetUp || hasFailedTearDown ? DifaTests.FAIL : outcome;
+            if (test != null) {
+                test.end(outcome);
+            }
+            if (outcome == DifaTests.SKIPPED && numbers != null) {
+                numbers.returned.add(repetition);
             }
         }
     }
 
-    private void addRepetitionNumber() {
-        synchronized (REPETITIONS) {
-            REPETITIONS.putIfAbsent(name.toString(), new BitSet());
-            repetitions = REPETITIONS.get(name.toString());
-            repetition = repetitions.nextClearBit(1);
-            repetitions.set(repetition);
-        }
-        name.addInvocation(repetition);
-    }
+    /** Numbers the repetitions of a test from 1, without gaps. */
+    private static final class Repetitions {
+        final NavigableSet<Integer> returned = new ConcurrentSkipListSet<>();
+        private final AtomicInteger highest = new AtomicInteger();
 
-    private int status() throws ReflectiveOperationException {
-        return result == null ? SKIP : (Integer) call(result, "getStatus");
-    }
-
-    /** A try that will be repeated has the status of a skipped test. */
-    private void end() throws ReflectiveOperationException {
-        CURRENT.remove();
-        int status = status();
-        if (test != null) {
-            test.end(status == SUCCESS ? DifaTests.PASS : status == SKIP ? DifaTests.SKIPPED : DifaTests.FAIL);
-        }
-        if (status == SKIP && repetitions != null) {
-            synchronized (REPETITIONS) {
-                repetitions.clear(repetition);
-            }
+        int take() {
+            Integer again = returned.pollFirst();
+            return again != null ? again : highest.incrementAndGet();
         }
     }
 }

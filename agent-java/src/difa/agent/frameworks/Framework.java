@@ -1,0 +1,18 @@
+package difa.agent.frameworks;
+
+import java.util.List;
+
+/** A plug-in that follows one test framework. {@link Frameworks} lists them. */
+interface Framework {
+    /** Called while a class is loading, so it may use no lambda. */
+    List<Hook> hooks();
+
+    /**
+     * A hooked method is starting or ending on this thread. At an end the receiver and the arguments are null, as the
+     * receiver is in a static method or a constructor.
+     */
+    void hear(String event, Object receiver, Object[] arguments) throws ReflectiveOperationException;
+
+    /** May add properties to a test of any framework that is about to begin. */
+    default void describe(TestName test) {}
+}

@@ -1,0 +1,59 @@
+//! The native methods of `java.lang.DifaNative` that only the plug-ins for test frameworks need.
+
+use super::jni::Env;
+use super::natives::{Owner, Text, send, text, with_agent};
+use difa_instrument::Hook;
+use difa_trace::Message;
+
+pub(super) fn register(env: Env, class: &Owner) {
+    let methods = [
+        (c"addFrameworkHook", c"(Ljava/lang/String;Ljava/lang/String;IZ)V", add_framework_hook as *const ()),
+        (c"markIncomplete", c"(ILjava/lang/String;)V", mark_incomplete as _),
+        (c"countAsSetup", c"(I)V", count_as_setup as _),
+        (c"failEnded", c"(Ljava/lang/String;)V", fail_ended as _),
+        (c"beginSetup", c"(ILjava/lang/String;)V", begin_setup as _),
+        (c"endSetup", c"(I)V", end_setup as _),
+    ];
+    // SAFETY: each function below takes the environment, the class, and then the types of its descriptor.
+    with_agent(|_| unsafe { env.register(class, &methods) });
+}
+
+extern "system" fn add_framework_hook(env: Env, _: Owner, class: Text, method: Text, number: i32, is_at_end: u8) {
+    with_agent(|agent| {
+        agent.classes.add_hook(Hook {
+            class: text(env, &class),
+            method: text(env, &method),
+            descriptor: None,
+            hook_class: "java/lang/DifaFrameworks".into(),
+            hook_method: "hooked".into(),
+            number: Some(number as i16),
+            is_at_end: is_at_end != 0,
+        })
+    });
+}
+
+extern "system" fn mark_incomplete(env: Env, _: Owner, test: u32, reason: Text) {
+    send(|_| Message::TestIncomplete { test, reason: text(env, &reason) });
+}
+
+extern "system" fn count_as_setup(env: Env, _: Owner, test: u32) {
+    with_agent(|agent| agent.send_after_events(env, Message::TestWasSetup { test }));
+}
+
+extern "system" fn fail_ended(env: Env, _: Owner, name: Text) {
+    with_agent(|agent| {
+        agent.pipe.send(Message::EndedTestFailed { name: text(env, &name) });
+        agent.pipe.wait();
+    });
+}
+
+extern "system" fn begin_setup(env: Env, _: Owner, thread: u32, scope: Text) {
+    with_agent(|agent| {
+        let (scope, at) = (text(env, &scope), agent.started.elapsed());
+        agent.send_after_events(env, Message::SetupBegan { thread, scope, at });
+    });
+}
+
+extern "system" fn end_setup(env: Env, _: Owner, thread: u32) {
+    with_agent(|agent| agent.send_after_events(env, Message::SetupEnded { thread, at: agent.started.elapsed() }));
+}
