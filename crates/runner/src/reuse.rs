@@ -97,9 +97,11 @@ impl<'a> ReusedJvm<'a> {
 
     /// Lets the JVM end, as it then saves what ran outside the tests.
     pub fn finish(mut self) -> Result<Heard> {
-        self.is_usable()?;
-        self.give(None);
-        self.running.ends_within(self.each.grace())?;
+        let start = Instant::now();
+        while self.running.status()?.is_none() && start.elapsed() < self.each.grace() {
+            self.give(None);
+            self.running.pause();
+        }
         self.running.kill()?;
         Ok(self.running.jvms.take_heard())
     }
