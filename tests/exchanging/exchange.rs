@@ -1,7 +1,9 @@
 //! `import`, `export` and `stats`, and through them the reading of tables and the loading of suites.
 
 use crate::support::{Workspace, parse_tsv};
-use difa_model::{Block, BlockEnd, BlockInfo, ClassInfo, ClassRef, Count, Method, MethodInfo, Names, PairCount};
+use difa_model::{
+    Block, BlockEnd, BlockInfo, ClassInfo, ClassRef, Count, Method, MethodInfo, Names, PairCount, ProfileType, Table,
+};
 use difa_model::{Profile, TestHeader};
 use difa_store::Store;
 
@@ -48,7 +50,9 @@ fn record(workspace: &Workspace, name: &str, types: &str, [taken, not_taken]: [u
     let counts = (0..).zip([taken + not_taken, not_taken, taken]).filter(|&(_, count)| count > 0);
     let bb: Vec<_> = counts.map(|(to, count)| Count { to, count }).collect();
     let bbe = bb[1..].iter().map(|row| PairCount { to: row.to, from: 0, count: row.count }).collect();
-    let profile = Profile { names, bb, bbe, ..Profile::default() };
+    let profile = Profile::new(names)
+        .with_table(ProfileType::Bb, Table::Singles(bb))
+        .with_table(ProfileType::Bbe, Table::Pairs(bbe));
     store.save_test(&TestHeader::new(name, types.parse().unwrap()), &profile).unwrap();
 }
 

@@ -1,7 +1,7 @@
 //! Any name comes back from every table and list that is written.
 
 use crate::support::{Workspace, parse_tsv};
-use difa_model::{Profile, ProfileType, TestHeader};
+use difa_model::{Profile, ProfileType, Table, TestHeader};
 use difa_store::Store;
 use rand::{Rng, SeedableRng, seq::IndexedRandom};
 use rand_chacha::ChaCha8Rng;
@@ -26,7 +26,8 @@ pub fn stored(names: impl IntoIterator<Item = impl AsRef<str>>) -> Workspace {
     let workspace = Workspace::new();
     let store = Store::open_or_create(&workspace.path(".difa")).unwrap();
     for name in names {
-        let profile = Profile { imported: [(&name, 1)].into_iter().collect(), ..Profile::default() };
+        let profile =
+            Profile::default().with_table(ProfileType::Imported, Table::Named([(&name, 1)].into_iter().collect()));
         store.save_test(&TestHeader::new(name.as_ref(), ProfileType::Imported.into()), &profile).unwrap();
     }
     workspace

@@ -1,7 +1,7 @@
 //! Tests that ran no traced main code.
 
 use crate::support::Workspace;
-use difa_model::{ClassRef, Count, Method, Names, Profile, TestHeader};
+use difa_model::{ClassRef, Count, Method, Names, Profile, ProfileType, Table, TestHeader};
 use difa_store::Store;
 
 const REASON: &str = "ran no traced main code, so nothing is known of it";
@@ -18,7 +18,7 @@ fn suite() -> Workspace {
             blocks: vec![difa_model::Block { method: 0, offset: 0 }],
             ..Names::default()
         };
-        let profile = Profile { names, bb: vec![Count { to: 0, count: 1 }], ..Profile::default() };
+        let profile = Profile::new(names).with_table(ProfileType::Bb, Table::Singles(vec![Count { to: 0, count: 1 }]));
         store.save_test(&TestHeader::new(name, "bb,bbe,dup".parse().unwrap()), &profile).unwrap();
     }
     workspace

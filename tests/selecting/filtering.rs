@@ -1,7 +1,7 @@
 //! `select`, `clusters`, `pursue` and `evaluate`, on imported and generated profiles.
 
 use crate::support::{Row, Workspace};
-use difa_model::{Outcome, Profile, ProfileType, TestHeader};
+use difa_model::{Outcome, Profile, ProfileType, Table, TestHeader};
 use difa_store::Store;
 use std::time::Duration;
 
@@ -20,7 +20,11 @@ fn stored(tests: &[(&str, Outcome, u64, u64)]) -> Workspace {
         let duration = Duration::from_secs(seconds);
         let header = TestHeader { outcome, duration, ..TestHeader::new(name, ProfileType::Imported.into()) };
         store
-            .save_test(&header, &Profile { imported: [("f", count)].into_iter().collect(), ..Profile::default() })
+            .save_test(
+                &header,
+                &Profile::default()
+                    .with_table(ProfileType::Imported, Table::Named([("f", count)].into_iter().collect())),
+            )
             .unwrap();
     }
     workspace

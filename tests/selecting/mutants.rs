@@ -1,7 +1,7 @@
 //! Which stored test each of PIT's ids stands for.
 
 use crate::support::Workspace;
-use difa_model::{Profile, ProfileType, TestHeader};
+use difa_model::{Profile, ProfileType, Table, TestHeader};
 use difa_store::Store;
 
 const JUPITER: &str = "p.New.[engine:junit-jupiter]/[class:p.New]";
@@ -14,7 +14,9 @@ fn check(tests: &[(&str, &[(&str, &str)])], killer: &str, others: &str, expected
         let properties = properties.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect();
         let header = TestHeader { properties, ..TestHeader::new(name, ProfileType::Imported.into()) };
         let imported = [("all", 1)].into_iter().chain((expected == Ok(name)).then_some(("own", 1))).collect();
-        store.save_test(&header, &Profile { imported, ..Profile::default() }).unwrap();
+        store
+            .save_test(&header, &Profile::default().with_table(ProfileType::Imported, Table::Named(imported)))
+            .unwrap();
     }
     let mutant = format!("<killingTests>{killer}</killingTests><succeedingTests>{others}</succeedingTests>");
     workspace.write("core/target/mutations.xml", format!("<mutations>\n<mutation>{mutant}</mutation>\n</mutations>\n"));

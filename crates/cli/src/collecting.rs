@@ -1,7 +1,7 @@
 //! The options that say what the agent collects, which `run` and `agent` share.
 
 use crate::embedded::{AGENT_JAR, AGENT_LIBRARY};
-use crate::options::{StoreOption, UsageError};
+use crate::options::{StoreOption, UsageError, profile_help};
 use anyhow::{Context, Result, bail};
 use clap::builder::NonEmptyStringValueParser;
 use difa_model::{ProfileType, ProfileTypes};
@@ -12,8 +12,7 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to collect")]
 pub struct CollectOptions {
-    /// Profile types, comma-separated: mc, mcp, bb, bbe, dup, ifp, slicep, basic, full
-    #[arg(long, value_name = "LIST", default_value = "full")]
+    #[arg(long, value_name = "LIST", default_value = "full", help = profile_help(ProfileTypes::collectable(), ""))]
     profile: ProfileTypes,
     /// Classes to trace, such as 'org.example.*'; repeatable [default: a Maven or Gradle build's own modules, else
     /// all but the JDK and test frameworks]

@@ -51,11 +51,14 @@ impl StoreOption {
     }
 }
 
+pub fn profile_help(offered: ProfileTypes, note: &str) -> String {
+    format!("Profile types, comma-separated: {}, basic, full{note}", offered.listed())
+}
+
 /// `--profile`, for commands that read.
 #[derive(clap::Args)]
 pub struct ProfileOption {
-    /// Profile types, comma-separated: mc, mcp, bb, bbe, dup, ifp, slicep, imported, basic, full [default: all stored]
-    #[arg(long, value_name = "LIST")]
+    #[arg(long, value_name = "LIST", help = profile_help(ProfileTypes::all(), " [default: all stored]"))]
     profile: Option<ProfileTypes>,
 }
 

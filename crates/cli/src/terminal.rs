@@ -8,7 +8,7 @@ use std::sync::Mutex;
 pub static TERMINAL: Terminal = Terminal { bar: Mutex::new(None) };
 
 pub struct Terminal {
-    bar: Mutex<Option<(&'static str, ProgressBar)>>,
+    bar: Mutex<Option<(String, ProgressBar)>>,
 }
 
 impl Terminal {
@@ -23,19 +23,19 @@ impl Listener for Terminal {
         eprintln!("{line}");
     }
 
-    fn progress(&self, work: &'static str, done: u64, total: u64) {
+    fn progress(&self, work: &str, done: u64, total: u64) {
         let mut shown = self.bar.lock().expect("no reporter panicked");
         shown.take_if(|(shown_work, _)| done >= total || *shown_work != work);
         if done < total {
-            shown.get_or_insert_with(|| (work, progress_bar(work, total))).1.set_position(done);
+            shown.get_or_insert_with(|| (work.to_owned(), progress_bar(work, total))).1.set_position(done);
         }
     }
 }
 
 /// A bar on standard error, drawn only on a terminal and cleared when dropped.
-pub fn progress_bar(work: &'static str, total: u64) -> ProgressBar {
+pub fn progress_bar(work: &str, total: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}% {eta}").expect("the template is valid");
-    ProgressBar::new(total).with_style(style).with_message(work).with_finish(ProgressFinish::AndClear)
+    ProgressBar::new(total).with_style(style).with_message(work.to_owned()).with_finish(ProgressFinish::AndClear)
 }
 
 /// For a command that reads one test.

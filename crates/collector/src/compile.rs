@@ -10,7 +10,7 @@ use crate::path::{End, Holder, Op, Path, register};
 use crate::program::{Class, Method, Program};
 use crate::symbolic::{Builder, Counts, Symbolic};
 use crate::symbols::{Symbols, VariableKey};
-use difa_model::{BlockInfo, ClassInfo, Place, ProfileType, ProfileTypes};
+use difa_model::{BlockInfo, ClassInfo, Place};
 use difa_trace::{Detail, FieldRef, MethodPlan, Operation, Source, Start, Step};
 use rustc_hash::FxHashMap;
 
@@ -24,12 +24,6 @@ pub struct Wanted {
 }
 
 impl Wanted {
-    pub fn new(types: ProfileTypes, detail: Detail) -> Self {
-        let [def_uses, flows, slices] =
-            [ProfileType::Dup, ProfileType::Ifp, ProfileType::Slicep].map(|kind| types.contains(kind));
-        Self { detail, def_uses, flows, slices }
-    }
-
     pub fn histories(self) -> bool {
         self.flows || self.slices
     }

@@ -2,14 +2,16 @@
 //!
 //! Names are sorted, so the same behaviour gives the same tables whatever else the JVM had run.
 
+use crate::counters::{Rows, counter};
+use crate::history::Histories;
 use crate::program::Program;
 use crate::sets::{Ancestry, Set};
 use crate::symbols::VariableKey;
-use crate::test::Test;
+use crate::tally::Tally;
 use difa_model::{
     Block, ClassRef, Count, Dependence, DependenceKind, Factored, Method, Names, PairCount, Place, Profile,
 };
-use difa_model::{ProfileType, ProfileTypes, SetCount, Statement, UntracedCall, Variable};
+use difa_model::{Ends, ProfileTypes, SetCount, SetTable, Statement, Table, UntracedCall, Variable};
 use rustc_hash::FxHashMap;
 
 /// The JVM's numbers that a test uses, and their numbers in its profile.
@@ -53,14 +55,18 @@ impl Numbering {
         pairs
     }
 
-    fn factored(&self, ancestry: &Ancestry, rows: &FxHashMap<(u32, Set), u64>) -> (Factored, Vec<u32>) {
-        let (sets, stored) = ancestry.table(self.used.len() as u32, |element| self.of(element));
+    /// Also gives the stored number of each set.
+    fn set_table(&self, ancestry: &Ancestry) -> (SetTable, Vec<u32>) {
+        ancestry.table(self.used.len() as u32, |element| self.of(element))
+    }
+
+    fn sets(&self, sets: SetTable, stored: &[u32], rows: &FxHashMap<(u32, Set), u64>) -> Table {
         let counts = sorted(rows.iter().map(|(&(to, set), &count)| SetCount {
             to: self.of(to),
             set: stored[set as usize],
             count,
         }));
-        (Factored { sets, counts }, stored)
+        Table::Sets(Factored { sets, counts })
     }
 }
 
@@ -75,25 +81,28 @@ fn both<T>(pairs: &FxHashMap<(u32, u32), T>) -> impl Iterator<Item = u32> {
 }
 
 /// Returns the profile, and the program's methods that it names.
-pub fn extract(program: &Program, test: &mut Test, types: ProfileTypes) -> (Profile, Vec<u32>) {
-    test.tally.flush(&program.paths);
-    let wants = |kind| types.contains(kind);
-    if !wants(ProfileType::Slicep) {
-        test.tally.tables.dependences.clear();
+pub fn extract(
+    program: &Program,
+    tally: &mut Tally,
+    histories: &Histories,
+    types: ProfileTypes,
+) -> (Profile, Vec<u32>) {
+    tally.flush(&program.paths);
+    if !program.wanted.slices {
+        tally.tables.dependences.clear();
     }
-    let (tally, tables, symbols) = (&test.tally, &test.tally.tables, &program.symbols);
+    let (tally, tables, symbols) = (&*tally, &tally.tables, &program.symbols);
+    let counted: Vec<_> = types.iter().filter_map(|kind| Some((kind, (counter(kind)?.rows)(program, tally)))).collect();
+    let counted_ends =
+        |ends: Ends| counted.iter().filter(move |(kind, _)| kind.ends() == ends).flat_map(|(_, rows)| rows.ends());
     let name_of = |method: u32| program.methods[method as usize].name;
-    let block_runs = || {
-        let runs = tally.paths.iter().zip(&program.paths).filter(|(state, _)| state.runs > 0);
-        runs.flat_map(|(state, path)| path.blocks.iter().map(|&block| (block, state.runs)))
-    };
-    let slices = test.histories.slices.ancestry(tables.actions.keys().map(|&(_, slice)| slice));
+    let slices = histories.slices.ancestry(tables.actions.keys().map(|&(_, slice)| slice));
     let flows = tables.writes.keys().map(|&(_, flow)| flow).chain(tables.untraced_calls.keys().map(|&(.., flow)| flow));
-    let flows = test.histories.flows.ancestry(flows);
+    let flows = histories.flows.ancestry(flows);
     let dependences =
         || tables.dependences.iter().filter_map(|&(from, to)| Some((from.statement()?, to, from.dependence_kind())));
     let statement_mentions = || {
-        (both(&tables.def_uses).chain(tables.actions.keys().map(|&(statement, _)| statement)).chain(slices.elements()))
+        (both(&tables.def_uses).chain(counted_ends(Ends::Statements)).chain(slices.elements()))
             .chain(tables.untraced_calls.keys().map(|&(statement, ..)| statement))
             .chain(dependences().flat_map(|(from, to, _)| [from, to]))
     };
@@ -101,7 +110,7 @@ pub fn extract(program: &Program, test: &mut Test, types: ProfileTypes) -> (Prof
     // A frame that was running when the test began has paths and callees, but no entry.
     let mut ran: Vec<u32> =
         (0..).zip(&tally.methods).filter(|(_, state)| state.entries > 0).map(|(method, _)| method).collect();
-    ran.extend(tally.paths.iter().zip(&program.paths).filter(|(state, _)| state.runs > 0).map(|(_, path)| path.method));
+    ran.extend(tally.path_runs(&program.paths).map(|(path, _)| path.method));
     ran.extend(tables.call_pairs.keys().map(|&(caller, _)| caller));
     ran.sort_unstable();
     ran.dedup();
@@ -116,13 +125,14 @@ pub fn extract(program: &Program, test: &mut Test, types: ProfileTypes) -> (Prof
     let methods = Numbering::new(symbols.methods.len(), ran.iter().map(|&method| name_of(method)), |method| {
         symbols.method_name(method)
     });
-    let block_mentions = block_runs().map(|(block, _)| block).chain(both(&tables.edges));
+    let block_mentions = tally.path_runs(&program.paths).flat_map(|(path, _)| path.blocks.iter().copied());
+    let block_mentions = block_mentions.chain(both(&tables.edges)).chain(counted_ends(Ends::Blocks));
     let blocks = Numbering::new(symbols.blocks.len(), block_mentions, |block| {
         (methods.of(symbols.blocks[block].0), symbols.blocks[block].1)
     });
     let statement_key = |statement: u32| (methods.of(symbols.statements[statement].0), symbols.statements[statement].1);
     let statements = Numbering::new(symbols.statements.len(), statement_mentions(), statement_key);
-    let variable_mentions = tables.writes.keys().map(|&(variable, _)| variable).chain(flows.elements());
+    let variable_mentions = counted_ends(Ends::Variables).chain(flows.elements());
     let variables =
         Numbering::new(symbols.variables.len(), variable_mentions, |variable| match symbols.variables[variable] {
             VariableKey::Local { method, name } => (Some(methods.of(method)), "", &symbols.texts[name]),
@@ -160,29 +170,29 @@ pub fn extract(program: &Program, test: &mut Test, types: ProfileTypes) -> (Prof
         callees: callees.map(|callee| <[&str; 2]>::from(symbols.method_name(callee)).join(".")),
     };
 
-    let mut profile = Profile::default();
-    fn rows(table: &FxHashMap<(u32, u32), u64>) -> impl Iterator<Item = ((u32, u32), u64)> {
-        table.iter().map(|(&pair, &count)| (pair, count))
-    }
-    let (ifp, stored_flows) = variables.factored(&flows, &tables.writes);
-    for kind in types.iter() {
-        match kind {
-            ProfileType::Mc => {
-                let entries = (0..).zip(&tally.methods).filter(|(_, state)| state.entries > 0);
-                profile.mc = methods.singles(entries.map(|(method, state)| (name_of(method), state.entries)));
+    let mut profile = Profile::new(names);
+    let (flow_sets, stored_flows) = variables.set_table(&flows);
+    for (kind, rows) in counted {
+        let numbering = match kind.ends() {
+            Ends::Methods => &methods,
+            Ends::Blocks => &blocks,
+            Ends::Statements => &statements,
+            Ends::Variables => &variables,
+            Ends::Texts => unreachable!("the collector counts no texts"),
+        };
+        let table = match rows {
+            Rows::Singles(rows) => Table::Singles(numbering.singles(rows.into_iter())),
+            Rows::Pairs(rows) => Table::Pairs(numbering.pairs(rows.into_iter())),
+            Rows::Sets(rows) if kind.ends() == Ends::Variables => {
+                numbering.sets(flow_sets.clone(), &stored_flows, rows)
             }
-            ProfileType::Mcp => {
-                profile.mcp = methods
-                    .pairs(rows(&tables.call_pairs).map(|((from, to), count)| ((name_of(from), name_of(to)), count)));
+            Rows::Sets(rows) => {
+                let (slice_sets, stored) = numbering.set_table(&slices);
+                numbering.sets(slice_sets, &stored, rows)
             }
-            ProfileType::Bb => profile.bb = blocks.singles(block_runs()),
-            ProfileType::Bbe => profile.bbe = blocks.pairs(rows(&tables.edges)),
-            ProfileType::Dup => profile.dup = statements.pairs(rows(&tables.def_uses)),
-            ProfileType::Slicep => profile.slicep = statements.factored(&slices, &tables.actions).0,
-            ProfileType::Ifp | ProfileType::Imported => {}
-        }
+        };
+        profile.set_table(kind, table);
     }
-    profile.ifp = ifp;
     profile.dependences = sorted(dependences().filter(|(from, to, _)| from != to).map(|(from, to, kind)| {
         let is_call = [from, to].iter().any(|&statement| symbols.statements[statement].1 == Place::Entry);
         Dependence {
@@ -199,6 +209,5 @@ pub fn extract(program: &Program, test: &mut Test, types: ProfileTypes) -> (Prof
             flow: stored_flows[flow as usize],
             count,
         }));
-    profile.names = names;
     (profile, ran)
 }

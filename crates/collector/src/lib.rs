@@ -11,6 +11,7 @@ mod cells;
 mod compile;
 mod contents;
 mod control;
+mod counters;
 mod effects;
 mod extract;
 mod functions;
@@ -32,7 +33,6 @@ mod tally;
 mod test;
 mod thread;
 
-use compile::Wanted;
 use difa_model::{ClassInfo, Outcome, Profile, ProfileTypes, Setup, TestHeader, UntracedMethod};
 use difa_trace::{Message, Session, event};
 use machine::Machine;
@@ -94,7 +94,7 @@ impl Collector {
         let process_test =
             (!session.is_shared).then(|| Test::new(PROCESS_TEST, String::new(), Duration::ZERO, Vec::new()));
         Self {
-            program: Program::new(Wanted::new(types, session.detail)),
+            program: Program::new(counters::wanted_for(types, session.detail)),
             session,
             types,
             memory_limit,
@@ -278,7 +278,7 @@ impl Collector {
             }
         }
         if let Some(outcome) = outcome {
-            let (profile, methods) = extract::extract(&self.program, &mut test, self.types);
+            let (profile, methods) = extract::extract(&self.program, &mut test.tally, &test.histories, self.types);
             self.give_classes(&methods);
             self.give_setup();
             let header = TestHeader {

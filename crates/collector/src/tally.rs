@@ -117,6 +117,11 @@ impl Tally {
         state.run += 1;
     }
 
+    /// The paths that have run, each with how often.
+    pub fn path_runs<'p>(&self, paths: &'p [Path]) -> impl Iterator<Item = (&'p Path, u64)> {
+        paths.iter().zip(&self.paths).map(|(path, state)| (path, state.runs)).filter(|&(_, runs)| runs > 0)
+    }
+
     pub fn has_entered(&self, method: u32) -> bool {
         self.methods.get(method as usize).is_some_and(|state| state.entries > 0)
     }

@@ -7,13 +7,11 @@ use crate::fingerprint::Fingerprint;
 use crate::keys::{Key, Keys, type_of};
 use crate::source::{Progress, Source, is_blank};
 use anyhow::{Result, ensure};
-use difa_model::{Factored, ProfileType, ProfileTypes};
+use difa_model::{Factored, ProfileType, ProfileTypes, Shape};
 use rayon::prelude::*;
 use std::cmp::Reverse;
 use std::ops::AddAssign;
 use std::sync::Arc;
-
-const FACTORED: [ProfileType; 2] = [ProfileType::Ifp, ProfileType::Slicep];
 
 pub struct Index<'a> {
     pub source: &'a dyn Source,
@@ -48,8 +46,8 @@ pub struct PlainFeature {
 impl<'a> Index<'a> {
     /// Also returns the plain features, in an order that depends only on their names.
     pub fn build(source: &'a dyn Source, types: ProfileTypes) -> Result<(Self, Vec<PlainFeature>)> {
-        let factored_types: Vec<_> = FACTORED.into_iter().filter(|&kind| types.contains(kind)).collect();
-        let plain_types = FACTORED.into_iter().fold(types, |types, kind| types.without(kind.into()));
+        let factored_types: Vec<_> = types.iter().filter(|kind| kind.shape() == Shape::Sets).collect();
+        let plain_types = types.without(factored_types.iter().copied().collect());
         let mut index = Self {
             source,
             plain_types,

@@ -1,12 +1,19 @@
 //! Names as 128-bit hashes, which line up across tests as the names do. What names test code has no key.
 
-use difa_model::{Count, Names, PairCount, Place, Profile, ProfileType, Variable};
+use difa_model::{Count, Ends, Names, PairCount, Place, Profile, ProfileType, ProfileTypes, Table, Variable};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 pub type Key = u128;
 
 /// The key of a feature has its type in the top bits.
-const TYPE_SHIFT: u32 = 125;
+const TYPE_SHIFT: u32 = Key::BITS - ProfileTypes::CAPACITY.ilog2();
+
+/// Features are sorted by key, and samples and ties follow that order. It is set by bits 124 to 66 of a hash, and
+/// within a method by the low half, so the type takes the place of others.
+fn with_type(hash: Key, kind: ProfileType) -> Key {
+    let high = (hash << 3) >> (Key::BITS - TYPE_SHIFT);
+    (kind as Key) << TYPE_SHIFT | high & !Key::from(u64::MAX) | Key::from(hash as u64)
+}
 
 pub fn type_of(feature: Key) -> ProfileType {
     ProfileType::ALL[(feature >> TYPE_SHIFT) as usize]
@@ -39,35 +46,28 @@ impl<'a> Keys<'a> {
             Variable::Local { method, name } => Some(join(self.methods[*method as usize]?, hash(name))),
             Variable::Field { class, name, is_test_code } => (!is_test_code).then(|| join(hash(class), hash(name))),
         };
-        match kind {
-            ProfileType::Mc | ProfileType::Mcp => self.methods.clone(),
-            ProfileType::Bb | ProfileType::Bbe => {
-                self.names.blocks.iter().map(|block| within(block.method, block.offset.into())).collect()
-            }
-            ProfileType::Dup | ProfileType::Slicep => self.names.statements.iter().map(statement).collect(),
-            ProfileType::Ifp => self.names.variables.iter().map(variable).collect(),
-            ProfileType::Imported => Vec::new(),
+        match kind.ends() {
+            Ends::Methods => self.methods.clone(),
+            Ends::Blocks => self.names.blocks.iter().map(|block| within(block.method, block.offset.into())).collect(),
+            Ends::Statements => self.names.statements.iter().map(statement).collect(),
+            Ends::Variables => self.names.variables.iter().map(variable).collect(),
+            Ends::Texts => Vec::new(),
         }
     }
 
     /// The features of a type that is not factored, with their counts.
     pub fn features(&self, profile: &Profile, kind: ProfileType) -> Vec<(Key, u64)> {
         let elements = self.elements(kind);
-        let of_type = |key: Key| key & ((1 << TYPE_SHIFT) - 1) | (kind as Key) << TYPE_SHIFT;
+        let of_type = |key: Key| with_type(key, kind);
         let single = |row: &Count| Some((of_type(elements[row.to as usize]?), row.count));
         let pair = |row: &PairCount| {
             Some((of_type(join(elements[row.from as usize]?, elements[row.to as usize]?)), row.count))
         };
-        match kind {
-            ProfileType::Mc => profile.mc.iter().filter_map(single).collect(),
-            ProfileType::Mcp => profile.mcp.iter().filter_map(pair).collect(),
-            ProfileType::Bb => profile.bb.iter().filter_map(single).collect(),
-            ProfileType::Bbe => profile.bbe.iter().filter_map(pair).collect(),
-            ProfileType::Dup => profile.dup.iter().filter_map(pair).collect(),
-            ProfileType::Imported => {
-                profile.imported.iter().map(|(name, count)| (of_type(hash(name)), count)).collect()
-            }
-            ProfileType::Ifp | ProfileType::Slicep => unreachable!("{kind} is factored"),
+        match profile.table(kind) {
+            Table::Singles(rows) => rows.iter().filter_map(single).collect(),
+            Table::Pairs(rows) => rows.iter().filter_map(pair).collect(),
+            Table::Named(rows) => rows.iter().map(|(name, count)| (of_type(hash(name)), count)).collect(),
+            Table::Sets(_) => unreachable!("{kind} is factored"),
         }
     }
 }

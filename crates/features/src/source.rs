@@ -13,8 +13,7 @@ pub trait Source: Sync {
 
     /// A test's `ifp` or `slicep` alone. This is what is read most often.
     fn factored(&self, test: usize, kind: ProfileType) -> Result<Factored> {
-        let profile = self.profile(test, kind.into())?;
-        Ok(if kind == ProfileType::Ifp { profile.ifp } else { profile.slicep })
+        Ok(self.profile(test, kind.into())?.take_sets(kind))
     }
 
     /// What [`Self::cache_merge`] was given for these very recordings and types, if it was kept.
@@ -26,7 +25,7 @@ pub trait Source: Sync {
     fn cache_merge(&self, _types: ProfileTypes, _pairs: &MergedPairs, _took: Duration) {}
 
     /// Hears that `done` of the `total` steps of some long work are finished. The last call has `done == total`.
-    fn progress(&self, _work: &'static str, _done: u64, _total: u64) {}
+    fn progress(&self, _work: &str, _done: u64, _total: u64) {}
 }
 
 impl Source for Vec<Profile> {
@@ -47,13 +46,13 @@ pub fn is_blank(profile: &Profile, types: ProfileTypes) -> bool {
 
 pub(crate) struct Progress<'a> {
     source: &'a dyn Source,
-    work: &'static str,
+    work: &'a str,
     done: Mutex<u64>,
     total: u64,
 }
 
 impl<'a> Progress<'a> {
-    pub fn new(source: &'a dyn Source, work: &'static str, total: usize) -> Self {
+    pub fn new(source: &'a dyn Source, work: &'a str, total: usize) -> Self {
         Self { source, work, done: Mutex::new(0), total: total as u64 }
     }
 

@@ -9,7 +9,7 @@ use crate::fingerprint::{Fingerprint, WordSums};
 use crate::index::Elements;
 use crate::source::{Progress, Source};
 use anyhow::Result;
-use difa_model::{Factored, ProfileType};
+use difa_model::Factored;
 use multiversion::multiversion;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -33,8 +33,8 @@ pub fn for_each_band(
         ((0..source.test_count()).filter(touches).collect::<Vec<_>>(), bands)
     };
     let passes: Vec<_> = (0..bands).step_by(bands_a_pass).map(pass).collect();
-    let work = if elements.kind == ProfileType::Ifp { "Merging ifp" } else { "Merging slicep" };
-    let progress = Progress::new(source, work, passes.iter().map(|(tests, _)| tests.len()).sum());
+    let work = format!("Merging {}", elements.kind);
+    let progress = Progress::new(source, &work, passes.iter().map(|(tests, _)| tests.len()).sum());
     for (tests, bands) in passes {
         sum_bands(source, elements, &tests, bands, &progress)?.into_iter().for_each(&mut finish);
     }

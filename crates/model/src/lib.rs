@@ -8,6 +8,7 @@ mod names;
 mod profile;
 mod sets;
 mod test;
+mod type_set;
 mod types;
 mod wildcard;
 mod wording;
@@ -15,10 +16,13 @@ mod wording;
 pub use class::{BlockEnd, BlockInfo, ClassInfo, FieldInfo, MethodInfo};
 pub use named_counts::NamedCounts;
 pub use names::{Block, Checksum, ClassRef, Method, Names, Place, Statement, Variable};
-pub use profile::{Count, Dependence, DependenceKind, Factored, PairCount, Profile, Row, SetCount, UntracedCall};
+pub use profile::{
+    Count, Dependence, DependenceKind, Factored, PairCount, Profile, Row, SetCount, Table, UntracedCall,
+};
 pub use sets::{ExpandedSets, SetTable};
 pub use test::{Outcome, Setup, SetupKind, TestHeader, UntracedMethod};
-pub use types::{ProfileType, ProfileTypes, UnknownProfileType};
+pub use type_set::{ProfileTypes, UnknownProfileType};
+pub use types::{Description, Detail, Ends, ProfileType, Shape};
 pub use wildcard::{matches_any_wildcard, matches_wildcard};
 pub use wording::{counted, one_line};
 

@@ -1,3 +1,4 @@
+use crate::Ends;
 use serde::{Deserialize, Serialize};
 
 /// XXH3 of a class file or of a method's code.
@@ -65,6 +66,26 @@ pub enum Variable {
 }
 
 impl Names {
+    pub fn count(&self, ends: Ends) -> usize {
+        match ends {
+            Ends::Methods => self.methods.len(),
+            Ends::Blocks => self.blocks.len(),
+            Ends::Statements => self.statements.len(),
+            Ends::Variables => self.variables.len(),
+            Ends::Texts => 0,
+        }
+    }
+
+    pub fn label(&self, ends: Ends, index: u32) -> String {
+        match ends {
+            Ends::Methods => self.method(index),
+            Ends::Blocks => self.block(index),
+            Ends::Statements => self.statement(index),
+            Ends::Variables => self.variable(index),
+            Ends::Texts => unreachable!("texts lie in their table"),
+        }
+    }
+
     pub fn class_of(&self, method: u32) -> &ClassRef {
         &self.classes[self.methods[method as usize].class as usize]
     }

@@ -1,30 +1,27 @@
-use crate::{NamedCounts, Names, ProfileType, SetTable};
+use crate::{NamedCounts, Names, ProfileType, SetTable, Shape};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
-/// One test's counts. Each table holds a key at most once, and no count of zero.
+/// One test's counts.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Profile {
     pub names: Names,
-    /// By method.
-    pub mc: Vec<Count>,
-    /// From method to method.
-    pub mcp: Vec<PairCount>,
-    /// By block.
-    pub bb: Vec<Count>,
-    /// From block to block.
-    pub bbe: Vec<PairCount>,
-    /// From statement to statement.
-    pub dup: Vec<PairCount>,
-    /// Writes of a variable, by their flow: a set of variables.
-    pub ifp: Factored,
-    /// Actions at a statement, by their slice: a set of statements.
-    pub slicep: Factored,
+    /// Those that are not empty.
+    tables: BTreeMap<ProfileType, Table>,
     /// Comes with `slicep`.
     pub dependences: Vec<Dependence>,
     /// Comes with `ifp` or `slicep`.
     pub untraced_calls: Vec<UntracedCall>,
-    /// Another tool's features, by name.
-    pub imported: NamedCounts,
+}
+
+/// The counts of one type. It holds a key at most once, and no count of zero.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Table {
+    Singles(Vec<Count>),
+    Pairs(Vec<PairCount>),
+    Sets(Factored),
+    Named(NamedCounts),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -78,7 +75,7 @@ pub enum DependenceKind {
 pub struct UntracedCall {
     pub statement: u32,
     pub callee: u32,
-    /// A set of [`Profile::ifp`]; empty when `ifp` was not collected.
+    /// A set of the table of `ifp`; empty when `ifp` was not collected.
     pub flow: u32,
     pub count: u64,
 }
@@ -108,39 +105,87 @@ impl Factored {
     }
 }
 
+impl Table {
+    fn empty(shape: Shape) -> &'static Self {
+        static EMPTY: LazyLock<[Table; 4]> = LazyLock::new(|| {
+            let (sets, named) = Default::default();
+            [Table::Singles(Vec::new()), Table::Pairs(Vec::new()), Table::Sets(sets), Table::Named(named)]
+        });
+        &EMPTY[shape as usize]
+    }
+}
+
 impl Profile {
-    /// Streams the named rows of one type, until `visit` fails.
-    pub fn try_for_each_row<E>(&self, kind: ProfileType, mut visit: impl FnMut(Row) -> Result<(), E>) -> Result<(), E> {
-        let labels = self.labels(kind);
-        let mut single = |to: &str, count| visit(Row { from: "", to, count });
-        match kind {
-            ProfileType::Mc => return self.mc.iter().try_for_each(|row| single(&labels[row.to as usize], row.count)),
-            ProfileType::Bb => return self.bb.iter().try_for_each(|row| single(&labels[row.to as usize], row.count)),
-            ProfileType::Imported => return self.imported.iter().try_for_each(|(name, count)| single(name, count)),
-            _ => {}
-        }
-        let pair = |row: PairCount| {
-            visit(Row { from: &labels[row.from as usize], to: &labels[row.to as usize], count: row.count })
+    pub fn new(names: Names) -> Self {
+        Self { names, ..Self::default() }
+    }
+
+    /// Empty if the profile lacks the type.
+    pub fn table(&self, kind: ProfileType) -> &Table {
+        self.tables.get(&kind).unwrap_or_else(|| Table::empty(kind.shape()))
+    }
+
+    /// The table must have the type's shape, as must the one that each method below asks for.
+    pub fn set_table(&mut self, kind: ProfileType, table: Table) {
+        let empty = Table::empty(kind.shape());
+        assert_eq!(std::mem::discriminant(&table), std::mem::discriminant(empty), "{kind} has another shape");
+        if table == *empty {
+            self.tables.remove(&kind)
+        } else {
+            self.tables.insert(kind, table)
         };
-        match kind {
-            ProfileType::Mcp => self.mcp.iter().copied().try_for_each(pair),
-            ProfileType::Bbe => self.bbe.iter().copied().try_for_each(pair),
-            ProfileType::Dup => self.dup.iter().copied().try_for_each(pair),
-            ProfileType::Ifp => self.ifp.try_for_each_pair(pair),
-            _ => self.slicep.try_for_each_pair(pair),
+    }
+
+    pub fn with_table(mut self, kind: ProfileType, table: Table) -> Self {
+        self.set_table(kind, table);
+        self
+    }
+
+    pub fn singles(&self, kind: ProfileType) -> &[Count] {
+        let Table::Singles(rows) = self.table(kind) else { panic!("{kind} has another shape") };
+        rows
+    }
+
+    pub fn pairs(&self, kind: ProfileType) -> &[PairCount] {
+        let Table::Pairs(rows) = self.table(kind) else { panic!("{kind} has another shape") };
+        rows
+    }
+
+    pub fn sets(&self, kind: ProfileType) -> &Factored {
+        let Table::Sets(table) = self.table(kind) else { panic!("{kind} has another shape") };
+        table
+    }
+
+    pub fn take_sets(&mut self, kind: ProfileType) -> Factored {
+        match self.tables.remove(&kind) {
+            Some(Table::Sets(table)) => table,
+            None => Factored::default(),
+            Some(_) => panic!("{kind} has another shape"),
         }
     }
 
-    /// The printed names of the things that a type's tables refer to.
+    pub fn named(&self, kind: ProfileType) -> &NamedCounts {
+        let Table::Named(rows) = self.table(kind) else { panic!("{kind} has another shape") };
+        rows
+    }
+
+    /// Streams the named rows of one type, until `visit` fails.
+    pub fn try_for_each_row<E>(&self, kind: ProfileType, mut visit: impl FnMut(Row) -> Result<(), E>) -> Result<(), E> {
+        let labels = self.labels(kind);
+        let label = |end: u32| labels[end as usize].as_str();
+        let pair = |row: PairCount| Row { from: label(row.from), to: label(row.to), count: row.count };
+        match self.table(kind) {
+            Table::Singles(rows) => {
+                rows.iter().try_for_each(|row| visit(Row { from: "", to: label(row.to), count: row.count }))
+            }
+            Table::Pairs(rows) => rows.iter().try_for_each(|&row| visit(pair(row))),
+            Table::Sets(table) => table.try_for_each_pair(|row| visit(pair(row))),
+            Table::Named(rows) => rows.iter().try_for_each(|(to, count)| visit(Row { from: "", to, count })),
+        }
+    }
+
+    /// The printed names of the things that a type's table refers to.
     pub fn labels(&self, kind: ProfileType) -> Vec<String> {
-        let names = &self.names;
-        let (count, name): (usize, fn(&Names, u32) -> String) = match kind {
-            ProfileType::Mc | ProfileType::Mcp => (names.methods.len(), Names::method),
-            ProfileType::Bb | ProfileType::Bbe => (names.blocks.len(), Names::block),
-            ProfileType::Dup | ProfileType::Slicep => (names.statements.len(), Names::statement),
-            ProfileType::Ifp => (names.variables.len(), Names::variable),
-            ProfileType::Imported => return Vec::new(),
-        };
-        (0..count as u32).map(|index| name(names, index)).collect()
+        (0..self.names.count(kind.ends()) as u32).map(|index| self.names.label(kind.ends(), index)).collect()
     }
 }

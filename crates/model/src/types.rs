@@ -1,115 +1,111 @@
-use serde::{Deserialize, Serialize};
-use std::{fmt, str::FromStr};
+//! The profile types, each described once. The store, the features, the techniques and the commands work from this.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum ProfileType {
-    Mc,
-    Mcp,
-    Bb,
-    Bbe,
-    Dup,
-    Ifp,
-    Slicep,
-    Imported,
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+macro_rules! profile_types {
+    ($($variant:ident: $name:literal, $ends:ident, $shape:ident, $detail:expr, $section:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum ProfileType {
+            $($variant),*
+        }
+
+        impl ProfileType {
+            pub const ALL: [Self; [$($name),*].len()] = [$(Self::$variant),*];
+
+            pub const fn description(self) -> Description {
+                use Detail::*;
+                match self {
+                    $(Self::$variant => Description {
+                        name: $name,
+                        ends: Ends::$ends,
+                        shape: Shape::$shape,
+                        detail: $detail,
+                        section: $section,
+                    }),*
+                }
+            }
+        }
+    };
+}
+
+// Stored files know a type by its place in this list and by its section. So a new one goes last, and takes the next
+// section that is free: 13.
+profile_types! {
+    Mc:       "mc",       Methods,    Singles, Some(Calls),    3;
+    Mcp:      "mcp",      Methods,    Pairs,   Some(Calls),    4;
+    Bb:       "bb",       Blocks,     Singles, Some(Branches), 5;
+    Bbe:      "bbe",      Blocks,     Pairs,   Some(Branches), 6;
+    Dup:      "dup",      Statements, Pairs,   Some(Accesses), 7;
+    Ifp:      "ifp",      Variables,  Sets,    Some(Flows),    8;
+    Slicep:   "slicep",   Statements, Sets,    Some(Flows),    9;
+    Imported: "imported", Texts,      Named,   None,           10;
+}
+
+pub struct Description {
+    pub name: &'static str,
+    pub ends: Ends,
+    pub shape: Shape,
+    /// What the probes must report for it. `None` if it does not come from a JVM.
+    pub detail: Option<Detail>,
+    /// The tag of its table in a test's file.
+    pub section: usize,
+}
+
+/// What a type's `from` and `to` are: entries of one list of a profile's [`Names`](crate::Names), or plain text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ends {
+    Methods,
+    Blocks,
+    Statements,
+    Variables,
+    Texts,
+}
+
+/// Which kind of [`Table`](crate::Table) a type has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Singles,
+    Pairs,
+    Sets,
+    Named,
+}
+
+/// How much the probes report. Each level adds to the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Detail {
+    /// Entries and exits.
+    Calls,
+    /// Paths.
+    Branches,
+    /// The objects and indexes of heap accesses, and the order between threads.
+    Accesses,
+    /// The objects that calls take.
+    Flows,
+}
+
+impl Detail {
+    pub fn needed_for(types: crate::ProfileTypes) -> Self {
+        types.iter().filter_map(|kind| kind.description().detail).max().unwrap_or(Self::Calls)
+    }
 }
 
 impl ProfileType {
-    pub const ALL: [Self; 8] =
-        [Self::Mc, Self::Mcp, Self::Bb, Self::Bbe, Self::Dup, Self::Ifp, Self::Slicep, Self::Imported];
-
     pub fn name(self) -> &'static str {
-        ["mc", "mcp", "bb", "bbe", "dup", "ifp", "slicep", "imported"][self as usize]
+        self.description().name
+    }
+
+    pub fn ends(self) -> Ends {
+        self.description().ends
+    }
+
+    pub fn shape(self) -> Shape {
+        self.description().shape
     }
 }
 
 impl fmt::Display for ProfileType {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.pad(self.name())
-    }
-}
-
-/// A set of profile types.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct ProfileTypes(u8);
-
-impl ProfileTypes {
-    pub const NONE: Self = Self(0);
-    pub const BASIC: Self = Self(0b1_1111);
-    pub const FULL: Self = Self(0b111_1111);
-
-    pub fn contains(self, kind: ProfileType) -> bool {
-        self.0 & Self::from(kind).0 != 0
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    pub fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    pub fn intersection(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-
-    pub fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-
-    pub fn iter(self) -> impl Iterator<Item = ProfileType> {
-        ProfileType::ALL.into_iter().filter(move |&kind| self.contains(kind))
-    }
-}
-
-impl From<ProfileType> for ProfileTypes {
-    fn from(kind: ProfileType) -> Self {
-        Self(1 << kind as u8)
-    }
-}
-
-impl fmt::Display for ProfileTypes {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.pad(&self.iter().map(ProfileType::name).collect::<Vec<_>>().join(","))
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum UnknownProfileType {
-    #[error("`all` is ambiguous: say `basic` (mc, mcp, bb, bbe and dup: the literature's ALL) or `full` (all seven)")]
-    Ambiguous,
-    #[error("`{0}` is not a profile type: choose from mc, mcp, bb, bbe, dup, ifp, slicep, imported, basic and full")]
-    Unknown(String),
-}
-
-impl FromStr for ProfileTypes {
-    type Err = UnknownProfileType;
-
-    /// Commas separate types on the command line, and colons in agent options.
-    fn from_str(list: &str) -> Result<Self, Self::Err> {
-        let mut types = Self::NONE;
-        for word in list.split([',', ':']).map(str::trim).filter(|word| !word.is_empty()) {
-            types = types.union(match word.to_ascii_lowercase().as_str() {
-                "basic" => Self::BASIC,
-                "full" => Self::FULL,
-                "all" => return Err(UnknownProfileType::Ambiguous),
-                name => (ProfileType::ALL.into_iter().find(|kind| kind.name() == name))
-                    .ok_or_else(|| UnknownProfileType::Unknown(word.to_owned()))?
-                    .into(),
-            });
-        }
-        if types.is_empty() { Err(UnknownProfileType::Unknown(list.to_owned())) } else { Ok(types) }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn reads_lists_as_people_type_them() {
-        assert_eq!("Basic, SliceP:ifp,".parse::<ProfileTypes>().unwrap(), ProfileTypes::FULL);
-        assert!(matches!("ALL".parse::<ProfileTypes>(), Err(UnknownProfileType::Ambiguous)));
-        assert!(matches!("".parse::<ProfileTypes>(), Err(UnknownProfileType::Unknown(_))));
     }
 }

@@ -21,13 +21,13 @@ pub struct Flows {
 
 impl FlowQuery<'_> {
     /// `profile` must have `ifp`.
-    pub fn flows(&self, profile: Profile) -> Flows {
+    pub fn flows(&self, mut profile: Profile) -> Flows {
         let mut labels = profile.labels(ProfileType::Ifp);
         let is_source: Vec<_> = labels.iter().map(|name| matches(self.from, name)).collect();
-        labels.extend(profile.names.callees);
+        labels.append(&mut profile.names.callees);
         let is_sink: Vec<_> = labels.iter().map(|name| matches(self.to, name)).collect();
 
-        let mut table = profile.ifp;
+        let mut table = profile.take_sets(ProfileType::Ifp);
         let first_callee = is_source.len() as u32;
         let calls = profile.untraced_calls.iter();
         table.counts.extend(calls.map(|it| SetCount { to: first_callee + it.callee, set: it.flow, count: it.count }));

@@ -3,7 +3,7 @@
 //! `slicep` says exactly which statements are in a slice. Direct dependences join statements and not their executions,
 //! so following them alone would stray outside it: they only order the statements that `slicep` names.
 
-use difa_model::{DependenceKind, Factored, Place, Profile, SetTable};
+use difa_model::{DependenceKind, Factored, Place, Profile, ProfileType, SetTable};
 use std::collections::VecDeque;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,14 +27,14 @@ pub struct SliceStatement {
 
 /// Whether a statement wrote, decided, called, returned or threw. Only such a statement has a backward slice.
 pub(crate) fn has_action(profile: &Profile, statement: u32) -> bool {
-    profile.slicep.counts.binary_search_by_key(&statement, |entry| entry.to).is_ok()
+    profile.sets(ProfileType::Slicep).counts.binary_search_by_key(&statement, |entry| entry.to).is_ok()
 }
 
 /// The slice of the `start` statements together, in the order of the profile's statements.
 pub fn slice(profile: &Profile, start: &[u32], direction: Direction) -> Vec<SliceStatement> {
     let statements = &profile.names.statements;
     let mut counts = vec![0; statements.len()];
-    let Factored { sets, counts: actions } = &profile.slicep;
+    let Factored { sets, counts: actions } = profile.sets(ProfileType::Slicep);
     match direction {
         Direction::Backward => {
             let mut sets = sets.expand();

@@ -1,40 +1,58 @@
 //! The sections of a test's file. Tables are stored column by column and delta-coded, which compresses best.
+//!
+//! A section's tag is its place in the file, and each profile type's description has its own. A file ends after the
+//! last section that its test needs, but has at least those that are named here.
 
 use crate::Result;
 use crate::container::{Container, Section, assemble};
-use difa_model::{
-    ClassRef, Factored, Names, PairCount, Profile, ProfileType, ProfileTypes, SetCount, SetTable, TestHeader,
-};
-use difa_model::{Count, Variable};
+use difa_model::{ClassRef, Count, Factored, Names, PairCount, Profile, ProfileType, ProfileTypes, SetCount, SetTable};
+use difa_model::{Shape, Table, TestHeader, Variable};
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 const HEADER: usize = 0;
 const CLASSES: usize = 1;
 const NAMES: usize = 2;
-/// One section for each [`ProfileType`] follows, in that order.
-const FIRST_TYPE: usize = 3;
 const DEPENDENCES: usize = 11;
 const UNTRACED_CALLS: usize = 12;
 
 pub fn encode_test(header: &TestHeader, profile: &Profile) -> Vec<u8> {
     let names = &profile.names;
-    let singles = |rows: &[Count]| Section::of(&Columns::of(rows.iter().map(|row| (row.to, 0, row.count))));
-    let pairs = |rows: &[PairCount]| Section::of(&Columns::of(rows.iter().map(|row| (row.to, row.from, row.count))));
-    assemble(&[
-        Section::of(header),
-        Section::of(&names.classes),
-        Section::of(&(&names.methods, &names.blocks, &names.statements, &names.variables, &names.callees)),
-        singles(&profile.mc),
-        pairs(&profile.mcp),
-        singles(&profile.bb),
-        pairs(&profile.bbe),
-        pairs(&profile.dup),
-        Section::of(&StoredFactored::of(&profile.ifp)),
-        Section::of(&StoredFactored::of(&profile.slicep)),
-        Section::of(&profile.imported),
-        Section::of(&profile.dependences),
-        Section::of(&profile.untraced_calls),
-    ])
+    let mut sections = BTreeMap::from([
+        (HEADER, Section::of(header)),
+        (CLASSES, Section::of(&names.classes)),
+        (NAMES, Section::of(&(&names.methods, &names.blocks, &names.statements, &names.variables, &names.callees))),
+        (DEPENDENCES, Section::of(&profile.dependences)),
+        (UNTRACED_CALLS, Section::of(&profile.untraced_calls)),
+    ]);
+    let last = header.types.iter().map(section_of).fold(UNTRACED_CALLS, usize::max);
+    for kind in ProfileType::ALL.into_iter().filter(|&kind| section_of(kind) <= last) {
+        sections.insert(section_of(kind), encode_table(profile.table(kind)));
+    }
+    assemble(&sections.into_values().collect::<Vec<_>>())
+}
+
+fn section_of(kind: ProfileType) -> usize {
+    kind.description().section
+}
+
+fn encode_table(table: &Table) -> Section {
+    match table {
+        Table::Singles(rows) => Section::of(&Columns::of(rows.iter().map(|row| (row.to, 0, row.count)))),
+        Table::Pairs(rows) => Section::of(&Columns::of(rows.iter().map(|row| (row.to, row.from, row.count)))),
+        Table::Sets(table) => Section::of(&StoredFactored::of(table)),
+        Table::Named(rows) => Section::of(rows),
+    }
+}
+
+fn read_table(file: &mut Container, kind: ProfileType) -> Result<Table> {
+    let mut rows = || file.read(section_of(kind)).map(Columns::rows);
+    Ok(match kind.shape() {
+        Shape::Singles => Table::Singles(rows()?.map(|(to, _, count)| Count { to, count }).collect()),
+        Shape::Pairs => Table::Pairs(rows()?.map(|(to, from, count)| PairCount { to, from, count }).collect()),
+        Shape::Sets => Table::Sets(read_factored(file, kind)?),
+        Shape::Named => Table::Named(file.read(section_of(kind))?),
+    })
 }
 
 pub fn replace_header(file: &mut Container, header: &TestHeader) -> Result<Vec<u8>> {
@@ -56,21 +74,9 @@ pub fn read_classes(file: &mut Container) -> Result<Vec<ClassRef>> {
 pub fn read_profile(file: &mut Container, types: ProfileTypes) -> Result<Profile> {
     let (methods, blocks, statements, variables, callees) = file.read(NAMES)?;
     let names = Names { classes: read_classes(file)?, methods, blocks, statements, variables, callees };
-    let mut profile = Profile { names, ..Profile::default() };
-    let singles = |columns: Columns| columns.rows().map(|(to, _, count)| Count { to, count }).collect();
-    let pairs = |columns: Columns| columns.rows().map(|(to, from, count)| PairCount { to, from, count }).collect();
-    for kind in types.iter() {
-        let section = FIRST_TYPE + kind as usize;
-        match kind {
-            ProfileType::Mc => profile.mc = singles(file.read(section)?),
-            ProfileType::Mcp => profile.mcp = pairs(file.read(section)?),
-            ProfileType::Bb => profile.bb = singles(file.read(section)?),
-            ProfileType::Bbe => profile.bbe = pairs(file.read(section)?),
-            ProfileType::Dup => profile.dup = pairs(file.read(section)?),
-            ProfileType::Ifp => profile.ifp = read_factored(file, kind)?,
-            ProfileType::Slicep => profile.slicep = read_factored(file, kind)?,
-            ProfileType::Imported => profile.imported = file.read(section)?,
-        }
+    let (mut profile, section_count) = (Profile::new(names), file.section_count());
+    for kind in types.iter().filter(|&kind| section_of(kind) < section_count) {
+        profile.set_table(kind, read_table(file, kind)?);
     }
     if types.contains(ProfileType::Slicep) {
         profile.dependences = file.read(DEPENDENCES)?;
@@ -85,7 +91,7 @@ pub fn read_profile(file: &mut Container, types: ProfileTypes) -> Result<Profile
 }
 
 pub fn read_factored(file: &mut Container, kind: ProfileType) -> Result<Factored> {
-    let table = file.read::<StoredFactored>(FIRST_TYPE + kind as usize)?.into_factored();
+    let table = file.read::<StoredFactored>(section_of(kind))?.into_factored();
     if sets_are_in_range(&table) { Ok(table) } else { Err(file.damaged("an index is out of range")) }
 }
 
@@ -99,10 +105,17 @@ fn sets_are_in_range(table: &Factored) -> bool {
 fn indexes_are_in_range(profile: &Profile) -> bool {
     let names = &profile.names;
     let within = |index: u32, length: usize| (index as usize) < length;
-    let (methods, blocks, statements) = (names.methods.len(), names.blocks.len(), names.statements.len());
-    let pairs = |rows: &[PairCount], length| rows.iter().all(|row| within(row.from.max(row.to), length));
-    let factored = |table: &Factored, length: usize| {
-        table.sets.elements as usize <= length && table.counts.iter().all(|row| within(row.to, length))
+    let (methods, statements) = (names.methods.len(), names.statements.len());
+    let fits_names = |kind: ProfileType| {
+        let length = names.count(kind.ends());
+        match profile.table(kind) {
+            Table::Singles(rows) => rows.iter().all(|row| within(row.to, length)),
+            Table::Pairs(rows) => rows.iter().all(|row| within(row.from.max(row.to), length)),
+            Table::Sets(table) => {
+                table.sets.elements as usize <= length && table.counts.iter().all(|row| within(row.to, length))
+            }
+            Table::Named(rows) => rows.is_well_formed(),
+        }
     };
     names.methods.iter().all(|method| within(method.class, names.classes.len()))
         && names.blocks.iter().all(|block| within(block.method, methods))
@@ -111,19 +124,12 @@ fn indexes_are_in_range(profile: &Profile) -> bool {
             .variables
             .iter()
             .all(|name| !matches!(name, Variable::Local { method, .. } if !within(*method, methods)))
-        && profile.imported.is_well_formed()
-        && profile.mc.iter().all(|row| within(row.to, methods))
-        && profile.bb.iter().all(|row| within(row.to, blocks))
-        && pairs(&profile.mcp, methods)
-        && pairs(&profile.bbe, blocks)
-        && pairs(&profile.dup, statements)
-        && factored(&profile.ifp, names.variables.len())
-        && factored(&profile.slicep, statements)
+        && ProfileType::ALL.into_iter().all(fits_names)
         && profile.dependences.iter().all(|edge| within(edge.from.max(edge.to), statements))
         && profile.untraced_calls.iter().all(|call| {
             within(call.statement, statements)
                 && within(call.callee, names.callees.len())
-                && within(call.flow, profile.ifp.sets.set_count())
+                && within(call.flow, profile.sets(ProfileType::Ifp).sets.set_count())
         })
 }
 
@@ -196,5 +202,18 @@ impl StoredFactored {
         let unions = left.zip(right).map(|(left, right)| [left, right]).collect();
         let counts = self.counts.rows().map(|(to, set, count)| SetCount { to, set, count }).collect();
         Factored { sets: SetTable { elements, unions }, counts }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_sections_share_a_tag_and_none_is_left_out() {
+        let mut tags = vec![HEADER, CLASSES, NAMES, DEPENDENCES, UNTRACED_CALLS];
+        tags.extend(ProfileType::ALL.map(section_of));
+        tags.sort_unstable();
+        assert_eq!(tags, Vec::from_iter(0..tags.len()));
     }
 }

@@ -19,34 +19,34 @@ fn profile(seed: u64, build: Checksum) -> Profile {
     const SIZE: u32 = 12;
     let random = &mut ChaCha8Rng::seed_from_u64(seed);
     let count = |random: &mut ChaCha8Rng| u64::MAX >> random.random_range(0..64);
-    let pairs = |random: &mut ChaCha8Rng| {
-        (0..SIZE).map(|to| PairCount { to, from: random.random_range(0..SIZE), count: count(random) }).collect()
+    let pairs = |random: &mut ChaCha8Rng, ends: u32| {
+        (0..ends).map(|to| PairCount { to, from: random.random_range(0..ends), count: count(random) }).collect()
     };
     let factored = |random: &mut ChaCha8Rng| {
         let unions = (1 + SIZE..40).map(|set| [random.random_range(0..set), random.random_range(0..set)]).collect();
         let counts = (0..SIZE).map(|to| SetCount { to, set: random.random_range(0..40), count: count(random) });
         Factored { counts: counts.collect(), sets: SetTable { elements: SIZE, unions } }
     };
-    Profile {
-        names: Names {
-            classes: vec![ClassRef { name: "a.C".into(), checksum: build, is_test_code: false }],
-            methods: vec![Method { class: 0, signature: "run()V".into() }],
-            blocks: (0..SIZE as u16).map(|offset| Block { method: 0, offset }).collect(),
-            statements: (0..SIZE as u16).map(|line| Statement { method: 0, place: Place::Line(line) }).collect(),
-            variables: (0..SIZE).map(|slot| Variable::Local { method: 0, name: slot.to_string() }).collect(),
-            callees: vec!["java.lang.Math.abs(I)I".into()],
-        },
-        mc: vec![Count { to: 0, count: count(random) }],
-        mcp: vec![PairCount { to: 0, from: 0, count: count(random) }],
-        bb: (0..SIZE).map(|to| Count { to, count: count(random) }).collect(),
-        bbe: pairs(random),
-        dup: pairs(random),
-        ifp: factored(random),
-        slicep: factored(random),
-        dependences: vec![Dependence { to: 3, from: 1, kind: DependenceKind::Control }],
-        untraced_calls: vec![UntracedCall { statement: 2, callee: 0, flow: 20, count: count(random) }],
-        imported: Default::default(),
+    let mut profile = Profile::new(Names {
+        classes: vec![ClassRef { name: "a.C".into(), checksum: build, is_test_code: false }],
+        methods: vec![Method { class: 0, signature: "run()V".into() }],
+        blocks: (0..SIZE as u16).map(|offset| Block { method: 0, offset }).collect(),
+        statements: (0..SIZE as u16).map(|line| Statement { method: 0, place: Place::Line(line) }).collect(),
+        variables: (0..SIZE).map(|slot| Variable::Local { method: 0, name: slot.to_string() }).collect(),
+        callees: vec!["java.lang.Math.abs(I)I".into()],
+    });
+    for kind in ProfileTypes::collectable().iter() {
+        let ends = profile.names.count(kind.ends()) as u32;
+        let table = match kind.shape() {
+            Shape::Singles => Table::Singles((0..ends).map(|to| Count { to, count: count(random) }).collect()),
+            Shape::Pairs => Table::Pairs(pairs(random, ends)),
+            _ => Table::Sets(factored(random)),
+        };
+        profile.set_table(kind, table);
     }
+    profile.dependences = vec![Dependence { to: 3, from: 1, kind: DependenceKind::Control }];
+    profile.untraced_calls = vec![UntracedCall { statement: 2, callee: 0, flow: 20, count: count(random) }];
+    profile
 }
 
 fn class(build: Checksum) -> ClassInfo {
@@ -57,8 +57,11 @@ fn class(build: Checksum) -> ClassInfo {
 
 /// Saves a test whose JVM, time and counts all follow from `seed`.
 fn save(store: &Store, name: &str, seed: u64, build: Checksum) -> TestHeader {
-    let header =
-        TestHeader { jvm: seed, recorded_at: Duration::from_secs(seed), ..TestHeader::new(name, ProfileTypes::FULL) };
+    let header = TestHeader {
+        jvm: seed,
+        recorded_at: Duration::from_secs(seed),
+        ..TestHeader::new(name, ProfileTypes::collectable())
+    };
     store.save_class(&class(build)).unwrap();
     store.save_test(&header, &profile(seed, build)).unwrap();
     header
@@ -92,7 +95,7 @@ fn a_test_of_any_name_comes_back_as_it_was_saved() {
         let header = save(&store, name, seed, 1);
         store.save_output(name, &[0xff, seed as u8]).unwrap();
         assert_eq!(store.header(name).unwrap(), header);
-        assert_eq!(store.profile(name, ProfileTypes::FULL).unwrap(), profile(seed, 1));
+        assert_eq!(store.profile(name, ProfileTypes::collectable()).unwrap(), profile(seed, 1));
         assert_eq!(store.output(name).unwrap().unwrap(), [0xff, seed as u8]);
     }
     assert_eq!(names(&store).len(), 7);
@@ -104,7 +107,7 @@ fn changing_a_header_keeps_the_counts() {
     save(&store, "a", 1, 1);
     store.update_header("a", |header| header.incomplete = Some("cut short".into())).unwrap();
     assert_eq!(store.list().unwrap().tests[0].state, State::Incomplete("cut short".into()));
-    assert_eq!(store.profile("a", ProfileTypes::FULL).unwrap(), profile(1, 1));
+    assert_eq!(store.profile("a", ProfileTypes::collectable()).unwrap(), profile(1, 1));
 }
 
 #[test]
@@ -161,7 +164,7 @@ fn any_corruption_is_reported_and_hides_no_other_test() {
         let listing = store.list().unwrap();
         assert_eq!((listing.tests.len(), listing.damaged.len()), (1, 1), "round {round}");
         assert!(listing.damaged[0].to_string().contains("victim"));
-        if let Ok(read) = store.profile("victim", ProfileTypes::FULL) {
+        if let Ok(read) = store.profile("victim", ProfileTypes::collectable()) {
             assert_eq!(read, profile(round, 1), "round {round}");
         }
         assert_eq!(store.remove_damaged(&listing).unwrap(), 1);
@@ -173,9 +176,11 @@ fn any_corruption_is_reported_and_hides_no_other_test() {
 fn an_index_out_of_range_is_damage() {
     let (_folder, store) = new_store();
     let mut wrong = profile(1, 1);
-    wrong.slicep.counts[0].set = 1_000;
-    store.save_test(&TestHeader::new("a", ProfileTypes::FULL), &wrong).unwrap();
-    assert!(matches!(store.profile("a", ProfileTypes::FULL), Err(StoreError::DamagedTest { .. })));
+    let mut slices = wrong.take_sets(ProfileType::Slicep);
+    slices.counts[0].set = 1_000;
+    wrong.set_table(ProfileType::Slicep, Table::Sets(slices));
+    store.save_test(&TestHeader::new("a", ProfileTypes::collectable()), &wrong).unwrap();
+    assert!(matches!(store.profile("a", ProfileTypes::collectable()), Err(StoreError::DamagedTest { .. })));
 }
 
 #[test]
@@ -196,7 +201,10 @@ fn writers_share_a_new_store_and_readers_see_only_whole_tests() {
     });
     let store = Store::open(path).unwrap();
     assert_eq!(names(&store).len(), 6 * 20 + 1);
-    assert_eq!(store.profile("shared", ProfileTypes::FULL).unwrap(), profile(store.header("shared").unwrap().jvm, 1));
+    assert_eq!(
+        store.profile("shared", ProfileTypes::collectable()).unwrap(),
+        profile(store.header("shared").unwrap().jvm, 1)
+    );
 }
 
 #[test]
@@ -213,7 +221,7 @@ fn a_merge_brings_the_latest_records_with_all_that_belongs_to_them() {
     merge(&[&first, &second], &target, |name| name != "unwanted").unwrap();
     merge(&[&second], &target, |name| name != "unwanted").unwrap();
     assert_eq!(names(&target), ["both", "kept"]);
-    assert_eq!(target.profile("both", ProfileTypes::FULL).unwrap(), profile(9, 1));
+    assert_eq!(target.profile("both", ProfileTypes::collectable()).unwrap(), profile(9, 1));
     assert_eq!(target.output("both").unwrap().unwrap(), b"later");
     assert_eq!((target.class(1).unwrap(), target.setup().unwrap()), (class(1), vec![setup]));
 }

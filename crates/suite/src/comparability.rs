@@ -12,7 +12,7 @@ pub fn require_types(wanted: ProfileTypes, collected: ProfileTypes) -> Result<()
         bail!("there are no imported profiles: add some with `difa-profile import FILE`");
     }
     if !missing.is_empty() {
-        let types = wanted.union(collected).intersection(ProfileTypes::FULL);
+        let types = wanted.union(collected).intersection(ProfileTypes::collectable());
         bail!("{missing} was not collected: record the tests again with `difa-profile run --profile {types} -- ...`");
     }
     Ok(())

@@ -117,7 +117,7 @@ impl Source for Suite {
         }
     }
 
-    fn progress(&self, work: &'static str, done: u64, total: u64) {
+    fn progress(&self, work: &str, done: u64, total: u64) {
         self.listener.progress(work, done, total);
     }
 }

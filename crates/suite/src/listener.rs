@@ -3,7 +3,7 @@ pub trait Listener: Sync {
     fn say(&self, line: &str);
 
     /// `done` of the `total` steps of some long work are finished. The last call has `done == total`.
-    fn progress(&self, work: &'static str, done: u64, total: u64);
+    fn progress(&self, work: &str, done: u64, total: u64);
 
     /// The result may not be what the user meant.
     fn warn(&self, message: &str) {

@@ -6,33 +6,8 @@
 //! from a handler, says every instruction that ran.
 
 use crate::CallSite;
-use difa_model::{ClassInfo, ProfileType, ProfileTypes};
+use difa_model::ClassInfo;
 use serde::{Deserialize, Serialize};
-
-/// How much the probes report. Each level adds to the one before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Detail {
-    /// Entries and exits.
-    Calls,
-    /// Paths.
-    Branches,
-    /// The objects and indexes of heap accesses, and the order between threads.
-    Accesses,
-    /// The objects that calls take.
-    Flows,
-}
-
-impl Detail {
-    pub fn needed_for(types: ProfileTypes) -> Self {
-        let needed = types.iter().map(|kind| match kind {
-            ProfileType::Mc | ProfileType::Mcp | ProfileType::Imported => Self::Calls,
-            ProfileType::Bb | ProfileType::Bbe => Self::Branches,
-            ProfileType::Dup => Self::Accesses,
-            ProfileType::Ifp | ProfileType::Slicep => Self::Flows,
-        });
-        needed.max().unwrap_or(Self::Calls)
-    }
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ClassPlan {

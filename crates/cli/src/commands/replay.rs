@@ -1,4 +1,4 @@
-use crate::options::{StoreOption, UsageError};
+use crate::options::{StoreOption, UsageError, profile_help};
 use crate::run_summary::print_list;
 use crate::terminal::progress_bar;
 use anyhow::{Result, bail};
@@ -20,8 +20,7 @@ pub struct Replay {
     /// Log files, or folders that hold them
     #[arg(value_name = "LOG", required = true)]
     logs: Vec<PathBuf>,
-    /// Profile types, comma-separated: mc, mcp, bb, bbe, dup, ifp, slicep, basic, full [default: as the log's run asked]
-    #[arg(long, value_name = "LIST")]
+    #[arg(long, value_name = "LIST", help = profile_help(ProfileTypes::collectable(), " [default: as the log's run asked]"))]
     profile: Option<ProfileTypes>,
     /// The collector's memory limit, such as 2g
     #[arg(long, value_name = "SIZE", value_parser = parse_memory)]

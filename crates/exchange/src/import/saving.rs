@@ -1,6 +1,6 @@
 use super::Imported;
 use anyhow::Result;
-use difa_model::{NamedCounts, Profile, ProfileType, ProfileTypes, TestHeader};
+use difa_model::{NamedCounts, Profile, ProfileType, ProfileTypes, Table, TestHeader};
 use difa_store::{Store, StoreError};
 use rayon::prelude::*;
 
@@ -18,11 +18,11 @@ impl Imported {
 fn save_test(store: &Store, name: &str, imported: NamedCounts) -> Result<()> {
     let (mut header, profile) = match store.header(name) {
         Err(StoreError::NoSuchTest(_)) => (TestHeader::new(name, ProfileTypes::NONE), Profile::default()),
-        header => (header?, store.profile(name, ProfileTypes::FULL)?),
+        header => (header?, store.profile(name, ProfileTypes::collectable())?),
     };
-    if header.types.intersection(ProfileTypes::FULL).is_empty() {
+    if header.types.intersection(ProfileTypes::collectable()).is_empty() {
         header = TestHeader::new(name, ProfileTypes::NONE);
     }
     header.types = header.types.union(ProfileType::Imported.into());
-    Ok(store.save_test(&header, &Profile { imported, ..profile })?)
+    Ok(store.save_test(&header, &profile.with_table(ProfileType::Imported, Table::Named(imported)))?)
 }

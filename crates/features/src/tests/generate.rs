@@ -1,6 +1,8 @@
 //! Random suites whose tests overlap much, and number the same names differently.
 
-use difa_model::{Block, ClassRef, Count, Factored, Method, PairCount, Place, Profile, SetCount, SetTable};
+use difa_model::{
+    Block, ClassRef, Count, Factored, Method, PairCount, Place, Profile, ProfileType, SetCount, SetTable, Table,
+};
 use difa_model::{Statement, Variable};
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
@@ -48,14 +50,17 @@ fn profile(random: &mut ChaCha8Rng, universe: u16) -> Profile {
     }
     let things = used.len() as u32;
     let singles = |rows: Vec<PairCount>| rows.iter().map(|row| Count { to: row.to, count: row.count }).collect();
-    profile.mc = singles(pairs(random, 6, 1));
-    profile.mcp = pairs(random, 6, 6);
-    profile.bb = singles(pairs(random, things, 1));
-    profile.bbe = pairs(random, things, things);
-    profile.dup = pairs(random, things, things);
-    profile.ifp = factored(random, things);
-    profile.slicep = factored(random, things);
-    profile.imported = pairs(random, 20, 1).iter().map(|row| (format!("x{}", row.to), row.count)).collect();
+    profile.set_table(ProfileType::Mc, Table::Singles(singles(pairs(random, 6, 1))));
+    profile.set_table(ProfileType::Mcp, Table::Pairs(pairs(random, 6, 6)));
+    profile.set_table(ProfileType::Bb, Table::Singles(singles(pairs(random, things, 1))));
+    profile.set_table(ProfileType::Bbe, Table::Pairs(pairs(random, things, things)));
+    profile.set_table(ProfileType::Dup, Table::Pairs(pairs(random, things, things)));
+    profile.set_table(ProfileType::Ifp, Table::Sets(factored(random, things)));
+    profile.set_table(ProfileType::Slicep, Table::Sets(factored(random, things)));
+    profile.set_table(
+        ProfileType::Imported,
+        Table::Named(pairs(random, 20, 1).iter().map(|row| (format!("x{}", row.to), row.count)).collect()),
+    );
     profile
 }
 

@@ -62,9 +62,11 @@ impl Numbering {
             let statement = names.statements[statement as usize];
             Some((methods[statement.method as usize]?, statement.place))
         };
-        let imported = profile.imported.iter().map(|(name, _)| (number(&mut self.names, name.to_owned()), 0));
-        let blocks = profile.bb.iter().filter_map(|row| block(row.to)).chain(imported);
-        let pairs = profile.dup.iter().filter_map(|row| Some([statement(row.from)?, statement(row.to)?]));
+        let imported =
+            profile.named(ProfileType::Imported).iter().map(|(name, _)| (number(&mut self.names, name.to_owned()), 0));
+        let blocks = profile.singles(ProfileType::Bb).iter().filter_map(|row| block(row.to)).chain(imported);
+        let pairs =
+            profile.pairs(ProfileType::Dup).iter().filter_map(|row| Some([statement(row.from)?, statement(row.to)?]));
         let (blocks, pairs) = (set(&mut self.blocks, blocks), set(&mut self.pairs, pairs));
         let (arms, factors) = self.arms(profile, &methods, class)?.into_iter().unzip();
         Ok(Signature { blocks, pairs, arms, factors, ..Signature::default() })
@@ -78,7 +80,7 @@ impl Numbering {
     ) -> Result<Vec<(u32, [f64; 2])>> {
         let names = &profile.names;
         let mut transfers = vec![FxHashMap::default(); methods.len()];
-        for row in &profile.bbe {
+        for row in profile.pairs(ProfileType::Bbe) {
             let (from, to) = (names.blocks[row.from as usize], names.blocks[row.to as usize]);
             transfers[from.method as usize].insert((from.offset, to.offset), row.count);
         }

@@ -9,7 +9,7 @@ mod signatures;
 
 use difa_features::{Features, Matrix};
 use difa_filter::Choice;
-use difa_model::{Profile, ProfileType};
+use difa_model::{Profile, ProfileType, Table};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -19,10 +19,8 @@ type Counts = Vec<Vec<u64>>;
 fn profiles(counts: &Counts) -> Vec<Profile> {
     let profile = |counts: &Vec<u64>| {
         let present = counts.iter().enumerate().filter(|&(_, &count)| count > 0);
-        Profile {
-            imported: present.map(|(feature, &count)| (feature.to_string(), count)).collect(),
-            ..Profile::default()
-        }
+        let named = present.map(|(feature, &count)| (feature.to_string(), count)).collect();
+        Profile::default().with_table(ProfileType::Imported, Table::Named(named))
     };
     counts.iter().map(profile).collect()
 }

@@ -2,7 +2,7 @@ use crate::{generate, having, profiles, tests_of};
 use difa_filter::{Budget, Grouping, Selector, Signatures, Weights};
 use difa_model::{
     Block, BlockEnd, BlockInfo, ClassInfo, ClassRef, Count, Method, MethodInfo, Names, PairCount, Profile, ProfileType,
-    ProfileTypes,
+    ProfileTypes, Table,
 };
 
 /// `while (..) switch (..) { three cases }`, and then an `if`. Block N is at offset N.
@@ -38,7 +38,7 @@ fn run(cases: [u64; 3], last: u32, is_test_code: bool) -> Profile {
         blocks: (0..8).map(|offset| Block { method: 0, offset }).collect(),
         ..Names::default()
     };
-    Profile { names, bb, bbe, ..Profile::default() }
+    Profile::new(names).with_table(ProfileType::Bb, Table::Singles(bb)).with_table(ProfileType::Bbe, Table::Pairs(bbe))
 }
 
 fn load(profiles: Vec<Profile>) -> Signatures {

@@ -1,7 +1,7 @@
 //! The methods whose work a test could observe, by an assertion, output or an exception.
 
 use super::build::Build;
-use difa_model::{Profile, matches_wildcard};
+use difa_model::{Profile, ProfileType, matches_wildcard};
 
 /// Untraced methods, without their descriptors.
 const OBSERVERS: &[&str] = &[
@@ -43,9 +43,9 @@ pub fn observed_methods(profile: &Profile, build: &Build) -> Vec<bool> {
         observes[call.statement as usize] = true;
     }
 
-    let sets = &profile.slicep.sets;
+    let sets = &profile.sets(ProfileType::Slicep).sets;
     let mut is_observed = vec![false; sets.set_count()];
-    for action in profile.slicep.counts.iter().filter(|action| observes[action.to as usize]) {
+    for action in profile.sets(ProfileType::Slicep).counts.iter().filter(|action| observes[action.to as usize]) {
         is_observed[action.set as usize] = true;
     }
     for (union, parts) in sets.unions.iter().enumerate().rev() {

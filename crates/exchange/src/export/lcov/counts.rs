@@ -52,11 +52,11 @@ impl SuiteCounts {
                 counts.newest_builds.insert(class.name.clone(), class.checksum);
             }
             let mut by_method = vec![(Vec::new(), Vec::new()); names.methods.len()];
-            for row in &profile.bb {
+            for row in profile.singles(ProfileType::Bb) {
                 let block = names.blocks[row.to as usize];
                 by_method[block.method as usize].0.push((block.offset, row.count));
             }
-            for row in &profile.bbe {
+            for row in profile.pairs(ProfileType::Bbe) {
                 let (from, to) = (names.blocks[row.from as usize], names.blocks[row.to as usize]);
                 by_method[from.method as usize].1.push(((from.offset, to.offset), row.count));
             }
