@@ -1,5 +1,6 @@
 //! Reads, edits and writes class files (JVMS chapter 4) by splicing: the constant pool only grows, everything but
 //! edited `Code` attributes is copied as it is, and existing stack map frames are moved and never recomputed.
+#![forbid(unsafe_code)]
 
 mod assembler;
 mod class;

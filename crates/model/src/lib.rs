@@ -1,6 +1,7 @@
 //! What is recorded about a test: its factored profile, the names in it and the structure of the classes it ran.
 //!
 //! These types are stored with postcard, which is positional: changing one changes the store's format.
+#![forbid(unsafe_code)]
 
 mod class;
 mod named_counts;

@@ -2,29 +2,20 @@
 //! crashes and interruptions. The agent saves the profiles itself.
 #![forbid(unsafe_code)]
 
-mod agent;
-mod archive_flags;
-mod attempt;
-mod capture;
-mod corrections;
 mod each;
-mod interrupt;
-mod items;
-mod java_command;
-mod jvms;
+mod launch;
 mod report;
-mod reuse;
 mod session;
-mod supervised;
-mod switchboard;
+mod supervise;
 mod whole;
 
-pub use agent::{Agent, JAR_NAME};
-pub use archive_flags::advice as archive_flag_advice;
-pub use each::{Each, Progress, run_each};
-pub use interrupt::survive_file_size_limit;
-pub use items::{Item, PLACEHOLDER, Shard, items_of_globs, items_of_lines};
-pub use java_command::JavaCommand;
+pub use each::items::{Item, PLACEHOLDER, Shard, items_of_globs, items_of_lines};
+pub use each::java_command::JavaCommand;
+pub use each::queue::{Progress, run_each};
+pub use each::settings::Each;
+pub use launch::agent::{Agent, JAR_NAME};
+pub use launch::archive_flags::advice as archive_flag_advice;
 pub use report::{Ending, Recorded, Report};
-pub use session::Plan;
+pub use session::plan::Plan;
+pub use supervise::interrupt::survive_file_size_limit;
 pub use whole::run_whole;

@@ -23,7 +23,7 @@ pub enum Ending {
 
 /// What the JVMs of one command have said.
 #[derive(Default)]
-pub(crate) struct Heard {
+pub(crate) struct JvmReports {
     pub jvms: usize,
     pub class_matched: bool,
     /// A whole JVM appears twice, the second time with its outcome.
@@ -63,15 +63,15 @@ pub struct Report {
 }
 
 impl Report {
-    pub(crate) fn add(&mut self, heard: Heard) {
-        self.jvms += heard.jvms;
-        self.class_matched |= heard.class_matched;
-        self.untraced.extend(heard.untraced);
-        self.unattributed += heard.unattributed;
-        self.flag_warnings.extend(heard.archive_flags.iter().map(|flag| crate::archive_flags::remedy(flag)));
-        self.failures.extend(heard.failures);
-        self.unprofiled.extend(heard.unprofiled);
-        heard.saved.into_iter().for_each(|test| self.record(test));
+    pub(crate) fn add(&mut self, reports: JvmReports) {
+        self.jvms += reports.jvms;
+        self.class_matched |= reports.class_matched;
+        self.untraced.extend(reports.untraced);
+        self.unattributed += reports.unattributed;
+        self.flag_warnings.extend(reports.archive_flags.iter().map(|flag| crate::launch::archive_flags::remedy(flag)));
+        self.failures.extend(reports.failures);
+        self.unprofiled.extend(reports.unprofiled);
+        reports.saved.into_iter().for_each(|test| self.record(test));
     }
 
     pub(crate) fn record(&mut self, test: Recorded) {

@@ -1,9 +1,9 @@
 //! Runs one command, whose tests are its JVMs or what runs inside them.
 
-use crate::jvms::Jvm;
-use crate::report::{Ending, Heard, Report};
-use crate::session::{Plan, Session};
-use crate::supervised::{Mode, Supervised, status_number};
+use crate::report::{Ending, JvmReports, Report};
+use crate::session::plan::{Plan, Session};
+use crate::supervise::command::{Mode, Supervised, status_number};
+use crate::supervise::jvms::Jvm;
 use anyhow::Result;
 use difa_model::Outcome;
 use difa_protocol::{AgentOptions, Order};
@@ -31,7 +31,7 @@ pub fn run_whole(plan: &Plan) -> Result<Report> {
         running.stop(GRACE)?;
     }
 
-    let (mut heard, mut report) = (running.jvms.take_heard(), Report { ending, ..Report::default() });
+    let (mut reports, mut report) = (running.jvms.take_reports(), Report { ending, ..Report::default() });
     let command_pid = running.pid();
     for jvm in running.jvms.all.iter_mut().filter(|jvm| jvm.class_matched) {
         if jvm.is_alive() {
@@ -39,15 +39,15 @@ pub fn run_whole(plan: &Plan) -> Result<Report> {
             continue;
         }
         report.has_lost_jvm |= jvm.was_cut_short();
-        plan.settle_open_tests(jvm, matches!(ending, Ending::Exited(_)).then_some(Outcome::Crash), &mut heard)?;
+        plan.settle_open_tests(jvm, matches!(ending, Ending::Exited(_)).then_some(Outcome::Crash), &mut reports)?;
         if let Ending::Exited(status) = ending
             && jvm.pid == command_pid
         {
-            give_status(plan, jvm, status, &mut heard)?;
+            give_status(plan, jvm, status, &mut reports)?;
         }
     }
-    let skipped = std::mem::take(&mut heard.already_stored);
-    report.add(heard);
+    let skipped = std::mem::take(&mut reports.already_stored);
+    report.add(reports);
     report.skipped = skipped.iter().filter(|name| !report.recorded.contains_key(*name)).count();
     if let Some(store) = &plan.store {
         // It would be that of an earlier run.
@@ -83,8 +83,8 @@ fn end_daemons(running: &mut Supervised) {
 }
 
 /// Only under glibc does a JVM that is a test learn its own exit status.
-fn give_status(plan: &Plan, jvm: &Jvm, status: u8, heard: &mut Heard) -> Result<()> {
-    let test = heard.saved.iter_mut().rfind(|test| Some(&test.name) == jvm.name.as_ref());
+fn give_status(plan: &Plan, jvm: &Jvm, status: u8, reports: &mut JvmReports) -> Result<()> {
+    let test = reports.saved.iter_mut().rfind(|test| Some(&test.name) == jvm.name.as_ref());
     let lacking = test.filter(|test| test.outcome == Outcome::Unknown);
     lacking.map_or(Ok(()), |test| plan.correct(test, Outcome::of_status(status.into()), None))
 }

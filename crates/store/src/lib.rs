@@ -1,4 +1,5 @@
 //! Profiles on disk. Every file is written whole and renamed into place, so any number of processes may share a store.
+#![forbid(unsafe_code)]
 
 mod cache;
 mod container;

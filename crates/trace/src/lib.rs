@@ -2,6 +2,7 @@
 //!
 //! These types are written to logs and instrumented classes with postcard, which is positional: changing one, or what
 //! an event means, changes [`FORMAT_VERSION`].
+#![forbid(unsafe_code)]
 
 mod call;
 mod check;

@@ -101,7 +101,7 @@ pub enum Source {
     None,
     This,
     /// The receiver of a constructor before it has called `super(...)`, which no probe may touch.
-    UnbornThis,
+    UninitializedThis,
     /// The next operand among the events.
     Event,
 }

@@ -1,6 +1,0 @@
-//! `dup`: reads, by the statement that last wrote the place.
-
-use super::{Counter, Rows};
-
-pub const COUNTER: Counter =
-    Counter { wants: |wanted| wanted.def_uses = true, rows: |_, tally| Rows::of_pairs(&tally.tables.def_uses) };

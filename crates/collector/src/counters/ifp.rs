@@ -1,6 +1,0 @@
-//! `ifp`: the writes of each variable, by their flow.
-
-use super::{Counter, Rows};
-
-pub const COUNTER: Counter =
-    Counter { wants: |wanted| wanted.flows = true, rows: |_, tally| Rows::Sets(&tally.tables.writes) };

@@ -1,6 +1,0 @@
-//! `slicep`: the actions at each statement, by their slice.
-
-use super::{Counter, Rows};
-
-pub const COUNTER: Counter =
-    Counter { wants: |wanted| wanted.slices = true, rows: |_, tally| Rows::Sets(&tally.tables.actions) };

@@ -1,0 +1,7 @@
+//! What one test has counted, and the profile that it becomes.
+
+pub mod counters;
+pub mod extract;
+pub mod joins;
+pub mod tables;
+pub mod tally;

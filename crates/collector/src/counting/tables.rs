@@ -1,0 +1,51 @@
+//! The counts of one test that have left their instructions, by what they count.
+
+use crate::sets::history::{History, Origin};
+use crate::sets::interned::Set;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+#[derive(Default)]
+pub struct Tables {
+    pub call_pairs: FxHashMap<(u32, u32), u64>,
+    /// Those that no path implies: to a handler, or from a `ret`.
+    pub edges: FxHashMap<(u32, u32), u64>,
+    pub def_uses: FxHashMap<(u32, u32), u64>,
+    pub actions: FxHashMap<(u32, Set), u64>,
+    pub writes: FxHashMap<(u32, Set), u64>,
+    /// By statement, callee and flow.
+    pub untraced_calls: FxHashMap<(u32, u32, Set), u64>,
+    /// Those through references that may have led to traced code, by the reference's body.
+    pub(super) doubtful_calls: FxHashMap<(u32, (u32, u32, Set)), u64>,
+    /// The bodies of references that did.
+    pub traced_references: FxHashSet<u32>,
+    pub dependences: FxHashSet<(Origin, u32)>,
+}
+
+impl Tables {
+    pub fn depend(&mut self, from: Origin, to: u32) {
+        if from.statement().is_some_and(|from| from != to) {
+            self.dependences.insert((from, to));
+        }
+    }
+
+    /// Counts an action at a statement and a write of a variable. Counts wrap, so that one can be taken back.
+    #[inline]
+    pub fn count(&mut self, action: Option<u32>, written: Option<u32>, history: History, count: u64) {
+        let add = |table: &mut FxHashMap<(u32, Set), u64>, target: Option<u32>, set| {
+            if let Some(target) = target.filter(|_| set != 0) {
+                let sum = table.entry((target, set)).or_default();
+                *sum = sum.wrapping_add(count);
+            }
+        };
+        add(&mut self.actions, action, history.slice());
+        add(&mut self.writes, written, history.flow());
+    }
+
+    /// Counts a call through a method reference. `body` is given if the method may turn out to be traced.
+    pub fn count_reference(&mut self, statement: u32, callee: u32, flow: Set, body: Option<u32>) {
+        *match body {
+            Some(body) => self.doubtful_calls.entry((body, (statement, callee, flow))).or_default(),
+            None => self.untraced_calls.entry((statement, callee, flow)).or_default(),
+        } += 1;
+    }
+}

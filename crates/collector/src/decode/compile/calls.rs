@@ -1,0 +1,144 @@
+//! Compiles the two halves of a call: handing over its operands, and taking its result.
+
+use super::{Compiler, resolve_field};
+use crate::decode::compile::symbolic::{Counts, Symbolic};
+use crate::decode::path::{Call, ObjectSource, Op, Parameter, register};
+use crate::sets::history::Role;
+use difa_classfile::MethodDescriptor;
+use difa_trace::{CallKind, CallSite, FieldRef, Model, Source};
+use std::cell::OnceCell;
+
+const STATIC: u16 = 0x0008;
+
+impl Compiler<'_> {
+    /// Takes a call's operands off the stack, into the registers where the callee or a model will look for them.
+    pub(super) fn prepare_call(&mut self, statement: u32, site: &CallSite, is_cut: bool) -> u32 {
+        let first_operand = self.path.operands;
+        let mut arguments = Vec::new();
+        if self.analyses.values() {
+            let first = self.out.stack.len() - argument_slots(site);
+            let needs_each = is_cut || matches!(site.model, Model::Lambda(_));
+            let mut slot = first;
+            for argument in &site.arguments {
+                let holder = match self.holder(argument.source) {
+                    // At a cut, the operands before the call's own are dropped.
+                    ObjectSource::Operand(operand) if is_cut => ObjectSource::Operand(operand - first_operand),
+                    holder => holder,
+                };
+                arguments.push((self.out.stack_register(slot), holder));
+                if needs_each {
+                    let value = std::mem::take(&mut self.out.stack[slot]);
+                    self.out.stack[slot] = self.out.instruction(statement, [value]);
+                }
+                slot += usize::from(argument.size);
+            }
+            if needs_each {
+                self.out.settle_stack(first);
+            }
+            self.compute_call_history(statement, site, is_cut);
+        }
+        if is_cut {
+            self.path.kept_operands = self.path.operands - first_operand;
+        }
+        let callee = self.symbols.method(&site.owner, &site.signature);
+        let function = match &site.model {
+            Model::Lambda(body) => self.symbols.method(&self.class.name, body),
+            Model::MethodReference(signature) => self.symbols.method("", signature),
+            Model::Reference(target) => self.symbols.method("", &target.signature),
+            _ => callee,
+        };
+        let target = match &site.model {
+            Model::Reference(target) => self.symbols.method(&target.owner, &target.signature),
+            _ => callee,
+        };
+        let (parameters, is_stream) = (parameters(site), site.owner.starts_with("java.util.stream."));
+        self.path.calls.push(Call {
+            statement,
+            kind: site.kind,
+            model: site.model.clone(),
+            callee,
+            signature: self.symbols.methods[callee].1,
+            function,
+            target,
+            target_code: OnceCell::new(),
+            is_library: site.owner.starts_with("java."),
+            is_stream,
+            is_terminal: is_stream && (site.model == Model::Collects || site.result == Source::None),
+            arguments,
+            takes_consumer: site.kind != CallKind::Dynamic && parameters.contains(&Parameter::Consumer),
+            parameters,
+            known_target: None.into(),
+        });
+        self.path.calls.len() as u32 - 1
+    }
+
+    fn compute_call_history(&mut self, statement: u32, site: &CallSite, is_cut: bool) {
+        let mut history = self.out.consume(statement, argument_slots(site));
+        for field in
+            self.class.fields.iter().filter(|field| site.model == Model::ReadsFields && field.access & STATIC == 0)
+        {
+            let field = FieldRef {
+                owner: self.class.name.clone(),
+                name: field.name.clone(),
+                descriptor: field.descriptor.clone(),
+            };
+            history.add_variable(resolve_field(self.hierarchy, self.symbols, self.loader, &field, false).1);
+        }
+        let is_static = is_cut && site.kind == CallKind::Static && self.analyses.slices;
+        match site.arguments.len() {
+            // The one argument already has the site.
+            1 if is_cut && site.model != Model::ReadsFields => {
+                self.out.copy(self.out.stack_register(self.out.stack.len()), register::CALL)
+            }
+            _ => self.out.assign(register::CALL, history, Role::Computed, Counts::default()),
+        }
+        if is_static && site.arguments.is_empty() {
+            self.out.copy(register::CALL, register::SITE);
+        } else if is_static {
+            let site = self.out.consume(statement, 0);
+            self.out.assign(register::SITE, site, Role::Computed, Counts::default());
+        }
+    }
+
+    pub(super) fn begin_call(&mut self, statement: u32, site: &CallSite, is_resumed: bool) {
+        if is_resumed {
+            self.out.pop(argument_slots(site));
+            self.take_operands(site.arguments.iter().filter(|argument| argument.source == Source::Event).count() as u32);
+        } else {
+            let call = self.prepare_call(statement, site, false);
+            self.out.ops.push(Op::BeginCall { call });
+        }
+    }
+
+    pub(super) fn finish_call(&mut self, statement: u32, site: &CallSite, is_resumed: bool) {
+        self.begin_call(statement, site, is_resumed);
+        self.out.before_overwriting(register::RESULT);
+        let result = self.holder(site.result);
+        self.out.ops.push(Op::FinishCall { result, binds_this: site.kind == CallKind::Delegation });
+        // A lambda carries its captured values apart, so that each reaches only its own parameter.
+        let given = (!matches!(site.model, Model::Lambda(_))).then(|| Symbolic::in_register(register::RESULT));
+        let value = self.out.instruction(statement, given);
+        self.out.push(value, site.result_size);
+    }
+}
+
+fn argument_slots(site: &CallSite) -> usize {
+    site.arguments.iter().map(|argument| usize::from(argument.size)).sum()
+}
+
+fn parameters(site: &CallSite) -> Box<[Parameter]> {
+    let is_library = site.owner.starts_with("java.");
+    let of_class = |name: &str| match name {
+        "java.lang.Object" if is_library => Parameter::Data,
+        "java.util.concurrent.CompletionStage" | "java.util.concurrent.CompletableFuture" => Parameter::Future,
+        _ if name.starts_with("java.util.function.") && name.ends_with("Consumer") => Parameter::Consumer,
+        _ => Parameter::Object,
+    };
+    let descriptor = site.signature.find('(').map_or("", |start| &site.signature[start..]);
+    let declared = MethodDescriptor::parse(descriptor.as_bytes()).map(|parsed| parsed.parameters).unwrap_or_default();
+    let declared = declared.into_iter().map(|parameter| match parameter {
+        [b'L', name @ .., b';'] => of_class(&String::from_utf8_lossy(name).replace('/', ".")),
+        _ => Parameter::Data,
+    });
+    site.kind.has_receiver().then(|| of_class(&site.owner)).into_iter().chain(declared).collect()
+}

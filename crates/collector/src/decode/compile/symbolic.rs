@@ -1,0 +1,209 @@
+//! Builds a path's operations from symbolic values.
+//!
+//! A history is a union, so a value on the operand stack need not be computed: it is a list of registers to join and
+//! of constants to add. Only actions, and values that outlive the path, become a [`Op::Join`].
+
+use crate::decode::analyses::Analyses;
+use crate::decode::path::{JOIN_INPUTS, Join, Op, Register, register};
+use crate::decode::post_dominators::DominatorRange;
+use crate::sets::history::{Origin, Role};
+
+#[derive(Clone, Debug, Default)]
+pub struct Symbolic {
+    /// Each register with the statement that reads it, which is unknown until some instruction takes the value.
+    inputs: Vec<(Register, Option<u32>)>,
+    statements: Vec<u32>,
+    variables: Vec<u32>,
+    producer: Option<u32>,
+}
+
+impl Symbolic {
+    pub fn in_register(register: Register) -> Self {
+        Self { inputs: vec![(register, None)], ..Self::default() }
+    }
+
+    pub fn add_variable(&mut self, variable: u32) {
+        extend_distinct(&mut self.variables, [variable]);
+    }
+}
+
+fn extend_distinct<T: PartialEq>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
+    for item in items {
+        if !list.contains(&item) {
+            list.push(item);
+        }
+    }
+}
+
+/// What a join counts as: an action at a statement, and a write of a variable.
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    pub action: Option<u32>,
+    pub written: Option<u32>,
+}
+
+pub struct Builder {
+    analyses: Analyses,
+    pub ops: Vec<Op>,
+    pub joins: Vec<Join>,
+    pub dependences: Vec<(Origin, u32)>,
+    pub stack: Vec<Symbolic>,
+    first_stack_register: Register,
+    pub registers: u32,
+    /// Decisions made on this path and still open. They reach the frame's own stack of decisions only at its end.
+    decisions: Vec<(DominatorRange, Register)>,
+}
+
+impl Builder {
+    pub fn new(analyses: Analyses, first_stack_register: Register, registers: u32, stack_depth: u16) -> Self {
+        Self {
+            analyses,
+            ops: Vec::new(),
+            joins: Vec::new(),
+            dependences: Vec::new(),
+            stack: (0..stack_depth.into())
+                .map(|slot: u32| Symbolic::in_register(first_stack_register + slot))
+                .collect(),
+            first_stack_register,
+            registers,
+            decisions: Vec::new(),
+        }
+    }
+
+    pub fn temporary(&mut self) -> Register {
+        self.registers += 1;
+        self.registers - 1
+    }
+
+    pub fn stack_register(&self, slot: usize) -> Register {
+        self.first_stack_register + slot as u32
+    }
+
+    pub fn pop(&mut self, slots: usize) -> Vec<Symbolic> {
+        self.stack.split_off(self.stack.len() - slots)
+    }
+
+    /// The upper slot of a `long` or `double` carries nothing.
+    pub fn push(&mut self, value: Symbolic, slots: u8) {
+        self.stack.extend([value, Symbolic::default()].into_iter().take(slots.into()));
+    }
+
+    /// The history of an instruction: its statement, its control and its operands.
+    pub fn instruction(&mut self, statement: u32, operands: impl IntoIterator<Item = Symbolic>) -> Symbolic {
+        let control = self.decisions.last().map_or(register::CONTROL, |&(_, register)| register);
+        let mut value = Symbolic {
+            inputs: vec![(control, Some(statement))],
+            statements: vec![statement],
+            variables: Vec::new(),
+            producer: Some(statement),
+        };
+        for operand in operands {
+            let inputs = operand.inputs.into_iter().map(|(register, reader)| (register, reader.or(Some(statement))));
+            extend_distinct(&mut value.inputs, inputs);
+            extend_distinct(&mut value.statements, operand.statements);
+            extend_distinct(&mut value.variables, operand.variables);
+            let producer = operand.producer.filter(|&producer| producer != statement && self.analyses.slices);
+            self.dependences.extend(producer.map(|producer| (Origin::new(producer, Role::Computed), statement)));
+        }
+        value
+    }
+
+    /// Takes the top `slots` slots as an instruction's operands.
+    pub fn consume(&mut self, statement: u32, slots: usize) -> Symbolic {
+        let operands = self.pop(slots);
+        self.instruction(statement, operands)
+    }
+
+    /// Computes `value` into `to`.
+    pub fn assign(&mut self, to: Register, mut value: Symbolic, role: Role, counts: Counts) {
+        let origin = value.producer.map_or(Origin::default(), |statement| Origin::new(statement, role));
+        if !self.analyses.histories() {
+            return self.ops.extend((role == Role::Written).then_some(Op::Define { to, origin }));
+        }
+        self.before_overwriting(to);
+        while value.inputs.len() > JOIN_INPUTS {
+            let inputs = value.inputs.split_off(value.inputs.len() - JOIN_INPUTS);
+            let part = self.temporary();
+            self.join(part, Symbolic { inputs, ..Symbolic::default() }, Origin::default(), Counts::default());
+            value.inputs.insert(0, (part, None));
+        }
+        self.join(to, value, origin, counts);
+    }
+
+    pub fn copy(&mut self, from: Register, to: Register) {
+        self.ops.extend(self.analyses.histories().then_some(Op::Move { from, to }));
+    }
+
+    pub fn assign_temporary(&mut self, value: Symbolic, role: Role, counts: Counts) -> Register {
+        let to = self.temporary();
+        self.assign(to, value, role, counts);
+        to
+    }
+
+    fn join(&mut self, to: Register, value: Symbolic, origin: Origin, counts: Counts) {
+        let input = |at: usize| value.inputs.get(at).copied().unwrap_or((register::EMPTY, None));
+        let (inputs, readers) = (std::array::from_fn(|at| input(at).0), std::array::from_fn(|at| input(at).1));
+        self.ops.push(Op::Join { join: self.joins.len() as u32, inputs, to, origin });
+        let Analyses { slices, flows, .. } = self.analyses;
+        self.joins.push(Join {
+            statements: if slices { value.statements } else { Vec::new() },
+            variables: if flows { value.variables } else { Vec::new() },
+            readers: if slices { readers } else { [None; JOIN_INPUTS] },
+            action: counts.action.filter(|_| slices),
+            written: counts.written.filter(|_| flows),
+        });
+    }
+
+    /// Values on the stack that read `register` move to a copy of it.
+    pub fn before_overwriting(&mut self, register: Register) {
+        let copy = self.registers;
+        let mut is_read = false;
+        for input in self.stack.iter_mut().flat_map(|value| &mut value.inputs).filter(|input| input.0 == register) {
+            (input.0, is_read) = (copy, true);
+        }
+        if is_read && self.analyses.histories() {
+            self.registers += 1;
+            self.ops.push(Op::Move { from: register, to: copy });
+        }
+    }
+
+    pub fn decide(&mut self, statement: u32, slots: usize, until: DominatorRange) {
+        let value = self.consume(statement, slots);
+        let decision = self.assign_temporary(value, Role::Decided, Counts { action: Some(statement), written: None });
+        while self.decisions.pop_if(|(outer, _)| until.outlasts(*outer)).is_some() {}
+        self.decisions.push((until, decision));
+    }
+
+    pub fn enter_block(&mut self, entered: DominatorRange) {
+        while self.decisions.pop_if(|(until, _)| entered.closes(*until)).is_some() {}
+        if self.decisions.is_empty() {
+            self.before_overwriting(register::CONTROL);
+            self.ops.push(Op::Close { entered });
+        }
+    }
+
+    /// Computes the stack's slots from `first` on into their own registers.
+    pub fn settle_stack(&mut self, first: usize) {
+        if !self.analyses.histories() {
+            return;
+        }
+        for slot in first..self.stack.len() {
+            let to = self.stack_register(slot);
+            let value = std::mem::take(&mut self.stack[slot]);
+            match (value.producer, &value.inputs[..]) {
+                (None, &[(from, _)]) if from == to => {}
+                (None, inputs) => {
+                    self.before_overwriting(to);
+                    self.ops.push(Op::Move { from: inputs.first().map_or(register::EMPTY, |input| input.0), to });
+                }
+                (Some(_), _) => self.assign(to, value, Role::Computed, Counts::default()),
+            }
+            self.stack[slot] = Symbolic::in_register(to);
+        }
+    }
+
+    /// Hands the open decisions to the frame. Nothing may be computed after this.
+    pub fn open_decisions(&mut self) {
+        self.ops.extend(self.decisions.drain(..).map(|(until, from)| Op::Open { until, from }));
+    }
+}

@@ -1,0 +1,9 @@
+//! Follows each thread's events, and does its paths' operations on the running test.
+
+pub mod attribution;
+mod control_only;
+pub mod events;
+pub mod execute;
+pub mod running_test;
+pub mod setup;
+pub mod thread;

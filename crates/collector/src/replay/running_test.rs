@@ -1,0 +1,87 @@
+//! A running test. Its shadow state belongs to it alone, and dies with it.
+
+use crate::counting::tally::Tally;
+use crate::replay::thread::Thread;
+use crate::sets::history::{Histories, History, Origin};
+use crate::shadow::heap::Heap;
+use std::time::Duration;
+
+/// Smaller trees are not worth the pause of compacting them.
+const FIRST_COMPACTION_BYTES: usize = 192 << 20;
+
+pub struct Test {
+    pub id: u32,
+    pub name: String,
+    pub began_at: Duration,
+    pub properties: Vec<(String, String)>,
+    pub incomplete: Option<String>,
+    /// It reached the memory limit, and counts nothing more.
+    pub is_stopped: bool,
+    pub histories: Histories,
+    pub heap: Heap,
+    pub tally: Tally,
+    /// Scratch space for the statements that an untraced call read from.
+    pub origins: Vec<Origin>,
+    next_compaction_bytes: usize,
+}
+
+impl Test {
+    pub fn new(id: u32, name: String, began_at: Duration, spare_id_table: Vec<u32>) -> Self {
+        Self {
+            id,
+            name,
+            began_at,
+            properties: Vec::new(),
+            incomplete: None,
+            is_stopped: false,
+            histories: Histories::new(),
+            heap: Heap::new(spare_id_table),
+            tally: Tally::default(),
+            origins: Vec::new(),
+            next_compaction_bytes: 0,
+        }
+    }
+
+    /// The first reason stays.
+    #[cold]
+    pub fn mark_incomplete(&mut self, reason: &str) {
+        self.incomplete.get_or_insert_with(|| reason.to_owned());
+    }
+
+    /// Keeps what has been counted, and lets go of the rest.
+    pub fn stop<'t>(&mut self, threads: impl Iterator<Item = &'t mut Thread>) {
+        self.is_stopped = true;
+        self.heap = Heap::new(Vec::new());
+        threads.filter(|thread| thread.test == self.id).for_each(Thread::forget_histories);
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.histories.slices.bytes() + self.histories.flows.bytes() + self.heap.bytes() + self.tally.bytes()
+    }
+
+    fn tree_bytes(&self) -> usize {
+        self.histories.slices.tree_bytes() + self.histories.flows.tree_bytes()
+    }
+
+    /// A test that has stopped makes no more sets.
+    pub fn is_due_for_compaction(&self, memory_limit: usize) -> bool {
+        !self.is_stopped
+            && self.tree_bytes() >= self.next_compaction_bytes.max(FIRST_COMPACTION_BYTES.min(memory_limit / 4))
+    }
+
+    /// Frees the trees of the sets that no place holds.
+    pub fn compact<'t>(&mut self, threads: impl Iterator<Item = &'t Thread>) {
+        let Histories { slices, flows } = &mut self.histories;
+        let (mut live_slices, mut live_flows) = (vec![false; slices.set_count()], vec![false; flows.set_count()]);
+        let mut keep = |history: History| {
+            live_slices[history.slice() as usize] = true;
+            live_flows[history.flow() as usize] = true;
+        };
+        self.heap.for_each_history(&mut keep);
+        threads.filter(|thread| thread.test == self.id).for_each(|thread| thread.for_each_history(&mut keep));
+        self.tally.joins.for_each_history(keep);
+        slices.compact(&live_slices);
+        flows.compact(&live_flows);
+        self.next_compaction_bytes = 3 * self.tree_bytes();
+    }
+}

@@ -1,0 +1,186 @@
+//! One thread's stack, as the collector mirrors it.
+
+use crate::decode::classes::{Method, MethodKind};
+use crate::decode::path::ObjectSource;
+use crate::decode::post_dominators::DominatorRange;
+use crate::sets::history::{History, Value};
+use crate::shadow::contents::ContentsId;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CallStage {
+    /// Nothing shows yet whether the callee is traced.
+    #[default]
+    Made,
+
+    Direct,
+    /// It has been counted as a call of untraced code.
+    Untraced,
+    /// It was made outside the thread's present test.
+    OutsideTest,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct PendingCall {
+    pub path: u32,
+    pub call: u32,
+    pub stage: CallStage,
+    /// Its writes so far already show, in case another thread sees them before it returns.
+    pub is_published: bool,
+    /// It may run a reference to untraced code.
+    pub meets_references: bool,
+    /// It has opened a batch of tasks.
+    pub is_awaiting: bool,
+    /// For an untraced call: its history, what its callbacks gave, and the count of thread switches at that time.
+    pub history: History,
+    pub returned: History,
+    pub switches: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Entered {
+    Directly,
+    /// By untraced code. The result also goes to these contents, if any.
+    AsCallback(ContentsId),
+    /// By the JVM, in the middle of an instruction; or outside the thread's present test.
+    Otherwise,
+}
+
+pub struct Frame {
+    pub method: u32,
+    /// The thread's depth counter, which the probes report when an exception arrives.
+    pub depth: u32,
+    pub first_register: u32,
+    pub end_register: u32,
+    pub first_operand: u32,
+    pub first_decision: u32,
+    pub first_field_before_super: u32,
+    pub this: u32,
+    pub entered: Entered,
+    pub call: Option<PendingCall>,
+    /// It is in `super(...)` or `this(...)`, where an exception leaves it without an event.
+    pub is_delegating: bool,
+    pub is_initializer: bool,
+    /// The block of the last `ret`.
+    pub ret_block: u32,
+}
+
+#[derive(Default)]
+pub struct Thread {
+    pub frames: Vec<Frame>,
+    pub registers: Vec<Value>,
+    pub operands: Vec<u32>,
+    pub decisions: Vec<(DominatorRange, Value)>,
+    /// Fields written before `super(...)`, while the object has no id.
+    pub fields_before_super: Vec<(u32, Value)>,
+    /// Static fields written ahead of their instruction: the frame, the slot, and the old value until it is put back.
+    pub early_writes: Vec<(usize, u32, Option<Value>)>,
+    pub depth: u32,
+    /// The exception that is leaving frames.
+    pub thrown: Value,
+    /// What the function of a pending `thenCompose` returned.
+    pub returned_future: u32,
+    pub initializers: u32,
+    /// The test that its events count for, or 0.
+    pub test: u32,
+    /// The tests that began on it and are still running.
+    pub own_tests: Vec<u32>,
+    pub inherited_test: u32,
+    /// Set if it runs a test framework or has begun a test: the text of what it works for between tests.
+    pub scope: Option<u32>,
+    pub runs_framework: bool,
+}
+
+impl Frame {
+    #[inline]
+    pub fn object(&self, holder: ObjectSource, operands: &[u32]) -> u32 {
+        match holder {
+            ObjectSource::This => self.this,
+            ObjectSource::Operand(index) => operands[(self.first_operand + index) as usize],
+            _ => 0,
+        }
+    }
+}
+
+impl Thread {
+    #[inline]
+    pub fn push(&mut self, index: u32, method: &Method, this: u32, entered: Entered) {
+        let first_register = self.frames.last().map_or(0, |caller| caller.end_register);
+        let end_register = first_register + method.registers;
+        self.reserve_registers(end_register);
+        self.depth += 1;
+        let is_initializer = method.kind == MethodKind::Initializer;
+        self.initializers += u32::from(is_initializer);
+        self.frames.push(Frame {
+            method: index,
+            depth: self.depth,
+            first_register,
+            end_register,
+            first_operand: self.operands.len() as u32,
+            first_decision: self.decisions.len() as u32,
+            first_field_before_super: self.fields_before_super.len() as u32,
+            this,
+            entered,
+            call: None,
+            is_delegating: false,
+            is_initializer,
+            ret_block: 0,
+        });
+    }
+
+    #[inline]
+    pub fn reserve_registers(&mut self, end: u32) {
+        if self.registers.len() < end as usize {
+            self.registers.resize(end as usize, Value::default());
+        }
+    }
+
+    /// Leaves the depth counter alone: the probes set it only when they run.
+    #[inline]
+    pub fn pop(&mut self) -> Frame {
+        let frame = self.frames.pop().expect("a frame was checked to be there");
+        self.operands.truncate(frame.first_operand as usize);
+        self.decisions.truncate(frame.first_decision as usize);
+        self.fields_before_super.truncate(frame.first_field_before_super as usize);
+        self.initializers -= u32::from(frame.is_initializer);
+        frame
+    }
+
+    /// A test starts with no history, even in frames that are already running.
+    pub fn switch_to_test(&mut self, test: u32) {
+        if std::mem::replace(&mut self.test, test) != test {
+            self.forget_histories();
+        }
+    }
+
+    pub fn forget_histories(&mut self) {
+        self.registers.fill(Value::default());
+        self.decisions.clear();
+        self.fields_before_super.clear();
+        self.early_writes.clear();
+        (self.thrown, self.returned_future) = (Value::default(), 0);
+        for frame in &mut self.frames {
+            (frame.first_decision, frame.first_field_before_super, frame.entered) = (0, 0, Entered::Otherwise);
+            frame
+                .call
+                .iter_mut()
+                .for_each(|call| *call = PendingCall { path: call.path, call: call.call, ..CALL_OUTSIDE_TEST });
+        }
+    }
+
+    pub fn for_each_history(&self, visit: impl FnMut(History)) {
+        let values = self.registers.iter().chain(self.decisions.iter().map(|(_, value)| value));
+        values.map(|value| value.history).for_each(visit);
+    }
+}
+
+pub const CALL_OUTSIDE_TEST: PendingCall = PendingCall {
+    path: 0,
+    call: 0,
+    stage: CallStage::OutsideTest,
+    is_published: false,
+    meets_references: false,
+    is_awaiting: false,
+    history: History::EMPTY,
+    returned: History::EMPTY,
+    switches: 0,
+};

@@ -1,0 +1,89 @@
+//! A test from its beginning to its profile.
+
+use super::{Collector, Output, PROCESS_TEST};
+use crate::counting::extract;
+use crate::replay::execute::Executor;
+use crate::replay::running_test::Test;
+use difa_model::{Outcome, TestHeader};
+use std::time::Duration;
+
+impl Collector {
+    /// The process is no test after all: what it has run so far was set-up.
+    pub(super) fn become_shared(&mut self) {
+        if !std::mem::replace(&mut self.is_shared, true) {
+            self.count_as_setup(PROCESS_TEST);
+            self.end_test(PROCESS_TEST, None, Duration::ZERO);
+        }
+    }
+
+    pub(super) fn begin_test(&mut self, thread: u32, id: u32, name: String, at: Duration) {
+        self.become_shared();
+        let thread = self.threads.entry(thread).or_default();
+        thread.own_tests.push(id);
+        thread.scope.get_or_insert_with(|| self.program.symbols.texts.number(""));
+        self.have_tests_overlapped |= !self.running.is_empty();
+        self.running.push(Test::new(id, name, at, self.spare_id_tables.pop().unwrap_or_default()));
+        self.note_running_tests();
+    }
+
+    pub(super) fn end_test(&mut self, id: u32, outcome: Option<Outcome>, at: Duration) {
+        let Some(position) = self.running.iter().position(|test| test.id == id) else { return };
+        let mut test = self.running.remove(position);
+        self.note_running_tests();
+        for thread in self.threads.values_mut() {
+            thread.own_tests.retain(|&own| own != id);
+            if thread.test == id {
+                // A call that never returns, such as `System.exit`, still counts.
+                if self.program.analyses.histories() && !thread.frames.is_empty() && !test.is_stopped {
+                    Executor { program: &self.program, thread, test: &mut test, switches: self.switches }
+                        .settle_untraced_call();
+                }
+                thread.switch_to_test(0);
+            }
+        }
+        if let Some(outcome) = outcome {
+            let (profile, methods) = extract::extract(&self.program, &mut test.tally, &test.histories, self.types);
+            self.output_classes(&methods);
+            self.output_setup();
+            let header = TestHeader {
+                outcome,
+                duration: at.saturating_sub(test.began_at),
+                recorded_at: self.session.started_at.saturating_add(at),
+                jvm: self.session.jvm,
+                incomplete: test.incomplete,
+                untraced: self.untraced.clone(),
+                properties: test.properties,
+                ..TestHeader::new(test.name, self.types)
+            };
+            self.output.push(Output::Test(header, Box::new(profile)));
+        } else if id != PROCESS_TEST {
+            self.output.push(Output::Skipped(test.name));
+        }
+        self.spare_id_tables.push(test.heap.into_spare_id_table());
+    }
+
+    pub(super) fn exit(&mut self, at: Duration) {
+        while let Some(test) = self.running.last_mut() {
+            let (id, is_named) = (test.id, !test.name.is_empty());
+            if id != PROCESS_TEST {
+                test.mark_incomplete("the JVM exited before the test ended");
+            } else if is_named {
+                self.awaiting_status = Some(test.name.clone());
+            }
+            self.end_test(id, is_named.then_some(Outcome::Unknown), at);
+        }
+        self.output_setup();
+    }
+
+    fn output_setup(&mut self) {
+        let (setup, methods) = self.setup.take(&self.program, self.session.jvm);
+        self.output_classes(&methods);
+        self.output.extend((!setup.is_empty()).then_some(Output::Setup(setup)));
+    }
+
+    fn output_classes(&mut self, methods: &[u32]) {
+        let classes = methods.iter().map(|&method| self.program.methods[method as usize].class);
+        let new = classes.filter(|&class| self.classes_in_output.insert(class));
+        self.output.extend(new.map(|class| Output::Class(self.program.classes[class as usize].info.clone())));
+    }
+}

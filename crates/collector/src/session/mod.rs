@@ -1,0 +1,237 @@
+//! Deals one JVM's messages out to its threads and tests.
+
+mod lifecycle;
+mod shared_setup;
+
+use crate::counting::counters;
+use crate::decode::program::Program;
+use crate::replay::attribution;
+use crate::replay::events::ThreadReplay;
+use crate::replay::running_test::Test;
+use crate::replay::setup::SetupLog;
+use crate::replay::thread::Thread;
+use difa_model::{ClassInfo, Outcome, Profile, ProfileTypes, Setup, TestHeader, UntracedMethod};
+use difa_trace::{Message, Session, event};
+use rustc_hash::{FxHashMap, FxHashSet};
+use shared_setup::SharedSetup;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// What there is to save, in the order in which to save it.
+pub enum Output {
+    Class(Arc<ClassInfo>),
+    Setup(Vec<Setup>),
+    Test(TestHeader, Box<Profile>),
+    /// The outcome of a test that has already been given out.
+    Outcome(String, Outcome),
+    /// The name of a test that began and is not to be recorded.
+    Skipped(String),
+}
+
+/// The test that is the whole process. The agent numbers the others from 1.
+const PROCESS_TEST: u32 = u32::MAX;
+
+/// Far more than the threads' buffers can hold back.
+const IDS_NOT_YET_REPORTED: u64 = 1 << 24;
+
+pub struct Collector {
+    session: Session,
+    types: ProfileTypes,
+    memory_limit: usize,
+    /// What others hold that counts against the limit.
+    pub other_bytes: usize,
+    program: Program,
+    threads: FxHashMap<u32, Thread>,
+    current_thread: u32,
+    switches: u32,
+    words: u64,
+    running: Vec<Test>,
+    /// Takes the events that count for no test.
+    no_test: Test,
+    is_shared: bool,
+    have_tests_overlapped: bool,
+    setup: SetupLog,
+    shared_setups: Vec<SharedSetup>,
+    untraced: Vec<UntracedMethod>,
+    classes_in_output: FxHashSet<u32>,
+    spare_id_tables: Vec<Vec<u32>>,
+    /// The process's test, once it has ended and until its exit status is known.
+    awaiting_status: Option<String>,
+    output: Vec<Output>,
+}
+
+impl Collector {
+    /// The session's probes must report enough for `types`.
+    pub fn new(session: Session, types: ProfileTypes, memory_limit: usize) -> Self {
+        let process_test =
+            (!session.is_shared).then(|| Test::new(PROCESS_TEST, String::new(), Duration::ZERO, Vec::new()));
+        Self {
+            program: Program::new(counters::analyses_for(types, session.detail)),
+            session,
+            types,
+            memory_limit,
+            other_bytes: 0,
+            threads: FxHashMap::default(),
+            current_thread: 0,
+            switches: 0,
+            words: 0,
+            is_shared: process_test.is_none(),
+            running: process_test.into_iter().collect(),
+            no_test: Test::new(0, String::new(), Duration::ZERO, Vec::new()),
+            have_tests_overlapped: false,
+            setup: SetupLog::default(),
+            shared_setups: Vec::new(),
+            untraced: Vec::new(),
+            classes_in_output: FxHashSet::default(),
+            spare_id_tables: Vec::new(),
+            awaiting_status: None,
+            output: Vec::new(),
+        }
+    }
+
+    pub fn accept(&mut self, message: Message) {
+        match message {
+            Message::Events(words) => self.replay(&words),
+            Message::Loader { id, parent } => self.program.hierarchy.add_loader(id, parent),
+            Message::Shape(shape) => self.program.hierarchy.add_class(shape),
+            Message::Class { loader, first_id, is_test_code, plan } => {
+                self.program.add_class(loader, first_id, is_test_code, *plan)
+            }
+            Message::Untraced(method) => self.untraced.push(method),
+            Message::ProcessNamed(name) => {
+                if let Some(process) = self.running.iter_mut().find(|test| test.id == PROCESS_TEST) {
+                    process.name = name;
+                }
+            }
+            Message::Dead(ids) => self.running.iter_mut().for_each(|test| test.heap.drop_dead(&ids)),
+            Message::ThreadStarted { thread, inherited_test } => {
+                self.threads.entry(thread).or_default().inherited_test = inherited_test
+            }
+            Message::ThreadEnded { thread } => drop(self.threads.remove(&thread)),
+            Message::Scope { thread, scope } => {
+                self.become_shared();
+                let thread = self.threads.entry(thread).or_default();
+                (thread.scope, thread.runs_framework) = (Some(self.program.symbols.texts.number(&scope)), true);
+            }
+            Message::TestBegan { thread, test, name, at } => self.begin_test(thread, test, name, at),
+            Message::TestProperty { test, key, value } => {
+                if let Some(test) = self.running.iter_mut().find(|running| running.id == test) {
+                    test.properties.push((key, value));
+                }
+            }
+            Message::TestEnded { test, outcome, at } => self.end_test(test, outcome, at),
+            Message::TestIncomplete { test, reason } => {
+                self.running.iter_mut().filter(|it| it.id == test).for_each(|test| test.mark_incomplete(&reason))
+            }
+            Message::TestWasSetup { test } => self.count_as_setup(test),
+            Message::EndedTestFailed { name } => self.output.push(Output::Outcome(name, Outcome::Fail)),
+            Message::SetupBegan { thread, scope, at } => self.begin_shared_setup(thread, scope, at),
+            Message::SetupEnded { thread, at } => self.end_shared_setup(thread, at),
+            Message::Fault(reason) => self.running.iter_mut().for_each(|test| test.mark_incomplete(&reason)),
+            Message::Exit { at } => self.exit(at),
+            Message::Status(status) => {
+                let outcome = Outcome::of_status(status);
+                self.output.extend(self.awaiting_status.take().map(|name| Output::Outcome(name, outcome)));
+            }
+        }
+    }
+
+    pub fn take_output(&mut self) -> Vec<Output> {
+        std::mem::take(&mut self.output)
+    }
+
+    /// The names of the tests that have begun and not ended.
+    pub fn running_tests(&self) -> impl Iterator<Item = &str> {
+        self.running.iter().map(|test| test.name.as_str()).filter(|name| !name.is_empty())
+    }
+
+    /// Goes on after a panic in [`Self::accept`], which may have left any running test and any stack in any state.
+    pub fn recover(&mut self, reason: &str) {
+        for test in &mut self.running {
+            test.mark_incomplete(reason);
+            test.stop(self.threads.values_mut());
+        }
+        for thread in self.threads.values_mut() {
+            thread.operands.clear();
+            thread.frames.iter_mut().for_each(|frame| frame.first_operand = 0);
+        }
+    }
+
+    fn replay(&mut self, mut words: &[u32]) {
+        // Ids are dealt out from the lowest, and each one costs an event.
+        self.words += words.len() as u64;
+        for test in self.running.iter_mut().chain([&mut self.no_test]) {
+            test.heap.id_limit = self.words + IDS_NOT_YET_REPORTED;
+        }
+        while !words.is_empty() {
+            if words[0] == event::SWITCH_THREAD {
+                self.switch_thread(words.get(1).copied().unwrap_or(0));
+                words = words.get(2..).unwrap_or_default();
+            } else {
+                self.choose_test(words);
+                let mut replay = self.thread_replay(self.current_thread);
+                words = &words[replay.replay(words)..];
+                if replay.test.heap.cell_bytes > replay.test.heap.cell_allowance {
+                    self.limit_memory();
+                }
+            }
+        }
+        self.limit_memory();
+    }
+
+    fn thread_replay(&mut self, thread: u32) -> ThreadReplay<'_> {
+        let thread = self.threads.entry(thread).or_default();
+        let test = self.running.iter_mut().find(|test| test.id == thread.test).unwrap_or(&mut self.no_test);
+        ThreadReplay {
+            program: &mut self.program,
+            thread,
+            test,
+            setup: &mut self.setup,
+            is_shared: self.is_shared,
+            switches: self.switches,
+        }
+    }
+
+    fn switch_thread(&mut self, next: u32) {
+        let left = std::mem::replace(&mut self.current_thread, next);
+        if left != next {
+            self.switches = self.switches.wrapping_add(1);
+            if self.program.analyses.histories() && self.threads.contains_key(&left) {
+                self.thread_replay(left).executor().publish_pending_call();
+            }
+        }
+    }
+
+    /// Says which test the current thread's next events, `words`, count for.
+    fn choose_test(&mut self, words: &[u32]) {
+        let thread = self.threads.entry(self.current_thread).or_default();
+        let test = match thread.own_tests.last() {
+            Some(&own) => own,
+            None if thread.scope.is_some() && (self.have_tests_overlapped || thread.runs_framework) => 0,
+            None if !self.have_tests_overlapped => self.running.first().map_or(0, |only| only.id),
+            None if thread.frames.is_empty() => attribution::attribute(&mut self.program, &self.running, thread, words),
+            None => thread.test,
+        };
+        let is_setup = self.shared_setups.iter().any(|setup| setup.thread == self.current_thread || setup.test == test);
+        thread.switch_to_test(if is_setup { 0 } else { test });
+    }
+
+    fn limit_memory(&mut self) {
+        self.no_test.heap.cell_allowance = usize::MAX;
+        for test in &mut self.running {
+            test.heap.cell_allowance = test.heap.cell_bytes + self.memory_limit / 32;
+            if test.is_due_for_compaction(self.memory_limit) {
+                test.compact(self.threads.values());
+            }
+        }
+        if self.other_bytes + self.running.iter().map(Test::bytes).sum::<usize>() > self.memory_limit
+            && let Some(largest) =
+                self.running.iter_mut().filter(|test| !test.is_stopped).max_by_key(|test| test.bytes())
+        {
+            let mebibytes = self.memory_limit >> 20;
+            largest.incomplete =
+                Some(format!("collection stopped at the memory limit of {mebibytes} MiB: raise it with --memory"));
+            largest.stop(self.threads.values_mut());
+        }
+    }
+}

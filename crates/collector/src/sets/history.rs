@@ -1,0 +1,112 @@
+//! Histories, and the values that carry them.
+
+use crate::sets::interned::{Set, Sets};
+use difa_model::DependenceKind;
+
+/// A slice and a flow, in one word so that they are moved and compared as one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct History(u64);
+
+impl History {
+    pub const EMPTY: Self = Self(0);
+
+    pub const fn new(slice: Set, flow: Set) -> Self {
+        Self((flow as u64) << 32 | slice as u64)
+    }
+
+    pub fn slice(self) -> Set {
+        self.0 as Set
+    }
+
+    pub fn flow(self) -> Set {
+        (self.0 >> 32) as Set
+    }
+
+    pub fn bits(self) -> u64 {
+        self.0
+    }
+
+    pub fn slice_only(self) -> Self {
+        Self::new(self.slice(), 0)
+    }
+}
+
+/// The statement that a value came from, and how. The default is none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Origin(u32);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Written by traced code, so that reading it is a `dup` pair.
+    Written,
+    Computed,
+    Decided,
+    Returned,
+}
+
+impl Origin {
+    pub fn new(statement: u32, role: Role) -> Self {
+        Self((statement + 1) << 2 | role as u32)
+    }
+
+    pub fn statement(self) -> Option<u32> {
+        (self.0 >> 2).checked_sub(1)
+    }
+
+    pub fn writer(self) -> Option<u32> {
+        self.statement().filter(|_| self.0 & 3 == Role::Written as u32)
+    }
+
+    pub fn with_role(self, role: Role) -> Self {
+        self.statement().map_or(self, |statement| Self::new(statement, role))
+    }
+
+    pub fn dependence_kind(self) -> DependenceKind {
+        use DependenceKind::*;
+        [Data, Data, Control, Return][self.0 as usize & 3]
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Value {
+    pub history: History,
+    pub origin: Origin,
+}
+
+pub struct Histories {
+    pub slices: Sets,
+    pub flows: Sets,
+}
+
+impl Histories {
+    pub fn new() -> Self {
+        Self { slices: Sets::new(), flows: Sets::new() }
+    }
+
+    #[inline]
+    pub fn union(&mut self, a: History, b: History) -> History {
+        History::new(self.slices.union(a.slice(), b.slice()), self.flows.union(a.flow(), b.flow()))
+    }
+
+    #[inline]
+    pub fn add(&mut self, to: &mut History, more: History) {
+        *to = self.union(*to, more);
+    }
+
+    /// As `add`, and says whether that changed anything.
+    #[inline]
+    pub fn grows(&mut self, to: &mut History, more: History) -> bool {
+        let union = self.union(*to, more);
+        std::mem::replace(to, union) != union
+    }
+
+    pub fn of(&mut self, statements: &[u32], variables: &[u32]) -> History {
+        let set_of = |sets: &mut Sets, elements: &[u32]| {
+            elements.iter().fold(0, |set, &element| {
+                let single = sets.single(element);
+                sets.union(set, single)
+            })
+        };
+        History::new(set_of(&mut self.slices, statements), set_of(&mut self.flows, variables))
+    }
+}

@@ -1,0 +1,4 @@
+//! Histories, and the interned sets that they are made of.
+
+pub mod history;
+pub mod interned;

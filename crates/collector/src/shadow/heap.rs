@@ -1,0 +1,146 @@
+//! The shadows of one test's objects: a value for each field and element that it wrote.
+
+use crate::sets::history::{History, Value};
+use crate::shadow::cells::Cells;
+use crate::shadow::contents::{Contents, ContentsId};
+use difa_trace::event;
+
+#[derive(Default)]
+pub struct Object {
+    pub cells: Cells,
+    pub contents: ContentsId,
+    id: u32,
+    /// Its class is traced, or it is a lambda with a traced body.
+    pub is_traced: bool,
+}
+
+pub struct Heap {
+    /// By object id: an index into `objects`. Index 0 is a shadow that stays blank.
+    index_of: Vec<u32>,
+    objects: Vec<Object>,
+    free: Vec<u32>,
+    pub statics: Cells,
+    pub contents: Contents,
+    pub cell_bytes: usize,
+    /// Past this, memory is checked at once and not after the batch: one call can copy a large array.
+    pub cell_allowance: usize,
+    /// No real id is this high. It keeps a malformed log from asking for a huge table.
+    pub id_limit: u64,
+}
+
+/// An object operand without its flags.
+#[inline]
+pub fn id_of(operand: u32) -> u32 {
+    operand & !(event::OPERAND | event::FLAG)
+}
+
+impl Heap {
+    /// `index_of` is all zeros: a table that an earlier test has finished with saves clearing a new one.
+    pub fn new(index_of: Vec<u32>) -> Self {
+        let (objects, contents) = (vec![Object::default()], Contents::new());
+        Self {
+            index_of,
+            objects,
+            free: Vec::new(),
+            statics: Cells::default(),
+            contents,
+            cell_bytes: 0,
+            cell_allowance: 0,
+            id_limit: u64::MAX,
+        }
+    }
+
+    pub fn into_spare_id_table(mut self) -> Vec<u32> {
+        self.objects.iter().filter(|object| object.id != 0).for_each(|object| self.index_of[object.id as usize] = 0);
+        self.index_of
+    }
+
+    #[inline]
+    fn index(&self, operand: u32) -> usize {
+        self.index_of.get(id_of(operand) as usize).map_or(0, |&index| index as usize)
+    }
+
+    pub fn knows(&self, operand: u32) -> bool {
+        self.index(operand) != 0
+    }
+
+    #[inline]
+    pub fn object(&self, operand: u32) -> &Object {
+        &self.objects[self.index(operand)]
+    }
+
+    /// `None` for null, and for an object without an id.
+    #[inline]
+    fn index_for_writing(&mut self, operand: u32) -> Option<usize> {
+        match self.index(operand) {
+            0 => self.create(id_of(operand)),
+            index => Some(index),
+        }
+    }
+
+    pub fn object_mut(&mut self, operand: u32) -> Option<&mut Object> {
+        self.index_for_writing(operand).map(|index| &mut self.objects[index])
+    }
+
+    #[inline(never)]
+    fn create(&mut self, id: u32) -> Option<usize> {
+        if id < event::FIRST_OBJECT {
+            return None;
+        }
+        if self.index_of.len() <= id as usize {
+            assert!(u64::from(id) < self.id_limit, "an object's id is out of range");
+            self.index_of.resize(id as usize + 1, 0);
+        }
+        let index = self.free.pop().unwrap_or_else(|| {
+            self.objects.push(Object::default());
+            self.objects.len() as u32 - 1
+        });
+        self.objects[index as usize].id = id;
+        self.index_of[id as usize] = index;
+        Some(index as usize)
+    }
+
+    #[inline]
+    pub fn write(&mut self, operand: u32, slot: u32, value: Value) {
+        if let Some(index) = self.index_for_writing(operand) {
+            self.objects[index].cells.set(slot, value, &mut self.cell_bytes);
+        }
+    }
+
+    #[inline]
+    pub fn write_static(&mut self, slot: u32, value: Value) {
+        self.statics.set(slot, value, &mut self.cell_bytes);
+    }
+
+    /// The object's contents, made if it has none.
+    #[inline]
+    pub fn contents_for_writing(&mut self, operand: u32) -> Option<ContentsId> {
+        let index = self.index_for_writing(operand)?;
+        if self.objects[index].contents == 0 {
+            self.objects[index].contents = self.contents.create();
+        }
+        Some(self.objects[index].contents)
+    }
+
+    pub fn drop_dead(&mut self, dead: &[u32]) {
+        for &id in dead {
+            let index = self.index(id);
+            if index != 0 {
+                self.cell_bytes -= std::mem::take(&mut self.objects[index]).cells.bytes();
+                self.index_of[id as usize] = 0;
+                self.free.push(index as u32);
+            }
+        }
+        self.contents.keep_only(self.objects.iter().map(|object| object.contents));
+    }
+
+    pub fn for_each_history(&mut self, mut visit: impl FnMut(History)) {
+        let cells = self.objects.iter_mut().map(|object| &mut object.cells).chain([&mut self.statics]);
+        cells.flat_map(Cells::values_mut).for_each(|(_, value)| visit(value.history));
+        self.contents.for_each_history(visit);
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.cell_bytes + self.objects.len() * size_of::<Object>() + self.index_of.len() * 4 + self.contents.bytes()
+    }
+}

@@ -1,0 +1,6 @@
+//! Writes probes and hooks into a method's code.
+
+pub mod hooks;
+pub mod host;
+pub mod jacoco;
+pub mod probes;

@@ -1,0 +1,84 @@
+//! The code that reports exceptions, and lets them go on as they would have.
+
+use super::{Emitter, Local};
+use crate::plan::placement::UnwindHandler;
+use difa_classfile::opcode::*;
+use difa_classfile::{Frame, Kind, Label, Range, VerificationType};
+use difa_trace::marker;
+
+const THROWN: &str = "(Ljava/lang/Throwable;Ljava/lang/DifaProbe;III)V";
+
+impl Emitter<'_, '_, '_> {
+    /// Reports the exception and goes on to the handler at `index`, which comes next. If the probe itself overflows the
+    /// stack, the handler still gets the program's own exception.
+    pub(super) fn handler_stub(&mut self, index: u32, number: u32, label: Label) {
+        let start = self.out.here();
+        let previous = index.checked_sub(1).map(|previous| &self.code.instructions[previous as usize]);
+        if previous.is_none_or(|previous| previous.falls_through() || previous.opcode == JSR) {
+            self.out.jump(GOTO, self.out.label_of(index));
+        }
+        let frame = self.frame_at(index);
+        self.guarded_report(label, frame, |emitter| {
+            emitter.push_id(marker::FIRST_HANDLER + number);
+            emitter.load_all(&[Local::Path, Local::Depth]);
+            emitter.start_path(emitter.planned.plan.handlers[number as usize], false);
+            emitter.invoke(INVOKESTATIC, "caught", THROWN);
+        });
+        self.clear(self.slot(Local::FirstTemporary));
+        self.out.uncover_from(start);
+    }
+
+    pub(super) fn unwind_stub(&mut self, cover: UnwindHandler) -> Label {
+        let locals =
+            Vec::from_iter((cover == UnwindHandler::UninitializedThis).then_some(VerificationType::UninitializedThis));
+        let frame = self.handler_frame(locals);
+        let label = self.out.new_label();
+        self.guarded_report(label, frame, |emitter| {
+            emitter.push_id(marker::UNWIND);
+            emitter.load_all(&[Local::Path, Local::Depth]);
+            emitter.invoke(INVOKESTATIC, "unwind", THROWN);
+        });
+        self.out.emit(&[ATHROW]);
+        label
+    }
+
+    /// At `label`, with an exception on the stack: runs `report` on it and the thread, ignores any failure of that, and
+    /// leaves the exception on the stack again.
+    fn guarded_report(&mut self, label: Label, frame: Option<Frame>, report: impl FnOnce(&mut Self)) {
+        let exception = self.slot(Local::FirstTemporary);
+        let (failed, done) = (self.out.new_label(), self.out.new_label());
+        let holding = frame
+            .clone()
+            .map(|frame| Frame::with_locals_at(Frame { stack: Vec::new(), ..frame.clone() }, exception, &frame.stack));
+        self.out.place_with_frame(label, frame);
+        self.out.store(Kind::Reference, exception);
+        let start = self.out.here();
+        self.out.load(Kind::Reference, exception);
+        self.load_all(&[Local::Thread]);
+        report(self);
+        let end = self.out.here();
+        self.guards.push(Range { start, end, handler: failed, catch_type: 0 });
+        self.out.jump(GOTO, done);
+        let throwable = self.object_type("java/lang/Throwable");
+        self.out.place_with_frame(failed, holding.clone().map(|frame| Frame { stack: vec![throwable], ..frame }));
+        self.out.emit(&[POP]);
+        self.out.place_with_frame(done, holding);
+        self.out.load(Kind::Reference, exception);
+    }
+
+    pub(super) fn unlock_stubs(&mut self) {
+        for label in std::mem::take(&mut self.unlockers) {
+            let (monitor, object) = (self.slot(Local::FirstTemporary), self.object_type("java/lang/Object"));
+            let frame = self.handler_frame(Vec::new()).map(|frame| frame.with_locals_at(monitor, &[object]));
+            self.out.place_with_frame(label, frame);
+            self.out.load(Kind::Reference, monitor);
+            self.out.emit(&[MONITOREXIT, ATHROW]);
+        }
+    }
+
+    fn handler_frame(&mut self, locals: Vec<VerificationType>) -> Option<Frame> {
+        self.frames.as_ref()?;
+        let stack = vec![self.object_type("java/lang/Throwable")];
+        Some(self.with_our_locals(Frame { locals, stack }))
+    }
+}

@@ -1,0 +1,75 @@
+//! What planning knows of the class around a method.
+
+use crate::structure::names::dotted;
+use difa_classfile::{ClassFile, Constant, Member, MemberRef, Result, access, text};
+use difa_trace::{CallKind, Detail, FieldRef};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub struct ClassContext<'c, 'a> {
+    pub class: &'c ClassFile<'a>,
+    pub detail: Detail,
+    /// By method.
+    pub is_traced: Vec<bool>,
+    pub bootstrap_methods: Vec<(u16, Vec<u16>)>,
+    pub fields: Vec<FieldRef>,
+    field_of_constant: FxHashMap<u16, (u32, Option<u16>)>,
+    method_named: FxHashMap<(&'a [u8], &'a [u8]), usize>,
+    /// Its own methods that are bodies of its lambdas, or that it makes references to.
+    handled: FxHashSet<(&'a [u8], &'a [u8])>,
+}
+
+impl<'c, 'a> ClassContext<'c, 'a> {
+    pub fn new(class: &'c ClassFile<'a>, detail: Detail, is_traced: Vec<bool>) -> Result<Self> {
+        let bootstrap_methods = class.bootstrap_methods()?;
+        let handles = bootstrap_methods.iter().flat_map(|(_, arguments)| arguments).filter_map(|&argument| {
+            let Constant::MethodHandle { member, .. } = class.pool.get(argument) else { return None };
+            class.pool.member(member).ok().filter(|member| member.owner == class.name)
+        });
+        Ok(Self {
+            handled: handles.map(|member| (member.name, member.descriptor)).collect(),
+            class,
+            detail,
+            is_traced,
+            bootstrap_methods,
+            fields: Vec::new(),
+            field_of_constant: FxHashMap::default(),
+            method_named: class.methods.iter().map(|method| (method.name, method.descriptor)).zip(0..).collect(),
+        })
+    }
+
+    /// A field's index in the plan, and its flags if this class declares it.
+    pub fn field(&mut self, constant: u16, field: MemberRef) -> (u32, Option<u16>) {
+        *self.field_of_constant.entry(constant).or_insert_with(|| {
+            let (name, descriptor) = (text(field.name).into(), text(field.descriptor).into());
+            self.fields.push(FieldRef { owner: dotted(field.owner), name, descriptor });
+            let mut own_fields = self.class.fields.iter().filter(|_| field.owner == self.class.name);
+            let declared = own_fields.find(|own| (own.name, own.descriptor) == (field.name, field.descriptor));
+            (self.fields.len() as u32 - 1, declared.map(|own| own.access))
+        })
+    }
+
+    /// Whether a method is the body of a lambda, or may be that of a `Function`, `Supplier` or `Callable`.
+    pub fn is_function(&self, index: usize) -> bool {
+        let Member { name, descriptor, .. } = self.class.methods[index];
+        let is_generic = matches!(
+            (name, descriptor.strip_suffix(b"Ljava/lang/Object;")),
+            (b"apply", Some(_)) | (b"get" | b"call", Some(b"()"))
+        );
+        is_generic || self.handled.contains(&(name, descriptor))
+    }
+
+    /// The index of the traced method of this class that a call names, if it names one.
+    pub fn own_traced_method(&self, method: MemberRef) -> Option<usize> {
+        let own = self.method_named.get(&(method.name, method.descriptor)).filter(|_| method.owner == self.class.name);
+        own.copied().filter(|&index| self.is_traced[index])
+    }
+
+    /// Whether the call names a traced method of this class that nothing can override.
+    pub fn always_reaches_traced_code(&self, method: MemberRef, kind: CallKind) -> bool {
+        self.own_traced_method(method).is_some_and(|index| {
+            let flags = self.class.methods[index].access | self.class.access & access::FINAL;
+            let is_sealed = flags & (access::PRIVATE | access::STATIC | access::FINAL) != 0;
+            kind != CallKind::Virtual || is_sealed
+        })
+    }
+}

@@ -1,0 +1,10 @@
+//! Decides where probes go. For each `method`: `translate` says what its instructions do, `values` finds which operands
+//! need no probe, and `paths` cuts and numbers its graph.
+
+pub mod context;
+pub mod method;
+pub mod models;
+mod paths;
+pub mod placement;
+mod translate;
+mod values;

@@ -1,0 +1,101 @@
+//! Plans and emits every method of a class.
+
+use crate::emit::host::ProbedCode;
+use crate::emit::{jacoco, probes};
+use crate::plan::context::ClassContext;
+use crate::plan::method;
+use crate::structure::describe::{self, codes_of};
+use difa_classfile::{ClassFile, Error, Result};
+use difa_model::UntracedMethod;
+use difa_trace::{ClassPlan, Detail};
+use serde::{Deserialize, Serialize};
+
+/// A class with probes, whose event ids count from 0 until it is linked.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Instrumented {
+    bytes: Vec<u8>,
+    /// Where the integer constants that hold ids lie in `bytes`.
+    id_offsets: Vec<u32>,
+    pub plan: ClassPlan,
+    /// The methods that could not take probes, and were left as they were.
+    pub untraced: Vec<UntracedMethod>,
+}
+
+impl Instrumented {
+    /// The class file, with its ids counting from `first_id`.
+    pub fn link(&self, first_id: u32) -> Vec<u8> {
+        let mut bytes = self.bytes.clone();
+        for &offset in &self.id_offsets {
+            let id = bytes[offset as usize..].first_chunk_mut().expect("an id lies in the class");
+            *id = (u32::from_be_bytes(*id) + first_id).to_be_bytes();
+        }
+        bytes
+    }
+}
+
+/// Whether the class has been through [`instrument`].
+pub fn has_probes(class: &ClassFile) -> bool {
+    (1..class.pool.count()).any(|index| class.pool.class_name(index) == Ok(probes::PROBE.as_bytes()))
+}
+
+pub fn instrument(class: &ClassFile, detail: Detail) -> Result<Instrumented> {
+    instrument_into(class, None, detail)
+}
+
+/// Gives the plan of `original`, with the probes in `rewritten`, which is what JaCoCo made of it.
+pub fn instrument_after_jacoco(original: &ClassFile, rewritten: &ClassFile, detail: Detail) -> Result<Instrumented> {
+    instrument_into(original, Some(rewritten), detail)
+}
+
+fn instrument_into(class: &ClassFile, rewritten: Option<&ClassFile>, detail: Detail) -> Result<Instrumented> {
+    let codes = codes_of(class)?;
+    let (output, rewritten_codes) = (rewritten.unwrap_or(class), rewritten.map(codes_of).transpose()?);
+    let info = describe::describe_with(class, &codes)?;
+    let mut context = ClassContext::new(class, detail, codes.iter().map(Option::is_some).collect())?;
+    let mut untraced = Vec::new();
+    // A method's probes rely on which of its neighbours are traced, so start again when one turns out not to be.
+    loop {
+        let mut edit = output.edit();
+        let (mut methods, mut id_offsets, mut id_count) = (Vec::new(), Vec::new(), 0);
+        let untraced_before = untraced.len();
+        for (index, code) in codes.iter().enumerate() {
+            let Some(code) = code.as_ref().filter(|_| context.is_traced[index]) else { continue };
+            let mark = edit.constants.mark();
+            let probed = method::plan(&mut context, index, code, id_count).and_then(|planned| {
+                // Planning looks only at code that can run, and one bad step would make a whole log unreadable.
+                planned
+                    .plan
+                    .check(detail, &info.methods[index].blocks, context.fields.len())
+                    .map_err(Error::Invalid)?;
+                let host = match &rewritten_codes {
+                    Some(codes) => jacoco::host(&class.methods[index], code, output, codes)?,
+                    None => ProbedCode { class, method: index, code, alignment: None },
+                };
+                let emitted = probes::emit(&host, &planned, detail, &mut edit.constants)?;
+                if edit.constants.has_overflowed() {
+                    return Err(Error::TooLarge("the constant pool is full"));
+                }
+                Ok((planned, host.method, emitted))
+            });
+            match probed {
+                Ok((planned, method, emitted)) => {
+                    id_count += planned.id_count;
+                    id_offsets.extend(emitted.id_offsets.iter().map(|offset| (output.pool_end() + offset) as u32));
+                    edit.code.push((method, emitted.code));
+                    methods.push(planned.into_plan(detail));
+                }
+                Err(error) => {
+                    edit.constants.roll_back(mark);
+                    context.is_traced[index] = false;
+                    let name = format!("{}.{}", info.name, info.methods[index].signature);
+                    untraced.push(UntracedMethod { name, reason: error.to_string() });
+                }
+            }
+        }
+        if untraced.len() == untraced_before {
+            edit.code.sort_by_key(|&(method, _)| method);
+            let plan = ClassPlan { info, id_count, methods, fields: context.fields };
+            return Ok(Instrumented { bytes: output.write(&edit)?, id_offsets, plan, untraced });
+        }
+    }
+}

@@ -1,0 +1,4 @@
+//! What both kinds of run share.
+
+pub mod corrections;
+pub mod plan;

@@ -1,0 +1,7 @@
+//! A running command: its processes, its output and its JVMs' connections.
+
+pub mod capture;
+pub mod command;
+mod connections;
+pub mod interrupt;
+pub mod jvms;
