@@ -2,7 +2,6 @@
 
 use crate::decode::path::{Call, Parameter};
 use crate::replay::execute::Executor;
-use crate::replay::thread::PendingCall;
 use crate::sets::history::{History, Origin, Role, Value};
 use crate::shadow::contents::{Batch, ContentsId, Listener};
 use difa_trace::Model;
@@ -65,15 +64,16 @@ impl Executor<'_> {
     pub fn take_results_of_workers(&mut self) {
         let pending = *self.pending();
         let call = self.site(pending);
-        if pending.switches != self.switches && (call.is_terminal || matches!(call.model, Model::Parallel { .. })) {
-            let mut returned = self.read_operands(call);
+        let mut returned = pending.returned;
+        if pending.is_awaiting && self.test.heap.contents.batch.feeds_back {
+            self.test.histories.add(&mut returned, self.test.heap.contents.batch.results.history);
+        } else if call.is_terminal && pending.switches != self.switches {
+            let written_meanwhile = self.read_operands(call);
             self.note_origins(call);
-            if pending.is_awaiting {
-                self.test.histories.add(&mut returned, self.test.heap.contents.batch.results.history);
-            }
-            self.test.histories.add(&mut returned, pending.returned);
-            *self.pending() = PendingCall { returned, switches: self.switches, ..*self.pending() };
+            self.test.histories.add(&mut returned, written_meanwhile);
+            self.pending().switches = self.switches;
         }
+        self.pending().returned = returned;
     }
 
     /// A thread's first frame has ended with this result.
