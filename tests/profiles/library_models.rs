@@ -113,7 +113,7 @@ fn the_rules_match_the_methods_that_the_snapshot_lists() {
         }
     }
     let mut listing = String::from(
-        "Each rule of crates/instrument/src/models.rs, then the classes of Java 21 and their methods that it matches.\n\
+        "Each rule of the library models, then the classes of Java 21 and their methods that it matches.\n\
          A name stands for all its overloads.\n",
     );
     for ((title, _), groups) in matches {
