@@ -4,7 +4,7 @@
 //! the same in all. The first picks are greedy, and halve the worth of what they cover rather than using it up, because
 //! one test of a feature often misses its defect. Later picks are each the test farthest from all before it.
 
-use crate::{MetricSpace, PairDistances, Reason, generator};
+use crate::{MAX_EXACT_TESTS, MetricSpace, PairDistances, Reason, generator};
 use difa_features::{Matrix, MatrixRow, Presence};
 use difa_model::ProfileType;
 use rand::Rng;
@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::OnceLock;
 
 /// The share of the suite that is picked greedily.
 const GREEDY_SHARE: f64 = 0.1;
@@ -22,7 +23,13 @@ pub struct Blend {
     matrix: Matrix,
     /// By column.
     worth: Vec<f64>,
-    is_approximate: bool,
+    /// By test: the first test with the same columns. A blank test repeats no other, and none repeats it.
+    first_alike: Vec<usize>,
+    /// They grow with the square of the suite, and the greedy picks need none.
+    distances: OnceLock<Distances>,
+}
+
+struct Distances {
     /// The suite's tests with their distances. Tests in different parts count as far apart.
     parts: Vec<(Vec<usize>, PairDistances)>,
     /// By test: its part, and its position there.
@@ -40,18 +47,28 @@ impl Blend {
         let rows = (0..presence.test_count()).into_par_iter().map(row).collect();
         let (types, blanks) = (presence.types().to_vec(), presence.blanks().to_vec());
         let matrix = Matrix { rows, types, blanks, is_sample: presence.is_sample() || is_sampled };
-        let space = MetricSpace::weighted(&matrix, worth.clone());
-        let parts: Vec<_> = space.parts().into_iter().map(|tests| (tests.clone(), space.distances(&tests))).collect();
-        let mut places = vec![(0, 0); presence.test_count()];
-        for (part, (tests, _)) in parts.iter().enumerate() {
-            tests.iter().enumerate().for_each(|(position, &test)| places[test] = (part, position));
-        }
-        Self { is_approximate: matrix.is_sample || parts.len() > 1, matrix, worth, parts, places }
+        let mut first_with = FxHashMap::default();
+        let first_alike = |(test, row)| if matrix.blanks[test] { test } else { *first_with.entry(row).or_insert(test) };
+        let first_alike = matrix.rows.iter().map(|row| &row.columns).enumerate().map(first_alike).collect();
+        Self { matrix, worth, first_alike, distances: OnceLock::new() }
+    }
+
+    fn distances(&self) -> &Distances {
+        self.distances.get_or_init(|| {
+            let space = MetricSpace::weighted(&self.matrix, self.worth.clone());
+            let parts: Vec<_> =
+                space.parts().into_iter().map(|tests| (tests.clone(), space.distances(&tests))).collect();
+            let mut places = vec![(0, 0); self.matrix.rows.len()];
+            for (part, (tests, _)) in parts.iter().enumerate() {
+                tests.iter().enumerate().for_each(|(position, &test)| places[test] = (part, position));
+            }
+            Distances { parts, places }
+        })
     }
 
     /// Whether features were sampled, or tests split into parts.
     pub fn is_approximate(&self) -> bool {
-        self.is_approximate
+        self.matrix.is_sample || self.matrix.rows.len() > MAX_EXACT_TESTS
     }
 
     /// Starts an order of `candidates`, of which the earlier wins a tie. Scores are per unit of `costs`, by test.
@@ -60,8 +77,10 @@ impl Blend {
             blend: self,
             costs,
             worth: self.worth.clone(),
-            nearest: vec![(f64::INFINITY, 0); self.places.len()],
-            greedy_picks_left: (GREEDY_SHARE * self.places.len() as f64).ceil() as usize,
+            taken_alike: vec![None; self.matrix.rows.len()],
+            unmeasured: Vec::new(),
+            nearest: vec![(f64::INFINITY, 0); self.matrix.rows.len()],
+            greedy_picks_left: (GREEDY_SHARE * self.matrix.rows.len() as f64).ceil() as usize,
             bounds: (0..candidates.len()).map(|rank| (u64::MAX, Reverse(rank))).collect(),
             candidates,
         };
@@ -84,6 +103,10 @@ pub(crate) struct BlendOrder<'a> {
     costs: &'a [f64],
     candidates: Vec<usize>,
     worth: Vec<f64>,
+    /// By the first of identical tests: the first of them that was taken.
+    taken_alike: Vec<Option<usize>>,
+    /// Tests that were taken, and that `nearest` does not know yet.
+    unmeasured: Vec<usize>,
     /// By test: the distance to the nearest that was taken, and which that is.
     nearest: Vec<(f64, usize)>,
     greedy_picks_left: usize,
@@ -110,30 +133,34 @@ impl BlendOrder<'_> {
         }
     }
 
-    fn score(&self, test: usize) -> (f64, Reason) {
-        let (distance, nearest) = self.nearest[test];
-        if distance == 0.0 {
-            return (0.0, Reason::Repeats { test: nearest });
+    fn score(&mut self, test: usize) -> (f64, Reason) {
+        if let Some(taken) = self.taken_alike[self.blend.first_alike[test]] {
+            return (0.0, Reason::Repeats { test: taken });
         }
         if self.greedy_picks_left == 0 {
+            std::mem::take(&mut self.unmeasured).into_iter().for_each(|taken| self.measure_from(taken));
+            let (distance, nearest) = self.nearest[test];
             return (distance, Reason::Farthest { nearest: distance.is_finite().then_some(nearest) });
         }
         let columns = &self.blend.matrix.rows[test].columns;
         (columns.iter().fold(0.0, |sum, &column| sum + self.worth[column as usize]), Reason::RareFeatures)
     }
 
-    fn take(&mut self, test: usize) {
-        let (part, position) = self.blend.places[test];
-        let (tests, distances) = &self.blend.parts[part];
-        let blanks = &self.blend.matrix.blanks;
+    fn measure_from(&mut self, test: usize) {
+        let Distances { parts, places } = self.blend.distances();
+        let ((tests, distances), position) = (&parts[places[test].0], places[test].1);
         for (other_position, &other) in tests.iter().enumerate() {
-            // A blank test repeats no other, and none repeats it.
-            let least = if blanks[test] || blanks[other] { f64::MIN_POSITIVE } else { 0.0 };
-            let distance = distances.between(position, other_position).max(least);
+            // Only tests that repeat another score 0.
+            let distance = distances.between(position, other_position).max(f64::MIN_POSITIVE);
             if distance < self.nearest[other].0 {
                 self.nearest[other] = (distance, test);
             }
         }
+    }
+
+    fn take(&mut self, test: usize) {
+        self.taken_alike[self.blend.first_alike[test]].get_or_insert(test);
+        self.unmeasured.push(test);
         if self.greedy_picks_left > 0 {
             self.blend.matrix.rows[test].columns.iter().for_each(|&column| self.worth[column as usize] /= 2.0);
             self.greedy_picks_left -= 1;
