@@ -1,6 +1,6 @@
 //! What `run` says when it ends, and the status that it ends with.
 
-use difa_model::{Outcome, counted, one_line};
+use difa_model::{Detail, Outcome, counted, one_line};
 use difa_protocol::OWN_FAILURE;
 use difa_runner::{Ending, Plan, Report};
 use difa_store::Store;
@@ -17,6 +17,7 @@ pub fn conclude(plan: &Plan, report: &Report, has_work: bool, elapsed: Duration)
         explain_nothing_traced(plan, report);
     } else {
         print_results(plan, report, elapsed);
+        print_costly_tests(plan, report);
         print_warnings(report);
         print_next_step(plan, report);
     }
@@ -93,6 +94,21 @@ fn print_results(plan: &Plan, report: &Report, elapsed: Duration) {
     }
     let failed = report.recorded.values().filter(|test| test.outcome.is_failure());
     print_list("Did not pass", failed.map(|test| (&test.name, test.outcome.name())));
+}
+
+fn print_costly_tests(plan: &Plan, report: &Report) {
+    let Some((tests, share)) = report.costly_tests() else { return };
+    let seconds: Vec<_> = tests.iter().map(|(name, cost)| (*name, format!("{:.1} s", cost.as_secs_f64()))).collect();
+    let title = format!("These took {:.0}% of the tests' time", 100.0 * share);
+    print_list(&title, seconds.iter().map(|(name, seconds)| (*name, seconds.as_str())));
+    let fewer_types = match Detail::needed_for(plan.options.profile) {
+        Detail::Flows => "record fewer types with `--profile basic` or `--profile mc,mcp,bb,bbe`, ",
+        Detail::Accesses => "record fewer types with `--profile mc,mcp,bb,bbe`, ",
+        _ => "",
+    };
+    eprintln!(
+        "To pay less, {fewer_types}--exclude the classes of their busiest loops, or leave them out of the command."
+    );
 }
 
 fn print_warnings(report: &Report) {

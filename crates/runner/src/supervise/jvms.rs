@@ -153,7 +153,7 @@ impl Jvm {
                 self.open(name);
             }
             Notice::TestSaved { name, outcome, incomplete } => {
-                self.close(&name);
+                reports.costs.extend(self.close(&name).map(|test| (name.clone(), test.began.elapsed())));
                 reports.saved.push(Recorded { name, outcome, incomplete });
             }
             Notice::TestSkipped { name, is_stored } => {
@@ -185,10 +185,9 @@ impl Jvm {
     }
 
     /// Of two that have this name, it is the one that has ended.
-    fn close(&mut self, name: &str) {
+    fn close(&mut self, name: &str) -> Option<OpenTest> {
         let named = self.open_tests.iter().enumerate().filter(|(_, test)| test.name == name);
-        if let Some((position, _)) = named.min_by_key(|(_, test)| !test.has_ended) {
-            self.open_tests.remove(position);
-        }
+        let (position, _) = named.min_by_key(|(_, test)| !test.has_ended)?;
+        Some(self.open_tests.remove(position))
     }
 }
