@@ -37,3 +37,17 @@ fn the_tests_that_a_failed_set_up_or_tear_down_hits_have_failed() {
         std::fs::remove_dir_all(project.0.path(".difa")).unwrap();
     }
 }
+
+#[test]
+fn following_a_framework_keeps_none_of_its_classes_alive() {
+    let project = Project::new("failing");
+    project.run("mvn -B -q dependency:copy");
+    let jars = ["junit", "testng7", "testng"].map(|folder| files_under(&project.0.path("lib").join(folder))).concat();
+    let jars: Vec<_> = jars.iter().map(|jar| jar.to_str().unwrap()).collect();
+    for folder in ["four", "jupiter", "ng"] {
+        project.copy(&format!("failing/{folder}"), "unloading");
+    }
+    project.0.compile(&Jdk::default(), &project.0.path("unloading"), "classes", &["-cp", &jars.join(":")]);
+    let java = format!("java {QUICK_START} -cp classes Unloading classes {}", jars.join(" "));
+    project.run(&format!("difa-profile run --exclude com.* --exclude org.* -- {java}")).says("Recorded 16 tests");
+}

@@ -10,7 +10,7 @@ const KOTEST: &[&str] = &["shop.KotestTest#sells", "shop.KotestTest#rows/1", "sh
 
 const CHOSEN_ON_PLATFORM: &[&str] =
     &["shop.SpockTest#sells (for cash)", "shop.SpockTest#row #row[2]", "shop.KotestTest#rows/1", "shop.WholeIT#sells"];
-const CHOSEN_ELSEWHERE: &[&str] = &["Busy till#pay (cash)", "shop.ParamsTest#named[1]", "shop.GroupsTest#sells"];
+const CHOSEN_ELSEWHERE: &[&str] = &["Till (busy)#pay (cash)", "shop.ParamsTest#named[1]", "shop.GroupsTest#sells"];
 
 /// What Maven and Gradle cannot run apart from the chosen tests, or leave out.
 const INSEPARABLE: &[&str] =
@@ -42,7 +42,7 @@ fn check_profiles(project: &Project) {
         ("shop.KotestTest#rows/1", "<init> sell"),
         ("shop.KotestTest#rows/2", "<init> refund"),
         ("shop.ParamsTest#named[2]", "<init> sell"),
-        ("Busy till#pay (card)", "<init> sell"),
+        ("Till (busy)#pay (card)", "<init> sell"),
         ("shop.GroupsTest#sells", "<init> sell"),
         ("shop.GeneratingTest#sells", "<init> sell"),
     ] {

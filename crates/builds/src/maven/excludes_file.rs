@@ -28,6 +28,8 @@ impl ExclusionFormat for ExcludesFile {
         };
         let mut classes: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         for (&(class, name), &is_suffixed) in &excluded.methods {
+            // Surefire trims a name before it compares it.
+            let name = name.trim();
             classes.entry(class).or_default().push(literal(name) + if is_suffixed { r"(?s:\s*[\[(].*)?" } else { "" });
         }
         let file = |class: &str| literal(&class.replace('.', "/")) + ".class";

@@ -91,13 +91,22 @@ final class JUnit4Names {
 
     /** Such as a Cucumber scenario, which has its feature for a class. */
     private TestName ofNoMethod(Object description, String member) throws ReflectiveOperationException {
+        String shown = text(description, "getDisplayName");
         String reportedClass = text(description, "getClassName");
-        Class<?> owner = runners.ownerOf(description);
-        TestName name = member == null ? new TestName(text(description, "getDisplayName")) : new TestName(reportedClass, reportedClass, member);
-        if (member != null) {
+        // JUnit takes the name apart at its last parenthesis, which is wrong if the feature has one, or is left out.
+        String feature = runners.classlessRunnerName();
+        boolean hasSteps = !JUnit4Runners.children(description).isEmpty();
+        TestName name;
+        if (feature != null && (hasSteps || shown.endsWith("(" + feature + ")"))) {
+            name = new TestName(feature, feature, hasSteps ? shown : shown.substring(0, shown.length() - feature.length() - 2));
+        } else {
+            name = member == null ? new TestName(shown) : new TestName(reportedClass, reportedClass, member);
+        }
+        if (member != null && !hasSteps) {
             name.properties.put("reportedClass", reportedClass);
             name.properties.put("member", member);
         }
+        Class<?> owner = runners.ownerOf(description);
         if (owner != null) {
             name.properties.put("class", owner.getName());
         }

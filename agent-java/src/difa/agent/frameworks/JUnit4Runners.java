@@ -46,7 +46,10 @@ final class JUnit4Runners {
     }
 
     void end() {
-        active.stream().filter(runner -> runner.thread == Thread.currentThread()).findFirst().ifPresent(active::remove);
+        Active runner = innermost();
+        if (runner != null) {
+            active.remove(runner);
+        }
     }
 
     /** Null if it ran in none. */
@@ -75,6 +78,12 @@ final class JUnit4Runners {
         List<?> children = children(group);
         int taken = found == null ? 0 : found.childrenTaken.merge(group, 1, Integer::sum);
         return taken == 0 || taken > children.size() ? null : children.get(taken - 1);
+    }
+
+    /** The name of this thread's innermost runner if that has no class, as a Cucumber feature's has none; or null. */
+    String classlessRunnerName() throws ReflectiveOperationException {
+        Active runner = innermost();
+        return runner == null || runner.type != null ? null : text(call(runner.runner, "getDescription"), "getDisplayName");
     }
 
     /** The class of the innermost runner that has one and holds the test; or null. */
@@ -109,6 +118,10 @@ final class JUnit4Runners {
             parent = parentOf(description, children.get(index));
         }
         return parent;
+    }
+
+    private Active innermost() {
+        return active.stream().filter(runner -> runner.thread == Thread.currentThread()).findFirst().orElse(null);
     }
 
     private Active find(Object runner) {
