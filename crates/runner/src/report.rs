@@ -47,7 +47,7 @@ pub struct Report {
     pub ending: Ending,
     pub recorded: BTreeMap<String, Recorded>,
     /// How long each test took from its beginning until it was saved.
-    costs: Vec<(String, Duration)>,
+    pub(crate) costs: Vec<(String, Duration)>,
     /// Tests that `--resume` found in the store.
     pub skipped: usize,
     /// Tests that `--fresh` dropped, if it could tell which are gone.
