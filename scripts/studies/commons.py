@@ -63,8 +63,8 @@ LIBRARIES = {
             "org.openjdk.jmh:jmh-core:1.37",
             "com.google.code.findbugs:jsr305:3.0.2",
         ],
-        # In the 512 MB of its own build, the tests of every locale's time zones spend their time collecting garbage.
-        ["-Xmx3g", *OPENS],
+        # A quarter more than the 512 MB of its own build.
+        ["-Xmx640m", *OPENS],
     ),
 }
 

@@ -154,17 +154,25 @@ fn a_fault_of_the_collector_marks_the_test_and_the_next_goes_on() {
 }
 
 #[test]
-fn the_samples_of_format_1_still_open() {
-    let workspace = Workspace::new();
-    let sample = |name: &str| fixture("formats/v1").join(name).display().to_string();
-    workspace.difa(&["replay", &sample("logs"), "--store", "replayed"]).succeeds();
-    let java = ["java", "-cp", &sample("instrumented.jar"), "Sample", "407", "Missing"];
-    workspace.difa(&[&["run", "--store", "live", "--"], &java[..]].concat()).succeeds();
-    let expected = std::fs::read_to_string(sample("407.tsv")).unwrap();
-    for store in [&sample("store"), "replayed", "live"] {
-        assert_eq!(workspace.difa(&["show", "407", "--format", "tsv", "--store", store]).succeeds().stdout, expected);
-        let outcomes = workspace.table(&["list", "--store", store]).into_iter().map(|row| row["outcome"].clone());
-        assert!(outcomes.eq(["pass", "fail"]));
+fn the_samples_of_every_format_still_open() {
+    for format in 1..=difa_trace::FORMAT_VERSION {
+        let workspace = Workspace::new();
+        let sample = |name: &str| fixture(&format!("formats/v{format}")).join(name).display().to_string();
+        workspace.difa(&["replay", &sample("logs"), "--store", "replayed"]).succeeds();
+        let java = ["java", "-cp", &sample("instrumented.jar"), "Sample", "407", "Missing"];
+        workspace.difa(&[&["run", "--store", "live", "--"], &java[..]].concat()).succeeds();
+        let expected = std::fs::read_to_string(sample("407.tsv")).unwrap();
+        for store in [&sample("store"), "replayed", "live"] {
+            assert_eq!(
+                workspace.difa(&["show", "407", "--format", "tsv", "--store", store]).succeeds().stdout,
+                expected
+            );
+            let outcomes = workspace.table(&["list", "--store", store]).into_iter().map(|row| row["outcome"].clone());
+            assert!(outcomes.eq(["pass", "fail"]));
+        }
+        let rules =
+            |store: &str| difa_store::Store::open(&workspace.path(store)).unwrap().header("407").unwrap().rules_version;
+        assert_eq!(rules("replayed"), rules(&sample("store")));
     }
 }
 

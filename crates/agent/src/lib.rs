@@ -56,7 +56,8 @@ impl Agent {
         let started_at = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let jvm = xxhash_rust::xxh3::xxh3_64_with_seed(&started_at.as_nanos().to_le_bytes(), std::process::id().into());
         let detail = Detail::needed_for(options.profile);
-        let session = Session { jvm, started_at, types: options.profile, detail, is_shared: options.shared };
+        let (types, is_shared) = (options.profile, options.shared);
+        let session = Session { jvm, started_at, types, detail, is_shared, rules_version: difa_model::RULES_VERSION };
         let link = Link::open(options.channel.as_deref(), jvm)?;
         let memory = Arc::new(Memory { limit: difa_recorder::memory_limit(options.memory), of_objects: 0.into() });
         let pipe = worker::start(&options, session, link.clone(), memory.clone());

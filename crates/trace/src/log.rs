@@ -89,7 +89,8 @@ impl<R: Read> LogReader<R> {
         }
         let session: Session = decode(&reader.read_record()?.ok_or(LogError::CutOff)?)?;
         reader.detail = session.detail;
-        Ok((reader, session))
+        let rules_version = if version == 1 { 1 } else { difa_model::RULES_VERSION };
+        Ok((reader, Session { rules_version, ..session }))
     }
 
     /// `None` at the end of the log.

@@ -9,7 +9,7 @@ pub mod event {
     pub const SWITCH_THREAD: u32 = 0;
     /// Marks an operand, which belongs to the next word without it: the id of a marker or a path.
     pub const OPERAND: u32 = 1 << 31;
-    /// In an object operand: a string or a box. In a depth operand: the exception is a `VirtualMachineError`.
+    /// In an object operand: one that never changes, such as a string. In a depth operand: the exception is a `VirtualMachineError`.
     pub const FLAG: u32 = 1 << 30;
     /// Object ids start here. Null is 0, and 1 is an object that was never given an id.
     pub const FIRST_OBJECT: u32 = 2;
@@ -27,6 +27,9 @@ pub struct Session {
     pub detail: Detail,
     /// The process is never itself a test, even if no test begins in it.
     pub is_shared: bool,
+    /// Of the library models in its plans. A log does not store it, as its format tells.
+    #[serde(skip)]
+    pub rules_version: u32,
 }
 
 /// One JVM's messages form one sequence, in which everything comes after what happened before it.

@@ -151,7 +151,7 @@ public final class DifaProbe extends WeakReference<Thread> {
         probe.write(OPERAND | DifaObjects.idOf(array), OPERAND | index);
     }
 
-    /** Strings and boxes get an id only from a traced constructor call, as nothing else can give them contents. */
+    /** Immutable objects get an id only from a traced constructor call, as nothing else can give them contents. */
     @DontInline
     public static void argument(Object object, DifaProbe probe) {
         probe.path(OPERAND | (DifaValues.isImmutable(object) ? FLAG | DifaObjects.findImmutable(object) : DifaObjects.idOf(object)));

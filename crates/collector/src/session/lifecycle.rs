@@ -50,6 +50,7 @@ impl Collector {
                 duration: at.saturating_sub(test.began_at),
                 recorded_at: self.session.started_at.saturating_add(at),
                 jvm: self.session.jvm,
+                rules_version: self.session.rules_version,
                 incomplete: test.incomplete,
                 untraced: self.untraced.clone(),
                 properties: test.properties,
