@@ -50,8 +50,12 @@ impl Saver {
         inherit_suites(store, &mut header);
         let is_named = |class: &&Arc<ClassInfo>| profile.names.classes.iter().any(|own| own.checksum == class.checksum);
         let classes = self.unsaved_classes.iter().filter(is_named).try_for_each(|class| store.save_class(class));
-        match classes.and_then(|()| store.save_test(&header, profile)) {
-            Ok(()) => saved(header),
+        let save = || match header.incomplete {
+            Some(_) if profile.names.classes.is_empty() => store.save_without_rows(&header),
+            _ => store.save_test(&header, profile).map(|()| header.incomplete.clone()),
+        };
+        match classes.and_then(|()| save()) {
+            Ok(incomplete) => saved(TestHeader { incomplete, ..header }),
             Err(error) => Notice::TestUnsaved { name: header.name, cause: error.to_string() },
         }
     }

@@ -87,6 +87,18 @@ impl Store {
         write_atomically(&self.test_path(&header.name), &sections::encode_test(header, profile))
     }
 
+    /// Saves an incomplete test of which nothing was counted. If the store has rows for it, they stay, with the new
+    /// outcome. Returns why the test is incomplete now.
+    pub fn save_without_rows(&self, header: &TestHeader) -> Result<Option<String>> {
+        let classes = self.open_test(&header.name).and_then(|mut file| sections::read_classes(&mut file));
+        if !classes.is_ok_and(|classes| !classes.is_empty()) || !self.is_intact(&header.name) {
+            return self.save_test(header, &Profile::default()).map(|()| header.incomplete.clone());
+        }
+        let reason = header.incomplete.as_ref().map(|reason| format!("{reason}; the rows are those of an earlier run"));
+        self.update_header(&header.name, |old| (old.outcome, old.incomplete) = (header.outcome, reason.clone()))?;
+        Ok(reason)
+    }
+
     /// Changes a saved test's header and leaves its counts as they are. The name must stay.
     pub fn update_header(&self, name: &str, change: impl FnOnce(&mut TestHeader)) -> Result<()> {
         let mut file = self.open_test(name)?;
@@ -109,12 +121,6 @@ impl Store {
             classes.chain(output).try_for_each(|path| Container::open(&path)?.check())
         };
         check().is_ok()
-    }
-
-    /// Whether the test ran any traced code.
-    pub fn has_rows(&self, name: &str) -> bool {
-        let classes = self.open_test(name).and_then(|mut file| sections::read_classes(&mut file));
-        classes.is_ok_and(|classes| !classes.is_empty())
     }
 
     pub fn header(&self, name: &str) -> Result<TestHeader> {

@@ -253,3 +253,21 @@ fn a_cached_value_is_only_found_whole_and_under_its_key() {
     std::fs::write(path, bytes).unwrap();
     assert_eq!(store.cached::<Vec<u32>>("squares", 7), None);
 }
+
+#[test]
+fn a_test_that_counted_nothing_takes_no_rows_away() {
+    let folder = tempfile::tempdir().unwrap();
+    let store = Store::open_or_create(folder.path()).unwrap();
+    save(&store, "known", 1, 1);
+    for (name, rows, reason) in [
+        ("known", profile(1, 1), "it died; the rows are those of an earlier run"),
+        ("new", Profile::default(), "it died"),
+    ] {
+        let header = TestHeader::new(name, ProfileTypes::FULL);
+        let header = TestHeader { outcome: Outcome::Crash, incomplete: Some("it died".into()), ..header };
+        assert_eq!(store.save_without_rows(&header).unwrap().as_deref(), Some(reason));
+        let stored = store.header(name).unwrap();
+        assert_eq!((stored.outcome, stored.incomplete.as_deref()), (Outcome::Crash, Some(reason)));
+        assert_eq!(store.profile(name, ProfileTypes::collectable()).unwrap(), rows);
+    }
+}

@@ -25,7 +25,7 @@ impl Plan {
         })?)
     }
 
-    /// Saves a test of which the agent saved nothing.
+    /// Saves a test that ran no traced class.
     pub(crate) fn save_empty(&self, test: &Recorded, duration: Duration) -> Result<()> {
         let Some(store) = &self.store else { return Ok(()) };
         let header = TestHeader::new(&test.name, self.options.profile);
@@ -35,15 +35,12 @@ impl Plan {
 
     /// Saves the outcome of a test that was running when its JVM died.
     pub(crate) fn save_death(&self, name: String, outcome: Outcome, duration: Duration) -> Result<Recorded> {
-        let mut test = Recorded { name, outcome, incomplete: None };
-        let has_rows = |store: &difa_store::Store| store.is_intact(&test.name) && store.has_rows(&test.name);
-        if self.store.as_ref().is_some_and(has_rows) {
-            self.correct(&mut test, outcome, Some(&format!("{DIED}, so the rows are those of an earlier run")))?;
-        } else {
-            test.incomplete = Some(DIED.to_owned());
-            self.save_empty(&test, duration)?;
+        let mut incomplete = Some(DIED.to_owned());
+        if let Some(store) = &self.store {
+            let header = TestHeader { outcome, incomplete, duration, ..TestHeader::new(&name, self.options.profile) };
+            incomplete = store.save_without_rows(&header)?;
         }
-        Ok(test)
+        Ok(Recorded { name, outcome, incomplete })
     }
 
     /// Accounts for the tests that a dead JVM left open. Those that were running get `outcome`, if there is one.
