@@ -14,7 +14,7 @@ CHROMIUM = shutil.which("chromium")
 HOSTILE = "</script><b>"
 SOURCE_TEXT = '// <img src=x onerror="document.title=1"><!-- @@data@@'
 
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on the path")
+pytestmark = pytest.mark.skipif(CHROMIUM is None and "CI" not in os.environ, reason="chromium is not on the path")
 
 
 def shell(folder, command):
