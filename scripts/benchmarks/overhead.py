@@ -3,6 +3,9 @@
 
 A difa-profile time is that of the JVM with the arguments that `difa-profile agent` prints, from its start until it has
 exited with the profile saved. Each figure is the median of the rounds, and memory is the process's peak, heap included.
+
+With --floors it times the two halves apart, once each: the probes with their events thrown away, and the collector on a
+log of the same run.
 """
 
 import argparse
@@ -11,6 +14,7 @@ import random
 import shlex
 import shutil
 import statistics
+import struct
 import subprocess
 import sys
 import time
@@ -23,6 +27,9 @@ from study import absolute, fetch_jar
 
 PROFILES = ["mc,mcp,bb,bbe", "basic", "full"]
 ECJ_LINES = 40_000
+# As in crates/trace/src/log.rs.
+LOG_HEADER_BYTES = 12
+RECORD_HEAD = struct.Struct("<IIQ")
 
 
 @dataclass(frozen=True)
@@ -85,6 +92,11 @@ def timed(command: list[str]) -> tuple[float, float, float]:
     return time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
+def agent_arguments(options: argparse.Namespace, workload: Workload, profile: str, *more: str) -> list[str]:
+    collect = ["--store", options.work / "store", "--profile", profile, "--include", workload.include, *more]
+    return shlex.split(subprocess.check_output([options.difa, "agent", *collect], text=True))
+
+
 def benchmark(workload: Workload, options: argparse.Namespace, jacoco: Path) -> None:
     store, coverage = options.work / "store", options.work / "jacoco.exec"
     agents = {
@@ -92,8 +104,7 @@ def benchmark(workload: Workload, options: argparse.Namespace, jacoco: Path) -> 
         "JaCoCo": [f"-javaagent:{jacoco}=destfile={coverage},append=false,includes={workload.include}"],
     }
     for profile in PROFILES:
-        print_arguments = [options.difa, "agent", "--store", store, "--profile", profile, "--include", workload.include]
-        agents[profile] = shlex.split(subprocess.check_output(print_arguments, text=True))
+        agents[profile] = agent_arguments(options, workload, profile)
     samples: dict[str, list[tuple[float, float, float]]] = {name: [] for name in agents}
     for _ in range(options.rounds or workload.rounds):
         for name, agent in agents.items():
@@ -119,19 +130,53 @@ def benchmark(workload: Workload, options: argparse.Namespace, jacoco: Path) -> 
         )
 
 
+def logged_events(log: Path) -> int:
+    """Counts each record's plain bytes as events of four, which is nearly all that they are."""
+    plain_bytes = 0
+    with log.open("rb") as records:
+        records.seek(LOG_HEADER_BYTES)
+        while head := records.read(RECORD_HEAD.size):
+            stored_length, plain_length, _ = RECORD_HEAD.unpack(head)
+            plain_bytes += plain_length
+            records.seek(stored_length, os.SEEK_CUR)
+    return plain_bytes // 4
+
+
+def floors(workload: Workload, options: argparse.Namespace) -> None:
+    store, logs = options.work / "store", options.work / "logs"
+    plain = timed(["java", *workload.arguments])[0]
+    for profile in PROFILES:
+        shutil.rmtree(logs, ignore_errors=True)
+        agent = agent_arguments(options, workload, profile)
+        discarding = [f"{word},discard=true" if word.startswith("-javaagent") else word for word in agent]
+        probes = timed(["java", *discarding, *workload.arguments])[0]
+        logging = agent_arguments(options, workload, profile, "--log", str(logs), "--log-only")
+        timed(["java", *logging, *workload.arguments])
+        events = sum(logged_events(log) for log in logs.iterdir())
+        collector = timed([options.difa, "replay", str(logs), "--store", str(store)])[0]
+        figures = [probes / plain, collector / plain, events / 1e6, collector * 1e9 / events]
+        print(workload.name, profile, *(f"{figure:.1f}" for figure in figures), sep="\t", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("work", type=absolute, help="a folder for the programs and their inputs")
     parser.add_argument("--difa", default="difa-profile", help="the binary (default: difa-profile on the path)")
     parser.add_argument("--only", choices=["xerces-small", "ecj", "xerces-warm"], help="run one workload")
     parser.add_argument("--rounds", type=int, metavar="N", help="default: 15 for the short workload, else 3")
+    parser.add_argument("--floors", action="store_true", help="time the probes alone and the collector alone")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
+    chosen = [workload for workload in workloads(options.work) if options.only in (None, workload.name)]
+    if options.floors:
+        print("workload", "profile", "probes/plain", "collector/plain", "million events", "ns/event", sep="\t")
+        for workload in chosen:
+            floors(workload, options)
+        return
     jacoco = fetch_jar("org.jacoco:org.jacoco.agent:0.8.16:jar:runtime", options.work)
     print("workload", "agent", "seconds", "wall/plain", "wall/JaCoCo", "CPU/plain", "peak MiB", sep="\t")
-    for workload in workloads(options.work):
-        if options.only in (None, workload.name):
-            benchmark(workload, options, jacoco)
+    for workload in chosen:
+        benchmark(workload, options, jacoco)
 
 
 if __name__ == "__main__":

@@ -43,7 +43,10 @@ pub fn start(
 ) -> Result<SyncSender<Job>, String> {
     let log = options.log.as_deref().map(|folder| Log::create(folder, &session)).transpose()?;
     let (path, is_log_only) = (options.store.clone().unwrap_or_else(Store::default_path), options.log_only);
-    let store = (!is_log_only).then(|| Store::open_or_create(&path)).transpose().map_err(|error| error.to_string())?;
+    let store = (!is_log_only && !options.discard)
+        .then(|| Store::open_or_create(&path))
+        .transpose()
+        .map_err(|error| error.to_string())?;
     let settings = Settings { types: options.profile, memory_limit: memory.limit, resume: options.resume };
     let queued_jobs = (memory.limit / 16 / BATCH_BYTES).min(MOST_QUEUED_JOBS);
     let (sender, jobs) = sync_channel(queued_jobs);

@@ -24,6 +24,8 @@ pub struct AgentOptions {
     pub shared: bool,
     /// Internal: leave alone the tests that the store already has whole.
     pub resume: bool,
+    /// Internal: throw the events away, to measure what the probes alone cost.
+    pub discard: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -52,6 +54,7 @@ impl Default for AgentOptions {
             project: None,
             shared: false,
             resume: false,
+            discard: false,
         }
     }
 }
@@ -81,6 +84,7 @@ impl AgentOptions {
             "project" => self.project = Some(value.into()),
             "shared" => self.shared = flag()?,
             "resume" => self.resume = flag()?,
+            "discard" => self.discard = flag()?,
             _ => return Err("the options are store, profile, includes, excludes, test, log, logonly and memory".into()),
         }
         if self.profile.contains(ProfileType::Imported) {
@@ -127,6 +131,7 @@ impl fmt::Display for AgentOptions {
             ("project", path(&self.project)),
             ("shared", flag(self.shared)),
             ("resume", flag(self.resume)),
+            ("discard", flag(self.discard)),
         ];
         let given: Vec<_> = pairs.into_iter().filter_map(|(key, value)| Some(format!("{key}={}", value?))).collect();
         formatter.write_str(&given.join(","))
