@@ -3,7 +3,7 @@
 use crate::link::Link;
 use crate::pipe::BATCH_BYTES;
 use difa_protocol::{AgentOptions, Notice};
-use difa_recorder::{Recorder, Settings};
+use difa_recorder::{MemoryUse, Recorder, Settings};
 use difa_store::Store;
 use difa_trace::{LogWriter, Message, Session};
 use std::fs::File;
@@ -14,6 +14,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 const MOST_QUEUED_JOBS: usize = 160;
+
+/// Counts what the library holds, of which the collector can estimate only its tests' part.
+#[global_allocator]
+static ALLOCATOR: cap::Cap<std::alloc::System> = cap::Cap::new(std::alloc::System, usize::MAX);
 
 pub enum Job {
     Accept(Message),
@@ -71,7 +75,10 @@ impl Worker {
                 Job::Accept(message) => {
                     self.write_log(&message);
                     if let Some(recorder) = &mut self.recorder {
-                        recorder.set_other_bytes(other_bytes());
+                        recorder.set_memory_use(MemoryUse {
+                            beside_tests: other_bytes(),
+                            allocated: ALLOCATOR.allocated(),
+                        });
                         recorder.accept(message, |notice| self.link.send(notice));
                     }
                 }

@@ -13,4 +13,4 @@ mod session;
 mod sets;
 mod shadow;
 
-pub use session::{Collector, Output};
+pub use session::{Collector, MemoryUse, Output};

@@ -4,6 +4,7 @@
 mod replay;
 mod saver;
 
+pub use difa_collector::MemoryUse;
 pub use replay::{Replayer, logs_in};
 
 use difa_collector::{Collector, Output};
@@ -64,9 +65,8 @@ impl Recorder {
         self.saver.is_interrupted = true;
     }
 
-    /// Counts memory that the caller holds against the limit.
-    pub fn set_other_bytes(&mut self, bytes: usize) {
-        self.collector.other_bytes = bytes;
+    pub fn set_memory_use(&mut self, memory_use: MemoryUse) {
+        self.collector.memory_use = memory_use;
     }
 
     /// The tests that have begun and not ended.

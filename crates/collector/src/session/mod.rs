@@ -34,12 +34,20 @@ const PROCESS_TEST: u32 = u32::MAX;
 /// Far more than the threads' buffers can hold back.
 const IDS_NOT_YET_REPORTED: u64 = 1 << 24;
 
+/// What the caller knows of the memory that counts against the limit, in bytes.
+#[derive(Clone, Copy, Default)]
+pub struct MemoryUse {
+    /// To be added to the collector's estimate for its tests.
+    pub beside_tests: usize,
+    /// All that was asked of the allocator, which leaves out its overhead.
+    pub allocated: usize,
+}
+
 pub struct Collector {
     session: Session,
     types: ProfileTypes,
     memory_limit: usize,
-    /// What others hold that counts against the limit.
-    pub other_bytes: usize,
+    pub memory_use: MemoryUse,
     program: Program,
     threads: FxHashMap<u32, Thread>,
     current_thread: u32,
@@ -70,7 +78,7 @@ impl Collector {
             session,
             types,
             memory_limit,
-            other_bytes: 0,
+            memory_use: MemoryUse::default(),
             threads: FxHashMap::default(),
             current_thread: 0,
             switches: 0,
@@ -222,9 +230,12 @@ impl Collector {
             test.heap.cell_allowance = test.heap.cell_bytes + self.memory_limit / 32;
             if test.is_due_for_compaction(self.memory_limit) {
                 test.compact(self.threads.values());
+                self.memory_use.allocated = 0;
             }
         }
-        if self.other_bytes + self.running.iter().map(Test::bytes).sum::<usize>() > self.memory_limit
+        let estimate = self.memory_use.beside_tests + self.running.iter().map(Test::bytes).sum::<usize>();
+        // The measurement is out of date once this has freed anything.
+        if estimate.max(std::mem::take(&mut self.memory_use.allocated)) > self.memory_limit
             && let Some(largest) =
                 self.running.iter_mut().filter(|test| !test.is_stopped).max_by_key(|test| test.bytes())
         {
