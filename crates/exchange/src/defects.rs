@@ -1,9 +1,9 @@
 //! `--defects`: a table of `test` and `defect`, or PIT's mutation matrix.
 
 use crate::limits::MAX_FILE_BYTES;
-use crate::lists::TestNames;
 use crate::pit;
 use crate::tables::{Line, TextFile, read_table};
+use crate::test_names::TestNames;
 use anyhow::{Result, ensure};
 use difa_filter::Defects;
 use difa_model::counted;

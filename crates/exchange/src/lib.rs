@@ -9,9 +9,11 @@ mod limits;
 mod lists;
 mod pit;
 mod tables;
+mod test_names;
 
 pub use defects::read_defects;
 pub use export::{has_more_cells, write_lcov, write_mtx, write_tsv};
 pub use import::Imported;
-pub use lists::{name_meant, read_items, read_stored_names, read_tests, read_verdicts};
+pub use lists::{read_items, read_stored_names, read_tests, read_verdicts};
 pub use tables::{as_line, tsv_cell};
+pub use test_names::{find_test, name_meant, test_meant};

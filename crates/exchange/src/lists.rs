@@ -1,13 +1,12 @@
 //! Files that name tests.
 
 use crate::limits::MAX_LIST_BYTES;
-use crate::tables::{Cell, Place, TextFile, name_in, read_list, read_table, unescaped};
-use anyhow::{Result, anyhow, bail, ensure};
+use crate::tables::{TextFile, read_list, read_table};
+use crate::test_names::TestNames;
+use anyhow::{Result, bail, ensure};
 use difa_model::one_line;
 use difa_store::Store;
 use difa_suite::Suite;
-use rustc_hash::FxHashMap;
-use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::path::Path;
 
@@ -18,7 +17,7 @@ pub fn read_tests(path: &Path, suite: &Suite) -> Result<Vec<usize>> {
         path,
         |name| suite.find(name).is_some(),
         |name, place| {
-            is_listed[names.find(name, place)?] = true;
+            is_listed[names.find_at(name, place)?] = true;
             Ok(())
         },
     )?;
@@ -72,41 +71,4 @@ pub fn read_verdicts(path: &Path, suite: &Suite) -> Result<Vec<Option<bool>>> {
         Ok(())
     })?;
     Ok(has_failed)
-}
-
-/// The name that an argument means: it may be escaped, as `list` prints it.
-pub fn name_meant(argument: &str, store: &Store) -> String {
-    unescaped(argument).filter(|name| store.has_test(name)).unwrap_or_else(|| argument.to_owned())
-}
-
-/// Letter case and spaces around a name matter only where they tell two tests apart.
-pub(crate) struct TestNames<'a> {
-    suite: &'a Suite,
-    /// None where two tests fold to one name.
-    by_folded_name: OnceCell<FxHashMap<String, Option<usize>>>,
-}
-
-impl<'a> TestNames<'a> {
-    pub fn of(suite: &'a Suite) -> Self {
-        Self { suite, by_folded_name: OnceCell::new() }
-    }
-
-    pub fn find_in(&self, cell: Cell, place: Place) -> Result<usize> {
-        self.find(&name_in(cell, |name| self.suite.find(name).is_some()), place)
-    }
-
-    fn find(&self, name: &str, place: Place) -> Result<usize> {
-        let folded = |name: &str| name.trim().to_lowercase();
-        let fold_all = || {
-            let mut tests = FxHashMap::default();
-            for test in 0..self.suite.tests.len() {
-                tests.entry(folded(self.suite.name(test))).and_modify(|found| *found = None).or_insert(Some(test));
-            }
-            tests
-        };
-        let found = self.suite.find(name).or_else(|| *self.by_folded_name.get_or_init(fold_all).get(&folded(name))?);
-        found.ok_or_else(|| {
-            anyhow!("{place}: the store has no test named `{}`: see `difa-profile list`", one_line(name))
-        })
-    }
 }

@@ -3,7 +3,6 @@ use crate::output::{FormatOption, Table, is_closed_pipe};
 use anyhow::{Result, ensure};
 use difa_model::{ProfileType, counted};
 use difa_query::FlowQuery;
-use difa_store::StoreError;
 use difa_suite::Suite;
 use std::process::ExitCode;
 
@@ -44,8 +43,8 @@ impl Flows {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
         let suite = store.suite(&ProfileOption::of(ProfileType::Ifp.into()))?;
         ensure!(!suite.tests.is_empty(), "the store has no tests: record some with `difa-profile run`");
-        let tests = match self.test.as_ref().map(|test| difa_exchange::name_meant(test, &suite.store)) {
-            Some(name) => vec![suite.find(&name).ok_or(StoreError::NoSuchTest(name))?],
+        let tests = match &self.test {
+            Some(name) => vec![difa_exchange::find_test(name, &suite)?],
             None => (0..suite.tests.len()).collect(),
         };
         let query = FlowQuery { from: self.from.as_deref(), to: self.to.as_deref() };

@@ -25,8 +25,11 @@ pub struct Show {
 impl Show {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
         let store = store.open()?;
-        let test = difa_exchange::name_meant(&self.test, &store);
-        // An item that was killed with its run has output and no profile.
+        let test = match difa_exchange::name_meant(&self.test, &store) {
+            // An item that was killed with its run has output and no profile.
+            name if self.captured && store.output(&name)?.is_some() => name,
+            _ => difa_exchange::test_meant(&self.test, &store)?,
+        };
         if self.captured
             && let Some(output) = store.output(&test)?
         {
