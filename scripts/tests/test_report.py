@@ -1,9 +1,11 @@
 """The HTML report in headless Chromium. DIFA_PROFILE names the binary; the default is that of `cargo build`."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -13,19 +15,27 @@ DIFA = os.path.abspath(os.environ.get("DIFA_PROFILE", ROOT / "target" / "debug" 
 CHROMIUM = shutil.which("chromium")
 HOSTILE = "</script><b>"
 SOURCE_TEXT = '// <img src=x onerror="document.title=1"><!-- @@data@@'
+PHONE = {"width": 340, "height": 700}
+TESTS = 42
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None and "CI" not in os.environ, reason="chromium is not on the path")
 
 
 def shell(folder, command):
-    environment = os.environ | {"PATH": f"{Path(DIFA).parent}:{os.environ['PATH']}", "DIFA_CACHE": f"{folder}/cache"}
+    environment = os.environ | {
+        "PATH": f"{Path(DIFA).parent}:{os.environ['PATH']}",
+        "DIFA_CACHE": f"{folder.parent}/cache",
+        "MAVEN_OPTS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    }
     return subprocess.check_output(["bash", "-ec", command], cwd=folder, env=environment, text=True)
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    """Prime on 2 to 40; on 1, which alone reaches line 9, under a hostile name; and on a word, which fails."""
-    folder = tmp_path_factory.mktemp("report")
+def prime(tmp_path_factory):
+    """Prime on 2 to 40; on 1, which alone reaches line 9, under a hostile name; on a word, which fails; and on
+    `hangs`, which is killed after its time limit. The tight report has a budget of 1, and 7 as given."""
+    folder = tmp_path_factory.mktemp("report") / "primes"
+    folder.mkdir()
     lines = (ROOT / "fixtures/conformance/Prime.java").read_text().split("\n")
     lines[8] += SOURCE_TEXT
     (folder / "Prime.java").write_text("\n".join(lines))
@@ -36,8 +46,19 @@ def folder(tmp_path_factory):
         (seq 2 40; echo word) > items
         difa-profile run --each-line items --reuse-jvm -- java -cp classes Prime {{}}
         difa-profile run --test '{HOSTILE}' -- java -cp classes Prime 1
-        difa-profile report --output report.html --source . --defects defects.csv --keep-failures --metric jaccard""",
+        echo hangs > items
+        difa-profile run --each-line items --timeout 1 -- sh -c 'sleep 60' {{}} || true
+        difa-profile report --output report.html --source . --defects defects.csv --keep-failures --metric jaccard
+        echo 7 > given.txt
+        difa-profile report --output tight.html --source . --by coverage --budget 1 --given given.txt""",
     )
+    return folder
+
+
+@pytest.fixture(scope="module")
+def cart(tmp_path_factory):
+    folder = shutil.copytree(ROOT / "fixtures/cart", tmp_path_factory.mktemp("report") / "cart")
+    shell(folder, "difa-profile run -- mvn -q test; difa-profile report --output report.html")
     return folder
 
 
@@ -48,74 +69,209 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, folder):
-    page, problems = browser.new_page(offline=True), []
+def page(browser):
+    page, problems = browser.new_page(offline=True, permissions=["clipboard-read", "clipboard-write"]), []
     page.on("pageerror", problems.append)
     page.on("console", lambda message: problems.append(message.text))
-    page.on("request", lambda request: request.url.endswith(".html") or problems.append(request.url))
-    page.goto((folder / "report.html").as_uri())
+    page.on("request", lambda request: request.url.split("#")[0].endswith(".html") or problems.append(request.url))
     yield page
     page.close()
     assert problems == []
 
 
-def test_the_answer_comes_first_and_its_command_runs_the_kept_tests(page, folder):
-    ran = shell(folder, page.locator(".commands code").inner_text().replace("COMMAND", "echo")).splitlines()
-    expect(page.locator("h1")).to_have_text(f"{len(ran)} of 41 tests keep 100% of the recorded behaviour")
+def visit(page, file, address=""):
+    page.goto(f"{file.as_uri()}#{address}")
+
+
+def click(scope, name):
+    scope.get_by_role("link", name=name, exact=True).first.click()
+
+
+def names(page):
+    return page.locator("#rows td:first-child")
+
+
+def centre(mark):
+    box = mark.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+@pytest.mark.parametrize("report", ["report.html", "tight.html"])
+def test_the_copied_command_runs_the_kept_items(page, prime, report):
+    visit(page, prime / report)
+    page.get_by_role("button", name="Copy").click()
+    expect(page.locator(".command button")).to_have_text("Copied")
+    ran = shell(prime, page.evaluate("navigator.clipboard.readText()").replace("COMMAND", "echo")).splitlines()
+    expect(page.locator("h1")).to_contain_text(f"{len(ran)} of {TESTS} tests")
+    click(page, "Tests")
     page.select_option("#filter", "kept")
-    expect(page.locator("#rows td:first-child")).to_have_text(ran)
-    expect(page.locator(".plots .heading:not(:empty)")).to_have_text(
-        ["Features covered against tests selected", "Defects revealed against tests selected"]
-    )
+    expect(names(page)).to_have_text(ran)
 
 
-def test_search_finds_a_hostile_name_and_all_stays_text(page):
-    expect(page.locator("#rows tr")).to_have_count(25)
+def test_the_command_of_a_build_runs_the_kept_tests_and_no_other_invocation(page, cart):
+    visit(page, cart / "report.html")
+    shell(cart, f"rm -r target/surefire-reports; {page.locator('.command code').inner_text()}")
+    cases = ElementTree.parse(cart / "target/surefire-reports/TEST-shop.CartTest.xml").iter("testcase")
+    ran = [
+        "shop.CartTest#" + case.attrib["name"].replace("(int)", "") for case in cases if case.find("skipped") is None
+    ]
+    expect(page.locator(".figures")).to_contain_text(f"the command runs {len(ran)} tests")
+    visit(page, cart / "report.html", "view=tests&filter=kept&order=name")
+    expect(names(page)).to_have_text(sorted(ran))
+    assert len(ran) < 6
+
+
+def test_the_title_and_the_curves_say_where_they_come_from(page, prime):
+    visit(page, prime / "report.html")
+    assert re.fullmatch(r"primes, \d{4}-\d\d-\d\d: difa-profile report", page.title())
+    features, defects = page.locator("figcaption").all()
+    expect(features).to_contain_text("difa-profile select --keep-failures, which chooses by coverage")
+    expect(features).to_contain_text("def-use pairs (dup)one line read what another wrote")
+    expect(defects).to_contain_text("1 defect in 1 failing test")
+    assert "technique" in shell(prime, defects.locator("p code").inner_text())
+    for command in defects.locator("dd code").all_inner_texts():
+        assert shell(prime, command.replace("N%", "10%"))
+    page.emulate_media(media="print")
+    expect(page.locator("header b")).to_be_visible()
+    expect(page.locator("nav")).to_be_hidden()
+
+
+def test_a_dropped_test_says_what_is_lost_and_all_stays_text(page, prime):
+    visit(page, prime / "tight.html", "view=tests")
     page.fill("#search", "</SCRIPT")
-    expect(page.locator("#matches")).to_have_text("1 of 41 tests")
-    page.get_by_role("button", name=HOSTILE).click()
-    expect(page.locator("#rows pre")).to_contain_text(f'9  System.out.println("prime");{SOURCE_TEXT}')
-    page.get_by_role("button", name="Show on the map").click()
-    expect(page.locator("#chosen h3")).to_have_text(HOSTILE)
-    assert (page.title(), page.locator("img, :is(h3, button) :not(wbr)").count()) == ("difa-profile report", 0)
+    expect(page.locator("#matches")).to_have_text(f"1 of {TESTS} tests")
+    click(page, HOSTILE)
+    expect(page.locator(".verdict")).to_contain_text("Dropped: loses line 9 of Prime.main. The budget went to 1 other")
+    expect(page.locator("#chosen .code")).to_contain_text("Prime.main(String[])")
+    assert (
+        page.locator("#chosen .listing .sole code").last.text_content()
+        == f'    System.out.println("prime");{SOURCE_TEXT}'
+    )
+    expect(page.locator("#chosen .stand-ins a")).to_have_text(["7"])
+    click(page, "9")
+    expect(page.locator("#file .details a")).to_have_text([HOSTILE])
+    assert page.locator("img, :is(h3, a, code) :not(wbr)").count() == 0
 
 
-def test_a_click_on_the_failure_s_mark_shows_it(page):
-    page.locator("#map").scroll_into_view_if_needed()
-    mark = page.locator("#map .mark-failed").bounding_box()
-    page.mouse.click(mark["x"] + mark["width"] / 2, mark["y"] + mark["height"] / 2)
+def test_failing_timed_out_incomplete_and_given_tests_are_told_apart(page, prime):
+    visit(page, prime / "tight.html")
+    expect(page.locator("#alerts")).to_contain_text("This drops 2 failing tests")
+    expect(page.locator("#gaps")).to_contain_text("Incomplete profiles (1)")
+    click(page, "See which")
+    expect(names(page)).to_have_text(["hangs", "word"])
+    click(page, "hangs")
+    expect(page.locator("#chosen .caution")).to_contain_text(["Its outcome is `timeout`", "Its profile is incomplete"])
+    page.select_option("#filter", "all")
+    for word, found in [("given", ["7"]), ("incomplete", ["hangs"]), ("failed", ["hangs", "word"])]:
+        page.fill("#search", word)
+        expect(names(page)).to_have_text(found)
+    page.fill("#search", "kept")
+    expect(names(page)).to_have_count(1)
+
+
+def test_search_finds_a_test_as_surefire_prints_it_and_the_tests_of_a_method(page, cart):
+    visit(page, cart / "report.html", "view=tests&search=CartTest.refuses")
+    expect(names(page)).to_have_text(["shop.CartTest#refuses"])
+    page.fill("#search", "Cart.total")
+    expect(page.locator("#matches")).to_have_text("5 of 6 tests")
+
+
+def test_back_and_forward_restore_the_view_and_a_test_can_be_linked(page, prime):
+    visit(page, prime / "report.html", "view=tests")
+    page.select_option("#filter", "failed")
+    page.locator("#search").press_sequentially("wor")
+    click(page, "word")
+    linked = page.url
+    for search, chosen, count in [("wor", "failed", 1), ("", "failed", 2), ("", "all", TESTS)]:
+        page.go_back()
+        expect(page.locator("#search")).to_have_value(search)
+        expect(page.locator("#filter")).to_have_value(chosen)
+        expect(names(page)).to_have_count(count)
+    page.go_forward()
+    expect(names(page)).to_have_count(2)
+    page.goto("about:blank")
+    page.goto(linked)
     expect(page.locator("#chosen h3")).to_have_text("word")
-    expect(page.locator("#chosen")).to_contain_text("Kept, no. 1: did not pass")
-    expect(page.locator("#chosen li")).to_have_count(5)
+    visit(page, prime / "report.html", "view=tests&filter=constructor&order=x&test=gone&file=%&line=x")
+    expect(page.locator("#chosen")).to_contain_text("no test named gone")
+    expect(names(page)).to_have_count(TESTS)
 
 
-def test_the_keyboard_moves_over_the_map_and_opens_rows(page):
+def test_a_second_test_opens_at_the_top_of_the_panel(page, prime):
+    page.set_viewport_size({"width": 1000, "height": 300})
+    visit(page, prime / "report.html", "view=map&test=9")
+    page.locator("#chosen").evaluate("panel => panel.scrollTop = 1000")
+    assert page.locator("#chosen").evaluate("panel => panel.scrollTop") > 0
+    page.locator("#chosen .neighbours a").last.click()
+    assert page.locator("#chosen").evaluate("panel => panel.scrollTop") == 0
+
+
+def test_a_click_on_a_cross_opens_the_failure_and_the_tests_under_it_are_listed(page, prime):
+    visit(page, prime / "report.html", "view=map&test=word")
+    x, y = centre(page.locator("#map .mark-chosen"))
+    visit(page, prime / "report.html", "view=map&test=4")
+    expect(page.locator("#overlaps li")).to_have_count(19)
+    click(page.locator("#overlaps"), "38")
+    expect(page.locator("#chosen h3")).to_have_text("38")
+    page.locator("#map").scroll_into_view_if_needed()
+    page.mouse.click(x + 4, y + 4)
+    expect(page.locator("#chosen h3")).to_have_text("word")
+
+
+@pytest.mark.parametrize("key", ["ArrowRight", "ArrowUp"])
+def test_the_arrow_keys_reach_every_point(page, prime, key):
+    visit(page, prime / "report.html", "view=map")
     page.locator("#map").focus()
     visited = set()
-    for key in ["ArrowUp", "ArrowLeft", "ArrowLeft", "ArrowRight", "ArrowRight", "ArrowRight"]:
+    for _ in range(TESTS):
         page.keyboard.press(key)
-        visited.add(page.locator("#chosen h3").inner_text())
-    assert len(visited) > 1
-    page.locator("#order").focus()
-    page.keyboard.press("Tab")
-    page.keyboard.press("Enter")
-    expect(page.locator("#rows .details")).to_contain_text("Nearest neighbours")
+        visited.add(page.url)
+    assert len(visited) == TESTS - 1, "all but `hangs`, which has no place"
 
 
-def test_equivalent_tests_are_grouped_and_one_stands_in(page):
-    page.locator("#groups summary").first.click()
-    expect(page.locator("#groups li button")).to_have_text(sorted(map(str, range(4, 41, 2))))
-    page.select_option("#filter", "left")
-    expect(page.locator("#rows tr").first).to_contain_text("Left out for ")
+def test_the_map_zooms_pans_and_resets(page, prime):
+    visit(page, prime / "report.html", "view=map&test=word")
+    mark = page.locator("#map .mark-chosen")
+    home = centre(mark)
+    page.get_by_role("button", name="Zoom in").click()
+    x, y = centre(mark)
+    assert (x, y) == pytest.approx(centre(page.locator("#map")), abs=1)
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x + 50, y + 30, steps=2)
+    page.mouse.up()
+    page.keyboard.press("Shift+ArrowLeft")
+    assert centre(mark) == pytest.approx((x + 110, y + 30), abs=1)
+    page.get_by_role("button", name="Reset").click()
+    assert centre(mark) == home
 
 
 @pytest.mark.parametrize(("scheme", "ground"), [("light", "rgb(255, 255, 255)"), ("dark", "rgb(13, 17, 23)")])
-def test_it_fits_a_phone_in_either_scheme(page, scheme, ground):
+def test_it_fits_a_phone_in_either_scheme(page, prime, scheme, ground):
     page.emulate_media(color_scheme=scheme)
-    page.set_viewport_size({"width": 340, "height": 700})
-    page.locator("#rows button").first.click()
+    page.set_viewport_size(PHONE)
+    visit(page, prime / "report.html")
     expect(page.locator("body")).to_have_css("background-color", ground)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 340
+    for name in ["Summary", "Failures", "Source", "Prime.java", "Tests", "40", "Show on the map"]:
+        click(page, name)
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], name
+    assert 0 < centre(page.locator("#map .mark-chosen"))[1] < PHONE["height"]
+
+
+def test_equivalent_tests_are_grouped(page, prime):
+    visit(page, prime / "report.html")
+    page.locator("#groups summary").first.click()
+    expect(page.locator("#groups li a")).to_have_count(19)
+    assert sorted(map(int, page.locator("#groups li a").all_inner_texts())) == list(range(4, 41, 2))
+
+
+def test_an_edited_source_is_flagged(page, prime, tmp_path):
+    (tmp_path / "Prime.java").write_text("//\n//\n//\n" + (prime / "Prime.java").read_text())
+    shell(prime, f"difa-profile report --output edited.html --source {tmp_path}")
+    visit(page, prime / "edited.html")
+    expect(page.locator("#alerts")).to_contain_text("Prime.java is not the source that was profiled")
+    visit(page, prime / "edited.html", "view=source&file=Prime.java")
+    expect(page.locator("#file .caution")).to_contain_text("not the source that was profiled")
 
 
 def test_a_store_of_one_imported_test_has_a_page(page, tmp_path):
@@ -123,7 +279,9 @@ def test_a_store_of_one_imported_test_has_a_page(page, tmp_path):
         tmp_path,
         "printf 'test,feature\\nonly,x\\n' > t.csv; difa-profile import t.csv; difa-profile report --output r.html",
     )
-    page.goto((tmp_path / "r.html").as_uri())
+    visit(page, tmp_path / "r.html")
     expect(page.locator("h1")).to_have_text("1 of 1 test keeps 100% of the recorded behaviour")
+    for name in ["Failures", "Source", "Map"]:
+        click(page, name)
     page.locator("#map").click()
-    expect(page.locator("#chosen h3")).to_have_text("only")
+    expect(page.locator(".verdict")).to_contain_text("Kept, no. 1: first to reach x.")

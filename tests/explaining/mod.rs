@@ -1,3 +1,4 @@
-//! Asking why: slices and flows.
+//! Asking why: slices, flows and verdicts.
 
+mod verdicts;
 mod why;

@@ -75,7 +75,7 @@ fn they_are_equivalent_to_none() {
             .succeeds();
         let page = workspace.read("page.html");
         assert!(page.contains(r#""groups":[[0,1]],"gaps":[{"kind":"Tests that ran no traced main code","name":"x""#));
-        assert_eq!(page.matches(r#""standIn":null,"neighbours":[]"#).count(), 2);
+        assert_eq!(page.matches(r#""standIns":[],"moreStandIns":0,"code":[],"moreCode":0,"neighbours":[]"#).count(), 2);
     }
     workspace.difa_line("forget a a2 b").succeeds();
     workspace.difa_line("report --output page.html").succeeds().says("2 of 2 tests");

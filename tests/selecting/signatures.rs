@@ -37,7 +37,7 @@ fn only_6_and_10_are_equivalent() {
     let groups: Vec<_> = groups.iter().map(|row| format!("{}:{}", row["cluster"], row["test"])).collect();
     assert_eq!(groups, ["1:1", "2:10", "2:6", "3:15", "4:2", "5:7"]);
     let selected = workspace.table(&["select", "--by", "signature"]);
-    assert_eq!(selected[0]["reason"], "stands for the 2 tests of group 2");
+    assert_eq!(selected[0]["reason"], "stands for the 2 tests of group 2; first to reach 8 lines of Prime.main");
     assert_eq!(selected[1..].iter().map(|row| &*row["test"]).collect::<BTreeSet<_>>(), ["1", "15", "2", "7"].into());
     workspace.difa_line("compare 6 10 --profile bb").exits_with(1).says("need bb,bbe,dup");
 }

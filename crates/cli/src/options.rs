@@ -1,6 +1,6 @@
 //! Options that several commands share.
 
-use crate::terminal::TERMINAL;
+use crate::terminal::{TERMINAL, warn_of_recompiling};
 use anyhow::Result;
 use difa_model::ProfileTypes;
 use difa_query::Sources;
@@ -47,6 +47,7 @@ impl StoreOption {
     /// For a command that compares tests.
     pub fn suite(&self, profile: &ProfileOption) -> Result<Suite> {
         let (store, tests) = self.open_with_tests()?;
+        warn_of_recompiling(&store, &Vec::from_iter(tests.iter().map(|test| &test.header)));
         profile.suite_of(store, tests)
     }
 }

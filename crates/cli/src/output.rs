@@ -1,7 +1,9 @@
 //! Tables on standard output, as text, TSV or JSON.
 
+use crate::terminal::TERMINAL;
 use anyhow::{Result, ensure};
 use difa_exchange::as_line;
+use difa_explain::Text;
 use serde_json::Value;
 use std::io::{BufWriter, ErrorKind, StdoutLock, Write};
 use std::path::Path;
@@ -93,6 +95,12 @@ fn plain(cell: &Value) -> String {
 
 fn tsv_cell(cell: &Value) -> String {
     cell.as_str().map_or_else(|| plain(cell), difa_exchange::tsv_cell)
+}
+
+pub fn print_text(Text { text, edits }: Text) -> Result<()> {
+    std::io::stdout().write_all(text.as_bytes())?;
+    TERMINAL.tell_of_edits(&edits);
+    Ok(())
 }
 
 /// Call it before long work whose result goes to `file`.

@@ -1,6 +1,8 @@
 //! Warnings and progress, on standard error.
 
-use difa_model::TestHeader;
+use difa_model::{TestHeader, counted};
+use difa_query::{Edit, Recompiled};
+use difa_store::Store;
 use difa_suite::Listener;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::sync::Mutex;
@@ -15,6 +17,21 @@ impl Terminal {
     /// Work that failed leaves its bar behind.
     pub fn clear(&self) {
         self.progress("", 0, 0);
+    }
+
+    /// A line for the sources that cannot be the profiled ones, and one for those that may not be.
+    pub fn tell_of_edits(&self, edits: &[Edit]) {
+        let (certain, possible): (Vec<_>, Vec<_>) = edits.iter().partition(|edit| edit.is_certain);
+        let summary = |edits: &[&Edit]| match edits.len() - 1 {
+            0 => edits[0].to_string(),
+            others => format!("{}. The same goes for {}", edits[0], counted(others, "other file")),
+        };
+        if !certain.is_empty() {
+            self.warn(&format!("{}. Record again, or name the profiled sources with --source", summary(&certain)));
+        }
+        if !possible.is_empty() {
+            self.note(&summary(&possible));
+        }
     }
 }
 
@@ -46,4 +63,11 @@ pub fn warn_of_gaps(header: &TestHeader) {
     for method in &header.untraced {
         eprintln!("warning: {} was not traced: {}", method.name, method.reason);
     }
+}
+
+/// For a command that answers from these tests' profiles.
+pub fn warn_of_recompiling(store: &Store, tests: &[&TestHeader]) -> Option<Recompiled> {
+    let recompiled = difa_query::recompiled(store, tests, &std::env::current_dir().ok()?)?;
+    TERMINAL.warn(&recompiled.to_string());
+    Some(recompiled)
 }

@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, UNIX_EPOCH};
 use walkdir::{DirEntry, WalkDir};
 use zip::ZipArchive;
 
@@ -63,6 +64,11 @@ impl Files {
         read().with_context(|| format!("cannot read {}", self.place(name)))
     }
 
+    /// Since the Unix epoch. A jar's entries have no time to go by.
+    pub fn saved_at(&self, name: &str) -> Option<Duration> {
+        self.archive.is_none().then(|| saved_at(&self.root.join(name)))?
+    }
+
     pub fn place(&self, name: &str) -> String {
         self.root.join(name).display().to_string()
     }
@@ -72,7 +78,11 @@ impl Files {
     }
 }
 
-fn is_hidden(entry: &DirEntry) -> bool {
+pub fn saved_at(file: &Path) -> Option<Duration> {
+    file.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()
+}
+
+pub fn is_hidden(entry: &DirEntry) -> bool {
     entry.file_name().as_encoded_bytes().starts_with(b".")
 }
 

@@ -1,4 +1,4 @@
-//! Answers from stored profiles: slices, information flows, the code that one test alone reaches, and the tests that a
+//! Answers from stored profiles: slices, information flows, and the tests that a
 //! new build can affect. It reads the user's sources and classes.
 
 #![forbid(unsafe_code)]
@@ -8,19 +8,22 @@ mod compiled;
 mod files;
 mod flow_search;
 mod flows;
+mod java_names;
 mod lines;
 mod location;
+mod recompiled;
 mod slice;
 mod slice_start;
-mod sole_code;
+mod source_fit;
 mod sources;
 
 pub use affected::{Affected, Build, Recording, affected};
 pub use compiled::classes_in;
 pub use flows::{FlowQuery, Flows};
+pub use java_names::{java_name, java_signature};
 pub use lines::StatementLines;
 pub use location::{Location, source_path};
+pub use recompiled::{Recompiled, recompiled};
 pub use slice::{Direction, SliceStatement, slice};
 pub use slice_start::slice_start;
-pub use sole_code::{SoleCode, sole_code};
-pub use sources::Sources;
+pub use sources::{Edit, Sources};

@@ -23,6 +23,11 @@ impl<'a> StatementLines<'a> {
         self.files.iter().map(String::as_str)
     }
 
+    /// Each with its file.
+    pub fn classes(&self) -> impl Iterator<Item = (&str, &ClassInfo)> {
+        self.files().zip(&self.classes)
+    }
+
     /// A statement's file, and its line if the class has line numbers.
     pub fn of(&self, statement: u32) -> (&str, Option<u16>) {
         let statement = self.names.statements[statement as usize];

@@ -1,101 +1,62 @@
-/* exported contents, byId, element, button, seconds, counted, pager */
-// The report's data, and the few helpers with which the other scripts show it.
+/* exported contents, testsOf */
+// The report's data. A number that stands for a test, a method, a file or a set is its position in that list.
 "use strict";
 
 /**
  * @typedef {[number, number]} Point
- * @typedef {{name: string, lines: [number, string | null][]}} SoleMethod
+ * @typedef {[line: number, isSole: boolean, notes: string[]]} ExcerptLine
+ * @typedef {{method: number, isSole: boolean, lines: ExcerptLine[]}} Excerpt
  * @typedef {object} Test
  * @property {string} name
  * @property {string} outcome
  * @property {boolean} failed
  * @property {number} seconds
+ * @property {"kept" | "given" | "dropped"} status
  * @property {number | null} rank
- * @property {string | null} reason
- * @property {number | null} standIn
- * @property {[number, number][]} neighbours
+ * @property {string} reason
+ * @property {string} cause
+ * @property {string[]} cautions
+ * @property {number} features
+ * @property {number} lostFeatures
+ * @property {[test: number, features: number][]} standIns
+ * @property {number} moreStandIns
+ * @property {Excerpt[]} code
+ * @property {number} moreCode
+ * @property {[test: number, distance: number][]} neighbours
  * @property {number} cluster
  * @property {Point | null} position
- * @property {SoleMethod[]} soleCode
+ */
+
+/**
+ * @typedef {{signature: string, file: number | null, runners: number | null}} Method
+ * @typedef {"missed" | "unknown" | "run" | "checked"} LineState
+ * @typedef {[line: number, state: LineState, runners: number | null]} LineMark
+ * @typedef {{path: string, text: string[] | null, doubt: string | null, marks: LineMark[]}} SourceFile
+ * @typedef {{count: number, steps: number[]}} TestSet
+ * @typedef {{file: number, line: number | null, method: string}} Place
+ * @typedef {Place & {how: string}} Step
+ * @typedef {Place & {rank: number, reason: string, chain: Step[]}} Suspect
+ * @typedef {{tests: number[], message: string | null, suspects: Suspect[]}} Failure
  * @typedef {{kind: string, name: string, reason: string}} Gap
+ * @typedef {object} Contents
+ * @property {Test[]} tests
+ * @property {boolean} isSample Whether features are counted in a sample of them.
+ * @property {Method[]} methods
+ * @property {SourceFile[]} files
+ * @property {TestSet[]} testSets
+ * @property {Failure[]} failures
+ * @property {number[][]} groups
+ * @property {Gap[]} gaps
  */
 
-/** @type {{tests: Test[], groups: number[][], gaps: Gap[]}} */
-const contents = JSON.parse(byId("data", HTMLScriptElement).text);
+/** @type {Contents} */
+const contents = JSON.parse(document.getElementById("data")?.textContent ?? "");
 
 /**
- * @template {Element} T
- * @param {string} id
- * @param {new () => T} type
- * @returns {T}
+ * In a large suite, a set lists fewer tests than it counts.
+ * @type {(set: number) => number[]}
  */
-function byId(id, type) {
-  const found = document.getElementById(id);
-  if (!(found instanceof type)) throw new Error(`the page has no #${id}`);
-  return found;
-}
-
-/**
- * Strings become text nodes, so no name is ever read as markup.
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {(Node | string)[]} children
- * @returns {HTMLElementTagNameMap[Tag]}
- */
-function element(tag, children, className = "") {
-  const made = document.createElement(tag);
-  if (className) made.className = className;
-  children.forEach((child) => made.append(...(typeof child === "string" ? breakable(child) : [child])));
-  return made;
-}
-
-/**
- * Lets a long name wrap between its parts.
- * @type {(text: string) => (Node | string)[]}
- */
-function breakable(text) {
-  return text.split(/(?<=[./#])(?=[A-Za-z])/).flatMap((part, at) => (at ? [document.createElement("wbr"), part] : [part]));
-}
-
-/**
- * @param {string} text
- * @param {() => void} action
- * @returns {HTMLButtonElement}
- */
-function button(text, action) {
-  const made = element("button", [text], "link");
-  made.addEventListener("click", action);
-  return made;
-}
-
-/** @type {(time: number) => string} */
-const seconds = (time) => (time < 1 ? `${(time * 1000).toFixed(time < 0.01 ? 1 : 0)} ms` : `${time.toFixed(1)} s`);
-
-/** @type {(count: number, noun: string) => string} */
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-
-/**
- * Returns a function that shows a list a page at a time, so that a list of any length responds at once.
- * @template Item
- * @param {HTMLElement} list
- * @param {HTMLButtonElement} more
- * @param {number} pageSize
- * @param {(item: Item) => HTMLElement} render
- * @returns {(items: Item[]) => void}
- */
-function pager(list, more, pageSize, render) {
-  /** @type {Item[]} */
-  let waiting = [];
-  const showPage = () => {
-    const page = waiting.splice(0, pageSize).map(render);
-    list.append(...page);
-    more.hidden = waiting.length === 0;
-    return page[0];
-  };
-  more.addEventListener("click", () => /** @type {HTMLElement} */ (showPage().querySelector("button, summary")).focus());
-  return (items) => {
-    waiting = [...items];
-    list.replaceChildren();
-    showPage();
-  };
+function testsOf(set) {
+  let test = 0;
+  return contents.testSets[set].steps.map((step) => (test += step));
 }

@@ -1,152 +1,114 @@
-/* exported showOnMap */
-/* global contents, byId, element, counted, details */
-// The map of the suite. Marks differ in shape as well as in colour.
+/* global contents, byId, element, counted, state, watch, go, testList, byImportance, chosenTest */
+/* global map, spots, camera, HOME, pixelsPerUnit, toPixel, isInSight, drawMap */
+// Choosing, zooming and panning on the map.
 "use strict";
 
-const map = byId("map", SVGSVGElement);
-const chosenPanel = byId("chosen", HTMLElement);
-const MARGIN = 16;
-const MAX_ZOOM = 256;
-/** How many pixels a click may miss by. */
-const REACH = 24;
-const MARKS = {
-  other: "m-2 0a2 2 0 1 0 4 0a2 2 0 1 0-4 0",
-  kept: "m-3-3h6v6h-6z",
-  failed: "m-5-5l10 10m-10 0l10-10",
-  chosen: "m-10 0a10 10 0 1 0 20 0a10 10 0 1 0-20 0",
-};
-/** @type {Record<string, Point>} */
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const MAX_ZOOM = 1024;
+/** In pixels: how far a click may miss, how far a mark extends, and how far a click may slip before it is a drag. */
+const [REACH, MARK_RADIUS, SLIP] = [24, 8, 4];
+const PAN_STEP = 60;
+/** @type {Record<string, [axis: number, sign: number]>} */
+const ARROWS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [1, -1], ArrowDown: [1, 1] };
 
-const spots = contents.tests.flatMap((test, index) =>
-  test.position ? [{ test, index, position: test.position, pixel: /** @type {Point} */ ([0, 0]) }] : [],
-);
-/** @typedef {typeof spots[number]} Spot */
-const [lows, highs] = [Math.min, Math.max].map((extreme) =>
-  [0, 1].map((axis) => spots.reduce((most, spot) => extreme(most, spot.position[axis]), 0)),
-);
-let zoom = 1;
-/** @type {Spot | undefined} */
-let chosenSpot;
+/** By axis. Stepping along an order reaches every test, also those that share a point. */
+const orders = [0, 1].map((axis) => [...spots].sort((a, b) => a.position[axis] - b.position[axis]));
+const spotsByTest = new Map(spots.map((spot) => [spot.index, spot]));
+const chosenSpot = () => spotsByTest.get(chosenTest() ?? -1);
 
-/** @type {(kind: string, outline: string) => SVGPathElement} */
-function mark(kind, outline) {
-  const path = document.createElementNS("http://www.w3.org/2000/svg", "path");
-  path.setAttribute("class", `mark-${kind}`);
-  path.setAttribute("d", outline);
-  return path;
+/** @type {(pixel: Point, radius: number) => {index: number, distance: number}[]} */
+function testsAround([x, y], radius) {
+  const measured = spots.map(({ index, position }) => {
+    const pixel = toPixel(position);
+    return { index, distance: Math.hypot(pixel[0] - x, pixel[1] - y) };
+  });
+  return measured.filter(({ distance }) => distance <= radius);
 }
 
-/**
- * The convex hull, by Andrew's monotone chain.
- * @type {(members: Spot[]) => string}
- */
-function hull(members) {
-  const points = members.map((spot) => spot.pixel).sort((a, b) => a[0] - b[0] || a[1] - b[1]);
-  /** @type {(sorted: Point[]) => Point[]} */
-  const half = (sorted) => {
-    /** @type {Point[]} */
-    const chain = [];
-    for (const point of sorted) {
-      while (chain.length > 1) {
-        const [a, b] = chain.slice(-2);
-        if ((b[0] - a[0]) * (point[1] - a[1]) > (b[1] - a[1]) * (point[0] - a[0])) break;
-        chain.pop();
-      }
-      chain.push(point);
-    }
-    return chain;
-  };
-  return `M${[...half(points), ...half([...points].reverse())].join("L")}z`;
+function listOverlaps() {
+  const spot = chosenSpot();
+  const tests = spot ? testsAround(toPixel(spot.position), MARK_RADIUS).map(({ index }) => index) : [];
+  const parts = [element("h4", [`${counted(tests.length, "test")} at this point`]), ...testList(tests, "map")];
+  byId("overlaps", HTMLElement).replaceChildren(...(tests.length > 1 ? parts : []));
 }
 
-/** Zooming in centres the chosen test. Both axes have one scale, so that distances can be compared. */
-function drawMap() {
-  const size = [map.clientWidth, map.clientHeight];
-  const fit = Math.min(...size.map((pixels, axis) => (pixels - 2 * MARGIN) / (highs[axis] - lows[axis] || 1e-9)));
-  const centre = zoom > 1 && chosenSpot ? chosenSpot.position : lows.map((low, axis) => (low + highs[axis]) / 2);
-  /** @type {Map<number, Spot[]>} */
-  const clusters = new Map();
-  for (const spot of spots) {
-    const [x, y] = spot.position.map((at, axis) => Math.round(10 * (size[axis] / 2 + (at - centre[axis]) * fit * zoom)));
-    spot.pixel = [x / 10, y / 10];
-    if (!clusters.has(spot.test.cluster)) clusters.set(spot.test.cluster, []);
-    clusters.get(spot.test.cluster)?.push(spot);
-  }
-  /** @type {(kind: keyof typeof MARKS, isMeant: (spot: Spot) => boolean) => SVGPathElement} */
-  const layer = (kind, isMeant) => mark(kind, spots.filter(isMeant).map((it) => `M${it.pixel}${MARKS[kind]}`).join(""));
-  map.replaceChildren(
-    mark("cluster", [...clusters.values()].filter((members) => members.length > 1).map(hull).join("")),
-    layer("other", ({ test }) => test.rank === null),
-    layer("kept", ({ test }) => test.rank !== null),
-    layer("failed", ({ test }) => test.failed),
-    mark("chosen-cluster", chosenSpot ? hull(clusters.get(chosenSpot.test.cluster) ?? []) : ""),
-    layer("chosen", (spot) => spot === chosenSpot),
-  );
-}
-
-/** @type {(index: number) => void} */
-function choose(index) {
-  chosenSpot = spots.find((spot) => spot.index === index);
-  chosenPanel.replaceChildren(...details(index, showOnMap));
-  drawMap();
-}
-
-/** @type {(index: number) => void} */
-function showOnMap(index) {
-  choose(index);
-  chosenPanel.focus();
-}
-
-/**
- * Of tests on one point, a failed or kept one is chosen.
- * @type {(cost: (spot: Spot) => number) => void}
- */
-function chooseCheapest(cost) {
-  const costs = spots.map((spot) => cost(spot) - (spot.test.failed ? 0.02 : 0) - (spot.test.rank ? 0.01 : 0));
-  const least = costs.reduce((a, b) => Math.min(a, b), Infinity);
-  if (least < Infinity) choose(spots[costs.indexOf(least)].index);
-}
-
-/** @type {(factor: number) => void} */
-function zoomBy(factor) {
-  zoom = Math.min(MAX_ZOOM, Math.max(1, zoom * factor));
-  drawMap();
-}
-
-map.addEventListener("click", (event) => {
+/** @type {(event: MouseEvent) => Point} */
+function pixelOf({ clientX, clientY }) {
   const { left, top } = map.getBoundingClientRect();
-  chooseCheapest(({ pixel }) => {
-    const distance = Math.hypot(left + map.clientLeft + pixel[0] - event.clientX, top + map.clientTop + pixel[1] - event.clientY);
-    return distance <= REACH ? distance : Infinity;
-  });
+  return [clientX - left - map.clientLeft, clientY - top - map.clientTop];
+}
+
+/**
+ * A cross is drawn over other marks, so a click anywhere on it means the failure.
+ * @type {(pixel: Point) => void}
+ */
+function chooseAt(pixel) {
+  const near = testsAround(pixel, REACH).sort((a, b) => a.distance - b.distance || byImportance(a.index, b.index));
+  const meant = near.find(({ index, distance }) => contents.tests[index].failed && distance <= MARK_RADIUS) ?? near[0];
+  if (meant) go({ test: contents.tests[meant.index].name });
+}
+
+/** @type {(pixels: number[]) => void} */
+function panBy(pixels) {
+  camera.centre = /** @type {Point} */ (camera.centre.map((at, axis) => at + pixels[axis] / pixelsPerUnit()));
+  drawMap();
+}
+
+/** @type {(view: Partial<typeof HOME>) => void} */
+function look(view) {
+  Object.assign(camera, view);
+  drawMap();
+  listOverlaps();
+}
+
+/**
+ * Zooms towards the chosen test, unless the reader has moved away from it.
+ * @type {(factor: number) => void}
+ */
+function zoomBy(factor) {
+  const [zoom, position] = [Math.min(MAX_ZOOM, camera.zoom * factor), chosenSpot()?.position];
+  look(zoom <= 1 ? HOME : { zoom, centre: position && isInSight(toPixel(position), 0) ? position : camera.centre });
+}
+
+/** @type {{last: Point, travelled: number} | undefined} */
+let press;
+map.addEventListener("pointerdown", (event) => {
+  press = { last: pixelOf(event), travelled: 0 };
+  map.setPointerCapture(event.pointerId);
 });
+map.addEventListener("pointermove", (event) => {
+  if (!press || !map.hasPointerCapture(event.pointerId)) return;
+  const [last, now] = [press.last, pixelOf(event)];
+  const move = last.map((at, axis) => at - now[axis]);
+  press = { last: now, travelled: press.travelled + Math.hypot(...move) };
+  if (press.travelled > SLIP && camera.zoom > 1) panBy(move);
+});
+map.addEventListener("click", (event) => {
+  if (!press || press.travelled <= SLIP) chooseAt(pixelOf(event));
+  press = undefined;
+});
+
 map.addEventListener("keydown", (event) => {
-  const arrow = ARROWS[event.key];
-  if (!arrow || event.altKey || event.metaKey) return;
+  if (!Object.hasOwn(ARROWS, event.key) || event.altKey || event.metaKey || !spots.length) return;
   event.preventDefault();
-  const [fromX, fromY] = chosenSpot?.pixel ?? [map.clientWidth / 2, map.clientHeight / 2];
-  chooseCheapest(({ pixel }) => {
-    const [x, y] = [pixel[0] - fromX, pixel[1] - fromY];
-    const [ahead, aside] = [x * arrow[0] + y * arrow[1], x * arrow[1] - y * arrow[0]];
-    if (!chosenSpot) return Math.hypot(x, y);
-    return ahead > 0 ? ahead + 2 * Math.abs(aside) : Infinity;
-  });
+  const [[axis, sign], from] = [ARROWS[event.key], chosenSpot()];
+  if (event.shiftKey) return panBy([0, 1].map((other) => (other === axis ? sign * PAN_STEP : 0)));
+  const at = from ? orders[axis].indexOf(from) + sign : Math.min(sign, 0);
+  go({ test: orders[axis].at(at % spots.length)?.test.name }, Boolean(from));
 });
+
 byId("zoom-in", HTMLButtonElement).addEventListener("click", () => zoomBy(2));
 byId("zoom-out", HTMLButtonElement).addEventListener("click", () => zoomBy(0.5));
-window.addEventListener("resize", drawMap);
+byId("zoom-reset", HTMLButtonElement).addEventListener("click", () => look(HOME));
+new ResizeObserver(drawMap).observe(map);
 
-for (const [kind, outline, meaning] of [
-  ["kept", MARKS.kept, "kept"],
-  ["other", MARKS.other, "left out"],
-  ["failed", MARKS.failed, "failed"],
-  ["cluster", "m-8 3l5-9l11 3l-3 9z", "cluster"],
-]) {
-  const sample = document.createElementNS("http://www.w3.org/2000/svg", "svg");
-  sample.append(mark(kind, `M9 9${outline}`));
-  byId("legend", HTMLElement).append(element("span", [sample, meaning]));
-}
-const isSample = spots.length < contents.tests.length;
-byId("map-note", HTMLElement).append(`${isSample ? "A sample of " : ""}${counted(spots.length, "test")}`);
-drawMap();
+watch(["view", "test"], () => {
+  if (state.view !== "map") return;
+  drawMap();
+  const position = chosenSpot()?.position;
+  if (position && !isInSight(toPixel(position), MARK_RADIUS)) look({ centre: position });
+  else listOverlaps();
+  if (position) map.scrollIntoView({ block: "nearest" });
+});
+
+const unplaced = contents.tests.length - spots.length;
+byId("map-note", HTMLElement).append(counted(spots.length, "test"), unplaced ? `, and ${unplaced} without a place` : "");

@@ -1,78 +1,63 @@
-/* global contents, byId, element, button, seconds, counted, pager, verdict, details, showOnMap */
+/* global contents, byId, element, paged, seconds, counted, state, watch, go, testLink, chosenTest, statusOf, FILTERS, matcher */
 // The searchable table of tests.
 "use strict";
 
-const search = byId("search", HTMLInputElement);
-const filter = byId("filter", HTMLSelectElement);
-const order = byId("order", HTMLSelectElement);
-
-/** @type {Record<string, (test: Test) => boolean>} */
-const FILTERS = {
-  all: () => true,
-  kept: (test) => test.rank !== null,
-  left: (test) => test.rank === null,
-  failed: (test) => test.failed,
+const controls = {
+  search: byId("search", HTMLInputElement),
+  filter: byId("filter", HTMLSelectElement),
+  order: byId("order", HTMLSelectElement),
 };
+const testRows = byId("rows", HTMLElement);
+
 /**
  * Tests come sorted by name, and sorting is stable.
  * @type {Record<string, (test: Test) => number>}
  */
-const SORT_KEYS = { rank: (test) => test.rank ?? contents.tests.length + 1, name: () => 0, time: (test) => -test.seconds };
-
-const searchTexts = contents.tests.map((test) =>
-  [test.name, test.outcome, test.reason ?? "", ...test.soleCode.map((method) => method.name)].join("\n").toLowerCase(),
-);
-
-/** @type {(label: string, children: (Node | string)[], className?: string) => HTMLElement} */
-function cell(label, children, className) {
-  const made = element("td", children, className);
-  made.dataset.label = label;
-  return made;
-}
+const SORT_KEYS = {
+  rank: (test) => test.rank ?? contents.tests.length + 1,
+  name: () => 0,
+  time: (test) => -test.seconds,
+  loss: (test) => -test.lostFeatures,
+};
 
 /** @type {(index: number) => HTMLElement} */
 function testRow(index) {
   const test = contents.tests[index];
-  /** @type {HTMLElement | undefined} */
-  let opened;
-  const name = button(test.name, () => {
-    opened?.remove();
-    opened = opened ? undefined : detailsRow(index);
-    if (opened) row.after(opened);
-    name.ariaExpanded = String(Boolean(opened));
-  });
-  name.ariaExpanded = "false";
-  const row = element("tr", [
-    element("td", [name]),
-    cell("Outcome", [test.outcome], test.failed ? "failed" : ""),
-    cell("Time", test.seconds > 0 ? [seconds(test.seconds)] : []),
-    element("td", verdict(test, (other) => contents.tests[other].name)),
-    cell("Nearest", test.neighbours.slice(0, 1).map(([other]) => contents.tests[other].name)),
-    cell("Only it reaches", test.soleCode.length ? [`code in ${counted(test.soleCode.length, "method")}`] : []),
-  ]);
+  const caution = element("span", test.cautions.length ? ["take care"] : [], "tag");
+  const cells = [
+    element("td", [testLink(index)]),
+    element("td", [test.outcome], test.failed ? "brief failed" : "brief"),
+    element("td", test.seconds > 0 ? [seconds(test.seconds)] : [], "brief"),
+    element("td", [element("b", [statusOf(test)]), `: ${test.reason} `, caution]),
+  ];
+  const row = element("tr", cells, index === chosenTest() ? "current" : "");
+  row.dataset.test = `${index}`;
   return row;
 }
 
-/** @type {(index: number) => HTMLElement} */
-function detailsRow(index) {
-  const toMap = element("p", [button("Show on the map", () => showOnMap(index))]);
-  const wide = element("td", [element("div", [...details(index, showOnMap).slice(1), toMap], "details")]);
-  wide.colSpan = 6;
-  return element("tr", [wide], "opened");
-}
-
-const showRows = pager(byId("rows", HTMLElement), byId("more-rows", HTMLButtonElement), 25, testRow);
-
-function updateTable() {
-  const words = search.value.toLowerCase().split(/\s+/);
-  const [passes, key] = [FILTERS[filter.value], SORT_KEYS[order.value]];
-  const matches = [...contents.tests.keys()]
-    .filter((index) => passes(contents.tests[index]) && words.every((word) => searchTexts[index].includes(word)))
+watch(["search", "filter", "order"], () => {
+  for (const key of /** @type {const} */ (["search", "filter", "order"])) controls[key].value = state[key];
+  // An address may name an option that there is not.
+  [controls.filter, controls.order].forEach((select) => (select.selectedIndex = Math.max(select.selectedIndex, 0)));
+  const [passes, key, matches] = [FILTERS[controls.filter.value], SORT_KEYS[controls.order.value], matcher(state.search)];
+  const found = [...contents.tests.keys()]
+    .filter((index) => passes(contents.tests[index]) && matches(index))
     .sort((a, b) => key(contents.tests[a]) - key(contents.tests[b]));
   byId("matches", HTMLElement).textContent =
-    `${matches.length.toLocaleString("en")} of ${counted(contents.tests.length, "test")}`;
-  showRows(matches);
-}
+    `${found.length.toLocaleString("en")} of ${counted(contents.tests.length, "test")}`;
+  byId("more-rows", HTMLElement).replaceChildren(paged(testRows, found, 50, testRow));
+});
 
-[search, filter, order].forEach((control) => control.addEventListener("input", updateTable));
-updateTable();
+watch(["test"], () => {
+  const left = testRows.querySelector(".current");
+  left?.classList.remove("current");
+  testRows.querySelector(`[data-test="${chosenTest()}"]`)?.classList.add("current");
+  if (!state.test) left?.querySelector("a")?.focus();
+});
+
+controls.search.addEventListener("input", () => {
+  const search = controls.search.value;
+  go({ search }, Boolean(state.search && search));
+});
+controls.filter.addEventListener("input", () => go({ filter: controls.filter.value }));
+controls.order.addEventListener("input", () => go({ order: controls.order.value }));

@@ -1,63 +1,115 @@
 //! Gathers what the HTML report shows.
 
+use crate::contents::{Contents, Gap};
 use crate::curves;
-use crate::page::{Answer, Contents, Gap, Page, SoleMethod, TestRow};
+use crate::page::Page;
+use crate::program::Files;
+use crate::rows::rows;
+use crate::test_sets::TestSets;
 use anyhow::Result;
-use difa_builds::Launcher;
-use difa_features::{Features, Source};
+use difa_explain::{Explanation, Reach};
+use difa_features::{Features, Presence, Source};
 use difa_filter::{Defects, Metric, MetricSpace, Overview};
-use difa_query::{SoleCode, Sources, sole_code};
+use difa_query::{Edit, Recompiled, Sources, source_path};
 use difa_store::{State, StoreError};
-use difa_suite::{Clustering, DEFAULT_SAMPLE, PURSUED_NEIGHBOURS, Selection, SelectionPlan, Suite, types_name};
+use difa_suite::{Clustering, PURSUED_NEIGHBOURS, Selection, SelectionPlan, Suite};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::path::Path;
-
-/// Generated sources can have lines of any length.
-const MAX_LINE_CHARS: usize = 200;
 
 pub struct Report<'a> {
     pub suite: &'a Suite,
     pub features: &'a Features<'a>,
     pub plan: &'a SelectionPlan,
     pub selection: &'a Selection,
-    /// A command line that makes the same selection.
-    pub select_command: &'a str,
+    pub commands: Commands,
+    pub recompiled: Option<&'a Recompiled>,
+}
+
+/// Command lines for a shell, with the report's own options.
+pub struct Commands {
+    /// Makes the same selection.
+    pub select: String,
+    /// What `--by` comes to in it.
+    pub technique: String,
+    /// Measures the techniques on the same defects.
+    pub evaluate: String,
 }
 
 impl Report<'_> {
-    pub fn html(&self, defects: Option<&Defects>, damaged: &[StoreError], sources: &mut Sources) -> Result<String> {
-        let (overview, is_sample) = self.overview()?;
-        let signatures = self.plan.signatures.groups_if_possible(self.suite)?;
-        let mut plots = vec![curves::features_covered(self)?];
+    /// With the sources that may not be the profiled ones.
+    pub fn html(
+        &self,
+        defects: Option<&Defects>,
+        damaged: &[StoreError],
+        sources: &mut Sources,
+    ) -> Result<(String, Vec<Edit>)> {
+        let suite = self.suite;
+        let (overview, presence) = self.overview()?;
+        let signatures = self.plan.signatures.groups_if_possible(suite)?;
+        let mut plots = curves::features_covered(self)?;
         if let Some(defects) = defects {
-            plots.push(curves::defects_revealed(self, defects, &overview.hierarchy, signatures.as_deref())?);
+            plots += &curves::defects_revealed(self, defects, &overview.hierarchy, signatures.as_deref())?;
         }
         let equivalence = match signatures {
             Some(_) if self.plan.signatures.is_given() => "Tests whose signatures are within the given thresholds.",
             Some(_) => "Tests with the same blocks and def-use pairs, and the same balance at each branch and loop.",
             None => "Tests with the same count of every feature.",
         };
-        let mut groups = signatures.unwrap_or_else(|| overview.hierarchy.cut(self.suite.tests.len()));
+        let mut groups = signatures.unwrap_or_else(|| overview.hierarchy.cut(suite.tests.len()));
         groups.retain(|group| group.len() > 1);
         groups.sort_by_key(|group| Reverse(group.len()));
+
+        let (reach, is_sample) = (Reach::of_all(suite)?, presence.is_sample());
+        let tests = rows(suite, &Explanation::new(suite, self.plan, self.selection, &presence, &reach), &overview);
+        let (mut files, mut sets) = (Files::of_program(suite, &reach)?, TestSets::default());
+        let methods = files.add_runs(&reach, &mut sets);
+        let (failures, failure_note) = (Vec::new(), "");
+        let source_note = "";
+        let shown = reach.classes().map(|(class, _)| class).filter(|class| files.has(&source_path(class)));
+        let edits = sources.edits(shown, suite.last_recorded_at())?;
+        let files = files.finish(sources, &edits, &mut sets)?;
+        let failed = (0..).zip(&tests).filter(|(_, row)| row.failed).map(|(test, _)| test).collect();
+        let test_sets = sets.finish([failed, self.selection.settled().map(|test| test as u32).collect()]);
+
         let metric = Metric::NAMES[self.plan.clustering.metric as usize];
         let page = Page {
-            answer: self.answer(),
-            plots,
-            distances: format!("{metric} distances{}", if is_sample { " over a sample of the features" } else { "" }),
-            equivalence: equivalence.into(),
-            contents: Contents { tests: self.rows(&overview, sources)?, groups, gaps: self.gaps(damaged) },
+            texts: &[
+                ("title", &self.title()),
+                ("headline", &self.headline()),
+                (
+                    "distances",
+                    &format!("{metric} distances{}", if is_sample { " over a sample of the features" } else { "" }),
+                ),
+                ("equivalence", equivalence),
+                ("failure-note", failure_note),
+                ("source-note", source_note),
+            ],
+            markup: &[
+                ("figures", &self.figures()),
+                ("alerts", &self.alerts(&tests, &edits)),
+                ("commands", &self.commands()),
+                ("plots", &plots),
+            ],
+            contents: Contents {
+                tests,
+                is_sample,
+                methods,
+                files,
+                test_sets,
+                failures,
+                groups,
+                gaps: self.gaps(damaged),
+            },
         };
-        Ok(page.to_html())
+        Ok((page.to_html(), edits))
     }
 
     pub(crate) fn chosen(&self) -> impl Iterator<Item = usize> {
         self.selection.chosen.iter().map(|choice| choice.test)
     }
 
-    /// With whether its distances rest on a sample of the features.
-    fn overview(&self) -> Result<(Overview, bool)> {
+    /// With which tests have which of the features that its distances rest on.
+    fn overview(&self) -> Result<(Overview, Presence)> {
         let mut is_kept = vec![false; self.suite.tests.len()];
         self.chosen().chain(self.selection.given.iter().copied()).for_each(|test| is_kept[test] = true);
         let (matrix, clustering) = (Clustering::matrix(self.suite, self.features)?, &self.plan.clustering);
@@ -65,56 +117,7 @@ impl Report<'_> {
         let space = MetricSpace::new(&matrix, clustering.metric);
         let overview = Overview::build(&space, clustering.linkage, PURSUED_NEIGHBOURS, &is_kept);
         self.suite.progress("Mapping", 1, 1);
-        Ok((overview, matrix.is_sample))
-    }
-
-    fn answer(&self) -> Answer {
-        let header = |test: usize| &self.suite.tests[test].header;
-        let seconds = |test| header(test).duration.as_secs_f64();
-        let has_failed = |&test: &usize| header(test).outcome.is_failure();
-        let all = 0..self.suite.tests.len();
-        Answer {
-            kept_tests: self.selection.chosen.len(),
-            all_tests: all.len(),
-            given_tests: self.selection.given.len(),
-            kept_features: self.selection.features_kept,
-            all_features: self.features.unique(),
-            kept_seconds: self.chosen().map(seconds).sum(),
-            all_seconds: all.clone().map(seconds).sum(),
-            kept_failures: self.chosen().filter(has_failed).count(),
-            all_failures: all.filter(has_failed).count(),
-            profile_types: types_name(self.suite.types),
-            commands: commands_to_run(self.suite, self.select_command),
-        }
-    }
-
-    fn rows(&self, overview: &Overview, sources: &mut Sources) -> Result<Vec<TestRow>> {
-        let suite = self.suite;
-        let mut rows = Vec::new();
-        for (test, code) in sole_code(suite, |checksum| Ok(suite.store.class(checksum)?))?.into_iter().enumerate() {
-            let header = &suite.tests[test].header;
-            rows.push(TestRow {
-                name: header.name.clone(),
-                outcome: header.outcome.name(),
-                failed: header.outcome.is_failure(),
-                seconds: header.duration.as_secs_f32(),
-                rank: None,
-                reason: None,
-                stand_in: overview.stand_ins[test],
-                neighbours: overview.hierarchy.neighbours(test).iter().map(|near| (near.0, near.1 as f32)).collect(),
-                cluster: 0,
-                position: overview.positions[test].map(|point| point.map(|at| at as f32)),
-                sole_code: code.into_iter().map(|code| with_source(code, sources)).collect::<Result<_>>()?,
-            });
-        }
-        for (choice, rank) in self.selection.chosen.iter().zip(1..) {
-            (rows[choice.test].rank, rows[choice.test].reason) = (Some(rank), Some(suite.explain(choice)));
-        }
-        self.selection.given.iter().for_each(|&test| rows[test].reason = Some("Given as already audited".into()));
-        for (tests, number) in overview.hierarchy.cut(DEFAULT_SAMPLE.tests(rows.len()).unwrap_or(1)).iter().zip(1..) {
-            tests.iter().for_each(|&test| rows[test].cluster = number);
-        }
-        Ok(rows)
+        Ok((overview, Presence::of(&matrix)))
     }
 
     fn gaps(&self, damaged: &[StoreError]) -> Vec<Gap> {
@@ -139,23 +142,4 @@ impl Report<'_> {
         });
         of_tests.chain(blanks).chain(untraced).chain(damaged).collect()
     }
-}
-
-fn with_source(code: SoleCode, sources: &mut Sources) -> Result<SoleMethod> {
-    let with_text = |&line: &u16| {
-        Ok((line, sources.line(&code.file, line)?.map(|text| text.chars().take(MAX_LINE_CHARS).collect())))
-    };
-    Ok(SoleMethod { lines: code.lines.iter().map(with_text).collect::<Result<_>>()?, name: code.method })
-}
-
-/// Each with what it is for.
-fn commands_to_run(suite: &Suite, select: &str) -> Vec<(String, String)> {
-    if suite.tests.iter().all(|test| test.header.property("class").is_none()) {
-        let purpose = "To run them, with your own command for one test in place of COMMAND:";
-        return vec![(purpose.into(), format!("{select} | xargs -d '\\n' -n 1 COMMAND"))];
-    }
-    let known: Vec<_> = suite.tests.iter().map(|test| &test.header).collect();
-    let command =
-        |tool: Launcher| (format!("To run them with {}:", tool.name()), format!("{select} {}", tool.usage(&known)));
-    Launcher::likely_in(Path::new("")).into_iter().map(command).collect()
 }

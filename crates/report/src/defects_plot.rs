@@ -5,6 +5,20 @@ use difa_filter::{Defects, Measurement, Technique};
 use difa_model::ProfileTypes;
 use difa_suite::{Results, types_name};
 
+/// Name, technique, whether it has a budget, and the command that chooses tests so.
+const CURVES: &[(&str, Technique, bool, &str)] = &[
+    ("greedy coverage", Technique::Coverage, true, "select --by coverage --budget N%"),
+    ("one per cluster", Technique::Cluster, true, "select --by cluster --budget N%"),
+    ("failure pursuit", Technique::Pursuit, true, "pursue --count N%"),
+    ("blend", Technique::Blend, true, "select --by blend --budget N%"),
+    ("complete cover", Technique::Coverage, false, "select --by coverage"),
+    ("one per signature", Technique::Signature, false, "select --by signature"),
+];
+
+pub(crate) fn command_of(curve: &str) -> &'static str {
+    CURVES.iter().find(|it| it.0 == curve).map_or("select --by random --budget N%", |it| it.3)
+}
+
 /// Defects against tests, with a panel for each profile type and random sampling in every panel.
 pub fn plot_results(results: &Results, defects: &Defects, test_count: usize) -> Plot {
     let point = |measured: &Measurement| Point {
@@ -23,16 +37,8 @@ pub fn plot_results(results: &Results, defects: &Defects, test_count: usize) -> 
         let (x, y) = (100.0 * tests as f64 / test_count as f64, defects.percent_revealed_at_random(tests));
         Point { x, y, margin: 0.0 }
     };
-    let curves = [
-        ("greedy coverage", Technique::Coverage, true),
-        ("one per cluster", Technique::Cluster, true),
-        ("failure pursuit", Technique::Pursuit, true),
-        ("blend", Technique::Blend, true),
-        ("complete cover", Technique::Coverage, false),
-        ("one per signature", Technique::Signature, false),
-    ];
     let panel = |(types, measurements): &(ProfileTypes, Vec<Measurement>)| {
-        let series = |(style, &(name, technique, has_budget)): (usize, &(&str, Technique, bool))| {
+        let series = |(style, &(name, technique, has_budget, _)): (usize, &(&str, Technique, bool, &str))| {
             let is_meant = |it: &&Measurement| {
                 it.technique == technique && it.percent.is_some() == has_budget && it.selected.mean <= widest
             };
@@ -43,7 +49,7 @@ pub fn plot_results(results: &Results, defects: &Defects, test_count: usize) -> 
             }
         };
         let random = Series { name: "random".into(), style: None, points: (0..=40).map(at_random).collect() };
-        let series = curves.iter().enumerate().map(series).filter(|series| !series.points.is_empty());
+        let series = CURVES.iter().enumerate().map(series).filter(|series| !series.points.is_empty());
         Panel { title: types_name(*types), series: [random].into_iter().chain(series).collect() }
     };
     Plot {

@@ -2,12 +2,17 @@
 
 #![forbid(unsafe_code)]
 
+mod answer;
 mod assembly;
+mod contents;
 mod curves;
 mod defects_plot;
 mod page;
 mod plot;
+mod program;
+mod rows;
+mod test_sets;
 
-pub use assembly::Report;
+pub use assembly::{Commands, Report};
 pub use defects_plot::plot_results;
 pub use plot::Plot;

@@ -142,6 +142,11 @@ impl Store {
         sections::read_factored(&mut self.open_listed_test(header)?, kind)
     }
 
+    /// The builds of the classes that a test ran, which are much quicker to read than its names.
+    pub fn classes_of(&self, name: &str) -> Result<Vec<difa_model::ClassRef>> {
+        sections::read_classes(&mut self.open_test(name)?)
+    }
+
     pub fn remove_test(&self, name: &str) -> Result<()> {
         self.remove_output(name)?;
         remove_if_present(&self.test_path(name))

@@ -4,6 +4,7 @@ use crate::Listener;
 use anyhow::{Result, bail};
 use difa_model::{ProfileType, ProfileTypes, one_line};
 use difa_store::{State, StoredTest};
+use std::path::Path;
 
 /// Fails with the remedy unless every `wanted` type was collected.
 pub fn require_types(wanted: ProfileTypes, collected: ProfileTypes) -> Result<()> {
@@ -59,14 +60,30 @@ pub(crate) fn warn_of_states(tests: &[StoredTest], listener: &dyn Listener) {
     if let Some(tests) = some_of(tests, |test| matches!(test.state, State::Incomplete(_))) {
         listener.warn(&format!("the profile is incomplete for {tests}: `difa-profile list` says why"));
     }
-    if let Some(tests) = some_of(tests, |test| matches!(test.state, State::Stale(_))) {
-        listener
-            .warn(&format!("the profile is stale for {tests}, since the code has changed: record with `run --resume`"));
+    if let Some(stale) = some_of(tests, is_stale) {
+        listener.warn(&format!("the profile is stale for {stale}, since the code has changed: {}", refreshing(tests)));
     }
     let newest = tests.iter().map(|test| test.header.rules_version).max();
     if let Some(tests) = some_of(tests, |test| Some(test.header.rules_version) != newest) {
         listener.warn(&format!("older counting rules were used for {tests}: record again for counts that compare"));
     }
+}
+
+fn is_stale(test: &StoredTest) -> bool {
+    matches!(test.state, State::Stale(_))
+}
+
+/// What to do about stale tests. No run refreshes one that was deleted.
+fn refreshing(tests: &[StoredTest]) -> String {
+    let is_file = |test: &StoredTest| Path::new(&test.header.name).is_file();
+    let has_files = tests.iter().any(is_file);
+    let stale = || tests.iter().filter(|test| is_stale(test));
+    let gone = stale().find(|test| has_files && !is_file(test));
+    let Some(example) = gone.or(stale().next()).map(|test| &test.header) else { return String::new() };
+    let forget = format!("`difa-profile forget {}`", shlex::try_quote(&one_line(&example.name)).unwrap_or_default());
+    // `--resume` skips items and commands, not the tests of a build.
+    let run = if gone.is_some() || example.name.contains('#') { "run" } else { "run --resume" };
+    format!("drop a test that no longer exists with {forget}, and record any other again with `difa-profile {run}`")
 }
 
 /// Such as "3 tests (`a` and others)".

@@ -17,7 +17,7 @@ pub use evaluation::{EvaluationPlan, Results};
 pub use forgetting::forget;
 pub use listener::Listener;
 pub use pursuit::{PURSUED_NEIGHBOURS, Pursuit};
-pub use selection::{Selection, SelectionPlan, Technique};
+pub use selection::{MAX_PRESENCE_BYTES, Selection, SelectionPlan, Technique};
 pub use signatures::SignatureSettings;
 
 use anyhow::Result;
@@ -83,6 +83,11 @@ impl Suite {
         if count > 0 {
             self.listener.note(&format!("{} ran no traced main code: {consequence}", counted(count, "test")));
         }
+    }
+
+    /// Since the Unix epoch.
+    pub fn last_recorded_at(&self) -> Duration {
+        self.tests.iter().map(|test| test.header.recorded_at).max().unwrap_or_default()
     }
 
     pub fn name(&self, test: usize) -> &str {

@@ -9,7 +9,7 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 /// The most memory for which test has which feature. Beyond it, features are sampled.
-pub(crate) const MAX_PRESENCE_BYTES: u64 = 1 << 30;
+pub const MAX_PRESENCE_BYTES: u64 = 1 << 30;
 
 #[derive(Clone, Copy)]
 pub enum Technique {
@@ -101,6 +101,11 @@ fn cover_exactly(suite: &Suite, selector: &mut Selector, features: &Features, ti
 }
 
 impl Selection {
+    /// The given tests, and then the chosen ones.
+    pub fn settled(&self) -> impl Iterator<Item = usize> {
+        self.given.iter().copied().chain(self.chosen.iter().map(|choice| choice.test))
+    }
+
     /// How many tests keep how many features.
     pub fn summary(&self, suite: &Suite, features: &Features) -> String {
         if suite.tests.is_empty() {

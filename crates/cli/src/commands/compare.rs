@@ -1,16 +1,16 @@
 use crate::filtering::WeightsOption;
-use crate::options::{ProfileOption, StoreOption};
-use crate::output::{Format, FormatOption, Table};
+use crate::options::{ProfileOption, SourceOption, StoreOption};
+use crate::output::{Format, FormatOption, Table, print_text};
 use anyhow::Result;
-use difa_exchange::name_meant;
+use difa_exchange::find_test;
+use difa_explain::Reach;
 use difa_filter::Comparison;
-use difa_store::StoreError;
 use difa_suite::Suite;
 use rayon::prelude::*;
 use serde_json::Value;
 use std::process::ExitCode;
 
-/// Compare the signatures of two tests, or of every pair
+/// Compare two tests by their signatures, lines and branches, or every pair by signatures
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   difa-profile compare inputs/a.xml inputs/b.xml
@@ -25,6 +25,8 @@ pub struct Compare {
     #[command(flatten)]
     weights: WeightsOption,
     #[command(flatten)]
+    sources: SourceOption,
+    #[command(flatten)]
     profile: ProfileOption,
     #[command(flatten)]
     output: FormatOption,
@@ -34,12 +36,11 @@ impl Compare {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
         let mut suite = store.suite(&self.profile)?;
         if !self.all_pairs {
-            let stored = |name: &String| {
-                suite.find(&name_meant(name, &suite.store)).ok_or_else(|| StoreError::NoSuchTest(name.clone()))
-            };
-            let pair = self.tests.iter().map(|name| stored(name).map(|test| suite.tests[test].clone()));
-            suite.tests = pair.collect::<Result<_, _>>()?;
+            let pair = self.tests.iter().map(|name| find_test(name, &suite).map(|test| suite.tests[test].clone()));
+            suite.tests = pair.collect::<Result<_>>()?;
         }
+        let shows_lines = !self.all_pairs && self.output.format == Format::Text;
+        let sources = shows_lines.then(|| self.sources.open()).transpose()?;
         let signatures = self.weights.settings().load(&suite)?;
         let mut table =
             Table::new(self.output.format, &["a", "b", "m1", "m2", "m3", "m4", "equivalence", "divergence"])?;
@@ -52,6 +53,9 @@ impl Compare {
             }
         }
         table.finish()?;
+        if let Some(mut sources) = sources {
+            print_text(Reach::of_all(&suite)?.differences(&suite, [0, 1], &mut sources)?)?;
+        }
         suite.note_blanks(|test| signatures.is_blank(test), "such a test is equivalent to none");
         Ok(ExitCode::SUCCESS)
     }

@@ -1,6 +1,7 @@
-use crate::filtering::{SelectOptions, select_command};
+use crate::filtering::{SelectOptions, report_commands, summarise};
 use crate::options::{ProfileOption, SourceOption, StoreOption};
 use crate::output::require_folder_of;
+use crate::terminal::{TERMINAL, warn_of_recompiling};
 use anyhow::{Context, Result, ensure};
 use difa_exchange::read_defects;
 use std::path::PathBuf;
@@ -34,6 +35,7 @@ impl Report {
         let listing = store.list()?;
         listing.damaged.iter().for_each(|error| eprintln!("warning: {error}"));
         ensure!(!listing.tests.is_empty(), "the store has no tests: record some with `difa-profile run`");
+        let recompiled = warn_of_recompiling(&store, &Vec::from_iter(listing.tests.iter().map(|test| &test.header)));
         let suite = self.profile.suite_of(store, listing.tests)?;
         let mut sources = self.sources.open()?;
         let defects = self.defects.as_ref().map(|path| read_defects(path, &suite)).transpose()?;
@@ -46,11 +48,14 @@ impl Report {
             features: &features,
             plan: &plan,
             selection: &selection,
-            select_command: &select_command(&self.options),
+            commands: report_commands(&self.options),
+            recompiled: recompiled.as_ref(),
         };
-        let html = report.html(defects.as_ref(), &listing.damaged, &mut sources)?;
+        let (html, edits) = report.html(defects.as_ref(), &listing.damaged, &mut sources)?;
         std::fs::write(&self.output, html).with_context(|| format!("cannot write {}", self.output.display()))?;
-        eprintln!("{}\nOpen {} in a browser.", selection.summary(&suite, &features), self.output.display());
+        TERMINAL.tell_of_edits(&edits);
+        summarise(&suite, &features, &selection);
+        eprintln!("Open {} in a browser.", self.output.display());
         Ok(ExitCode::SUCCESS)
     }
 }

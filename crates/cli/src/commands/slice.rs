@@ -1,10 +1,11 @@
 use crate::options::{SourceOption, StoreOption};
 use crate::output::{Format, FormatOption, Table};
-use crate::terminal::warn_of_gaps;
+use crate::terminal::{TERMINAL, warn_of_gaps, warn_of_recompiling};
 use anyhow::Result;
 use difa_model::{DependenceKind, Names, ProfileType, Statement, counted, one_line};
 use difa_query::{Direction, Location, SliceStatement, Sources, StatementLines, slice, slice_start};
 use difa_suite::require_types;
+use std::collections::BTreeSet;
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
 
@@ -36,15 +37,22 @@ pub struct Slice {
 impl Slice {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
         let store = store.open()?;
-        let test = difa_exchange::name_meant(&self.test, &store);
+        let test = difa_exchange::test_meant(&self.test, &store)?;
         let header = store.header(&test)?;
         require_types(ProfileType::Slicep.into(), header.types)?;
         warn_of_gaps(&header);
+        warn_of_recompiling(&store, &[&header]);
         let mut sources = self.sources.open()?;
         let profile = store.profile(&test, ProfileType::Slicep.into())?;
         let lines = StatementLines::read(&profile.names, |checksum| Ok(store.class(checksum)?))?;
         let direction = if self.forward { Direction::Forward } else { Direction::Backward };
-        let start = slice_start(&store, &test, &profile, &lines, &self.location, direction)?;
+        let warn_of_edits = |sources: &mut Sources, files: &[&str]| {
+            let shown = lines.classes().filter(|(file, _)| files.contains(file)).map(|(_, class)| class);
+            sources.edits(shown, header.recorded_at).map(|edits| TERMINAL.tell_of_edits(&edits))
+        };
+        // An edit may be the very reason why the line has no slice.
+        let start = slice_start(&store, &test, &profile, &lines, &self.location, direction)
+            .or_else(|error| warn_of_edits(&mut sources, &self.location.files_among(lines.files())).and(Err(error)))?;
         let mut members = slice(&profile, &start, direction);
         let whole = members.len();
         members.retain(|member| self.depth.is_none_or(|depth| member.distance.is_some_and(|it| it <= depth)));
@@ -60,6 +68,8 @@ impl Slice {
             }
             table.finish()?;
         }
+        let files = BTreeSet::from_iter(members.iter().map(|member| lines.of(member.statement).0));
+        warn_of_edits(&mut sources, &Vec::from_iter(files))?;
         let cut = if members.len() < whole { format!(", of which --depth shows {}", members.len()) } else { "".into() };
         eprintln!("The slice has {}{cut}.", counted(whole, "statement"));
         Ok(ExitCode::SUCCESS)

@@ -1,16 +1,18 @@
 //! The options and the output that the commands that filter tests share.
 
 mod clustering;
+mod report_commands;
 mod runnable;
-mod select_command;
 mod selection;
 mod signatures;
+mod verdicts;
 
 pub use clustering::{ClusterOptions, parse_cluster_count};
+pub use report_commands::report_commands;
 pub use runnable::SelectionFormatOption;
-pub use select_command::select_command;
 pub use selection::SelectOptions;
 pub use signatures::{SignatureOptions, WeightsOption};
+pub use verdicts::{print_verdicts, summarise};
 
 use crate::output::{Format, Table};
 use anyhow::Result;

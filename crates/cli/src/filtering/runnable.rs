@@ -24,6 +24,18 @@ pub enum SelectionFormat {
     Junit,
 }
 
+impl SelectionFormat {
+    /// `None` for a build tool's file.
+    pub fn table(self) -> Option<Format> {
+        match self {
+            Self::Text => Some(Format::Text),
+            Self::Tsv => Some(Format::Tsv),
+            Self::Json => Some(Format::Json),
+            Self::Surefire | Self::Gradle | Self::Junit => None,
+        }
+    }
+}
+
 #[derive(clap::Args)]
 pub struct SelectionFormatOption {
     /// How to print the tests

@@ -80,6 +80,11 @@ impl SelectOptions {
         owners.iter().filter(|(owner, _)| *owner != self.technique()).flat_map(|it| it.1).copied().collect()
     }
 
+    /// As `--by` takes it.
+    pub fn technique_name(&self) -> String {
+        clap::ValueEnum::to_possible_value(&self.technique()).map(|it| it.get_name().to_owned()).unwrap_or_default()
+    }
+
     fn require(&self, is_given: bool, owner: Technique, message: &str) -> Result<(), UsageError> {
         if is_given && owner != self.technique() { Err(UsageError(message.into())) } else { Ok(()) }
     }

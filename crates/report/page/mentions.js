@@ -1,0 +1,59 @@
+/* exported testLink, testItem, testList, byImportance, lineLink, codeOf, listing, sourceDoubt */
+/* global contents, element, hint, paged, link */
+// Tests and source lines, as every view shows them.
+"use strict";
+
+/** @type {(index: number, view?: string) => HTMLElement} */
+const testLink = (index, view = "tests") => link(contents.tests[index].name, { view, test: contents.tests[index].name });
+
+/** @type {(index: number, view?: string) => HTMLElement} */
+function testItem(index, view) {
+  const { status, failed, outcome } = contents.tests[index];
+  return element("li", [testLink(index, view), " ", hint(status), " ", element("span", failed ? [outcome] : [], "failed")]);
+}
+
+/**
+ * Failures come first, and then kept tests.
+ * @type {(a: number, b: number) => number}
+ */
+function byImportance(a, b) {
+  const [first, second] = [a, b].map((index) => contents.tests[index]);
+  const isKept = (/** @type {Test} */ test) => Number(test.status !== "dropped");
+  return Number(second.failed) - Number(first.failed) || isKept(second) - isKept(first) || a - b;
+}
+
+/** @type {(tests: number[], view?: string) => HTMLElement[]} */
+function testList(tests, view) {
+  const list = element("ul", []);
+  return [list, paged(list, [...tests].sort(byImportance), 20, (index) => testItem(index, view))];
+}
+
+/** @type {(text: string, file: number, line: number) => HTMLElement} */
+const lineLink = (text, file, line) => link(text, { view: "source", file: contents.files[file].path, line: `${line}` });
+
+/**
+ * Not through `element`, which would let the line wrap at every dot.
+ * @type {(text: string) => HTMLElement}
+ */
+const codeOf = (text) => Object.assign(document.createElement("code"), { textContent: text });
+
+/**
+ * Some lines of a file, indented as they are written, less what all of them share.
+ * @type {(file: number, lines: {line: number, className?: string, notes?: string[]}[]) => HTMLElement}
+ */
+function listing(file, lines) {
+  const texts = lines.map(({ line }) => contents.files[file].text?.[line - 1] ?? "");
+  const indent = Math.min(...texts.filter(Boolean).map((text) => text.search(/\S/)));
+  const rows = lines.map(({ line, className = "", notes = [] }, at) => {
+    const code = [codeOf(texts[at].slice(indent)), ...notes.map((note) => element("small", [note], "hint"))];
+    const isApart = at > 0 && line > lines[at - 1].line + 1;
+    return element("div", [lineLink(`${line}`, file, line), element("div", code)], `${className} ${isApart ? "apart" : ""}`);
+  });
+  return element("div", rows, "listing");
+}
+
+/** @type {(file: number) => HTMLElement[]} */
+function sourceDoubt(file) {
+  const { doubt } = contents.files[file];
+  return doubt ? [element("p", [`${doubt}.`], "caution")] : [];
+}

@@ -1,0 +1,97 @@
+/* global contents, testsOf, byId, element, hint, paged, counted, state, watch, link, testList, codeOf, sourceDoubt */
+// The program's files, and each of their lines as not run, run or checked.
+"use strict";
+
+/** @type {Record<LineState, {sign: string, title: string}>} */
+const LINE_STATES = {
+  missed: { sign: "✗", title: "not run" },
+  run: { sign: "○", title: "run" },
+  checked: { sign: "✓", title: "checked" },
+  unknown: { sign: "?", title: "set-up or untraced" },
+};
+const statesInUse = /** @type {LineState[]} */ (Object.keys(LINE_STATES)).filter((lineState) =>
+  contents.files.some(({ marks }) => marks.some((mark) => mark[1] === lineState)),
+);
+const [fileSearch, fileView] = [byId("file-search", HTMLInputElement), byId("file", HTMLElement)];
+const chosenFile = () => contents.files.findIndex(({ path }) => path === state.file);
+
+/** @type {(file: SourceFile) => number[]} */
+const lineCounts = ({ marks }) => statesInUse.map((lineState) => marks.filter((mark) => mark[1] === lineState).length);
+
+/** @type {(file: SourceFile) => HTMLElement} */
+function fileRow(file) {
+  const counts = lineCounts(file);
+  const parts = statesInUse.map((lineState) => element("span", [], lineState));
+  parts.forEach((part, at) => (part.style.flexGrow = `${counts[at]}`));
+  const cells = statesInUse.map((lineState, at) => element("td", [`${counts[at]} `, hint(LINE_STATES[lineState].title)], "count"));
+  const name = link(file.path, { view: "source", file: file.path, line: "" });
+  return element("tr", [element("td", [name]), ...cells, element("td", [element("div", parts, "bar")], "count")]);
+}
+
+function listFiles() {
+  const wanted = fileSearch.value.trim().toLowerCase().replaceAll(".", "/");
+  const files = contents.files.filter(({ path, marks }) => marks.length && path.toLowerCase().replaceAll(".", "/").includes(wanted));
+  byId("more-files", HTMLElement).replaceChildren(paged(byId("files", HTMLElement), files, 100, fileRow));
+}
+
+/** @type {(file: number) => HTMLElement} */
+function wholeListing(file) {
+  const { path, text, marks } = contents.files[file];
+  const marksByLine = new Map(marks.map((mark) => [mark[0], mark]));
+  const suspects = contents.failures.flatMap((failure) => failure.suspects).filter((suspect) => suspect.file === file);
+  const lines = new Set([...(text ?? []).map((_, at) => at + 1), ...marksByLine.keys()]);
+  const rows = [...lines].map((line) => {
+    const [, lineState, runners = null] = marksByLine.get(line) ?? [];
+    const { sign, title } = lineState ? LINE_STATES[lineState] : { sign: "", title: "" };
+    const count = runners === null ? "" : link(counted(contents.testSets[runners].count, "test"), { view: "source", file: path, line: `${line}` });
+    const rank = Math.min(...suspects.filter((suspect) => suspect.line === line).map((suspect) => suspect.rank));
+    const suspicion = rank < Infinity ? [" ", element("span", [`suspect no. ${rank}`], "tag")] : [];
+    const cells = [
+      hint(`${line}`),
+      Object.assign(element("span", [sign]), { title }),
+      element("div", [codeOf(text?.[line - 1] ?? ""), ...suspicion]),
+      element("span", [count]),
+    ];
+    return Object.assign(element("div", cells, lineState), { id: `line-${line}` });
+  });
+  return element("div", rows, "listing whole");
+}
+
+/** @type {(mark: LineMark) => HTMLElement} */
+function lineDetails([line, lineState, runners]) {
+  const [tests, count] = runners === null ? [[], 0] : [testsOf(runners), contents.testSets[runners].count];
+  const cut = tests.length < count ? ` The page lists ${tests.length}, failed and kept ones first.` : "";
+  const summary = `Line ${line}: ${LINE_STATES[lineState].title}. Run by ${counted(count, "test")}.${cut}`;
+  return element("aside", [element("p", [summary]), ...testList(tests)], "details");
+}
+
+watch(["file"], () => {
+  const file = chosenFile();
+  byId("file-list", HTMLElement).hidden = file >= 0;
+  if (file < 0) return fileView.replaceChildren();
+  const [{ path, text }, counts] = [contents.files[file], lineCounts(contents.files[file])];
+  const key = statesInUse.map((it, at) => element("span", [`${LINE_STATES[it].sign} ${counts[at]} ${LINE_STATES[it].title}`], it));
+  fileView.replaceChildren(
+    element("h3", [path]),
+    element("p", [link("All files", { view: "source", file: "", line: "" }), ...key], "controls key"),
+    ...sourceDoubt(file),
+    element("p", text ? [] : ["Its source was not found: name it with --source."], "hint"),
+    wholeListing(file),
+  );
+});
+
+watch(["view", "file", "line"], () => {
+  fileView.querySelector(".details")?.remove();
+  fileView.querySelector(".current")?.classList.remove("current");
+  const row = document.getElementById(`line-${state.line}`);
+  if (!row) return;
+  const mark = contents.files[chosenFile()].marks.find(([line]) => `${line}` === state.line);
+  row.classList.add("current");
+  if (mark) row.after(lineDetails(mark));
+  const { top, bottom } = row.getBoundingClientRect();
+  if (top < 0 || bottom > window.innerHeight * 0.8) row.scrollIntoView({ block: "center" });
+});
+
+fileSearch.addEventListener("input", listFiles);
+listFiles();
+byId("file-list", HTMLElement).classList.toggle("is-empty", !statesInUse.length);

@@ -1,0 +1,124 @@
+//! Why a test is kept or dropped, how two differ, and what is said once the code has moved on.
+
+use crate::support::{Finished, Jdk, Workspace, fixture};
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+
+/// `Prime` on a few numbers, and on a word, which fails at line 3. Only 1 reaches line 9.
+fn recorded() -> Workspace {
+    let workspace = Workspace::new();
+    compile(&workspace, &source());
+    workspace.write("items", "1\n2\n4\n6\n7\n15\nword\n");
+    workspace.difa_line("run --each-line items --reuse-jvm -- java -cp classes Prime {}").succeeds();
+    workspace
+}
+
+fn source() -> String {
+    std::fs::read_to_string(fixture("conformance/Prime.java")).unwrap()
+}
+
+fn compile(workspace: &Workspace, source: &str) {
+    workspace.compile(&Jdk::default(), &workspace.write("src/Prime.java", source), "classes", &[]);
+}
+
+fn json_rows(workspace: &Workspace, line: &str) -> Vec<Value> {
+    serde_json::from_str(&workspace.difa_line(&format!("{line} --format json")).succeeds().stdout).unwrap()
+}
+
+#[track_caller]
+fn prints(finished: Finished, parts: &[&str]) -> Finished {
+    parts.iter().for_each(|part| assert!(finished.stdout.contains(part), "`{part}` is not in:\n{}", finished.stdout));
+    finished.succeeds()
+}
+
+#[test]
+fn a_verdict_names_the_lines_and_the_tests_that_stand_in() {
+    let workspace = recorded();
+    let lost =
+        ["1 is dropped: loses line 9 of Prime.main.\nThe budget went to 2 other", "Prime.main(String[])  Prime.java"];
+    prints(workspace.difa_line("select --budget 2 --by coverage --explain 1"), &lost);
+    prints(workspace.difa_line("select --budget 2 --by coverage --explain 1"), &["*      9      System.out.println("]);
+    prints(workspace.difa_line("select --explain 1"), &["1 is kept, as no. ", "first to reach line 9 of Prime.main"]);
+    prints(workspace.difa_line("select --explain word"), &["loses nothing", "Caution: Its outcome is `fail`"])
+        .says("warning: this drops 1 failing test (`word`)");
+    assert!(!workspace.difa_line("select --keep-failures").stderr.contains("warning"));
+    workspace.write("given", "1\n");
+    prints(workspace.difa_line("select --given given --explain 1"), &["1 is given"]);
+    workspace.difa_line("select --dropped --format surefire").exits_with(2).says("give --format text, tsv or json");
+
+    let features =
+        |test: &str| -> BTreeSet<_> { workspace.table(&["show", test]).into_iter().map(without_count).collect() };
+    for options in ["", "--budget 2", "--by random --budget 3"] {
+        let kept = workspace.difa_line(&format!("select {options}")).stdout;
+        let of_kept: BTreeSet<_> = kept.lines().flat_map(features).collect();
+        let dropped = json_rows(&workspace, &format!("select {options} --dropped"));
+        assert_eq!(dropped.len() + kept.lines().count(), 7);
+        for row in dropped {
+            let stand_ins = row["covered_by"].as_array().unwrap().iter().map(|name| name.as_str().unwrap());
+            assert!(stand_ins.clone().all(|name| kept.lines().any(|it| it == name)), "{row}");
+            let (own, covered) = (features(row["test"].as_str().unwrap()), stand_ins.flat_map(features).collect());
+            assert_eq!(&own - &covered, &own - &of_kept, "{row}");
+            assert_eq!(row["lost_features"] == 0, own.is_subset(&of_kept), "{row}");
+        }
+    }
+    let row = &json_rows(&workspace, "select --budget 2 --by coverage --explain 1")[0];
+    assert_eq!((&row["status"], &row["lost_lines"]), (&json!("dropped"), &json!(["Prime.java:9"])));
+
+    let compared = workspace.difa_line("compare 2 4").succeeds().stdout;
+    let differences: Vec<_> =
+        compared.lines().skip(3).map(|line| line.split_whitespace().collect::<Vec<_>>()).collect();
+    assert_eq!(
+        differences.iter().map(|words| words.join(" ")).collect::<Vec<_>>(),
+        [
+            "Only in 2",
+            "Prime.main(String[]) Prime.java",
+            "11 for (int i = 2; i <= num / 2; ++i) <- branches to line 16",
+            "16 System.out.println(\"prime\");",
+            "18 }",
+            "",
+            "Only in 4",
+            "Prime.main(String[]) Prime.java",
+            "11 for (int i = 2; i <= num / 2; ++i) <- branches to line 12",
+            "12 if (num % i == 0) {",
+            "13 System.out.println(\"not prime\");",
+            "14 return;",
+        ]
+    );
+    // The exception cut its first block short.
+    prints(
+        workspace.difa_line("compare 1 word"),
+        &[" 4      if (num % 2 == 0)", "word reaches nothing that 1 does not."],
+    );
+}
+
+fn without_count(mut row: crate::support::Row) -> crate::support::Row {
+    row.remove("count");
+    row
+}
+
+#[test]
+fn an_edited_source_a_new_build_and_a_deleted_test_are_noticed() {
+    let workspace = recorded();
+    let (slice, select) =
+        (|| workspace.difa_line("slice Prime.java:13 --test 6"), || workspace.difa_line("select --keep-failures"));
+    let is_quiet = |finished: Finished| finished.succeeds().stderr.lines().count() == 1;
+    assert!(is_quiet(slice()) && is_quiet(select()));
+    workspace.write("src/Prime.java", source().replace("num / 2", "num / 3"));
+    slice().says("note: Prime.java was saved after the recording");
+
+    compile(&workspace, &format!("// One,\n// two,\n// three.\n{}", source()));
+    let warning = "warning: Prime.java is not the source that was profiled";
+    slice().succeeds().says(warning);
+    workspace.difa_line("slice Prime.java:17 --test 6").exits_with(1).says(warning);
+    workspace.difa_line("compare 2 4").says(warning);
+    workspace.difa_line("report --output report.html").says(warning);
+    assert!(is_quiet(select()), "lines that only moved change no selection");
+
+    compile(&workspace, &source().replace("num / 2", "num / 3"));
+    select().succeeds().says("warning: the classes have changed since they were profiled, as in Prime.main(String[])");
+    workspace.write("items", "1\n2\n4\n6\n7\nword\n");
+    workspace.difa_line("run --each-line items --reuse-jvm -- java -cp classes Prime {}").succeeds();
+    select().says("stale for 1 test (`15`)").says("`difa-profile forget 15`");
+    workspace.difa_line("forget 15").succeeds();
+    assert!(is_quiet(select()));
+}
