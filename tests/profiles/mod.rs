@@ -4,3 +4,4 @@ mod conformance;
 mod dependences;
 mod library_models;
 mod reference;
+mod values;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 const QUICK: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 /// One for each kind of probes.
-const PROFILES: [&str; 4] = ["mc", "bbe", "dup", "full"];
+const PROFILES: [&str; 5] = ["mc", "bbe", "dup", "full", "full,values"];
 
 /// The class path of the jars of `fixtures/safety/pom.xml` whose names start with one of `prefixes`.
 pub fn libraries(prefixes: &[&str]) -> String {

@@ -124,14 +124,15 @@ impl Agent {
     fn instrument_after_jacoco(&self, on_disk: &[u8], rewritten: &ClassFile) -> difa_instrument::Result<Instrumented> {
         let unpacked = Packaged::open(&ClassFile::parse(on_disk)?, self.detail).map(|packaged| packaged.original);
         let original = ClassFile::parse(unpacked.as_deref().unwrap_or(on_disk))?;
-        difa_instrument::instrument_after_jacoco(&original, rewritten, self.detail)
+        difa_instrument::instrument_after_jacoco(&original, rewritten, self.probing)
     }
 
     fn instrument_alone(&self, class: &ClassFile) -> difa_instrument::Result<Instrumented> {
         match Packaged::open(class, self.detail) {
-            Some(Packaged { instrumented: Some(instrumented), .. }) => Ok(instrumented),
-            Some(Packaged { original, .. }) => difa_instrument::instrument(&ClassFile::parse(&original)?, self.detail),
-            None => difa_instrument::instrument(class, self.detail),
+            // Classes that were instrumented ahead of time have no probes for values.
+            Some(Packaged { instrumented: Some(instrumented), .. }) if !self.probing.has_values => Ok(instrumented),
+            Some(Packaged { original, .. }) => difa_instrument::instrument(&ClassFile::parse(&original)?, self.probing),
+            None => difa_instrument::instrument(class, self.probing),
         }
     }
 

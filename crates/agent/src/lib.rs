@@ -16,6 +16,7 @@ mod worker;
 
 use classes::Classes;
 use difa_builds::Build;
+use difa_instrument::Probing;
 use difa_protocol::AgentOptions;
 use difa_trace::{Detail, Message, Session};
 use jvm::{Env, Object, Reference};
@@ -35,6 +36,7 @@ static AGENT: OnceLock<Agent> = OnceLock::new();
 struct Agent {
     started: Instant,
     detail: Detail,
+    probing: Probing,
     classes: Classes,
     objects: Mutex<Objects>,
     /// Set once `DifaProbe` is defined.
@@ -70,6 +72,7 @@ impl Agent {
         Ok(Self {
             started: Instant::now(),
             detail,
+            probing: Probing::needed_for(types),
             classes: Classes::new(&options, build, process_name),
             // The rest is for the shadows of the objects.
             objects: Mutex::new(Objects::new(memory.limit / 3)),

@@ -198,7 +198,7 @@ impl Thread {
             }
             let delivered = &words[start..];
             self.taken += delivered.len();
-            let last_path = delivered.iter().rposition(|word| word & event::OPERAND == 0);
+            let last_path = delivered.iter().rposition(|word| word & (event::OPERAND | event::VALUE) == 0);
             if last_path.is_some() {
                 self.pending_operands.clear();
             }

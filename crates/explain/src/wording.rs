@@ -26,6 +26,7 @@ fn type_words(kind: ProfileType) -> (&'static str, &'static str) {
         ProfileType::Dup => ("def-use pairs", "one line read what another wrote"),
         ProfileType::Ifp => ("flows", "one variable had a say in another, however indirectly"),
         ProfileType::Slicep => ("slices", "one line had a say in another, however indirectly"),
+        ProfileType::Values => ("values", "a place saw one kind of value, such as null, empty or zero"),
         ProfileType::Imported => ("features", "whatever the imported file counts"),
     }
 }

@@ -1,6 +1,8 @@
 //! Names as 128-bit hashes, which line up across tests as the names do. What names test code has no key.
 
-use difa_model::{Count, Ends, Names, PairCount, Place, Profile, ProfileType, ProfileTypes, Table, Variable};
+use difa_model::{
+    Count, Ends, Names, PairCount, Place, Profile, ProfileType, ProfileTypes, SeenValue, Table, Variable,
+};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
 pub type Key = u128;
@@ -67,6 +69,12 @@ impl<'a> Keys<'a> {
             Table::Singles(rows) => rows.iter().filter_map(single).collect(),
             Table::Pairs(rows) => rows.iter().filter_map(pair).collect(),
             Table::Named(rows) => rows.iter().map(|(name, count)| (of_type(hash(name)), count)).collect(),
+            Table::Values(rows) => {
+                let part = |row: &SeenValue| Key::from(row.site.0) << 8 | Key::from(row.class.0);
+                rows.iter()
+                    .filter_map(|row| Some((of_type(elements[row.method as usize]?.wrapping_add(part(row))), 1)))
+                    .collect()
+            }
             Table::Sets(_) => unreachable!("{kind} is factored"),
         }
     }

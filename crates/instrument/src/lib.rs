@@ -16,5 +16,5 @@ pub use difa_classfile::{ClassFile, Error, Result};
 pub use emit::hooks::{Hook, insert_hooks};
 pub use emit::jacoco::has_jacoco_probes;
 pub use plan::models::library_rule;
-pub use rewrite::{Instrumented, has_probes, instrument, instrument_after_jacoco};
+pub use rewrite::{Instrumented, Probing, has_probes, instrument, instrument_after_jacoco};
 pub use structure::describe::{describe, shape};

@@ -4,11 +4,31 @@ use crate::emit::host::ProbedCode;
 use crate::emit::{jacoco, probes};
 use crate::plan::context::ClassContext;
 use crate::plan::method;
+use crate::plan::value_sites::ValueSites;
 use crate::structure::describe::{self, codes_of};
 use difa_classfile::{ClassFile, Error, Result};
-use difa_model::UntracedMethod;
+use difa_model::{ProfileType, ProfileTypes, UntracedMethod};
 use difa_trace::{ClassPlan, Detail};
 use serde::{Deserialize, Serialize};
+
+/// Which probes a class gets.
+#[derive(Clone, Copy)]
+pub struct Probing {
+    pub detail: Detail,
+    pub has_values: bool,
+}
+
+impl Probing {
+    pub fn needed_for(types: ProfileTypes) -> Self {
+        Self { detail: Detail::needed_for(types), has_values: types.contains(ProfileType::Values) }
+    }
+}
+
+impl From<Detail> for Probing {
+    fn from(detail: Detail) -> Self {
+        Self { detail, has_values: false }
+    }
+}
 
 /// A class with probes, whose event ids count from 0 until it is linked.
 #[derive(Debug, Serialize, Deserialize)]
@@ -38,16 +58,21 @@ pub fn has_probes(class: &ClassFile) -> bool {
     (1..class.pool.count()).any(|index| class.pool.class_name(index) == Ok(probes::PROBE.as_bytes()))
 }
 
-pub fn instrument(class: &ClassFile, detail: Detail) -> Result<Instrumented> {
-    instrument_into(class, None, detail)
+pub fn instrument(class: &ClassFile, probing: impl Into<Probing>) -> Result<Instrumented> {
+    instrument_into(class, None, probing.into())
 }
 
 /// Gives the plan of `original`, with the probes in `rewritten`, which is what JaCoCo made of it.
-pub fn instrument_after_jacoco(original: &ClassFile, rewritten: &ClassFile, detail: Detail) -> Result<Instrumented> {
-    instrument_into(original, Some(rewritten), detail)
+pub fn instrument_after_jacoco(
+    original: &ClassFile,
+    rewritten: &ClassFile,
+    probing: impl Into<Probing>,
+) -> Result<Instrumented> {
+    instrument_into(original, Some(rewritten), probing.into())
 }
 
-fn instrument_into(class: &ClassFile, rewritten: Option<&ClassFile>, detail: Detail) -> Result<Instrumented> {
+fn instrument_into(class: &ClassFile, rewritten: Option<&ClassFile>, probing: Probing) -> Result<Instrumented> {
+    let Probing { detail, has_values } = probing;
     let codes = codes_of(class)?;
     let (output, rewritten_codes) = (rewritten.unwrap_or(class), rewritten.map(codes_of).transpose()?);
     let info = describe::describe_with(class, &codes)?;
@@ -71,7 +96,8 @@ fn instrument_into(class: &ClassFile, rewritten: Option<&ClassFile>, detail: Det
                     Some(codes) => jacoco::host(&class.methods[index], code, output, codes)?,
                     None => ProbedCode { class, method: index, code, alignment: None },
                 };
-                let emitted = probes::emit(&host, &planned, detail, &mut edit.constants)?;
+                let value_sites = has_values.then(|| ValueSites::of(class, index, code)).transpose()?;
+                let emitted = probes::emit(&host, &planned, value_sites.as_ref(), detail, &mut edit.constants)?;
                 if edit.constants.has_overflowed() {
                     return Err(Error::TooLarge("the constant pool is full"));
                 }

@@ -11,6 +11,7 @@ mod sets;
 mod test;
 mod type_set;
 mod types;
+mod values;
 mod wildcard;
 mod wording;
 
@@ -24,6 +25,7 @@ pub use sets::{ExpandedSets, SetTable};
 pub use test::{Outcome, Setup, SetupKind, TestHeader, UntracedMethod};
 pub use type_set::{ProfileTypes, UnknownProfileType};
 pub use types::{Description, Detail, Ends, ProfileType, Shape};
+pub use values::{SeenValue, ValueClass, ValueSite};
 pub use wildcard::{matches_any_wildcard, matches_wildcard};
 pub use wording::{counted, one_line};
 

@@ -1,4 +1,4 @@
-use crate::{NamedCounts, Names, ProfileType, SetTable, Shape};
+use crate::{NamedCounts, Names, ProfileType, SeenValue, SetTable, Shape};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -22,6 +22,8 @@ pub enum Table {
     Pairs(Vec<PairCount>),
     Sets(Factored),
     Named(NamedCounts),
+    /// Sorted. Each counts once.
+    Values(Vec<SeenValue>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -107,9 +109,15 @@ impl Factored {
 
 impl Table {
     fn empty(shape: Shape) -> &'static Self {
-        static EMPTY: LazyLock<[Table; 4]> = LazyLock::new(|| {
+        static EMPTY: LazyLock<[Table; 5]> = LazyLock::new(|| {
             let (sets, named) = Default::default();
-            [Table::Singles(Vec::new()), Table::Pairs(Vec::new()), Table::Sets(sets), Table::Named(named)]
+            [
+                Table::Singles(Vec::new()),
+                Table::Pairs(Vec::new()),
+                Table::Sets(sets),
+                Table::Named(named),
+                Table::Values(Vec::new()),
+            ]
         });
         &EMPTY[shape as usize]
     }
@@ -169,6 +177,11 @@ impl Profile {
         rows
     }
 
+    pub fn values(&self) -> &[SeenValue] {
+        let Table::Values(rows) = self.table(ProfileType::Values) else { unreachable!("that is its shape") };
+        rows
+    }
+
     /// Streams the named rows of one type, until `visit` fails.
     pub fn try_for_each_row<E>(&self, kind: ProfileType, mut visit: impl FnMut(Row) -> Result<(), E>) -> Result<(), E> {
         let labels = self.labels(kind);
@@ -181,6 +194,10 @@ impl Profile {
             Table::Pairs(rows) => rows.iter().try_for_each(|&row| visit(pair(row))),
             Table::Sets(table) => table.try_for_each_pair(|row| visit(pair(row))),
             Table::Named(rows) => rows.iter().try_for_each(|(to, count)| visit(Row { from: "", to, count })),
+            Table::Values(rows) => rows.iter().try_for_each(|row| {
+                let to = format!("{}{}", label(row.method), row.site);
+                visit(Row { from: row.class.name().unwrap_or_default(), to: &to, count: 1 })
+            }),
         }
     }
 

@@ -30,7 +30,7 @@ macro_rules! profile_types {
 }
 
 // Stored files know a type by its place in this list and by its section. So a new one goes last, and takes the next
-// section that is free: 13.
+// section that is free: 14.
 profile_types! {
     Mc:       "mc",       Methods,    Singles, Some(Calls),    3;
     Mcp:      "mcp",      Methods,    Pairs,   Some(Calls),    4;
@@ -40,6 +40,7 @@ profile_types! {
     Ifp:      "ifp",      Variables,  Sets,    Some(Flows),    8;
     Slicep:   "slicep",   Statements, Sets,    Some(Flows),    9;
     Imported: "imported", Texts,      Named,   None,           10;
+    Values:   "values",   Methods,    Values,  Some(Calls),    13;
 }
 
 pub struct Description {
@@ -69,6 +70,7 @@ pub enum Shape {
     Pairs,
     Sets,
     Named,
+    Values,
 }
 
 /// How much the probes report. Each level adds to the one before.

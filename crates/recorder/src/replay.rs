@@ -2,7 +2,7 @@
 
 use crate::{Recorder, Settings};
 use anyhow::{Context, Result, bail};
-use difa_model::{ProfileTypes, UntracedMethod, one_line};
+use difa_model::{ProfileType, ProfileTypes, UntracedMethod, one_line};
 use difa_protocol::Notice;
 use difa_store::Store;
 use difa_trace::{Detail, LogError, LogReader, Message};
@@ -35,7 +35,8 @@ impl Replayer {
             opened => opened?,
         };
         let types = self.types.unwrap_or(session.types);
-        if Detail::needed_for(types) > session.detail {
+        let lacks_values = types.without(session.types).contains(ProfileType::Values);
+        if Detail::needed_for(types) > session.detail || lacks_values {
             bail!(
                 "it was recorded for {}, and lacks the events for {types}: record it again with `difa-profile run \
                  --profile {types} --log DIR -- ...`",

@@ -6,7 +6,7 @@
 use crate::Result;
 use crate::container::{Container, Section, assemble};
 use difa_model::{ClassRef, Count, Factored, Names, PairCount, Profile, ProfileType, ProfileTypes, SetCount, SetTable};
-use difa_model::{Shape, Table, TestHeader, Variable};
+use difa_model::{SeenValue, Shape, Table, TestHeader, ValueClass, ValueSite, Variable};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -42,6 +42,9 @@ fn encode_table(table: &Table) -> Section {
         Table::Pairs(rows) => Section::of(&Columns::of(rows.iter().map(|row| (row.to, row.from, row.count)))),
         Table::Sets(table) => Section::of(&StoredFactored::of(table)),
         Table::Named(rows) => Section::of(rows),
+        Table::Values(rows) => {
+            Section::of(&Columns::of(rows.iter().map(|row| (row.method, row.site.0.into(), row.class.0.into()))))
+        }
     }
 }
 
@@ -52,6 +55,14 @@ fn read_table(file: &mut Container, kind: ProfileType) -> Result<Table> {
         Shape::Pairs => Table::Pairs(rows()?.map(|(to, from, count)| PairCount { to, from, count }).collect()),
         Shape::Sets => Table::Sets(read_factored(file, kind)?),
         Shape::Named => Table::Named(file.read(section_of(kind))?),
+        Shape::Values => {
+            let seen = |(method, site, class)| SeenValue {
+                method,
+                site: ValueSite(site as u16),
+                class: ValueClass(class as u8),
+            };
+            Table::Values(rows()?.map(seen).collect())
+        }
     })
 }
 
@@ -115,6 +126,7 @@ fn indexes_are_in_range(profile: &Profile) -> bool {
                 table.sets.elements as usize <= length && table.counts.iter().all(|row| within(row.to, length))
             }
             Table::Named(rows) => rows.is_well_formed(),
+            Table::Values(rows) => rows.iter().all(|row| within(row.method, length) && row.class.name().is_some()),
         }
     };
     names.methods.iter().all(|method| within(method.class, names.classes.len()))

@@ -40,6 +40,10 @@ fn profile(seed: u64, build: Checksum) -> Profile {
         let table = match kind.shape() {
             Shape::Singles => Table::Singles((0..ends).map(|to| Count { to, count: count(random) }).collect()),
             Shape::Pairs => Table::Pairs(pairs(random, ends)),
+            Shape::Values => {
+                let seen = |site| difa_model::SeenValue { method: 0, site, class: difa_model::ValueClass(3) };
+                Table::Values(vec![seen(difa_model::ValueSite(7)), seen(difa_model::ValueSite::parameter(0))])
+            }
             _ => Table::Sets(factored(random)),
         };
         profile.set_table(kind, table);

@@ -11,6 +11,9 @@ pub mod event {
     pub const OPERAND: u32 = 1 << 31;
     /// In an object operand: one that never changes, such as a string. In a depth operand: the exception is a `VirtualMachineError`.
     pub const FLAG: u32 = 1 << 30;
+    /// With the id that marks a method's entry: the operand before it has a site in that method, and classes of values
+    /// that it saw. Such a pair may come anywhere in a path, and takes no other operand.
+    pub const VALUE: u32 = 1 << 30;
     /// Object ids start here. Null is 0, and 1 is an object that was never given an id.
     pub const FIRST_OBJECT: u32 = 2;
     /// Ids of markers and paths stay below this.

@@ -17,6 +17,8 @@ public final class DifaProbe extends WeakReference<Thread> {
 
     private static final int FLAG = 1 << 30;
 
+    private static final int VALUE = 1 << 30;
+
     private static final boolean ORDERS_THREADS = DifaNative.ordersThreads();
 
     /** Small, as there may be very many threads. A buffer grows each time that it fills. */
@@ -42,6 +44,9 @@ public final class DifaProbe extends WeakReference<Thread> {
 
     /** Each frame keeps its own depth, and reports it with an exception, as frames above it may have left unseen. */
     public int depth;
+
+    /** Ticks when {@link DifaSeenValues} must forget what this thread has reported. */
+    int valueClock;
 
     DifaProbe(Thread thread, int hash) {
         super(thread);
@@ -164,6 +169,10 @@ public final class DifaProbe extends WeakReference<Thread> {
 
     public static void presence(Object object, DifaProbe probe) {
         probe.path(OPERAND | (object == null ? 0 : DifaObjects.NO_ID));
+    }
+
+    void value(int report, int method) {
+        write(OPERAND | report, VALUE | method);
     }
 
     public static void number(int number, DifaProbe probe) {

@@ -26,6 +26,7 @@ public final class DifaTests {
     /** Starts a test on this thread, and returns its handle. */
     public static int begin(String name) {
         int test = DifaNative.beginTest(DifaThreads.current().number, name);
+        DifaSeenValues.forgetAll();
         hasBegunTests = true;
         TEST.set(test);
         return test;
@@ -43,6 +44,7 @@ public final class DifaTests {
             afterExhaustion.run();
         }
         DifaNative.endTest(test, outcome);
+        DifaSeenValues.forgetAll();
     }
 
     /**
@@ -51,6 +53,7 @@ public final class DifaTests {
      */
     public static void setScope(String scope) {
         DifaNative.scope(DifaThreads.current().number, scope);
+        DifaSeenValues.forgetAll();
     }
 
     public static void markIncomplete(int test, String reason) {
@@ -75,6 +78,7 @@ public final class DifaTests {
 
     public static void endSetup() {
         DifaNative.endSetup(DifaThreads.current().number);
+        DifaSeenValues.forgetAll();
     }
 
     static int inheritedTest() {

@@ -11,7 +11,7 @@ use crate::sets::interned::{Ancestry, Set};
 use difa_model::{
     Block, ClassRef, Count, Dependence, DependenceKind, Factored, Method, Names, PairCount, Place, Profile,
 };
-use difa_model::{Ends, ProfileTypes, SetCount, SetTable, Statement, Table, UntracedCall, Variable};
+use difa_model::{Ends, ProfileTypes, SeenValue, SetCount, SetTable, Statement, Table, UntracedCall, Variable};
 use rustc_hash::FxHashMap;
 
 /// The JVM's numbers that a test uses, and their numbers in its profile.
@@ -112,6 +112,7 @@ pub fn extract(
         (0..).zip(&tally.methods).filter(|(_, state)| state.entries > 0).map(|(method, _)| method).collect();
     ran.extend(tally.path_runs(&program.paths).map(|(path, _)| path.method));
     ran.extend(tables.call_pairs.keys().map(|&(caller, _)| caller));
+    ran.extend(tables.values.iter().map(|&(method, _)| method));
     ran.sort_unstable();
     ran.dedup();
     let class_key =
@@ -183,6 +184,12 @@ pub fn extract(
         let table = match rows {
             Rows::Singles(rows) => Table::Singles(numbering.singles(rows.into_iter())),
             Rows::Pairs(rows) => Table::Pairs(numbering.pairs(rows.into_iter())),
+            Rows::Values(rows) => {
+                let mut rows =
+                    sorted(rows.into_iter().map(|row| SeenValue { method: numbering.of(row.method), ..row }));
+                rows.dedup();
+                Table::Values(rows)
+            }
             Rows::Sets(rows) if kind.ends() == Ends::Variables => {
                 numbering.sets(flow_sets.clone(), &stored_flows, rows)
             }

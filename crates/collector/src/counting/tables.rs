@@ -19,6 +19,8 @@ pub struct Tables {
     /// The bodies of references that did.
     pub traced_references: FxHashSet<u32>,
     pub dependences: FxHashSet<(Origin, u32)>,
+    /// The method, and the operand of an event of `values`.
+    pub values: FxHashSet<(u32, u32)>,
 }
 
 impl Tables {

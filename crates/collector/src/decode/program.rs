@@ -174,7 +174,7 @@ impl Program {
         Some(self.paths.len() as u32 - 1)
     }
 
-    fn method_with_id(&mut self, id: u32) -> Option<u32> {
+    pub fn method_with_id(&mut self, id: u32) -> Option<u32> {
         let (&class_first_id, &class_index) = self.class_from_id.range(..=id).next_back()?;
         let class = &mut self.classes[class_index as usize];
         let plan_index = class.plans.partition_point(|plan| plan.first_id <= id - class_first_id).checked_sub(1)?;

@@ -45,6 +45,10 @@ impl ThreadReplay<'_> {
             if word == event::SWITCH_THREAD {
                 return position - 1;
             }
+            if word & event::VALUE != 0 {
+                self.note_value(word, is_counting);
+                continue;
+            }
             let event = self.program.event(word);
             if let Meaning::Path(path) = event.meaning {
                 self.resume(event.method);

@@ -7,3 +7,4 @@ pub mod execute;
 pub mod running_test;
 pub mod setup;
 pub mod thread;
+mod values;

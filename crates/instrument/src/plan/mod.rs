@@ -7,4 +7,5 @@ pub mod models;
 mod paths;
 pub mod placement;
 mod translate;
+pub mod value_sites;
 mod values;

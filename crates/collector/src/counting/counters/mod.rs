@@ -7,12 +7,13 @@ mod ifp;
 mod mc;
 mod mcp;
 mod slicep;
+mod values;
 
 use crate::counting::tally::Tally;
 use crate::decode::analyses::Analyses;
 use crate::decode::program::Program;
 use crate::sets::interned::Set;
-use difa_model::{Detail, ProfileType, ProfileTypes};
+use difa_model::{Detail, ProfileType, ProfileTypes, SeenValue};
 use rustc_hash::FxHashMap;
 
 pub struct Counter {
@@ -30,6 +31,7 @@ pub enum Rows<'t> {
     Pairs(Vec<((u32, u32), u64)>),
     /// To, and a set of the test's slices or flows.
     Sets(&'t FxHashMap<(u32, Set), u64>),
+    Values(Vec<SeenValue>),
 }
 
 /// `None` for a type that does not come from a JVM.
@@ -42,6 +44,7 @@ pub fn counter(kind: ProfileType) -> Option<Counter> {
         ProfileType::Dup => dup::COUNTER,
         ProfileType::Ifp => ifp::COUNTER,
         ProfileType::Slicep => slicep::COUNTER,
+        ProfileType::Values => values::COUNTER,
         ProfileType::Imported => return None,
     })
 }
@@ -63,6 +66,7 @@ impl Rows<'_> {
             Self::Singles(rows) => Box::new(rows.iter().map(|&(to, _)| to)),
             Self::Pairs(rows) => Box::new(rows.iter().flat_map(|&((from, to), _)| [from, to])),
             Self::Sets(rows) => Box::new(rows.keys().map(|&(to, _)| to)),
+            Self::Values(rows) => Box::new(rows.iter().map(|row| row.method)),
         }
     }
 }

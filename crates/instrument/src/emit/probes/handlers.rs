@@ -37,6 +37,7 @@ impl Emitter<'_, '_, '_> {
             emitter.push_id(marker::UNWIND);
             emitter.load_all(&[Local::Path, Local::Depth]);
             emitter.invoke(INVOKESTATIC, "unwind", THROWN);
+            emitter.values_at_exit();
         });
         self.out.emit(&[ATHROW]);
         label

@@ -4,10 +4,12 @@
 //! the same, and they keep no reference in a local, so that objects die when they would have.
 
 mod handlers;
+mod values;
 
 use crate::emit::host::ProbedCode;
 use crate::plan::method::Planned;
 use crate::plan::placement::{Placement, Probe, UnwindHandler};
+use crate::plan::value_sites::ValueSites;
 use crate::structure::blocks;
 use difa_classfile::opcode::*;
 use difa_classfile::{Assembler, Code, Frame, Kind, Label, NewConstants, Range, Result, VerificationType};
@@ -53,9 +55,17 @@ struct Emitter<'e, 'c, 'a> {
     guards: Vec<Range>,
     /// Handlers of guarded `monitorexit` probes, to be placed at the end.
     unlockers: Vec<Label>,
+    value_sites: Option<&'e ValueSites>,
+    value_constants: values::ValueConstants,
 }
 
-pub fn emit(host: &ProbedCode, planned: &Planned, detail: Detail, constants: &mut NewConstants) -> Result<Emitted> {
+pub fn emit(
+    host: &ProbedCode,
+    planned: &Planned,
+    value_sites: Option<&ValueSites>,
+    detail: Detail,
+    constants: &mut NewConstants,
+) -> Result<Emitted> {
     let (class, code) = (host.class, host.code);
     if code.max_locals > u16::MAX - 1024 {
         return Err(difa_classfile::Error::TooLarge("it has no room for more locals"));
@@ -81,6 +91,8 @@ pub fn emit(host: &ProbedCode, planned: &Planned, detail: Detail, constants: &mu
         id_offsets: Vec::new(),
         guards: Vec::new(),
         unlockers: Vec::new(),
+        value_sites,
+        value_constants: Default::default(),
     };
     emitter.method();
     let locals = usize::from(emitter.slot(Local::FirstTemporary) + emitter.temporary_slots);
@@ -95,6 +107,7 @@ impl Emitter<'_, '_, '_> {
     fn method(&mut self) {
         let planned = self.planned;
         self.prologue();
+        self.values_at_entry();
         let numbers: FxHashMap<u32, u32> = planned.plan.handlers.iter().copied().zip(0..).collect();
         let mut stubs = FxHashMap::default();
         for handler in &self.code.handlers {
@@ -115,7 +128,11 @@ impl Emitter<'_, '_, '_> {
                 covers.push((label, cover));
             }
             match placed.filter(|(_, placement)| placement.stack_depth.is_some()) {
-                Some((step, placement)) => self.instruction(index, step, placement),
+                Some((step, placement)) => {
+                    self.values_before(index, step);
+                    self.instruction(index, step, placement);
+                    self.values_after(step);
+                }
                 None => self.out.copy(index, |_| None),
             }
         }
@@ -369,7 +386,9 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn slot(&self, local: Local) -> u16 {
-        self.code.max_locals + local as u16
+        self.code.max_locals
+            + local as u16
+            + if matches!(local, Local::FirstTemporary) { self.loop_counters() } else { 0 }
     }
 
     fn load_all(&mut self, locals: &[Local]) {
@@ -388,7 +407,8 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn with_our_locals(&mut self, frame: Frame) -> Frame {
-        let ours = [self.object_type(PROBE), VerificationType::Integer, VerificationType::Integer];
+        let mut ours = vec![self.object_type(PROBE), VerificationType::Integer, VerificationType::Integer];
+        ours.extend((0..self.loop_counters()).map(|_| VerificationType::Integer));
         frame.with_locals_at(self.code.max_locals, &ours)
     }
 

@@ -1,0 +1,56 @@
+//! The classes of values at each site.
+
+use crate::support::{Jdk, Workspace, fixture};
+
+/// For each site of the methods whose names start with `method`: `SITE: CLASS CLASS ...`.
+fn classes(workspace: &Workspace, test: &str, method: &str) -> Vec<String> {
+    let mut rows = workspace.table(&["show", test, "--profile", "values"]);
+    rows.retain(|row| row["to"].starts_with(&format!("Special.{method}(")));
+    rows.sort_by_key(|row| (row["to"].clone(), row["from"].clone()));
+    let site = |rows: &[crate::support::Row]| {
+        let (to, classes) = (&rows[0]["to"], rows.iter().map(|row| row["from"].as_str()));
+        format!("{}: {}", &to[to.rfind(['@', ':']).unwrap() + 1..], classes.collect::<Vec<_>>().join(" "))
+    };
+    rows.chunk_by(|a, b| a["to"] == b["to"]).map(site).collect()
+}
+
+#[test]
+fn each_test_has_the_classes_of_its_own_values() {
+    let workspace = Workspace::new();
+    workspace.difa_line("agent --output .").succeeds();
+    workspace.compile(&Jdk::default(), &fixture("values"), "classes", &["-cp", "difa-agent.jar"]);
+    for command in [
+        "run --profile values -- java -cp classes Special",
+        "run --profile full,values --log logs -- java -cp classes Special",
+        "replay logs",
+    ] {
+        workspace.difa_line(command).succeeds();
+        assert!(workspace.tests().iter().all(|test| test.ends_with("pass ok")), "{:?}", workspace.tests());
+        let of = |test, method| classes(&workspace, test, method);
+        // The static initialiser saw the same value just before the first test did.
+        assert_eq!(of("first", "same"), ["parameter1: minus-one", "1: minus-one"]);
+        assert_eq!(of("again", "same"), of("first", "same"));
+        // It takes the probes of flows to tell whose task a pool runs.
+        if !command.contains("--profile values") {
+            assert_eq!(of("left", "same"), ["parameter1: one zero", "1: one zero"]);
+            assert_eq!(of("right", "same"), ["parameter1: two zero", "1: two zero"]);
+        }
+        assert_eq!(
+            of("kinds", "object"),
+            ["parameter1: empty empty-text has-non-ascii null padded several-elements short-text zero", "1: null"]
+        );
+        assert_eq!(
+            of("kinds", "several"),
+            ["parameter1: minimum", "parameter2: negative-zero", "parameter3: line-break", "parameter4: true"]
+        );
+        assert_eq!(of("kinds", "fits"), ["parameter1: small", "13: false true", "4: at just-below"]);
+        assert_eq!(
+            of("kinds", "find"),
+            ["parameter1: has-lower-case short-text", "14: one", "3: minus-one", "6: just-below left-negative"]
+        );
+        let loops: Vec<_> = of("kinds", "triangle").into_iter().filter(|site| site.contains("visit")).collect();
+        assert_eq!(loops, ["2: 4-visits", "9: 1-visit 2-visits 3-visits"]);
+    }
+    workspace.difa_line("run --profile bb --log blocks -- java -cp classes Special").succeeds();
+    workspace.difa_line("replay blocks --profile values").exits_with(1).says("lacks the events for values");
+}
