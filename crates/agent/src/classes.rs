@@ -80,6 +80,7 @@ impl Agent {
         if treatment == Treatment::Untraced {
             return None;
         }
+        self.inputs.with(|log| log.note_traced(&name));
         self.classes.first_match.call_once(|| {
             self.link.send(Notice::ClassMatched);
             if !self.classes.is_shared {

@@ -3,6 +3,7 @@
 
 mod classes;
 mod generated;
+mod inputs;
 #[allow(unsafe_code)]
 mod jvm;
 mod lifecycle;
@@ -44,6 +45,7 @@ struct Agent {
     pipe: Pipe,
     link: Arc<Link>,
     lifecycle: Lifecycle,
+    inputs: inputs::Inputs,
     memory: Arc<Memory>,
     /// The last test that was told of a full table of objects.
     test_without_ids: AtomicU32,
@@ -78,6 +80,7 @@ impl Agent {
             objects: Mutex::new(Objects::new(memory.limit / 3)),
             threads: OnceLock::new(),
             pipe,
+            inputs: inputs::Inputs::new(&options, jvm, link.clone()),
             link,
             lifecycle: Lifecycle::default(),
             memory,

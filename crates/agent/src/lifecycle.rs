@@ -30,6 +30,7 @@ impl Agent {
     pub fn begin_test(&self, env: Env, thread: u32, name: String) -> u32 {
         let test = self.lifecycle.last_test.fetch_add(1, Ordering::Relaxed) + 1;
         locked(&self.lifecycle.running).insert(test, name.clone());
+        self.inputs.with(|log| log.begin_test(test, &name));
         self.link.send(Notice::TestBegan { name: name.clone() });
         self.send_after_events(env, Message::TestBegan { thread, test, name, at: self.started.elapsed() });
         test
@@ -41,6 +42,8 @@ impl Agent {
         let Some(name) = locked(&self.lifecycle.running).remove(&test) else { return };
         let is_interrupted = self.was_interrupted(Question::TestEnded(name));
         let outcome = outcome.map(|outcome| if is_interrupted { Outcome::Unknown } else { outcome });
+        self.inputs.with(|log| log.end_test(test, outcome.is_some()));
+        self.inputs.save_reads();
         self.send_after_events(env, Message::TestEnded { test, outcome, at });
         self.pipe.wait();
     }
@@ -50,6 +53,7 @@ impl Agent {
         if self.lifecycle.has_exited.swap(true, Ordering::SeqCst) {
             return;
         }
+        self.inputs.save_reads();
         let exit = Message::Exit { at: self.started.elapsed() };
         self.was_interrupted(Question::Exiting);
         match env {

@@ -12,12 +12,26 @@ pub struct Layout {
 impl Layout {
     /// Of the build that the absolute path `here` lies in. Outside a build, `here` counts as the only module.
     pub fn around(here: &Path) -> Self {
-        let Some(module) = here.ancestors().find(|folder| has_build_file(folder)) else {
+        let root = Self::root_around(here);
+        if !has_build_file(root) {
             return Self { modules: vec![here.to_owned()] };
-        };
-        let root = TOOLS.iter().find_map(|tool| (tool.root)(module)).unwrap_or(module);
+        }
         let walk = WalkDir::new(root).sort_by_file_name().into_iter();
         Self { modules: walk.filter_entry(may_hold_modules).flatten().map(DirEntry::into_path).collect() }
+    }
+
+    /// The top folder of that build, or else `here`.
+    pub fn root_around(here: &Path) -> &Path {
+        let Some(module) = here.ancestors().find(|folder| has_build_file(folder)) else { return here };
+        TOOLS.iter().find_map(|tool| (tool.root)(module)).unwrap_or(module)
+    }
+
+    /// The files that say what the tests' JVMs get: dependencies, options and system properties.
+    pub fn configuration_files(&self) -> Vec<PathBuf> {
+        let names =
+            || TOOLS.iter().flat_map(|tool| [tool.build_files, tool.option_files, tool.other_settings].concat());
+        let candidates = self.modules.iter().flat_map(|module| names().map(|name| module.join(name)));
+        candidates.filter(|file| file.is_file()).collect()
     }
 
     pub fn source_folders(&self) -> Vec<PathBuf> {

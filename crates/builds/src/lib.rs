@@ -12,5 +12,5 @@ mod tool;
 
 pub use command::{command, jvm_option_files, jvm_option_variables, project_root};
 pub use layout::Layout;
-pub use running::{Build, holds_program, holds_tests, path_of_location};
+pub use running::{Build, holds_program, holds_tests, is_built_jar, is_output_folder, path_of_location};
 pub use selection::{Launcher, SelectionFile};

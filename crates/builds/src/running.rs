@@ -37,8 +37,7 @@ impl Build {
     /// Whether the build made this folder or jar, given as in a URL. A dependency is a jar from anywhere else.
     pub fn has_made(&self, location: &str) -> bool {
         if !location.ends_with('/') {
-            let folder = Path::new(location).parent().unwrap_or(Path::new(""));
-            return TOOLS.iter().any(|tool| folder.ends_with(tool.jar_folder));
+            return is_built_jar(Path::new(location));
         }
         let is_under =
             |root: &PathBuf| path_of_location(location).canonicalize().is_ok_and(|folder| folder.starts_with(root));
@@ -76,6 +75,15 @@ pub fn path_of_location(location: &str) -> PathBuf {
     PathBuf::from(&*percent_decode_str(location).decode_utf8_lossy())
 }
 
+/// Whether a jar lies where a build puts its own.
+pub fn is_built_jar(jar: &Path) -> bool {
+    jar.parent().is_some_and(|folder| TOOLS.iter().any(|tool| folder.ends_with(tool.jar_folder)))
+}
+
+pub fn is_output_folder(name: &str) -> bool {
+    TOOLS.iter().any(|tool| tool.output_folder == name)
+}
+
 pub fn holds_program(location: &str) -> bool {
     TOOLS.iter().any(|tool| matches_any_wildcard(tool.program_locations, location))
 }
@@ -89,8 +97,9 @@ fn find_modules(folder: &Path, depth: usize) -> Vec<Module> {
     let own = (!source_roots.is_empty()).then(|| Module { folder: folder.to_owned(), source_roots });
     let may_hold_modules = |child: &PathBuf| {
         let name = child.file_name().unwrap_or_default().to_string_lossy();
-        let is_output = TOOLS.iter().any(|tool| tool.output_folder == name);
-        depth > 0 && !is_output && !matches_any_wildcard(&[".*", "src", "buildSrc", "node_modules"], &name)
+        depth > 0
+            && !is_output_folder(&name)
+            && !matches_any_wildcard(&[".*", "src", "buildSrc", "node_modules"], &name)
     };
     let below = subfolders(folder).filter(may_hold_modules).flat_map(|child| find_modules(&child, depth - 1));
     own.into_iter().chain(below).collect()

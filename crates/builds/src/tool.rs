@@ -19,6 +19,8 @@ pub struct Tool {
     /// The environment variable, and the files, that may hold options for its JVMs.
     pub options_variable: &'static str,
     pub option_files: &'static [&'static str],
+    /// Further files that may set versions or properties.
+    pub other_settings: &'static [&'static str],
     /// Options for that variable, which keep daemons away even where a script starts the tool.
     pub without_daemons: &'static str,
     /// For a command that is the tool itself: arguments with which tests do run, and no daemon stays.

@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 mod class;
+mod inputs;
 mod named_counts;
 mod names;
 mod profile;
@@ -16,6 +17,7 @@ mod wildcard;
 mod wording;
 
 pub use class::{BlockEnd, BlockInfo, ClassInfo, FieldInfo, MethodInfo};
+pub use inputs::{Access, ClassRoot, Input, Note, Read, Reader, Surroundings};
 pub use named_counts::NamedCounts;
 pub use names::{Block, Checksum, ClassRef, Method, Names, Place, Statement, Variable};
 pub use profile::{

@@ -45,6 +45,7 @@ impl Recorder {
         if is_for_analysis && self.saver.store().is_none() {
             return;
         }
+        let is_last = matches!(message, Message::Exit { .. });
         let mut outputs = self.held_back.take_if(|_| matches!(message, Message::Class { .. })).unwrap_or_default();
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| self.collector.accept(message))) {
             let reason = format!("the collector failed: {}", panic_message(&*panic));
@@ -57,7 +58,8 @@ impl Recorder {
                 _ => outputs.push(output),
             }
         }
-        outputs.into_iter().filter_map(|output| self.saver.save(output)).for_each(notify);
+        outputs.into_iter().filter_map(|output| self.saver.save(output)).for_each(&mut notify);
+        is_last.then(|| self.saver.save_what_ran()).flatten().into_iter().for_each(notify);
     }
 
     /// From now on a test is cut short by the user, and replaces no whole one.

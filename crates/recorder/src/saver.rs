@@ -1,9 +1,12 @@
 //! Puts the collector's output into the store, so that a write that fails leaves every test as whole as it was.
 
 use difa_collector::Output;
-use difa_model::{ClassInfo, Outcome, Profile, ProfileTypes, RULES_VERSION, Setup, SetupKind, TestHeader};
+use difa_model::{
+    Checksum, ClassInfo, Note, Outcome, Profile, ProfileTypes, RULES_VERSION, Setup, SetupKind, TestHeader,
+};
 use difa_protocol::Notice;
 use difa_store::{Store, StoreError};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub struct Saver {
@@ -13,11 +16,14 @@ pub struct Saver {
     pub is_interrupted: bool,
     /// The collector gives each class once, so these are tried again for each test that names them.
     unsaved_classes: Vec<Arc<ClassInfo>>,
+    /// The methods that any test ran, by class.
+    ran: BTreeMap<Checksum, BTreeSet<String>>,
+    tests: usize,
 }
 
 impl Saver {
     pub fn new(store: Option<Store>, jvm: u64, resume: bool) -> Self {
-        Self { store, jvm, resume, is_interrupted: false, unsaved_classes: Vec::new() }
+        Self { store, jvm, resume, is_interrupted: false, unsaved_classes: Vec::new(), ran: BTreeMap::new(), tests: 0 }
     }
 
     pub fn store(&self) -> Option<&Store> {
@@ -25,6 +31,9 @@ impl Saver {
     }
 
     pub fn save(&mut self, output: Output) -> Option<Notice> {
+        if let Output::Test(_, profile) = &output {
+            self.note_methods(profile);
+        }
         let saved = match (output, &self.store) {
             (Output::Skipped(name), _) => Ok(Some(Notice::TestSkipped { name, is_stored: false })),
             (Output::Test(header, _), None) => Ok(Some(saved(header))),
@@ -39,6 +48,23 @@ impl Saver {
             (Output::Outcome(name, outcome), Some(store)) => self.save_outcome(store, &name, outcome),
         };
         saved.unwrap_or_else(|error| Some(Notice::Failure(error.to_string())))
+    }
+
+    /// A test may have left state for others, which outlasts its own profile once it is recorded again.
+    pub fn save_what_ran(&mut self) -> Option<Notice> {
+        let store = self.store.as_ref().filter(|_| self.tests > 1)?;
+        let saved = store.save_note(self.jvm, &Note::Ran(std::mem::take(&mut self.ran)));
+        saved.err().map(|error| Notice::Failure(error.to_string()))
+    }
+
+    fn note_methods(&mut self, profile: &Profile) {
+        self.tests += 1;
+        for method in &profile.names.methods {
+            let ran = self.ran.entry(profile.names.classes[method.class as usize].checksum).or_default();
+            if !ran.contains(&method.signature) {
+                ran.insert(method.signature.clone());
+            }
+        }
     }
 
     fn save_test(&self, store: &Store, mut header: TestHeader, profile: &Profile) -> Notice {

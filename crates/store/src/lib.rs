@@ -6,6 +6,7 @@ mod container;
 mod error;
 mod listing;
 mod merge;
+mod notes;
 mod sections;
 
 pub use error::StoreError;
@@ -26,6 +27,8 @@ const MARKER_PREFIX: &str = "difa-profile store ";
 const TESTS: &str = "tests";
 const CLASSES: &str = "classes";
 const SETUP: &str = "setup";
+const NOTES: &str = "notes";
+const CODE: &str = "code";
 const OUTPUT: &str = "output";
 const TEMPORARY_PREFIX: &str = ".tmp";
 
@@ -68,7 +71,7 @@ impl Store {
         };
         std::fs::create_dir_all(&root).in_file(&root)?;
         // Another process may be making the same store, so its files do not count as foreign.
-        let ours = [MARKER, ".gitignore", TESTS, CLASSES, SETUP, OUTPUT];
+        let ours = [MARKER, ".gitignore", TESTS, CLASSES, SETUP, NOTES, CODE, OUTPUT];
         if files_in(&root)?.iter().any(|file| !ours.iter().any(|name| file.ends_with(name))) {
             return Self::open(&root).map_err(|_| StoreError::NotAStore(root));
         }

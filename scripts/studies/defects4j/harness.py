@@ -53,6 +53,7 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--difa", default="difa-profile", help="the binary (default: difa-profile on the path)")
     parser.add_argument("--bugs", default=".*", metavar="REGEX", help="only these, such as 'Cli-.*' or 'Lang-7'")
     parser.add_argument("--first", type=int, metavar="N", help="only a fair sample of N bugs")
+    parser.add_argument("--backwards", action="store_true", help="start at the other end, beside another run")
     return parser
 
 
@@ -61,7 +62,7 @@ def built_bugs(options: argparse.Namespace) -> Iterator[Bug]:
     bugs = [bug for bug in read_bugs(options.subjects, options.work) if re.fullmatch(options.bugs, bug.name)]
     builder = Builder(options.subjects)
     try:
-        for bug in bugs[: options.first]:
+        for bug in bugs[: options.first][:: -1 if options.backwards else 1]:
             try:
                 cached(bug.folder / "built.json", builder.build, bug)
             except CompileError as error:

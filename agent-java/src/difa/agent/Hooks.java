@@ -3,6 +3,7 @@ package difa.agent;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.UnmodifiableClassException;
 import java.security.ProtectionDomain;
+import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -22,14 +23,27 @@ public final class Hooks implements ClassFileTransformer {
      * hooked when it loads.
      */
     public static void install(String type, String method, String descriptor, String hookType, String hookMethod) {
-        DifaNative.addHook(type, method, descriptor, hookType, hookMethod);
-        HOOKED.add(type);
+        add(type, method, descriptor, hookType, hookMethod);
         if (type.startsWith("java/")) {
             try {
-                Agent.instrumentation.retransformClasses(Class.forName(type.replace('/', '.')));
-            } catch (ClassNotFoundException | UnmodifiableClassException failure) {
+                applyTo(Class.forName(type.replace('/', '.')));
+            } catch (ClassNotFoundException failure) {
                 throw new IllegalStateException("cannot hook " + type, failure);
             }
+        }
+    }
+
+    /** As {@link #install}, but a class that is loaded stays as it is until {@link #applyTo}. */
+    static void add(String type, String method, String descriptor, String hookType, String hookMethod) {
+        DifaNative.addHook(type, method, descriptor, hookType, hookMethod);
+        HOOKED.add(type);
+    }
+
+    static void applyTo(Class<?>... types) {
+        try {
+            Agent.instrumentation.retransformClasses(types);
+        } catch (UnmodifiableClassException failure) {
+            throw new IllegalStateException("cannot hook " + Arrays.toString(types), failure);
         }
     }
 

@@ -39,6 +39,7 @@ final class Transformer implements ClassFileTransformer {
             LibraryTypes.describeWanted();
             if (isFramework(name)) {
                 hasFramework = true;
+                Inputs.frameworkLoads(name);
             }
             byte[] hooked = hasFramework && bytes.length > 0 ? Frameworks.hook(name, rewritten == null ? bytes : rewritten) : null;
             if (name != null) {

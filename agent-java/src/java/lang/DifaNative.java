@@ -44,6 +44,15 @@ public final class DifaNative {
 
     static native void endSetup(int thread);
 
+    /** Whether {@link #noteInput} could learn anything from this use of an input. */
+    static native boolean wantsInput(int kind, String name);
+
+    /** {@code frames} has a class and a method on each line, innermost first. */
+    static native void noteInput(int kind, String name, String frames);
+
+    /** Saves what the JVM was given, for the tests that follow. */
+    public static native void noteJvm(String description);
+
     /** Marks the running tests as incomplete. */
     public static native void fault(String reason);
 

@@ -25,6 +25,7 @@ public final class DifaTests {
 
     /** Starts a test on this thread, and returns its handle. */
     public static int begin(String name) {
+        DifaInputs.beforeTests.run();
         int test = DifaNative.beginTest(DifaThreads.current().number, name);
         DifaSeenValues.forgetAll();
         hasBegunTests = true;
@@ -52,6 +53,7 @@ public final class DifaTests {
      * {@code scope}, a class name. From then on the process is not itself a test.
      */
     public static void setScope(String scope) {
+        DifaInputs.beforeTests.run();
         DifaNative.scope(DifaThreads.current().number, scope);
         DifaSeenValues.forgetAll();
     }

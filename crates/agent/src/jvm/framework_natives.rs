@@ -50,10 +50,12 @@ extern "system" fn fail_ended(env: Env, _: Owner, name: Text) {
 extern "system" fn begin_setup(env: Env, _: Owner, thread: u32, scope: Text) {
     with_agent(|agent| {
         let (scope, at) = (text(env, &scope), agent.started.elapsed());
+        agent.inputs.with(|log| log.begin_setup(&scope));
         agent.send_after_events(env, Message::SetupBegan { thread, scope, at });
     });
 }
 
 extern "system" fn end_setup(env: Env, _: Owner, thread: u32) {
+    with_agent(|agent| agent.inputs.with(|log| log.end_setup()));
     with_agent(|agent| agent.send_after_events(env, Message::SetupEnded { thread, at: agent.started.elapsed() }));
 }

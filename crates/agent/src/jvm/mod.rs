@@ -2,6 +2,7 @@
 
 mod framework_natives;
 mod handles;
+mod input_natives;
 mod jni;
 mod natives;
 mod probe;

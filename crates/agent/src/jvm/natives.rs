@@ -97,6 +97,7 @@ extern "system" fn Java_difa_agent_Agent_accept(env: Env, _agent: *mut c_void, c
     // SAFETY: each function below takes the environment, the class, and then the types of its descriptor.
     with_agent(|_| unsafe { env.register(&class, &methods) });
     framework_natives::register(env, &class);
+    super::input_natives::register(env, &class);
 }
 
 /// A panic must not cross into the JVM, which it would abort. So all that the JVM calls goes through here.
@@ -177,6 +178,7 @@ extern "system" fn id_of(env: Env, _: Owner, object: Reference<Object>, hash: u3
 extern "system" fn scope(env: Env, _: Owner, thread: u32, scope: Text) {
     with_agent(|agent| {
         agent.link.deny_being_test();
+        agent.inputs.with(|log| log.set_scope(text(env, &scope)));
         agent.send_after_events(env, Message::Scope { thread, scope: text(env, &scope) });
     });
 }

@@ -17,6 +17,7 @@ pub const GRADLE: Tool = Tool {
     root,
     options_variable: "GRADLE_OPTS",
     option_files: &["build.gradle", "build.gradle.kts", "gradle.properties"],
+    other_settings: &["gradle/libs.versions.toml", "gradle.lockfile"],
     // This overrides `gradle.properties`.
     without_daemons: "-Dorg.gradle.daemon=false -Dorg.gradle.project.kotlin.compiler.execution.strategy=in-process",
     prepare_arguments,

@@ -17,6 +17,7 @@ pub const MAVEN: Tool = Tool {
     root,
     options_variable: "MAVEN_OPTS",
     option_files: &["pom.xml", ".mvn/jvm.config"],
+    other_settings: &[".mvn/maven.config"],
     without_daemons: "-Dkotlin.compiler.daemon=false",
     prepare_arguments,
     testless_jvms: &[],

@@ -1,0 +1,82 @@
+//! What tests depend on besides the code that they ran.
+//!
+//! Paths have slashes, and start from the project's root if they lie under it.
+
+use crate::Checksum;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Something that is known of one JVM.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Note {
+    Surroundings(Surroundings),
+    Reads(Vec<Read>),
+    /// By class: the signatures of the methods that any of its tests ran.
+    Ran(BTreeMap<Checksum, BTreeSet<String>>),
+}
+
+/// What a JVM was given to run one module's tests.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Surroundings {
+    /// As the tests' property of that name.
+    pub module: Option<String>,
+    pub jdk: String,
+    /// The version of the JDK that a build would start with. A toolchain may run the tests on another.
+    pub default_jdk: Option<String>,
+    pub options: Vec<String>,
+    pub properties: BTreeMap<String, Checksum>,
+    pub configuration_files: BTreeMap<String, Checksum>,
+    /// The jars that the build did not make, in the order of the class path.
+    pub dependencies: Vec<(String, Checksum)>,
+    pub roots: Vec<ClassRoot>,
+}
+
+/// A folder of the class path, or a jar that the build made.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ClassRoot {
+    pub path: String,
+    pub classes: Vec<(String, Checksum)>,
+    /// A jar's other files. Who reads them is not seen.
+    pub packed: BTreeMap<String, Checksum>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Read {
+    pub input: Input,
+    /// What a file or a variable was like.
+    pub state: Checksum,
+    pub reader: Reader,
+    /// The class and the name of the innermost traced method, which may have kept what it read.
+    pub site: Option<(String, String)>,
+    /// Whether a library did the reading for that method, and may have kept it too.
+    pub is_by_library: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Input {
+    File(Access, String),
+    /// By its name in whichever folders of the class path have it.
+    Resource(Access, String),
+    Property(String),
+    AllProperties,
+    Variable(String),
+    /// Of this class, by reflection.
+    Fields(String),
+    Methods(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Access {
+    Opened,
+    LookedFor,
+    Listed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Reader {
+    Test(String),
+    /// Set-up, with a scope as in [`Setup`](crate::Setup). An empty one serves every test.
+    Setup(String),
+    /// The static initialiser of this class.
+    Initializer(String),
+}
