@@ -16,7 +16,7 @@ CHROMIUM = shutil.which("chromium")
 HOSTILE = "</script><b>"
 SOURCE_TEXT = '// <img src=x onerror="document.title=1"><!-- @@data@@'
 PHONE = {"width": 340, "height": 700}
-TESTS = 42
+TESTS = 43
 
 pytestmark = pytest.mark.skipif(CHROMIUM is None and "CI" not in os.environ, reason="chromium is not on the path")
 
@@ -32,8 +32,8 @@ def shell(folder, command):
 
 @pytest.fixture(scope="module")
 def prime(tmp_path_factory):
-    """Prime on 2 to 40; on 1, which alone reaches line 9, under a hostile name; on a word, which fails; and on
-    `hangs`, which is killed after its time limit. The tight report has a budget of 1, and 7 as given."""
+    """Prime on 2 to 40; on 1, which alone reaches line 9, under a hostile name; and on a word, which fails.
+    `hang` times out, and `kill` crashes with no profile. The tight report has a budget of 1, and 7 as given."""
     folder = tmp_path_factory.mktemp("report") / "primes"
     folder.mkdir()
     lines = (ROOT / "fixtures/conformance/Prime.java").read_text().split("\n")
@@ -42,12 +42,12 @@ def prime(tmp_path_factory):
     (folder / "defects.csv").write_text("test,defect\nword,parsing\n")
     shell(
         folder,
-        f"""javac -g -d classes Prime.java
+        f"""javac -g -d classes Prime.java {ROOT}/fixtures/runner/Actor.java
         (seq 2 40; echo word) > items
         difa-profile run --each-line items --reuse-jvm -- java -cp classes Prime {{}}
         difa-profile run --test '{HOSTILE}' -- java -cp classes Prime 1
-        echo hangs > items
-        difa-profile run --each-line items --timeout 1 -- sh -c 'sleep 60' {{}} || true
+        (echo hang; echo kill) > items
+        difa-profile run --each-line items --reuse-jvm --timeout 3 -- java -cp classes Actor {{}}
         difa-profile report --output report.html --source . --defects defects.csv --keep-failures --metric jaccard
         echo 7 > given.txt
         difa-profile report --output tight.html --source . --by coverage --budget 1 --given given.txt""",
@@ -155,14 +155,16 @@ def test_a_dropped_test_says_what_is_lost_and_all_stays_text(page, prime):
 
 def test_failing_timed_out_incomplete_and_given_tests_are_told_apart(page, prime):
     visit(page, prime / "tight.html")
-    expect(page.locator("#alerts")).to_contain_text("This drops 2 failing tests")
+    expect(page.locator("#alerts")).to_contain_text("This drops 3 failing tests")
     expect(page.locator("#gaps")).to_contain_text("Incomplete profiles (1)")
     click(page, "See which")
-    expect(names(page)).to_have_text(["hangs", "word"])
-    click(page, "hangs")
-    expect(page.locator("#chosen .caution")).to_contain_text(["Its outcome is `timeout`", "Its profile is incomplete"])
+    expect(names(page)).to_have_text(["hang", "kill", "word"])
+    click(page, "hang")
+    expect(page.locator("#chosen .caution")).to_contain_text(["Its outcome is `timeout`"])
+    click(page, "kill")
+    expect(page.locator("#chosen .caution")).to_contain_text(["Its outcome is `crash`", "Its profile is incomplete"])
     page.select_option("#filter", "all")
-    for word, found in [("given", ["7"]), ("incomplete", ["hangs"]), ("failed", ["hangs", "word"])]:
+    for word, found in [("given", ["7"]), ("incomplete", ["kill"]), ("timeout", ["hang"])]:
         page.fill("#search", word)
         expect(names(page)).to_have_text(found)
     page.fill("#search", "kept")
@@ -182,13 +184,13 @@ def test_back_and_forward_restore_the_view_and_a_test_can_be_linked(page, prime)
     page.locator("#search").press_sequentially("wor")
     click(page, "word")
     linked = page.url
-    for search, chosen, count in [("wor", "failed", 1), ("", "failed", 2), ("", "all", TESTS)]:
+    for search, chosen, count in [("wor", "failed", 1), ("", "failed", 3), ("", "all", TESTS)]:
         page.go_back()
         expect(page.locator("#search")).to_have_value(search)
         expect(page.locator("#filter")).to_have_value(chosen)
         expect(names(page)).to_have_count(count)
     page.go_forward()
-    expect(names(page)).to_have_count(2)
+    expect(names(page)).to_have_count(3)
     page.goto("about:blank")
     page.goto(linked)
     expect(page.locator("#chosen h3")).to_have_text("word")
@@ -208,13 +210,12 @@ def test_a_second_test_opens_at_the_top_of_the_panel(page, prime):
 
 def test_a_click_on_a_cross_opens_the_failure_and_the_tests_under_it_are_listed(page, prime):
     visit(page, prime / "report.html", "view=map&test=word")
-    x, y = centre(page.locator("#map .mark-chosen"))
+    (x, y), corner = centre(page.locator("#map .mark-chosen")), page.locator("#map").bounding_box()
     visit(page, prime / "report.html", "view=map&test=4")
     expect(page.locator("#overlaps li")).to_have_count(19)
     click(page.locator("#overlaps"), "38")
     expect(page.locator("#chosen h3")).to_have_text("38")
-    page.locator("#map").scroll_into_view_if_needed()
-    page.mouse.click(x + 4, y + 4)
+    page.locator("#map").click(position={"x": x - corner["x"] + 3, "y": y - corner["y"] + 3})
     expect(page.locator("#chosen h3")).to_have_text("word")
 
 
@@ -226,7 +227,7 @@ def test_the_arrow_keys_reach_every_point(page, prime, key):
     for _ in range(TESTS):
         page.keyboard.press(key)
         visited.add(page.url)
-    assert len(visited) == TESTS - 1, "all but `hangs`, which has no place"
+    assert len(visited) == TESTS - 1, "all but `kill`, which has no place"
 
 
 def test_the_map_zooms_pans_and_resets(page, prime):
