@@ -16,7 +16,7 @@ const REMEMBERED: usize = 1 << 25;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct StandIn {
     pub test: usize,
-    /// How many of the dropped test's features it has, and no stand-in before it.
+    /// How many of the dropped test's features it stands in for. Each feature counts for one stand-in.
     pub features: u64,
 }
 
@@ -69,12 +69,14 @@ impl<'a> KeptFeatures<'a> {
             left -= &self.rows[best as usize].1;
             picks.push(best);
         }
+        // Going over the picks again, largest first, finds those that later ones made needless.
         let (mut left, mut stand_ins) = (wanted, Vec::new());
         while !left.is_empty() {
             let (test, row) = &self.rows[self.best_of(&picks, &left) as usize];
             stand_ins.push(StandIn { test: *test, features: self.weigh(&left & row) });
             left -= row;
         }
+        stand_ins.sort_by_key(|stand_in| Reverse(stand_in.features));
         stand_ins
     }
 

@@ -26,7 +26,7 @@ impl Explanation<'_> {
         let kept = if verdict.status == Status::Dropped { "Kept" } else { "Other kept" };
         writeln!(text, "\n{kept} tests have {} of its {features}.", verdict.features - verdict.lost_features)?;
         if !verdict.stand_ins.is_empty() {
-            writeln!(text, "These stand in for it, each adding this many:")?;
+            writeln!(text, "These stand in for it, each for this many:")?;
         }
         verdict.stand_ins.iter().try_for_each(|it| writeln!(text, "  {:>7}  {}", it.features, name(it.test)))?;
 

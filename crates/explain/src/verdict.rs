@@ -172,7 +172,8 @@ impl<'a> Explanation<'a> {
             "ran no traced main code, so nothing is known of it and no test can stand in".into()
         } else if verdict.lost_features > 0 {
             let types = listed(&Vec::from_iter(lost_types.iter().map(type_title)));
-            format!("loses some {types}, in code that kept tests also run")
+            let count = counted(verdict.lost_features as usize, "feature");
+            format!("loses {count} ({types}), all in code that kept tests run")
         } else {
             let doubt = if self.is_sample() { " in a sample of the features" } else { "" };
             match verdict.stand_ins.len() {

@@ -72,9 +72,9 @@ function excerpt({ method, isSole, lines }) {
 /** @type {(test: Test) => HTMLElement[]} */
 function standInSection({ status, standIns, moreStandIns, features }) {
   if (status !== "dropped") return [];
-  const items = standIns.map(([other, count], at) => {
-    const share = count === features ? "has all its features" : `has ${counted(count, "feature")} of it`;
-    return element("li", [linkInView(other), " ", hint(at ? `adds ${count.toLocaleString("en")}` : share)]);
+  const items = standIns.map(([other, count]) => {
+    const share = count === features ? "for all its features" : `for ${counted(count, "feature")}`;
+    return element("li", [linkInView(other), " ", hint(share)]);
   });
   if (moreStandIns) items.push(element("li", [hint(`and ${moreStandIns} more, which select --explain lists`)]));
   return [element("h4", ["Kept tests that stand in"]), element("ul", items.length ? items : [hint("None.")], "stand-ins")];

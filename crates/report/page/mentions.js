@@ -3,8 +3,16 @@
 // Tests and source lines, as every view shows them.
 "use strict";
 
-/** @type {(index: number, view?: string) => HTMLElement} */
-const testLink = (index, view = "tests") => link(contents.tests[index].name, { view, test: contents.tests[index].name });
+const DEEPEST_HANG = 14;
+
+/**
+ * Without its packages, which make a list hard to read.
+ * @type {(index: number, view?: string) => HTMLElement}
+ */
+function testLink(index, view = "tests") {
+  const { name } = contents.tests[index];
+  return Object.assign(link(name.replace(/^([a-z]\w*\.)+(?=[\w$]+#)/, ""), { view, test: name }), { title: name });
+}
 
 /** @type {(index: number, view?: string) => HTMLElement} */
 function testItem(index, view) {
@@ -32,10 +40,14 @@ function testList(tests, view) {
 const lineLink = (text, file, line) => link(text, { view: "source", file: contents.files[file].path, line: `${line}` });
 
 /**
- * Not through `element`, which would let the line wrap at every dot.
+ * Not through `element`, which would let the line wrap at every dot. The rest of a long line stays indented.
  * @type {(text: string) => HTMLElement}
  */
-const codeOf = (text) => Object.assign(document.createElement("code"), { textContent: text });
+function codeOf(text) {
+  const code = Object.assign(element("code", [], "line"), { textContent: text });
+  code.style.setProperty("--hang", `${Math.min(text.search(/\S/) + 2, DEEPEST_HANG)}ch`);
+  return code;
+}
 
 /**
  * Some lines of a file, indented as they are written, less what all of them share.

@@ -1,13 +1,14 @@
-/* global contents, testsOf, byId, element, hint, paged, counted, state, watch, link, testList, codeOf, sourceDoubt */
+/* global contents, testsOf, byId, element, hint, paged, counted, state, watch, link */
+/* global testList, lineLink, codeOf, sourceDoubt */
 // The program's files, and each of their lines as not run, run or checked.
 "use strict";
 
-/** @type {Record<LineState, {sign: string, title: string}>} */
+/** @type {Record<LineState, {sign: string, title: string, meaning: string}>} */
 const LINE_STATES = {
-  missed: { sign: "✗", title: "not run" },
-  run: { sign: "○", title: "run" },
-  checked: { sign: "✓", title: "checked" },
-  unknown: { sign: "?", title: "set-up or untraced" },
+  missed: { sign: "✗", title: "not run", meaning: "not run" },
+  run: { sign: "○", title: "run", meaning: "run, and not known to reach an assertion" },
+  checked: { sign: "✓", title: "checked", meaning: "checked: it reaches an assertion" },
+  unknown: { sign: "?", title: "not known", meaning: "in a method that ran outside the tests, or has no probes" },
 };
 const statesInUse = /** @type {LineState[]} */ (Object.keys(LINE_STATES)).filter((lineState) =>
   contents.files.some(({ marks }) => marks.some((mark) => mark[1] === lineState)),
@@ -23,7 +24,9 @@ function fileRow(file) {
   const counts = lineCounts(file);
   const parts = statesInUse.map((lineState) => element("span", [], lineState));
   parts.forEach((part, at) => (part.style.flexGrow = `${counts[at]}`));
-  const cells = statesInUse.map((lineState, at) => element("td", [`${counts[at]} `, hint(LINE_STATES[lineState].title)], "count"));
+  const cells = statesInUse.map((lineState, at) =>
+    element("td", counts[at] ? [`${counts[at]} `, hint(LINE_STATES[lineState].title)] : [], "count"),
+  );
   const name = link(file.path, { view: "source", file: file.path, line: "" });
   return element("tr", [element("td", [name]), ...cells, element("td", [element("div", parts, "bar")], "count")]);
 }
@@ -36,14 +39,14 @@ function listFiles() {
 
 /** @type {(file: number) => HTMLElement} */
 function wholeListing(file) {
-  const { path, text, marks } = contents.files[file];
+  const { text, marks } = contents.files[file];
   const marksByLine = new Map(marks.map((mark) => [mark[0], mark]));
   const suspects = contents.failures.flatMap((failure) => failure.suspects).filter((suspect) => suspect.file === file);
   const lines = new Set([...(text ?? []).map((_, at) => at + 1), ...marksByLine.keys()]);
   const rows = [...lines].map((line) => {
     const [, lineState, runners = null] = marksByLine.get(line) ?? [];
     const { sign, title } = lineState ? LINE_STATES[lineState] : { sign: "", title: "" };
-    const count = runners === null ? "" : link(counted(contents.testSets[runners].count, "test"), { view: "source", file: path, line: `${line}` });
+    const count = runners === null ? "" : lineLink(counted(contents.testSets[runners].count, "test"), file, line);
     const rank = Math.min(...suspects.filter((suspect) => suspect.line === line).map((suspect) => suspect.rank));
     const suspicion = rank < Infinity ? [" ", element("span", [`suspect no. ${rank}`], "tag")] : [];
     const cells = [
@@ -61,7 +64,7 @@ function wholeListing(file) {
 function lineDetails([line, lineState, runners]) {
   const [tests, count] = runners === null ? [[], 0] : [testsOf(runners), contents.testSets[runners].count];
   const cut = tests.length < count ? ` The page lists ${tests.length}, failed and kept ones first.` : "";
-  const summary = `Line ${line}: ${LINE_STATES[lineState].title}. Run by ${counted(count, "test")}.${cut}`;
+  const summary = `Line ${line} is ${LINE_STATES[lineState].meaning}. ${counted(count, "test")} ran it.${cut}`;
   return element("aside", [element("p", [summary]), ...testList(tests)], "details");
 }
 
@@ -72,8 +75,7 @@ watch(["file"], () => {
   const [{ path, text }, counts] = [contents.files[file], lineCounts(contents.files[file])];
   const key = statesInUse.map((it, at) => element("span", [`${LINE_STATES[it].sign} ${counts[at]} ${LINE_STATES[it].title}`], it));
   fileView.replaceChildren(
-    element("h3", [path]),
-    element("p", [link("All files", { view: "source", file: "", line: "" }), ...key], "controls key"),
+    element("div", [element("h3", [path]), link("All files", { view: "source", file: "", line: "" }), ...key], "controls key"),
     ...sourceDoubt(file),
     element("p", text ? [] : ["Its source was not found: name it with --source."], "hint"),
     wholeListing(file),
@@ -88,8 +90,9 @@ watch(["view", "file", "line"], () => {
   const mark = contents.files[chosenFile()].marks.find(([line]) => `${line}` === state.line);
   row.classList.add("current");
   if (mark) row.after(lineDetails(mark));
-  const { top, bottom } = row.getBoundingClientRect();
-  if (top < 0 || bottom > window.innerHeight * 0.8) row.scrollIntoView({ block: "center" });
+  // Clear of the file's heading, and with room for its tests.
+  const height = row.getBoundingClientRect().top / window.innerHeight;
+  if (height < 0.15 || height > 0.8) row.scrollIntoView({ block: "center" });
 });
 
 fileSearch.addEventListener("input", listFiles);

@@ -1,4 +1,4 @@
-/* global contents, byId, element, paged, seconds, counted, state, watch, go, testLink, chosenTest, statusOf, FILTERS, matcher */
+/* global contents, byId, element, paged, seconds, counted, state, watch, go, link, chosenTest, statusOf, FILTERS, matcher */
 // The searchable table of tests.
 "use strict";
 
@@ -25,7 +25,7 @@ function testRow(index) {
   const test = contents.tests[index];
   const caution = element("span", test.cautions.length ? ["take care"] : [], "tag");
   const cells = [
-    element("td", [testLink(index)]),
+    element("td", [link(test.name, { view: "tests", test: test.name })]),
     element("td", [test.outcome], test.failed ? "brief failed" : "brief"),
     element("td", test.seconds > 0 ? [seconds(test.seconds)] : [], "brief"),
     element("td", [element("b", [statusOf(test)]), `: ${test.reason} `, caution]),

@@ -5,7 +5,6 @@ use crate::contents::TestRow;
 use difa_builds::Launcher;
 use difa_model::counted;
 use difa_query::Edit;
-use difa_suite::types_name;
 use quick_xml::escape::escape;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
@@ -35,7 +34,7 @@ impl Report<'_> {
         let (kept, all) = (self.selection.chosen.len() as u64, self.suite.tests.len() as u64);
         let mut html =
             figure("Tests kept", grouped(kept), format!("of {} ({})", grouped(all), percent(kept as f64, all as f64)));
-        let features = format!("of {} ({})", grouped(self.features.unique()), types_name(self.suite.types));
+        let features = format!("of {}, of the types below", grouped(self.features.unique()));
         html += &figure("Unique features", grouped(self.selection.features_kept), features);
 
         let header = |test: usize| &self.suite.tests[test].header;
@@ -44,7 +43,7 @@ impl Report<'_> {
         if all_seconds > 0.0 {
             let running_seconds = running.iter().copied().map(seconds).sum::<f64>();
             let (tests, [part, whole]) = (counted(running.len(), "test"), [running_seconds, all_seconds].map(duration));
-            let detail = format!("the command runs {tests}: {part} of {whole}, as timed with the agent");
+            let detail = format!("the command runs {tests}: {part} of {whole} when traced");
             html += &figure("Time saved", percent((all_seconds - running_seconds).max(0.0), all_seconds), detail);
         }
         let has_failed = |&test: &usize| header(test).outcome.is_failure();
