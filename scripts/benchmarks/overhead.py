@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times plain Java, JaCoCo and difa-profile on three workloads, interleaved, and prints the ratios.
+"""Times plain Java, JaCoCo and difa-profile on four workloads, interleaved, and prints the ratios.
 
 A difa-profile time is that of the JVM with the arguments that `difa-profile agent` prints, from its start until it has
 exited with the profile saved. Each figure is the median of the rounds, and memory is the process's peak, heap included.
@@ -56,13 +56,31 @@ def document(size: int) -> str:
     return "".join(parts) + "</catalogue>\n"
 
 
+def table(size: int) -> str:
+    """Rows with numbers, plain words, and quoted cells that hold commas and quotes."""
+    chooser = random.Random(0)
+    words = ["alpha", "beta,", "gamma", '""delta""', "epsilon", "zeta", "theta", "iota", "kappa"]
+    rows, length = [], 0
+    while length < size:
+        text = " ".join(chooser.choices(words, k=8))
+        rows.append(f'{len(rows)},item{chooser.randrange(1000)},{chooser.random():.4f},"{text}",,EUR\r\n')
+        length += len(rows[-1])
+    return "".join(rows)
+
+
+def compiled_driver(name: str, library: str, work: Path) -> list[str]:
+    """Returns the JVM's arguments for it."""
+    jar, source = fetch_jar(library, work), Path(__file__).with_name(f"{name}.java")
+    subprocess.run(["javac", "-Xlint:all,-path", "-Werror", "-cp", jar, "-d", work / "classes", source], check=True)
+    return ["-cp", f"{work / 'classes'}{os.pathsep}{jar}", name]
+
+
 def workloads(work: Path) -> list[Workload]:
-    xerces = fetch_jar("xerces:xercesImpl:2.12.2", work)
-    driver = Path(__file__).with_name("ParseRepeatedly.java")
-    subprocess.run(["javac", "-Xlint:all,-path", "-Werror", "-cp", xerces, "-d", work / "classes", driver], check=True)
+    parse = compiled_driver("ParseRepeatedly", "xerces:xercesImpl:2.12.2", work)
+    read_csv = compiled_driver("ReadCsvRepeatedly", "org.apache.commons:commons-csv:1.10.0", work)
     (work / "small.xml").write_text(document(7_000))
     (work / "large.xml").write_text(document(3_000_000))
-    parse = ["-cp", f"{work / 'classes'}{os.pathsep}{xerces}", driver.stem]
+    (work / "large.csv").write_text(table(3_000_000))
 
     ecj = fetch_jar("org.eclipse.jdt:ecj:3.36.0", work)
     with zipfile.ZipFile(fetch_jar("org.apache.commons:commons-lang3:3.12.0:jar:sources", work)) as sources:
@@ -78,6 +96,7 @@ def workloads(work: Path) -> list[Workload]:
         Workload("xerces-small", [*parse, str(work / "small.xml"), "1"], "org.apache.xerces.*", 15),
         Workload("ecj", compile_them, "org.eclipse.*", 3),
         Workload("xerces-warm", [*parse, str(work / "large.xml"), "60"], "org.apache.xerces.*", 3),
+        Workload("csv-warm", [*read_csv, str(work / "large.csv"), "30"], "org.apache.commons.csv.*", 3),
     ]
 
 
@@ -162,7 +181,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("work", type=absolute, help="a folder for the programs and their inputs")
     parser.add_argument("--difa", default="difa-profile", help="the binary (default: difa-profile on the path)")
-    parser.add_argument("--only", choices=["xerces-small", "ecj", "xerces-warm"], help="run one workload")
+    parser.add_argument("--only", choices=["xerces-small", "ecj", "xerces-warm", "csv-warm"], help="run one workload")
     parser.add_argument("--rounds", type=int, metavar="N", help="default: 15 for the short workload, else 3")
     parser.add_argument("--floors", action="store_true", help="time the probes alone and the collector alone")
     options = parser.parse_args()
