@@ -140,10 +140,7 @@ impl Joins {
             if (a, b, c, d) == (of(last.inputs[0]), of(last.inputs[1]), of(last.inputs[2]), of(last.inputs[3])) {
                 return of(last.output);
             }
-            // The newest set is likely to hold the others, which spares making unions that nothing else needs.
-            let (a, b, c, d) = (a.max(b), a.min(b), c.max(d), c.min(d));
-            let (a, c, b, d) = (a.max(c), a.min(c), b.max(d), b.min(d));
-            [b.max(c), b.min(c), d, of(*constant)].into_iter().fold(a, |union, set| sets.union(union, set))
+            sets.join([a, b, c, d], of(*constant))
         };
         let output =
             History::new(part(History::slice, &mut histories.slices), part(History::flow, &mut histories.flows));

@@ -3,5 +3,7 @@
 pub mod counters;
 pub mod extract;
 pub mod joins;
+pub mod superblocks;
 pub mod tables;
 pub mod tally;
+pub mod transitions;

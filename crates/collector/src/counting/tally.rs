@@ -5,16 +5,23 @@
 
 use crate::counting::joins::Joins;
 use crate::counting::tables::Tables;
+use crate::counting::transitions::{Counted, Transitions};
 use crate::decode::path::{Call, Path};
 use crate::sets::history::{History, Origin};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct PathState {
     pub runs: u64,
+    /// Further runs, which were replayed from memory.
+    pub repeats: u64,
+    /// What it may spend on being replayed from memory. It is not, while this is negative.
+    pub credit: i64,
     pub first_join: u32,
     pub first_read: u32,
     pub first_call: u32,
 }
+
+const NEVER_RUN: PathState = PathState { runs: 0, repeats: 0, credit: -1, first_join: 0, first_read: 0, first_call: 0 };
 
 #[derive(Clone, Copy, Default)]
 pub struct ReadState {
@@ -56,6 +63,7 @@ pub struct Tally {
     pub joins: Joins,
     pub reads: Vec<ReadState>,
     pub calls: Vec<CallState>,
+    pub transitions: Transitions,
     pub tables: Tables,
 }
 
@@ -78,8 +86,8 @@ impl Tally {
             (self.joins.add(&path.joins), self.reads.len() as u32, self.calls.len() as u32);
         self.reads.resize(self.reads.len() + path.reads.len(), ReadState::default());
         self.calls.resize(self.calls.len() + path.calls.len(), CallState::default());
-        self.paths.resize(self.paths.len().max(index as usize + 1), PathState::default());
-        self.paths[index as usize] = PathState { runs: 1, first_join, first_read, first_call };
+        self.paths.resize(self.paths.len().max(index as usize + 1), NEVER_RUN);
+        self.paths[index as usize] = PathState { runs: 1, first_join, first_read, first_call, ..NEVER_RUN };
         self.paths[index as usize]
     }
 
@@ -101,7 +109,11 @@ impl Tally {
 
     /// The paths that have run, each with how often.
     pub fn path_runs<'p>(&self, paths: &'p [Path]) -> impl Iterator<Item = (&'p Path, u64)> {
-        paths.iter().zip(&self.paths).map(|(path, state)| (path, state.runs)).filter(|&(_, runs)| runs > 0)
+        paths
+            .iter()
+            .zip(&self.paths)
+            .map(|(path, state)| (path, state.runs + state.repeats))
+            .filter(|&(_, runs)| runs > 0)
     }
 
     pub fn has_entered(&self, method: u32) -> bool {
@@ -121,12 +133,24 @@ impl Tally {
         has_changed
     }
 
+    pub fn flush_transitions(&mut self) {
+        self.transitions.flush(&mut self.tables, |counted, runs| match counted {
+            Counted::Entry { callee, .. } => {
+                self.methods.resize(self.methods.len().max(callee as usize + 1), MethodState::default());
+                self.methods[callee as usize].entries += runs;
+            }
+            Counted::Path(path) => self.paths[path as usize].repeats += runs,
+            _ => {}
+        });
+    }
+
     /// Moves every count into the tables, as the test ends.
     pub fn flush(&mut self, paths: &[Path]) {
+        self.flush_transitions();
         (0..).zip(&mut self.methods).for_each(|(method, state)| self.tables.flush_entries(method, state));
         for (state, path) in self.paths.iter().zip(paths).filter(|(state, _)| state.runs > 0) {
             let tables = &mut self.tables;
-            let next_run = state.runs + 1;
+            let (next_run, all_runs) = (state.runs + 1, state.runs + state.repeats);
             self.joins.flush_path(state.first_join, path.joins.len(), state.runs, tables);
             for (&reader, state) in path.reads.iter().zip(&self.reads[state.first_read as usize..]) {
                 tables.flush_read(state, reader, next_run);
@@ -134,8 +158,8 @@ impl Tally {
             for (call, state) in path.calls.iter().zip(&mut self.calls[state.first_call as usize..]) {
                 tables.flush_call(state, call);
             }
-            path.edges.iter().for_each(|&edge| *tables.edges.entry(edge).or_default() += state.runs);
-            path.def_uses.iter().for_each(|&pair| *tables.def_uses.entry(pair).or_default() += state.runs);
+            path.edges.iter().for_each(|&edge| *tables.edges.entry(edge).or_default() += all_runs);
+            path.def_uses.iter().for_each(|&pair| *tables.def_uses.entry(pair).or_default() += all_runs);
             tables.dependences.extend(&path.dependences);
         }
         let Tables { doubtful_calls, traced_references, untraced_calls, .. } = &mut self.tables;
@@ -151,7 +175,11 @@ impl Tally {
     pub fn bytes(&self) -> usize {
         let Tables { actions, writes, untraced_calls, def_uses, dependences, .. } = &self.tables;
         let rows = actions.capacity() + writes.capacity() + untraced_calls.capacity() + def_uses.capacity();
-        rows * 17 + dependences.capacity() * 9 + self.joins.bytes() + self.reads.len() * 16 + self.paths.len() * 24
+        rows * 17
+            + dependences.capacity() * 9
+            + self.joins.bytes()
+            + self.reads.len() * 16
+            + size_of_val(&self.paths[..])
     }
 }
 

@@ -1,5 +1,6 @@
 //! A traced class, and those of its methods that have run.
 
+use crate::decode::liveness::Liveness;
 use crate::decode::post_dominators::ControlFlow;
 use difa_model::ClassInfo;
 use difa_trace::{FieldRef, MethodPlan};
@@ -43,4 +44,5 @@ pub struct Method {
     pub first_stack_register: u32,
     pub parameter_registers: Box<[u32]>,
     pub control: Option<ControlFlow>,
+    pub liveness: Option<Liveness>,
 }

@@ -35,6 +35,28 @@ pub enum ObjectSource {
     Operand(u32),
 }
 
+impl ObjectSource {
+    /// Only for the sources of a receiver.
+    pub fn to_bits(self) -> u32 {
+        match self {
+            Self::Nothing => 0,
+            Self::This => 1,
+            Self::Statics | Self::UninitializedThis => 2,
+            Self::Operand(index) => 3 + index,
+        }
+    }
+
+    #[inline(always)]
+    pub fn from_bits(bits: u32) -> Self {
+        match bits {
+            0 => Self::Nothing,
+            1 => Self::This,
+            2 => Self::UninitializedThis,
+            _ => Self::Operand(bits - 3),
+        }
+    }
+}
+
 /// `join`, `read` and `call` count from the start of their path, and index both its tables and its state in a test.
 #[derive(Clone, Copy, Debug)]
 pub enum Op {
@@ -143,8 +165,21 @@ pub struct Call {
     /// By argument.
     pub parameters: Box<[Parameter]>,
     pub takes_consumer: bool,
+    pub has_result: bool,
     /// The last method found to be a direct target.
     pub known_target: Cell<Option<u32>>,
+}
+
+impl Call {
+    /// The object that must be a method's `this` if this call entered it.
+    #[inline]
+    pub fn receiver_to_compare(&self) -> ObjectSource {
+        if self.kind == CallKind::Virtual { self.arguments[0].1 } else { ObjectSource::Nothing }
+    }
+}
+
+pub fn copies(model: &Model) -> bool {
+    matches!(model, Model::ArrayCopy | Model::Clone)
 }
 
 /// What runs when a method is called by its name.
@@ -183,6 +218,13 @@ pub enum End {
     },
 }
 
+impl End {
+    #[inline(always)]
+    pub fn is_return(self) -> bool {
+        matches!(self, Self::Return { .. })
+    }
+}
+
 #[derive(Debug)]
 pub struct Path {
     pub method: u32,
@@ -191,9 +233,13 @@ pub struct Path {
     pub local_reads: Vec<(u32, Register)>,
     /// Its first operation only finishes a call.
     pub resumes_after_call: bool,
+    /// That call may copy places.
+    pub resumes_after_copy: bool,
     pub end: End,
     /// How many operands the frame has when the path is reported.
     pub operands: u32,
+    /// How many of the first of those came with the path before, for the call that this one goes on from.
+    pub inherited_operands: u32,
     /// How many of the last of those the call at the end still needs.
     pub kept_operands: u32,
     pub registers: u32,
@@ -201,6 +247,8 @@ pub struct Path {
     pub returns_to: Option<u32>,
     /// The method's block in which it ends.
     pub last_block: u16,
+    /// The step at or before which it ends.
+    pub last_step: u32,
     pub joins: Vec<Join>,
     /// The statement of each read.
     pub reads: Vec<u32>,

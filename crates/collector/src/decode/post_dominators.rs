@@ -7,7 +7,7 @@ use petgraph::algo::{dominators, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 /// A block's subtree of the post-dominator tree, and a loop with no way out (0 for none).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DominatorRange {
     first: u32,
     last: u32,

@@ -4,7 +4,9 @@ use crate::decode::analyses::Analyses;
 use crate::decode::classes::{Class, Method, MethodKind};
 use crate::decode::compile;
 use crate::decode::hierarchy::Hierarchy;
+use crate::decode::liveness::Liveness;
 use crate::decode::path::{End, Path, TargetCode, register};
+use crate::decode::segments::{self, HotPath, Segment};
 use crate::decode::symbols::Symbols;
 use difa_model::{ClassInfo, MethodInfo, Place};
 use difa_trace::{CallKind, ClassPlan, MethodPlan, marker};
@@ -28,6 +30,8 @@ pub struct Event {
     pub method: u32,
     pub meaning: Meaning,
     pub control_step: ControlStep,
+    /// An index into the hot paths, or [`NOT_HOT`].
+    pub hot: u32,
 }
 
 /// What an event does if only control flow is collected, where that is simple.
@@ -40,7 +44,10 @@ pub enum ControlStep {
     Return,
 }
 
-const UNKNOWN: Event = Event { method: 0, meaning: Meaning::Unknown, control_step: ControlStep::NeedsReplay };
+pub const NOT_HOT: u32 = u32::MAX;
+
+const UNKNOWN: Event =
+    Event { method: 0, meaning: Meaning::Unknown, control_step: ControlStep::NeedsReplay, hot: NOT_HOT };
 
 pub struct Program {
     pub analyses: Analyses,
@@ -49,6 +56,8 @@ pub struct Program {
     pub classes: Vec<Class>,
     pub methods: Vec<Method>,
     pub paths: Vec<Path>,
+    pub hot_paths: Vec<HotPath>,
+    pub segments: Vec<Segment>,
     class_from_id: BTreeMap<u32, u32>,
     /// By name: the newest traced class, and its index in `classes` if it has any code.
     class_named: FxHashMap<String, (Arc<ClassInfo>, Option<u32>)>,
@@ -67,6 +76,8 @@ impl Program {
             classes: Vec::new(),
             methods: Vec::new(),
             paths: Vec::new(),
+            hot_paths: Vec::new(),
+            segments: Vec::new(),
             class_from_id: BTreeMap::new(),
             class_named: FxHashMap::default(),
             event_of_id: Vec::new(),
@@ -122,7 +133,7 @@ impl Program {
             },
         };
         self.event_of_id[id as usize] = self.events.len() as u32;
-        let event = Event { method, meaning, control_step: self.control_step(method, meaning) };
+        let event = Event { method, meaning, control_step: self.control_step(method, meaning), hot: NOT_HOT };
         self.events.push(event);
         event
     }
@@ -143,6 +154,24 @@ impl Program {
             },
             _ => ControlStep::NeedsReplay,
         }
+    }
+
+    /// Prepares the path with this id to be replayed from memory, if it can be.
+    #[cold]
+    pub fn make_hot(&mut self, id: u32) {
+        let event = &mut self.events[self.event_of_id[id as usize] as usize];
+        let Event { meaning: Meaning::Path(index), hot: NOT_HOT, .. } = *event else { return };
+        let (path, method) = (&self.paths[index as usize], &mut self.methods[event.method as usize]);
+        let Some(mut own) = segments::cut(path, self.analyses) else { return };
+        let plan = &self.classes[method.class as usize].plans[method.plan as usize];
+        let liveness = method.liveness.take().unwrap_or_else(|| Liveness::of(plan));
+        let first_segment = self.segments.len() as u32;
+        event.hot = self.hot_paths.len() as u32;
+        own.iter_mut().for_each(|segment| segment.hot_path = event.hot);
+        let hot = segments::link((index, path), (method, plan, &liveness), self.analyses, (first_segment, &mut own));
+        method.liveness = Some(liveness);
+        self.hot_paths.push(hot);
+        self.segments.append(&mut own);
     }
 
     /// Unknown for an operand, and for an id that has not been seen yet.
@@ -208,6 +237,7 @@ impl Program {
                     .map(|at| register::FIRST_LOCAL + u32::from(at.slot))
                     .collect(),
                 control: None,
+                liveness: None,
             });
             self.methods.len() as u32 - 1
         }))

@@ -4,9 +4,10 @@ use crate::decode::analyses::Analyses;
 use crate::decode::classes::MethodKind;
 use crate::decode::path::{End, register};
 use crate::decode::post_dominators::ControlFlow;
-use crate::decode::program::{Event, Meaning, Program};
+use crate::decode::program::{Event, Meaning, NOT_HOT, Program};
 use crate::replay::control_only::count_control_events;
 use crate::replay::execute::Executor;
+use crate::replay::memo::RUNS_TO_BE_HOT;
 use crate::replay::running_test::Test;
 use crate::replay::setup::SetupLog;
 use crate::replay::thread::{CALL_OUTSIDE_TEST, CallStage, Entered, Frame, PendingCall, Thread};
@@ -50,6 +51,13 @@ impl ThreadReplay<'_> {
                 continue;
             }
             let event = self.program.event(word);
+            if is_counting && self.may_be_remembered(word, event) {
+                let taken = self.replay_from_memory(words, position - 1);
+                if taken > 0 {
+                    position += taken - 1;
+                    continue;
+                }
+            }
             if let Meaning::Path(path) = event.meaning {
                 self.resume(event.method);
                 let end = if detail < Detail::Accesses {
@@ -72,6 +80,34 @@ impl ThreadReplay<'_> {
             }
             is_counting = self.is_counting();
         }
+    }
+
+    /// Returns how many words it took from `position` on, where an event is whose operands have been pushed.
+    fn replay_from_memory(&mut self, words: &[u32], position: usize) -> usize {
+        let pushed = self.thread.operands.len().saturating_sub(self.top().first_operand as usize);
+        let count = words[..position].iter().rev().take(pushed).take_while(|&word| word & event::OPERAND != 0).count();
+        self.thread.operands.truncate(self.thread.operands.len() - count);
+        let taken = self.executor().replay_from_memory(&words[position - count..]);
+        if taken == 0 {
+            self.thread.operands.extend(&words[position - count..position]);
+        }
+        taken.saturating_sub(count)
+    }
+
+    /// If not, the general replay is about to run it, which earns it credit.
+    #[inline(always)]
+    fn may_be_remembered(&mut self, id: u32, event: Event) -> bool {
+        let Some(frame) = self.thread.frames.last() else { return false };
+        let Meaning::Path(path) = event.meaning else { return frame.state != 0 };
+        let Some(path) = self.test.tally.paths.get_mut(path as usize).filter(|path| path.runs >= RUNS_TO_BE_HOT) else {
+            return false;
+        };
+        if path.runs == RUNS_TO_BE_HOT && path.repeats == 0 && self.program.analyses.values() {
+            self.program.make_hot(id);
+            path.credit = RUNS_TO_BE_HOT as i64;
+        }
+        path.credit += i64::from(path.credit < 0);
+        event.hot != NOT_HOT && path.credit >= 0
     }
 
     #[inline]
@@ -138,7 +174,8 @@ impl ThreadReplay<'_> {
         let exact = frames.iter().rposition(|frame| frame.method == method && Some(frame.depth) == depth);
         let Some(position) = exact.or_else(|| frames.iter().rposition(|frame| frame.method == method)) else {
             self.test.mark_incomplete(LOST_EVENTS);
-            return self.thread.push(method, &self.program.methods[method as usize], 0, Entered::Otherwise);
+            self.thread.push(method, &self.program.methods[method as usize], 0, Entered::Otherwise);
+            return;
         };
         while self.thread.frames.len() > position + 1 {
             if !self.top().is_delegating {
@@ -171,16 +208,14 @@ impl ThreadReplay<'_> {
             }
             self.thread.operands.resize(expected, 0);
         }
+        self.top().state = 0;
         if is_counting {
             self.executor().execute(index);
         } else {
             self.executor().execute_uncounted(index);
         }
         if !matches!(self.program.paths[index as usize].end, End::Failure { .. }) {
-            for at in 0..kept {
-                self.thread.operands[first_operand + at] = self.thread.operands[expected - kept + at];
-            }
-            self.thread.operands.truncate(first_operand + kept);
+            self.thread.keep_last_operands(first_operand, kept);
         }
         self.end_path(index, is_counting)
     }
@@ -208,11 +243,10 @@ impl ThreadReplay<'_> {
 
     #[inline(always)]
     fn leave(&mut self, has_value: bool) {
-        let frame = self.thread.pop();
-        self.thread.depth = frame.depth - 1;
+        let (result, entered) = (self.top().first_register + register::RESULT, self.thread.leave().entered);
         if has_value && self.program.analyses.histories() {
-            let result = self.thread.registers[(frame.first_register + register::RESULT) as usize];
-            self.executor().pass_result_to_caller(frame.entered, result);
+            let result = self.thread.registers[result as usize];
+            self.executor().pass_result_to_caller(entered, result);
         }
     }
 

@@ -4,6 +4,7 @@ pub mod attribution;
 mod control_only;
 pub mod events;
 pub mod execute;
+pub mod memo;
 pub mod running_test;
 pub mod setup;
 pub mod thread;

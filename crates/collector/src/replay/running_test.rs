@@ -1,6 +1,7 @@
 //! A running test. Its shadow state belongs to it alone, and dies with it.
 
 use crate::counting::tally::Tally;
+use crate::replay::memo::States;
 use crate::replay::thread::Thread;
 use crate::sets::history::{Histories, History, Origin};
 use crate::shadow::heap::Heap;
@@ -8,6 +9,8 @@ use std::time::Duration;
 
 /// Smaller trees are not worth the pause of compacting them.
 const FIRST_COMPACTION_BYTES: usize = 192 << 20;
+
+const MOST_MEMO_BYTES: usize = 64 << 20;
 
 pub struct Test {
     pub id: u32,
@@ -20,6 +23,9 @@ pub struct Test {
     pub histories: Histories,
     pub heap: Heap,
     pub tally: Tally,
+    pub states: States,
+    /// What any path may spend on being replayed from memory.
+    pub shared_credit: i64,
     /// Scratch space for the statements that an untraced call read from.
     pub origins: Vec<Origin>,
     next_compaction_bytes: usize,
@@ -37,6 +43,8 @@ impl Test {
             histories: Histories::new(),
             heap: Heap::new(spare_id_table),
             tally: Tally::default(),
+            states: States::default(),
+            shared_credit: -1,
             origins: Vec::new(),
             next_compaction_bytes: 0,
         }
@@ -56,7 +64,22 @@ impl Test {
     }
 
     pub fn bytes(&self) -> usize {
-        self.histories.slices.bytes() + self.histories.flows.bytes() + self.heap.bytes() + self.tally.bytes()
+        let sets = self.histories.slices.bytes() + self.histories.flows.bytes();
+        sets + self.heap.bytes() + self.tally.bytes() + self.memo_bytes()
+    }
+
+    fn memo_bytes(&self) -> usize {
+        self.states.bytes() + self.tally.transitions.bytes()
+    }
+
+    /// What is still hot is soon learnt again.
+    pub fn limit_memo<'t>(&mut self, memory_limit: usize, threads: impl Iterator<Item = &'t mut Thread>) {
+        if self.memo_bytes() > MOST_MEMO_BYTES.min(memory_limit / 16) {
+            self.tally.flush_transitions();
+            self.states = States::default();
+            let frames = threads.filter(|thread| thread.test == self.id).flat_map(|thread| &mut thread.frames);
+            frames.for_each(|frame| (frame.state, frame.entry) = (0, 0));
+        }
     }
 
     fn tree_bytes(&self) -> usize {

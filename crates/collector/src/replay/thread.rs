@@ -45,8 +45,14 @@ pub enum Entered {
     Otherwise,
 }
 
+pub type Decisions = Vec<(DominatorRange, Value)>;
+
 pub struct Frame {
     pub method: u32,
+    /// The number that `memo` has for its registers and decisions, or 0 once they have changed.
+    pub state: u32,
+    /// The transition that entered it, or 0.
+    pub entry: u32,
     /// The thread's depth counter, which the probes report when an exception arrives.
     pub depth: u32,
     pub first_register: u32,
@@ -69,7 +75,7 @@ pub struct Thread {
     pub frames: Vec<Frame>,
     pub registers: Vec<Value>,
     pub operands: Vec<u32>,
-    pub decisions: Vec<(DominatorRange, Value)>,
+    pub decisions: Decisions,
     /// Fields written before `super(...)`, while the object has no id.
     pub fields_before_super: Vec<(u32, Value)>,
     /// Static fields written ahead of their instruction: the frame, the slot, and the old value until it is put back.
@@ -102,16 +108,18 @@ impl Frame {
 }
 
 impl Thread {
-    #[inline]
-    pub fn push(&mut self, index: u32, method: &Method, this: u32, entered: Entered) {
+    #[inline(always)]
+    pub fn push(&mut self, index: u32, method: &Method, this: u32, entered: Entered) -> &mut Frame {
         let first_register = self.frames.last().map_or(0, |caller| caller.end_register);
         let end_register = first_register + method.registers;
         self.reserve_registers(end_register);
         self.depth += 1;
         let is_initializer = method.kind == MethodKind::Initializer;
         self.initializers += u32::from(is_initializer);
-        self.frames.push(Frame {
+        self.frames.push_mut(Frame {
             method: index,
+            state: 0,
+            entry: 0,
             depth: self.depth,
             first_register,
             end_register,
@@ -124,7 +132,7 @@ impl Thread {
             is_delegating: false,
             is_initializer,
             ret_block: 0,
-        });
+        })
     }
 
     #[inline]
@@ -135,7 +143,7 @@ impl Thread {
     }
 
     /// Leaves the depth counter alone: the probes set it only when they run.
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self) -> Frame {
         let frame = self.frames.pop().expect("a frame was checked to be there");
         self.operands.truncate(frame.first_operand as usize);
@@ -143,6 +151,24 @@ impl Thread {
         self.fields_before_super.truncate(frame.first_field_before_super as usize);
         self.initializers -= u32::from(frame.is_initializer);
         frame
+    }
+
+    /// The top frame returns.
+    #[inline(always)]
+    pub fn leave(&mut self) -> Frame {
+        let frame = self.pop();
+        self.depth = frame.depth - 1;
+        frame
+    }
+
+    /// Of the top frame's operands, which start at `first`.
+    #[inline(always)]
+    pub fn keep_last_operands(&mut self, first: usize, count: usize) {
+        let from = self.operands.len() - count;
+        for at in 0..count {
+            self.operands[first + at] = self.operands[from + at];
+        }
+        self.operands.truncate(first + count);
     }
 
     /// A test starts with no history, even in frames that are already running.
@@ -160,6 +186,7 @@ impl Thread {
         (self.thrown, self.returned_future) = (Value::default(), 0);
         for frame in &mut self.frames {
             (frame.first_decision, frame.first_field_before_super, frame.entered) = (0, 0, Entered::Otherwise);
+            (frame.state, frame.entry) = (0, 0);
             frame
                 .call
                 .iter_mut()

@@ -228,6 +228,7 @@ impl Collector {
         self.no_test.heap.cell_allowance = usize::MAX;
         for test in &mut self.running {
             test.heap.cell_allowance = test.heap.cell_bytes + self.memory_limit / 32;
+            test.limit_memo(self.memory_limit, self.threads.values_mut());
             if test.is_due_for_compaction(self.memory_limit) {
                 test.compact(self.threads.values());
                 self.memory_use.allocated = 0;

@@ -4,7 +4,7 @@ use crate::sets::interned::{Set, Sets};
 use difa_model::DependenceKind;
 
 /// A slice and a flow, in one word so that they are moved and compared as one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct History(u64);
 
 impl History {
@@ -49,6 +49,14 @@ impl Origin {
         Self((statement + 1) << 2 | role as u32)
     }
 
+    pub fn bits(self) -> u32 {
+        self.0
+    }
+
+    pub fn from_bits(bits: u32) -> Self {
+        Self(bits)
+    }
+
     pub fn statement(self) -> Option<u32> {
         (self.0 >> 2).checked_sub(1)
     }
@@ -67,7 +75,7 @@ impl Origin {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Value {
     pub history: History,
     pub origin: Origin,
@@ -98,6 +106,13 @@ impl Histories {
     pub fn grows(&mut self, to: &mut History, more: History) -> bool {
         let union = self.union(*to, more);
         std::mem::replace(to, union) != union
+    }
+
+    pub fn join(&mut self, inputs: [History; 4], constant: History) -> History {
+        History::new(
+            self.slices.join(inputs.map(History::slice), constant.slice()),
+            self.flows.join(inputs.map(History::flow), constant.flow()),
+        )
     }
 
     pub fn of(&mut self, statements: &[u32], variables: &[u32]) -> History {

@@ -114,6 +114,14 @@ impl Sets {
     }
 
     #[inline]
+    pub fn join(&mut self, [a, b, c, d]: [Set; 4], constant: Set) -> Set {
+        // The newest set is likely to hold the others, which spares making unions that nothing else needs.
+        let (a, b, c, d) = (a.max(b), a.min(b), c.max(d), c.min(d));
+        let (a, c, b, d) = (a.max(c), a.min(c), b.max(d), b.min(d));
+        [b.max(c), b.min(c), d, constant].into_iter().fold(a, |union, set| self.union(union, set))
+    }
+
+    #[inline]
     fn memo_slot(&self, newer: Set, older: Set) -> usize {
         let mixed = (u64::from(newer) << 32 | u64::from(older)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         (mixed >> 40) as usize & (self.memo.len() - 1)

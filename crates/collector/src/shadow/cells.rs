@@ -1,6 +1,7 @@
 //! The shadows of one object's fields or elements, in memory proportional to how many were written.
 
 use crate::sets::history::Value;
+use crate::shadow::numbered::{Cell, ValueNumber, ValueNumbers};
 use rustc_hash::FxHashMap;
 
 /// Each write pays for this many cells of the dense part at most.
@@ -10,14 +11,14 @@ const ALLOCATION_BYTES: usize = 16;
 
 #[derive(Clone, Default)]
 pub struct Cells {
-    dense: Vec<Value>,
+    dense: Vec<Cell>,
     sparse: Option<Box<Sparse>>,
 }
 
 /// Slots past the dense part.
 #[derive(Clone, Default)]
 struct Sparse {
-    cells: FxHashMap<u32, Value>,
+    cells: FxHashMap<u32, Cell>,
     highest: u32,
 }
 
@@ -25,15 +26,31 @@ impl Cells {
     #[inline]
     pub fn get(&self, slot: u32) -> Value {
         match (self.dense.get(slot as usize), &self.sparse) {
-            (Some(&value), _) => value,
+            (Some(cell), _) => cell.value(),
             (None, None) => Value::default(),
-            (None, Some(sparse)) => sparse.cells.get(&slot).copied().unwrap_or_default(),
+            (None, Some(sparse)) => sparse.cells.get(&slot).copied().unwrap_or_default().value(),
         }
     }
 
+    #[inline(always)]
+    pub fn number_at(&mut self, slot: u32, numbers: &mut ValueNumbers) -> ValueNumber {
+        match (self.dense.get(slot as usize), &self.sparse) {
+            (Some(cell), _) if cell.number != ValueNumber::NOT_YET => cell.number,
+            (None, None) => ValueNumber::default(),
+            _ => self.find_number_at(slot, numbers),
+        }
+    }
+
+    #[inline(never)]
+    fn find_number_at(&mut self, slot: u32, numbers: &mut ValueNumbers) -> ValueNumber {
+        let numbered = numbers.cell(self.get(slot));
+        self.dense.get_mut(slot as usize).into_iter().for_each(|cell| *cell = numbered);
+        numbered.number
+    }
+
     /// Keeps `bytes`, which counts these cells among others, up to date.
-    #[inline]
-    pub fn set(&mut self, slot: u32, value: Value, bytes: &mut usize) {
+    #[inline(always)]
+    pub fn set(&mut self, slot: u32, value: Cell, bytes: &mut usize) {
         match self.dense.get_mut(slot as usize) {
             Some(cell) => *cell = value,
             None => self.grow_and_set(slot, value, bytes),
@@ -41,7 +58,7 @@ impl Cells {
     }
 
     #[inline(never)]
-    fn grow_and_set(&mut self, slot: u32, value: Value, bytes: &mut usize) {
+    fn grow_and_set(&mut self, slot: u32, value: Cell, bytes: &mut usize) {
         let (before, length) = (self.bytes(), self.dense.len());
         if (slot as usize) < length + CELLS_FOR_EACH_WRITE {
             self.extend_dense(slot);
@@ -60,19 +77,27 @@ impl Cells {
 
     fn extend_dense(&mut self, slot: u32) {
         let (start, end) = (self.dense.len(), (slot as usize + 1).next_multiple_of(4));
-        let Some(sparse) = &mut self.sparse else { return self.dense.resize(end, Value::default()) };
+        let Some(sparse) = &mut self.sparse else { return self.dense.resize(end, Cell::default()) };
         self.dense.extend((start..end).map(|slot| sparse.cells.remove(&(slot as u32)).unwrap_or_default()));
         self.sparse.take_if(|sparse| sparse.cells.is_empty());
     }
 
     pub fn bytes(&self) -> usize {
-        let dense = self.dense.capacity() * size_of::<Value>() + ALLOCATION_BYTES.min(self.dense.capacity() * 4);
+        let dense = self.dense.capacity() * size_of::<Cell>() + ALLOCATION_BYTES.min(self.dense.capacity() * 4);
         dense + self.sparse.as_ref().map_or(0, |sparse| (sparse.cells.len() + 3) * SPARSE_CELL_BYTES)
     }
 
-    pub fn values_mut(&mut self) -> impl Iterator<Item = (u32, &mut Value)> {
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        let sparse = self.sparse.iter().flat_map(|sparse| sparse.cells.values());
+        self.dense.iter().chain(sparse).map(|cell| cell.value())
+    }
+
+    /// `change` gets each slot and its value.
+    pub fn change_all(&mut self, change: impl Fn(u32, Value) -> Value) {
         let sparse = self.sparse.iter_mut().flat_map(|sparse| &mut sparse.cells);
-        (0..).zip(&mut self.dense).chain(sparse.map(|(&slot, value)| (slot, value)))
+        for (slot, cell) in (0..).zip(&mut self.dense).chain(sparse.map(|(&slot, cell)| (slot, cell))) {
+            *cell = change(slot, cell.value()).into();
+        }
     }
 }
 
@@ -89,7 +114,7 @@ mod tests {
             let (mut cells, mut bytes, mut expected) = (Cells::default(), 0, FxHashMap::default());
             for step in 0..3000 {
                 let value = Value { origin: Origin::new(step, Role::Written), ..Value::default() };
-                cells.set(slot_of(step), value, &mut bytes);
+                cells.set(slot_of(step), value.into(), &mut bytes);
                 expected.insert(slot_of(step), value);
                 assert!(bytes == cells.bytes() && bytes <= expected.len() * 1200);
             }

@@ -1,8 +1,9 @@
 //! The shadows of one test's objects: a value for each field and element that it wrote.
 
-use crate::sets::history::{History, Value};
+use crate::sets::history::{Histories, History, Origin, Value};
 use crate::shadow::cells::Cells;
 use crate::shadow::contents::{Contents, ContentsId};
+use crate::shadow::numbered::{Cell, ValueNumber, ValueNumbers};
 use difa_trace::event;
 
 #[derive(Default)]
@@ -21,6 +22,7 @@ pub struct Heap {
     free: Vec<u32>,
     pub statics: Cells,
     pub contents: Contents,
+    pub numbers: ValueNumbers,
     pub cell_bytes: usize,
     /// Past this, memory is checked at once and not after the batch: one call can copy a large array.
     pub cell_allowance: usize,
@@ -44,6 +46,7 @@ impl Heap {
             free: Vec::new(),
             statics: Cells::default(),
             contents,
+            numbers: ValueNumbers::default(),
             cell_bytes: 0,
             cell_allowance: 0,
             id_limit: u64::MAX,
@@ -100,16 +103,58 @@ impl Heap {
         Some(index as usize)
     }
 
+    #[inline(always)]
+    pub fn number_at(&mut self, operand: u32, slot: u32) -> ValueNumber {
+        let index = self.index(operand);
+        self.objects[index].cells.number_at(slot, &mut self.numbers)
+    }
+
+    /// What untraced code has written into an array. `depend` hears of the writers of all that backs it.
+    #[inline(always)]
+    pub fn array_contents(&mut self, array: u32, histories: &mut Histories, depend: impl FnMut(Origin)) -> Value {
+        let contents = self.object(array).contents;
+        let mut value = self.contents[contents].value;
+        if !self.contents[contents].backing().is_empty() {
+            let mut origins = Vec::new();
+            value.history = self.contents.read(contents, histories, &mut origins);
+            origins.into_iter().for_each(depend);
+        }
+        value
+    }
+
     #[inline]
-    pub fn write(&mut self, operand: u32, slot: u32, value: Value) {
+    pub fn number_of_array_contents(&mut self, array: u32, histories: &mut Histories) -> ValueNumber {
+        let contents = self.array_contents(array, histories, drop);
+        self.numbers.cell(contents).number
+    }
+
+    /// Gives no value's number if anything backs them.
+    #[inline]
+    pub fn number_of_own_contents(&mut self, array: u32) -> ValueNumber {
+        let node = &self.contents[self.object(array).contents];
+        if node.backing().is_empty() { self.numbers.cell(node.value).number } else { ValueNumber::NOT_YET }
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, operand: u32, slot: u32, value: impl Into<Cell>) {
         if let Some(index) = self.index_for_writing(operand) {
-            self.objects[index].cells.set(slot, value, &mut self.cell_bytes);
+            self.objects[index].cells.set(slot, value.into(), &mut self.cell_bytes);
+        }
+    }
+
+    #[inline(always)]
+    pub fn write_element(&mut self, array: u32, index: u32, cell: Cell, histories: &mut Histories) {
+        self.write(array, index, cell);
+        if cell.value().history != History::EMPTY
+            && let Some(contents) = self.contents_for_writing(array)
+        {
+            self.contents.note_stored(contents, cell.value(), histories);
         }
     }
 
     #[inline]
-    pub fn write_static(&mut self, slot: u32, value: Value) {
-        self.statics.set(slot, value, &mut self.cell_bytes);
+    pub fn write_static(&mut self, slot: u32, value: impl Into<Cell>) {
+        self.statics.set(slot, value.into(), &mut self.cell_bytes);
     }
 
     /// The object's contents, made if it has none.
@@ -134,13 +179,14 @@ impl Heap {
         self.contents.keep_only(self.objects.iter().map(|object| object.contents));
     }
 
-    pub fn for_each_history(&mut self, mut visit: impl FnMut(History)) {
-        let cells = self.objects.iter_mut().map(|object| &mut object.cells).chain([&mut self.statics]);
-        cells.flat_map(Cells::values_mut).for_each(|(_, value)| visit(value.history));
+    pub fn for_each_history(&self, mut visit: impl FnMut(History)) {
+        let cells = self.objects.iter().map(|object| &object.cells).chain([&self.statics]);
+        cells.flat_map(Cells::values).for_each(|value| visit(value.history));
         self.contents.for_each_history(visit);
     }
 
     pub fn bytes(&self) -> usize {
-        self.cell_bytes + self.objects.len() * size_of::<Object>() + self.index_of.len() * 4 + self.contents.bytes()
+        let tables = self.objects.len() * size_of::<Object>() + self.index_of.len() * 4 + self.numbers.bytes();
+        self.cell_bytes + tables + self.contents.bytes()
     }
 }

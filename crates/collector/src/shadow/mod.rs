@@ -3,3 +3,4 @@
 pub mod cells;
 pub mod contents;
 pub mod heap;
+pub mod numbered;

@@ -2,7 +2,7 @@
 
 use super::{Compiler, resolve_field};
 use crate::decode::compile::symbolic::{Counts, Symbolic};
-use crate::decode::path::{Call, ObjectSource, Op, Parameter, register};
+use crate::decode::path::{Call, ObjectSource, Op, Parameter, copies, register};
 use crate::sets::history::Role;
 use difa_classfile::MethodDescriptor;
 use difa_trace::{CallKind, CallSite, FieldRef, Model, Source};
@@ -66,6 +66,7 @@ impl Compiler<'_> {
             is_terminal: is_stream && (site.model == Model::Collects || site.result == Source::None),
             arguments,
             takes_consumer: site.kind != CallKind::Dynamic && parameters.contains(&Parameter::Consumer),
+            has_result: site.result_size > 0,
             parameters,
             known_target: None.into(),
         });
@@ -104,6 +105,7 @@ impl Compiler<'_> {
         if is_resumed {
             self.out.pop(argument_slots(site));
             self.take_operands(site.arguments.iter().filter(|argument| argument.source == Source::Event).count() as u32);
+            (self.path.inherited_operands, self.path.resumes_after_copy) = (self.path.operands, copies(&site.model));
         } else {
             let call = self.prepare_call(statement, site, false);
             self.out.ops.push(Op::BeginCall { call });

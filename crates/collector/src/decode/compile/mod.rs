@@ -57,12 +57,15 @@ pub fn compile(context: Context, index: u32, id: u32, failure: Option<bool>) -> 
         ops: Box::default(),
         local_reads: Vec::new(),
         resumes_after_call: false,
+        resumes_after_copy: false,
         end: End::Cut,
         operands: 0,
+        inherited_operands: 0,
         kept_operands: 0,
         registers: 0,
         returns_to: None,
         last_block: plan.steps[start.step as usize].block,
+        last_step: start.step,
         joins: Vec::new(),
         reads: Vec::new(),
         calls: Vec::new(),
@@ -109,6 +112,7 @@ impl<'p> Compiler<'p> {
         }
         for position in 0..=steps.len() {
             let step = &steps[index as usize];
+            self.path.last_step = index;
             let is_resumed = position == 0 && start.resumes;
             if step.starts_block && !is_resumed {
                 self.enter_block(step.block, position > 0);

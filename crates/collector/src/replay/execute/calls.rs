@@ -32,7 +32,8 @@ impl<'r> Executor<'r> {
         let caller_method = caller.map(|frame| frame.method);
         if !self.program.analyses.values() {
             self.test.tally.enter(index, 0, caller_method.map(|caller| (caller, Origin::default())));
-            return self.thread.push(index, method, this, Entered::Otherwise);
+            self.thread.push(index, method, this, Entered::Otherwise);
+            return;
         }
         let pending = caller
             .and_then(|frame| frame.call)
@@ -49,14 +50,14 @@ impl<'r> Executor<'r> {
 
     /// Whether the JVM dispatched the call to this method, and not to untraced code that then called it.
     #[inline]
-    fn is_direct(&self, call: &Call, index: u32, this: u32) -> bool {
+    pub fn is_direct(&self, call: &Call, index: u32, this: u32) -> bool {
         let method = &self.program.methods[index as usize];
         if call.signature != method.signature || call.kind.has_receiver() == (method.kind == MethodKind::Static) {
             return false;
         }
         match call.kind {
             CallKind::Virtual => {
-                let receiver = call.arguments[0].1;
+                let receiver = call.receiver_to_compare();
                 receiver == ObjectSource::Nothing || id_of(self.object(receiver)) == id_of(this)
             }
             CallKind::Dynamic => false,
@@ -75,9 +76,6 @@ impl<'r> Executor<'r> {
 
     #[inline]
     fn enter_directly(&mut self, pending: PendingCall, index: u32, this: u32) {
-        let (call, method) = (self.site(pending), &self.program.methods[index as usize]);
-        let (caller, first_field_before_super) =
-            (self.top().first_register as usize, self.top().first_field_before_super);
         // A class loader may have run first, and made the call look untraced.
         if std::mem::replace(&mut self.pending().stage, CallStage::Direct) != CallStage::Untraced
             && self.program.analyses.slices
@@ -85,6 +83,14 @@ impl<'r> Executor<'r> {
             let history = self.register(register::CALL).history.slice_only();
             self.count_call(pending, history, false);
         }
+        self.push_direct_callee(self.site(pending), index, this);
+    }
+
+    #[inline]
+    pub fn push_direct_callee(&mut self, call: &Call, index: u32, this: u32) {
+        let method = &self.program.methods[index as usize];
+        let (caller, first_field_before_super) =
+            (self.top().first_register as usize, self.top().first_field_before_super);
         self.thread.push(index, method, this, Entered::Directly);
         if call.kind == CallKind::Delegation {
             self.top_mut().first_field_before_super = first_field_before_super;

@@ -10,7 +10,7 @@ use crate::decode::path::{ObjectSource, Op, Path, register};
 use crate::decode::post_dominators::DominatorRange;
 use crate::decode::program::Program;
 use crate::replay::running_test::Test;
-use crate::replay::thread::{CALL_OUTSIDE_TEST, CallStage, Frame, PendingCall, Thread};
+use crate::replay::thread::{CALL_OUTSIDE_TEST, CallStage, Decisions, Frame, PendingCall, Thread};
 use crate::sets::history::{Origin, Value};
 use crate::shadow::heap::Heap;
 use difa_trace::event;
@@ -137,17 +137,11 @@ impl Executor<'_> {
                 }
                 Op::ReadElement { read, operand, to } => {
                     let [array, index] = element(frame, operand, operands);
-                    let array = heap.object(array);
-                    let (value, contents) = (array.cells.get(index), array.contents);
+                    let value = heap.object(array).cells.get(index);
                     reads[read as usize].count(value.origin, path, read, state.runs, tables);
                     registers[to as usize] = value;
-                    let node = &heap.contents[contents];
-                    registers[to as usize + 1] = node.value;
-                    if !node.backing().is_empty() {
-                        let mut origins = Vec::new();
-                        registers[to as usize + 1].history = heap.contents.read(contents, histories, &mut origins);
-                        origins.into_iter().for_each(|origin| tables.depend(origin, path.reads[read as usize]));
-                    }
+                    let depend = |origin| tables.depend(origin, path.reads[read as usize]);
+                    registers[to as usize + 1] = heap.array_contents(array, histories, depend);
                 }
                 Op::WriteField { holder, slot, from } => match (holder, registers[from as usize]) {
                     (ObjectSource::Statics, value) => heap.write_static(slot, value),
@@ -155,26 +149,15 @@ impl Executor<'_> {
                     (_, value) => heap.write(frame.object(holder, operands), slot, value),
                 },
                 Op::WriteElement { operand, from } => {
-                    let ([array, index], value) = (element(frame, operand, operands), registers[from as usize]);
-                    heap.write(array, index, value);
-                    if value.history.bits() != 0
-                        && let Some(contents) = heap.contents_for_writing(array)
-                    {
-                        heap.contents.note_stored(contents, value, histories);
-                    }
+                    let [array, index] = element(frame, operand, operands);
+                    heap.write_element(array, index, registers[from as usize].into(), histories);
                 }
                 Op::Open { until, from } => {
                     let decision = registers[from as usize];
                     push_decision(decisions, frame.first_decision, until, decision);
                     registers[register::CONTROL as usize] = decision;
                 }
-                Op::Close { entered } => {
-                    let first = frame.first_decision as usize;
-                    while decisions.len() > first && decisions.pop_if(|(until, _)| entered.closes(*until)).is_some() {
-                        let outer = decisions[first..].last().map(|&(_, decision)| decision);
-                        registers[register::CONTROL as usize] = outer.unwrap_or(registers[register::CONTEXT as usize]);
-                    }
-                }
+                Op::Close { entered } => close_decisions(decisions, frame.first_decision, entered, registers),
                 _ => return &ops[position..],
             }
         }
@@ -223,14 +206,22 @@ impl Executor<'_> {
 }
 
 #[inline(always)]
-fn push_decision(decisions: &mut Vec<(DominatorRange, Value)>, first: u32, until: DominatorRange, decision: Value) {
+pub fn close_decisions(decisions: &mut Decisions, first: u32, entered: DominatorRange, registers: &mut [Value]) {
+    while decisions.len() > first as usize && decisions.pop_if(|(until, _)| entered.closes(*until)).is_some() {
+        let outer = decisions[first as usize..].last().map(|&(_, decision)| decision);
+        registers[register::CONTROL as usize] = outer.unwrap_or(registers[register::CONTEXT as usize]);
+    }
+}
+
+#[inline(always)]
+pub fn push_decision(decisions: &mut Decisions, first: u32, until: DominatorRange, decision: Value) {
     while decisions.len() > first as usize && decisions.pop_if(|(outer, _)| until.outlasts(*outer)).is_some() {}
     decisions.push((until, decision));
 }
 
 /// An array and an index.
 #[inline]
-fn element(frame: &Frame, operand: u32, operands: &[u32]) -> [u32; 2] {
+pub fn element(frame: &Frame, operand: u32, operands: &[u32]) -> [u32; 2] {
     let at = (frame.first_operand + operand) as usize;
     [operands[at], operands[at + 1] & !event::OPERAND]
 }

@@ -14,7 +14,7 @@ impl Executor<'_> {
         let heap = &mut self.test.heap;
         let original = heap.object(original);
         let (mut cells, contents, is_traced) = (original.cells.clone(), original.contents, original.is_traced);
-        cells.values_mut().for_each(|(_, value)| value.origin = value.origin.with_role(Role::Computed));
+        cells.change_all(|_, value| Value { origin: value.origin.with_role(Role::Computed), ..value });
         let bytes = cells.bytes();
         let Some(object) = heap.object_mut(copy) else { return };
         object.is_traced = is_traced;
@@ -42,8 +42,8 @@ impl Executor<'_> {
         };
         if length > LONGEST_EXACT_COPY {
             test.heap.contents.write(target_contents, whole, &mut test.histories);
-            let cells = test.heap.object_mut(target).into_iter().flat_map(|object| object.cells.values_mut());
-            cells.filter(|(slot, _)| (to..to + length).contains(slot)).for_each(|(_, cell)| *cell = Value::default());
+            let erase = |slot, value| if (to..to + length).contains(&slot) { Value::default() } else { value };
+            test.heap.object_mut(target).into_iter().for_each(|object| object.cells.change_all(erase));
             return;
         }
         let (mut last_read, mut copied) = (None, Value::default());

@@ -38,8 +38,7 @@ impl Executor<'_> {
                 test.histories.add(&mut history, read);
             }
             if call.model == Model::ReadsFields {
-                for (_, field) in test.heap.object_mut(object).into_iter().flat_map(|object| object.cells.values_mut())
-                {
+                for field in test.heap.object(object).cells.values() {
                     test.histories.add(&mut history, field.history);
                     test.origins.push(field.origin);
                 }
