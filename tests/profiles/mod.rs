@@ -2,6 +2,7 @@
 
 mod conformance;
 mod dependences;
+mod hot_code;
 mod library_models;
 mod reference;
 mod values;

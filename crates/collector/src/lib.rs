@@ -13,4 +13,5 @@ mod session;
 mod sets;
 mod shadow;
 
+pub use decode::analyses::MemoPolicy;
 pub use session::{Collector, MemoryUse, Output};

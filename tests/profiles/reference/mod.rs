@@ -3,7 +3,7 @@
 //! The reference interprets the bytecode itself, builds the whole dependence graph, and answers each action by
 //! backward reachability. It shares nothing with the collector but the class file reader.
 
-mod generator;
+pub mod generator;
 mod graph;
 mod interpreter;
 mod structure;

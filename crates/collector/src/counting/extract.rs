@@ -3,11 +3,12 @@
 //! Names are sorted, so the same behaviour gives the same tables whatever else the JVM had run.
 
 use crate::counting::counters::{Rows, counter};
+use crate::counting::set_counts::SetCounts;
 use crate::counting::tally::Tally;
 use crate::decode::program::Program;
 use crate::decode::symbols::VariableKey;
 use crate::sets::history::Histories;
-use crate::sets::interned::{Ancestry, Set};
+use crate::sets::interned::Ancestry;
 use difa_model::{
     Block, ClassRef, Count, Dependence, DependenceKind, Factored, Method, Names, PairCount, Place, Profile,
 };
@@ -60,12 +61,9 @@ impl Numbering {
         ancestry.table(self.used.len() as u32, |element| self.of(element))
     }
 
-    fn sets(&self, sets: SetTable, stored: &[u32], rows: &FxHashMap<(u32, Set), u64>) -> Table {
-        let counts = sorted(rows.iter().map(|(&(to, set), &count)| SetCount {
-            to: self.of(to),
-            set: stored[set as usize],
-            count,
-        }));
+    fn sets(&self, sets: SetTable, stored: &[u32], rows: &SetCounts) -> Table {
+        let counts =
+            sorted(rows.rows().map(|(to, set, count)| SetCount { to: self.of(to), set: stored[set as usize], count }));
         Table::Sets(Factored { sets, counts })
     }
 }
@@ -96,8 +94,9 @@ pub fn extract(
     let counted_ends =
         |ends: Ends| counted.iter().filter(move |(kind, _)| kind.ends() == ends).flat_map(|(_, rows)| rows.ends());
     let name_of = |method: u32| program.methods[method as usize].name;
-    let slices = histories.slices.ancestry(tables.actions.keys().map(|&(_, slice)| slice));
-    let flows = tables.writes.keys().map(|&(_, flow)| flow).chain(tables.untraced_calls.keys().map(|&(.., flow)| flow));
+    let slices = histories.slices.ancestry(tables.actions.rows().map(|(_, slice, _)| slice));
+    let flows =
+        tables.writes.rows().map(|(_, flow, _)| flow).chain(tables.untraced_calls.keys().map(|&(.., flow)| flow));
     let flows = histories.flows.ancestry(flows);
     let dependences =
         || tables.dependences.iter().filter_map(|&(from, to)| Some((from.statement()?, to, from.dependence_kind())));

@@ -3,6 +3,7 @@
 pub mod counters;
 pub mod extract;
 pub mod joins;
+pub mod set_counts;
 pub mod superblocks;
 pub mod tables;
 pub mod tally;

@@ -1,5 +1,6 @@
 //! The counts of one test that have left their instructions, by what they count.
 
+use crate::counting::set_counts::SetCounts;
 use crate::sets::history::{History, Origin};
 use crate::sets::interned::Set;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,8 +11,8 @@ pub struct Tables {
     /// Those that no path implies: to a handler, or from a `ret`.
     pub edges: FxHashMap<(u32, u32), u64>,
     pub def_uses: FxHashMap<(u32, u32), u64>,
-    pub actions: FxHashMap<(u32, Set), u64>,
-    pub writes: FxHashMap<(u32, Set), u64>,
+    pub actions: SetCounts,
+    pub writes: SetCounts,
     /// By statement, callee and flow.
     pub untraced_calls: FxHashMap<(u32, u32, Set), u64>,
     /// Those through references that may have led to traced code, by the reference's body.
@@ -30,14 +31,11 @@ impl Tables {
         }
     }
 
-    /// Counts an action at a statement and a write of a variable. Counts wrap, so that one can be taken back.
+    /// Counts an action at a statement and a write of a variable.
     #[inline]
     pub fn count(&mut self, action: Option<u32>, written: Option<u32>, history: History, count: u64) {
-        let add = |table: &mut FxHashMap<(u32, Set), u64>, target: Option<u32>, set| {
-            if let Some(target) = target.filter(|_| set != 0) {
-                let sum = table.entry((target, set)).or_default();
-                *sum = sum.wrapping_add(count);
-            }
+        let add = |table: &mut SetCounts, target: Option<u32>, set| {
+            target.filter(|_| set != 0).into_iter().for_each(|target| table.add(target, set, count))
         };
         add(&mut self.actions, action, history.slice());
         add(&mut self.writes, written, history.flow());

@@ -166,20 +166,15 @@ impl Tally {
         for ((_, call), count) in doubtful_calls.drain().filter(|((body, _), _)| !traced_references.contains(body)) {
             *untraced_calls.entry(call).or_default() += count;
         }
-        self.joins.flush_cache(0, &mut self.tables);
-        [&mut self.tables.actions, &mut self.tables.writes]
-            .into_iter()
-            .for_each(|table| table.retain(|_, count| *count != 0));
+        std::mem::take(&mut self.joins).flush_cache(0, &mut self.tables);
+        self.tables.actions.finish();
+        self.tables.writes.finish();
     }
 
     pub fn bytes(&self) -> usize {
         let Tables { actions, writes, untraced_calls, def_uses, dependences, .. } = &self.tables;
-        let rows = actions.capacity() + writes.capacity() + untraced_calls.capacity() + def_uses.capacity();
-        rows * 17
-            + dependences.capacity() * 9
-            + self.joins.bytes()
-            + self.reads.len() * 16
-            + size_of_val(&self.paths[..])
+        let rows = actions.bytes() + writes.bytes() + (untraced_calls.capacity() + def_uses.capacity()) * 17;
+        rows + dependences.capacity() * 9 + self.joins.bytes() + self.reads.len() * 16 + size_of_val(&self.paths[..])
     }
 }
 

@@ -13,7 +13,7 @@ use std::hash::BuildHasher;
 pub type TransitionId = u32;
 
 const GUESS_BITS: u32 = 4;
-const RUNS_BEFORE_A_SUPERBLOCK: u32 = 512;
+const SHORTEST_WAIT: u32 = 64;
 const MOST_DOUBLINGS: u8 = 12;
 const BYTES_OF_A_SUPERBLOCK: usize = 24 * MOST_WORDS;
 
@@ -140,11 +140,7 @@ impl Transitions {
 
     pub fn learn(&mut self, transition: Transition, read: &[ValueNumber]) -> TransitionId {
         let (hash, id) = (FxBuildHasher.hash_one((transition.situation, read)), self.all.len() as TransitionId);
-        self.all.push(Transition {
-            counted_end: self.counted.len() as u32,
-            wait: RUNS_BEFORE_A_SUPERBLOCK,
-            ..transition
-        });
+        self.all.push(Transition { counted_end: self.counted.len() as u32, ..transition });
         self.guesses.push(Default::default());
         self.table.insert_unique(hash, (hash, id), |&(hash, _)| hash);
         id
@@ -159,7 +155,7 @@ impl Transitions {
         let transition = &mut self.all[id as usize];
         let Some(superblock) = superblock else {
             transition.failures = if has_paid_off { 0 } else { MOST_DOUBLINGS.min(transition.failures + 1) };
-            transition.wait = (RUNS_BEFORE_A_SUPERBLOCK / 8) << transition.failures;
+            transition.wait = SHORTEST_WAIT << transition.failures;
             return;
         };
         transition.superblock = self.free_superblocks.pop().unwrap_or_else(|| {

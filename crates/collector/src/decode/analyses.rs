@@ -11,6 +11,19 @@ pub struct Analyses {
     pub slices: bool,
 }
 
+/// When code is replayed from memory. No count depends on it, which tests check by trying the extremes.
+#[derive(Clone, Copy)]
+pub struct MemoPolicy {
+    /// Of a path, within one test.
+    pub runs_to_be_hot: u64,
+    pub first_credit: i64,
+    pub runs_before_a_superblock: u32,
+}
+
+impl MemoPolicy {
+    pub const USUAL: Self = Self { runs_to_be_hot: 256, first_credit: 0, runs_before_a_superblock: 512 };
+}
+
 impl Analyses {
     pub fn histories(self) -> bool {
         self.flows || self.slices

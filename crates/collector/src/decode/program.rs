@@ -1,6 +1,6 @@
 //! The classes of one JVM, and what each event id means. Methods and paths are prepared when they first run.
 
-use crate::decode::analyses::Analyses;
+use crate::decode::analyses::{Analyses, MemoPolicy};
 use crate::decode::classes::{Class, Method, MethodKind};
 use crate::decode::compile;
 use crate::decode::hierarchy::Hierarchy;
@@ -51,6 +51,7 @@ const UNKNOWN: Event =
 
 pub struct Program {
     pub analyses: Analyses,
+    pub memo_policy: MemoPolicy,
     pub hierarchy: Hierarchy,
     pub symbols: Symbols,
     pub classes: Vec<Class>,
@@ -71,6 +72,7 @@ impl Program {
     pub fn new(analyses: Analyses) -> Self {
         Self {
             analyses,
+            memo_policy: MemoPolicy::USUAL,
             hierarchy: Hierarchy::default(),
             symbols: Symbols::default(),
             classes: Vec::new(),

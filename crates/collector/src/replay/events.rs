@@ -1,13 +1,12 @@
 //! Replays one thread's events: keeps its stack, and routes entries, returns and exceptions.
 
-use crate::decode::analyses::Analyses;
+use crate::decode::analyses::{Analyses, MemoPolicy};
 use crate::decode::classes::MethodKind;
 use crate::decode::path::{End, register};
 use crate::decode::post_dominators::ControlFlow;
 use crate::decode::program::{Event, Meaning, NOT_HOT, Program};
 use crate::replay::control_only::count_control_events;
 use crate::replay::execute::Executor;
-use crate::replay::memo::RUNS_TO_BE_HOT;
 use crate::replay::running_test::Test;
 use crate::replay::setup::SetupLog;
 use crate::replay::thread::{CALL_OUTSIDE_TEST, CallStage, Entered, Frame, PendingCall, Thread};
@@ -99,12 +98,13 @@ impl ThreadReplay<'_> {
     fn may_be_remembered(&mut self, id: u32, event: Event) -> bool {
         let Some(frame) = self.thread.frames.last() else { return false };
         let Meaning::Path(path) = event.meaning else { return frame.state != 0 };
-        let Some(path) = self.test.tally.paths.get_mut(path as usize).filter(|path| path.runs >= RUNS_TO_BE_HOT) else {
+        let MemoPolicy { runs_to_be_hot, first_credit, .. } = self.program.memo_policy;
+        let Some(path) = self.test.tally.paths.get_mut(path as usize).filter(|path| path.runs >= runs_to_be_hot) else {
             return false;
         };
-        if path.runs == RUNS_TO_BE_HOT && path.repeats == 0 && self.program.analyses.values() {
+        if path.runs == runs_to_be_hot && self.program.analyses.values() {
             self.program.make_hot(id);
-            path.credit = RUNS_TO_BE_HOT as i64;
+            path.credit = first_credit;
         }
         path.credit += i64::from(path.credit < 0);
         event.hot != NOT_HOT && path.credit >= 0

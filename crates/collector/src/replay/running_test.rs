@@ -63,6 +63,14 @@ impl Test {
         threads.filter(|thread| thread.test == self.id).for_each(Thread::forget_histories);
     }
 
+    /// Makes room for the profile of a test that has ended. Returns the heap's table of ids, for another to use.
+    pub fn free_shadow_state(&mut self) -> Vec<u32> {
+        self.histories.slices.keep_only_ancestry();
+        self.histories.flows.keep_only_ancestry();
+        self.states = States::default();
+        std::mem::replace(&mut self.heap, Heap::new(Vec::new())).into_spare_id_table()
+    }
+
     pub fn bytes(&self) -> usize {
         let sets = self.histories.slices.bytes() + self.histories.flows.bytes();
         sets + self.heap.bytes() + self.tally.bytes() + self.memo_bytes()

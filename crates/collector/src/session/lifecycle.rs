@@ -41,6 +41,7 @@ impl Collector {
                 thread.switch_to_test(0);
             }
         }
+        self.spare_id_tables.push(test.free_shadow_state());
         if let Some(outcome) = outcome {
             let (profile, methods) = extract::extract(&self.program, &mut test.tally, &test.histories, self.types);
             self.output_classes(&methods);
@@ -60,7 +61,6 @@ impl Collector {
         } else if id != PROCESS_TEST {
             self.output.push(Output::Skipped(test.name));
         }
-        self.spare_id_tables.push(test.heap.into_spare_id_table());
     }
 
     pub(super) fn exit(&mut self, at: Duration) {

@@ -4,6 +4,7 @@ mod lifecycle;
 mod shared_setup;
 
 use crate::counting::counters;
+use crate::decode::analyses::MemoPolicy;
 use crate::decode::program::Program;
 use crate::replay::attribution;
 use crate::replay::events::ThreadReplay;
@@ -95,6 +96,10 @@ impl Collector {
             awaiting_status: None,
             output: Vec::new(),
         }
+    }
+
+    pub fn set_memo_policy(&mut self, policy: MemoPolicy) {
+        self.program.memo_policy = policy;
     }
 
     pub fn accept(&mut self, message: Message) {

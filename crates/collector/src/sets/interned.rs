@@ -304,6 +304,11 @@ impl Sets {
         self.tree_bytes() + self.roots.len() * 16 + self.dropped.capacity() * 33 + self.memo.len() * 12
     }
 
+    /// After this it can only tell the sets' ancestry.
+    pub fn keep_only_ancestry(&mut self) {
+        *self = Self { parts: std::mem::take(&mut self.parts), ..Self::new() };
+    }
+
     /// Which sets the given ones were made from, themselves included.
     pub fn ancestry(&self, sets: impl Iterator<Item = Set>) -> Ancestry<'_> {
         let mut is_needed = vec![false; self.parts.len()];

@@ -9,10 +9,10 @@ mod mcp;
 mod slicep;
 mod values;
 
+use crate::counting::set_counts::SetCounts;
 use crate::counting::tally::Tally;
 use crate::decode::analyses::Analyses;
 use crate::decode::program::Program;
-use crate::sets::interned::Set;
 use difa_model::{Detail, ProfileType, ProfileTypes, SeenValue};
 use rustc_hash::FxHashMap;
 
@@ -30,7 +30,7 @@ pub enum Rows<'t> {
     /// From and to.
     Pairs(Vec<((u32, u32), u64)>),
     /// To, and a set of the test's slices or flows.
-    Sets(&'t FxHashMap<(u32, Set), u64>),
+    Sets(&'t SetCounts),
     Values(Vec<SeenValue>),
 }
 
@@ -65,7 +65,7 @@ impl Rows<'_> {
         match self {
             Self::Singles(rows) => Box::new(rows.iter().map(|&(to, _)| to)),
             Self::Pairs(rows) => Box::new(rows.iter().flat_map(|&((from, to), _)| [from, to])),
-            Self::Sets(rows) => Box::new(rows.keys().map(|&(to, _)| to)),
+            Self::Sets(rows) => Box::new(rows.rows().map(|(to, ..)| to)),
             Self::Values(rows) => Box::new(rows.iter().map(|row| row.method)),
         }
     }

@@ -81,7 +81,12 @@ impl Executor<'_> {
             counted.into_iter().for_each(|counted| transitions.note(counted));
         }
 
-        let mut transition = Transition { situation, read_count: read.len() as u8, ..Transition::default() };
+        let mut transition = Transition {
+            situation,
+            read_count: read.len() as u8,
+            wait: self.program.memo_policy.runs_before_a_superblock,
+            ..Transition::default()
+        };
         let numbers = read.iter().copied().chain(writes.into_iter().map(|value| heap.numbers.cell(value).number));
         for (access, known) in transition.accesses.iter_mut().zip(segment.accesses.iter().copied().zip(numbers)) {
             *access = known;
@@ -131,6 +136,9 @@ impl Executor<'_> {
             transitions.note(Counted::Action { statement: Some(call.statement), written: None, history });
         }
         let (ending, detail) = (Ending::Entry, call.receiver_to_compare().to_bits());
-        transitions.learn(Transition { situation, next, ending, subject: callee, detail, ..Transition::default() }, &[])
+        transitions.learn(
+            Transition { situation, next, ending, subject: callee, detail, wait: u32::MAX, ..Transition::default() },
+            &[],
+        )
     }
 }

@@ -26,14 +26,11 @@ use crate::shadow::numbered::ValueNumber;
 use difa_trace::event;
 use follow::{Cursor, LATER_SEGMENT, NOTHING_ENTERED, Stop, applies, follow, read};
 
-/// Within one test.
-pub const RUNS_TO_BE_HOT: u64 = 64;
-
 /// Code that never repeats itself must lose little by trying. So each general run of a path earns it one credit, and so
 /// do a few words from memory for any path. These are the prices.
-const PRICE_OF_LEARNING: i64 = 48;
-const PRICE_OF_NUMBERING_A_FRAME: i64 = 8;
-const WORDS_FOR_A_CREDIT: usize = 2;
+const PRICE_OF_LEARNING: i64 = 256;
+const PRICE_OF_NUMBERING_A_FRAME: i64 = 32;
+const WORDS_FOR_A_CREDIT: usize = 4;
 
 /// Stands for the result of a call that has run callbacks, or began outside the test.
 const NOT_DIRECT: ValueNumber = ValueNumber(u32::MAX - 2);
@@ -57,6 +54,7 @@ impl Executor<'_> {
         };
         (cursor.situation.state, cursor.situation.returned) = (frame.state, self.last_result());
         let mut stop = if cursor.find_event(words) { Stop::Unguessed } else { Stop::Done };
+        let first_state = cursor.situation.state;
         let first_path = self.program.known_event(cursor.situation.event).meaning;
         loop {
             stop = match stop {
@@ -78,9 +76,10 @@ impl Executor<'_> {
         if cursor.start > 0 {
             self.update_frame(&mut cursor, words);
             self.load_frames_from(cursor.lowest_changed);
-            let earned = (cursor.start / WORDS_FOR_A_CREDIT) as i64;
-            if let Meaning::Path(path) = first_path {
-                self.test.tally.paths[path as usize].credit += earned.min(PRICE_OF_NUMBERING_A_FRAME);
+            // Numbering the frame has paid if enough has followed.
+            let refund = PRICE_OF_NUMBERING_A_FRAME.min(4 * cursor.start as i64);
+            if let (Meaning::Path(path), 0) = (first_path, first_state) {
+                self.test.tally.paths[path as usize].credit += refund;
             }
         }
         cursor.start
