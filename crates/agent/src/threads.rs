@@ -23,12 +23,11 @@
 //!
 //! The lock is native because a virtual thread that waits for a Java monitor is unmounted, which changes the program.
 
-use crate::jvm::{Env, Object, Probe, ProbeFields, ProbeObject, Reference};
+use crate::jvm::{Env, LARGEST_BUFFER_WORDS, Object, Probe, ProbeFields, ProbeObject, Reference};
 use crate::pipe::Pipe;
 use difa_trace::{Message, event};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-const LARGEST_BUFFER_WORDS: usize = 16 << 10;
 const TURNS_TO_BE_EXCUSED: u32 = 256;
 /// Each costs every hand-over a read, and one that is blocked for good never leaves the list.
 const MOST_MARKING: usize = 64;

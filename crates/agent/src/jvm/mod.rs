@@ -10,5 +10,5 @@ mod shutdown;
 
 pub use handles::Weak;
 pub use jni::{Env, Object, Reference};
-pub use probe::{Probe, ProbeFields, ProbeObject};
+pub use probe::{LARGEST_BUFFER_WORDS, Probe, ProbeFields, ProbeObject};
 pub use shutdown::{exit_in_order, kill};

@@ -6,6 +6,10 @@ use jni_sys::{jfieldID, jmethodID};
 use std::marker::PhantomData;
 use std::sync::atomic::{Ordering, fence};
 
+pub const LARGEST_BUFFER_WORDS: usize = 16 << 10;
+
+static ZEROS: [i32; LARGEST_BUFFER_WORDS] = [0; LARGEST_BUFFER_WORDS];
+
 pub enum ProbeObject {}
 
 #[derive(Clone, Copy)]
@@ -106,10 +110,13 @@ impl Probe {
 
     pub fn append_words(&self, env: Env, range: std::ops::Range<usize>, words: &mut Vec<u32>) {
         let (start, length) = (words.len(), range.end.min(self.capacity).saturating_sub(range.start));
-        words.resize(start + length, 0);
-        let into = words[start..].as_mut_ptr().cast();
-        // SAFETY: the array is a live `int[]` that holds the range, and the buffer has that much room.
-        unsafe { (env.functions().GetIntArrayRegion)(env.0, self.words.0, range.start as i32, length as i32, into) }
+        words.reserve(length);
+        let into = words.spare_capacity_mut().as_mut_ptr().cast();
+        // SAFETY: the array is a live `int[]` that holds the range, so the call fills that much of the spare room.
+        unsafe {
+            (env.functions().GetIntArrayRegion)(env.0, self.words.0, range.start as i32, length as i32, into);
+            words.set_len(start + length);
+        }
     }
 
     /// Gives the current thread a buffer of zeros: of `capacity` words if the heap has room, or else as before.
@@ -123,7 +130,7 @@ impl Probe {
                 std::mem::replace(&mut self.words, larger).delete(env);
                 self.capacity = capacity;
             } else {
-                let zeros = vec![0; self.capacity];
+                let zeros = &ZEROS[..self.capacity];
                 (functions.SetIntArrayRegion)(env.0, self.words.0, 0, zeros.len() as i32, zeros.as_ptr());
             }
             (functions.SetIntField)(env.0, self.object.0, self.fields.position, 0);

@@ -16,12 +16,14 @@ pub struct PathState {
     pub repeats: u64,
     /// What it may spend on being replayed from memory. It is not, while this is negative.
     pub credit: i64,
+    pub is_hot: bool,
     pub first_join: u32,
     pub first_read: u32,
     pub first_call: u32,
 }
 
-const NEVER_RUN: PathState = PathState { runs: 0, repeats: 0, credit: -1, first_join: 0, first_read: 0, first_call: 0 };
+const NEVER_RUN: PathState =
+    PathState { runs: 0, repeats: 0, credit: -1, is_hot: false, first_join: 0, first_read: 0, first_call: 0 };
 
 #[derive(Clone, Copy, Default)]
 pub struct ReadState {

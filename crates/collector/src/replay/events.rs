@@ -102,7 +102,7 @@ impl ThreadReplay<'_> {
         let Some(path) = self.test.tally.paths.get_mut(path as usize).filter(|path| path.runs >= runs_to_be_hot) else {
             return false;
         };
-        if path.runs == runs_to_be_hot && self.program.analyses.values() {
+        if !std::mem::replace(&mut path.is_hot, true) && self.program.analyses.values() {
             self.program.make_hot(id);
             path.credit = first_credit;
         }
