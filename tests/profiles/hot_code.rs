@@ -23,7 +23,7 @@ fn add_rows(test: &str, profile: &Profile, types: ProfileTypes, rows: &mut Rows)
             Table::Singles(singles) => singles.iter().try_for_each(|row| add(0, row.to, row.count)),
             Table::Pairs(pairs) => pairs.iter().try_for_each(|row| add(row.from, row.to, row.count)),
             Table::Sets(sets) => sets.try_for_each_pair(|row| add(row.from, row.to, row.count)),
-            Table::Named(_) => Ok(()),
+            _ => Ok(()),
         }
         .unwrap();
     }

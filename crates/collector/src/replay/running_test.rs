@@ -8,7 +8,7 @@ use crate::shadow::heap::Heap;
 use std::time::Duration;
 
 /// Smaller trees are not worth the pause of compacting them.
-const FIRST_COMPACTION_BYTES: usize = 192 << 20;
+const FIRST_COMPACTION_BYTES: usize = 96 << 20;
 
 const MOST_MEMO_BYTES: usize = 64 << 20;
 
@@ -113,6 +113,6 @@ impl Test {
         self.tally.joins.for_each_history(keep);
         slices.compact(&live_slices);
         flows.compact(&live_flows);
-        self.next_compaction_bytes = 3 * self.tree_bytes();
+        self.next_compaction_bytes = 2 * self.tree_bytes();
     }
 }

@@ -13,10 +13,10 @@ use xxhash_rust::xxh3::xxh3_128;
 /// 0 is the empty set.
 pub type Set = u32;
 
-/// A leaf's 512 bits, or the indexes of 16 nodes of the level below. Node 0 of each level is empty.
+/// A leaf's bits, or the indexes of nodes of the level below. Node 0 of each level is empty.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-struct Node([u32; 16]);
+struct Node([u32; WIDTH]);
 
 impl PartialEq for Node {
     /// In vector registers, where the derived one calls `memcmp`.
@@ -26,8 +26,9 @@ impl PartialEq for Node {
     }
 }
 
-const LEAF_BITS: u32 = 9;
-const BRANCH_BITS: u32 = 4;
+const BRANCH_BITS: u32 = 5;
+const WIDTH: usize = 1 << BRANCH_BITS;
+const LEAF_BITS: u32 = BRANCH_BITS + 5;
 const DROPPED: u32 = u32::MAX;
 const SINGLE: u32 = u32::MAX;
 const MAX_MEMO_ENTRIES: usize = 1 << 22;
@@ -153,9 +154,9 @@ impl Sets {
         let mut merged = Node(std::array::from_fn(|at| left.0[at] | right.0[at]));
         if level > 0 {
             let differs = |at: usize| left.0[at] != right.0[at] && left.0[at] != 0 && right.0[at] != 0;
-            let mut differing = (0..16).fold(0u32, |mask, at| mask | u32::from(differs(at)) << at);
+            let mut differing = (0..WIDTH).fold(0u32, |mask, at| mask | u32::from(differs(at)) << at);
             while differing != 0 {
-                let at = differing.trailing_zeros() as usize % 16;
+                let at = differing.trailing_zeros() as usize % WIDTH;
                 merged.0[at] = self.merge(level - 1, left.0[at], right.0[at]);
                 differing &= differing - 1;
             }
@@ -171,9 +172,9 @@ impl Sets {
     fn build(&mut self, level: usize, elements: &[u32]) -> u32 {
         let mut node = Node::default();
         if level == 0 {
-            elements.iter().for_each(|element| node.0[(element / 32 % 16) as usize] |= 1 << (element % 32));
+            elements.iter().for_each(|element| node.0[(element / 32) as usize % WIDTH] |= 1 << (element % 32));
         } else {
-            let child = |element: &u32| (element >> (LEAF_BITS + BRANCH_BITS * (level as u32 - 1))) as usize % 16;
+            let child = |element: &u32| (element >> (LEAF_BITS + BRANCH_BITS * (level as u32 - 1))) as usize % WIDTH;
             for group in elements.chunk_by(|a, b| child(a) == child(b)) {
                 node.0[child(&group[0])] = self.build(level - 1, group);
             }
@@ -250,7 +251,7 @@ impl Sets {
             let digest = |node: &Node| match below.last() {
                 None => xxh3_128(node.0.map(u32::to_le_bytes).as_flattened()),
                 // So that adding a level changes no digest.
-                Some(below) if node.0[1..] == [0; 15] => below.digests[node.0[0] as usize],
+                Some(below) if node.0[1..] == [0; WIDTH - 1] => below.digests[node.0[0] as usize],
                 Some(below) => xxh3_128(node.0.map(|child| below.digests[child as usize].to_le_bytes()).as_flattened()),
             };
             let known = digests.len();
@@ -297,7 +298,7 @@ impl Sets {
     }
 
     pub fn tree_bytes(&self) -> usize {
-        self.levels.iter().map(|level| level.nodes.len() * 80 + level.digests.len() * 16).sum()
+        self.levels.iter().map(|level| level.nodes.len() * (size_of::<Node>() + 16) + level.digests.len() * 16).sum()
     }
 
     pub fn bytes(&self) -> usize {
