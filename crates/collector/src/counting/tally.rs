@@ -137,10 +137,7 @@ impl Tally {
 
     pub fn flush_transitions(&mut self) {
         self.transitions.flush(&mut self.tables, |counted, runs| match counted {
-            Counted::Entry { callee, .. } => {
-                self.methods.resize(self.methods.len().max(callee as usize + 1), MethodState::default());
-                self.methods[callee as usize].entries += runs;
-            }
+            Counted::Entry { callee, .. } => self.methods[callee as usize].entries += runs,
             Counted::Path(path) => self.paths[path as usize].repeats += runs,
             _ => {}
         });

@@ -127,6 +127,8 @@ impl Executor<'_> {
         let live =
             control.into_iter().filter(|_| analyses.histories()).chain(method.parameter_registers.iter().copied());
         let next = self.test.states.of_top_frame(self.thread, None, live);
+        // A superclass's constructor would take the fields that wait for it.
+        self.top_mut().first_field_before_super = self.thread.fields_before_super.len() as u32;
         self.thread.leave();
 
         let Tally { transitions, tables, .. } = &mut self.test.tally;

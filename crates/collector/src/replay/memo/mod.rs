@@ -156,10 +156,13 @@ impl Executor<'_> {
             let pending = self.top().call.filter(|call| call.stage == CallStage::Made && situation.state != 0)?;
             let this = cursor.operands(words).first().copied().unwrap_or(0);
             let is_whole = situation.operands == u32::from(self.program.methods[callee as usize].reports_this);
-            (is_whole && self.is_direct(self.site(pending), callee, this) && self.can_pay(pending.path)).then(|| {
-                self.pay_for_learning(pending.path);
-                self.learn_entry(situation, pending, callee)
-            })
+            // Which methods a test has entered is asked before its transitions are counted.
+            let is_known = self.test.tally.has_entered(callee);
+            (is_whole && is_known && self.is_direct(self.site(pending), callee, this) && self.can_pay(pending.path))
+                .then(|| {
+                    self.pay_for_learning(pending.path);
+                    self.learn_entry(situation, pending, callee)
+                })
         })
     }
 
