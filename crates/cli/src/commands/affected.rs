@@ -1,26 +1,32 @@
 use crate::filtering::SelectionFormatOption;
-use crate::options::{ProfileOption, StoreOption};
+use crate::options::StoreOption;
 use anyhow::{Result, bail, ensure};
 use difa_builds::Layout;
-use difa_model::{ProfileType, ProfileTypes, counted, one_line};
-use difa_query::{Build, Recording, affected};
+use difa_filter::Budget;
+use difa_model::{ProfileType, counted, one_line};
+use difa_query::{Due, DueTest, Present, due, due_by_slice};
+use difa_store::{Listing, State, StoredTest};
+use difa_suite::require_types;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+const SHOWN_CAUSES: usize = 3;
+
 #[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
 enum Criterion {
-    /// The test ran a changed method
+    /// The test came to a change in a method
     #[default]
     Method,
     /// And that method is in the slice of an assertion or of output. This can miss tests
     Slice,
 }
 
-/// Print the tests that the changes in a new build can affect
+/// Print the tests that are new, failed last time, or that a change can affect, likeliest to fail first
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   mvn test-compile && difa-profile affected --format tsv
   difa-profile affected --format surefire > skip.txt && mvn test -Dsurefire.excludesFile=\"$PWD/skip.txt\"
+  difa-profile affected --budget 10%
   difa-profile affected --classes app.jar --classes test-classes")]
 pub struct Affected {
     /// The new classes, of the tests too: a folder or a jar; repeatable [default: Maven's and Gradle's class folders]
@@ -29,48 +35,79 @@ pub struct Affected {
     /// What makes a test affected
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     by: Criterion,
+    /// The most to print: a count (50), a share of the suite (10%) or a time (90s)
+    #[arg(long)]
+    budget: Option<Budget>,
     #[command(flatten)]
     output: SelectionFormatOption,
 }
 
 impl Affected {
     pub fn execute(mut self, store: &StoreOption) -> Result<ExitCode> {
-        let by_slice = self.by == Criterion::Slice;
-        let types = if by_slice { ProfileType::Slicep.into() } else { ProfileTypes::NONE };
         let store = store.open()?;
-        let listing = store.list()?;
+        let Listing { mut tests, damaged } = store.list()?;
         // Leaving it out would look as if it were not affected.
-        if let Some(damaged) = listing.damaged.first() {
+        if let Some(damaged) = damaged.first() {
             bail!("{damaged}");
         }
-        ensure!(!listing.tests.is_empty(), "the store has no tests: record some with `difa-profile run`");
-        let suite = ProfileOption::of(types).suite_of(store, listing.tests)?;
+        ensure!(!tests.is_empty(), "the store has no tests: record some with `difa-profile run`");
+        let here = std::env::current_dir()?;
         if self.classes.is_empty() {
-            self.classes = Layout::around(&std::env::current_dir()?).class_folders();
+            self.classes = Layout::around(&here).class_folders();
             ensure!(!self.classes.is_empty(), "no Maven or Gradle classes are here: compile first, or give --classes");
         }
-        let recording = Recording {
-            profiles: &suite,
-            headers: suite.tests.iter().map(|test| &test.header).collect(),
-            setups: suite.store.setup()?,
-            class: &|checksum| Ok(suite.store.class(checksum)?),
+        let (headers, present) =
+            (Vec::from_iter(tests.iter().map(|test| &test.header)), Present::of_classes(&here, &self.classes)?);
+        let mut found = match self.by {
+            Criterion::Method => due(&store, &headers, &present)?,
+            Criterion::Slice => {
+                headers.iter().try_for_each(|header| require_types(ProfileType::Slicep.into(), header.types))?;
+                due_by_slice(&store, &headers, &present)?
+            }
         };
-        let found = affected(&recording, &Build::read(&self.classes)?, by_slice)?;
-        if let Some(first) = found.uncompared_classes.first() {
-            eprintln!(
-                "warning: the build lacks the packages of {} profiled classes, such as {}: add them with --classes if \
-                 they may have changed",
-                found.uncompared_classes.len(),
-                one_line(first)
-            );
+        warn_of_gaps(&found);
+        let mut new_positions = tests.len()..;
+        let position = |test: &DueTest| test.known.or_else(|| new_positions.next()).expect("the range has no end");
+        let order: Vec<_> = found.tests.iter().map(position).collect();
+        tests.extend(found.new_tests.drain(..).map(|header| StoredTest { header, state: State::Ok }));
+        let mut chosen: Vec<_> = order.into_iter().zip(found.tests.iter().map(|test| test.reason.clone())).collect();
+        if let Some(budget) = self.budget {
+            chosen.truncate(budget.tests(tests.len()).unwrap_or(usize::MAX));
         }
-        if found.removed_tests > 0 {
-            eprintln!("note: left out {} that the build no longer has", counted(found.removed_tests, "test"));
-        }
-        let (count, changed) = (found.tests.len(), found.changed_classes);
-        self.output.print(&suite.tests, found.tests)?;
-        let classes = if changed == 1 { "class" } else { "classes" };
-        eprintln!("{count} of {} can be affected by {changed} changed {classes}.", counted(suite.tests.len(), "test"));
+        let fitting = chosen.len();
+        self.output.print(&tests, chosen)?;
+        summarise(&found, tests.len() - found.removed.len(), fitting);
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn warn_of_gaps(found: &Due) {
+    if let Some(first) = found.uncompared_classes.first() {
+        eprintln!(
+            "warning: the build lacks the packages of {} profiled classes, such as {}: add them with --classes if they \
+             may have changed",
+            found.uncompared_classes.len(),
+            one_line(first)
+        );
+    }
+    if found.without_inputs > 0 {
+        eprintln!(
+            "warning: only the code of {} is compared: files, jars and the JDK are not known for a test that is a whole \
+             process, was replayed from a log, or was recorded by an earlier release",
+            counted(found.without_inputs, "test")
+        );
+    }
+    if !found.removed.is_empty() {
+        eprintln!("note: left out {} that the build no longer has", counted(found.removed.len(), "test"));
+    }
+}
+
+fn summarise(found: &Due, suite_size: usize, fitting: usize) {
+    let (count, changed) = (found.tests.len(), found.changed_classes);
+    let classes = if changed == 1 { "class" } else { "classes" };
+    let budget = if fitting < count { format!(" The budget holds {fitting}.") } else { String::new() };
+    eprintln!("{count} of {} due, with {changed} changed {classes}.{budget}", counted(suite_size, "test"));
+    for (cause, count) in found.commonest_causes().into_iter().take(SHOWN_CAUSES) {
+        eprintln!("{count:>6}  {}", one_line(cause));
     }
 }

@@ -1,7 +1,7 @@
-//! The methods whose work a test could observe, by an assertion, output or an exception.
+//! The statements whose work a test could observe, by an assertion, output or an exception.
 
 use super::build::Build;
-use difa_model::{Profile, ProfileType, matches_wildcard};
+use difa_model::{Profile, ProfileType, Statement, matches_wildcard};
 
 /// Untraced methods, without their descriptors.
 const OBSERVERS: &[&str] = &[
@@ -25,8 +25,8 @@ const OBSERVERS: &[&str] = &[
     "*Error.<init>",
 ];
 
-/// By method: whether one of its statements is in the slice of an observation. `profile` must have `slicep`.
-pub fn observed_methods(profile: &Profile, build: &Build) -> Vec<bool> {
+/// Those in the slice of an observation. `profile` must have `slicep`.
+pub fn observed_statements(profile: &Profile, build: &Build) -> Vec<Statement> {
     let names = &profile.names;
     let is_observer = |callee: &String| {
         OBSERVERS.iter().any(|pattern| matches_wildcard(pattern, callee.split('(').next().unwrap_or_default()))
@@ -34,8 +34,8 @@ pub fn observed_methods(profile: &Profile, build: &Build) -> Vec<bool> {
     let is_observer: Vec<_> = names.callees.iter().map(is_observer).collect();
     // An `assert` that holds calls nothing, so every statement of its method counts.
     let asserts = |method: u32| {
-        let mut references = build.references(&names.class_of(method).name, &names.methods[method as usize].signature);
-        references.any(|references| references.classes.contains("java.lang.AssertionError"))
+        let bodies = build.bodies(&names.class_of(method).name, &names.methods[method as usize].signature);
+        bodies.flat_map(|body| &body.ops).any(|op| op.classes.iter().any(|class| class == "java.lang.AssertionError"))
     };
     let asserts: Vec<_> = (0..names.methods.len() as u32).map(asserts).collect();
     let mut observes: Vec<_> = names.statements.iter().map(|statement| asserts[statement.method as usize]).collect();
@@ -53,9 +53,6 @@ pub fn observed_methods(profile: &Profile, build: &Build) -> Vec<bool> {
             parts.iter().for_each(|&part| is_observed[part as usize] = true);
         }
     }
-    let mut methods = vec![false; names.methods.len()];
-    for (statement, &is_observed) in names.statements.iter().zip(&is_observed[1..=sets.elements as usize]) {
-        methods[statement.method as usize] |= is_observed;
-    }
-    methods
+    let statements = names.statements.iter().zip(&is_observed[1..=sets.elements as usize]);
+    statements.filter(|(_, is_observed)| **is_observed).map(|(statement, _)| *statement).collect()
 }
