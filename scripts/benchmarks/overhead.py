@@ -5,7 +5,7 @@ A difa-profile time is that of the JVM with the arguments that `difa-profile age
 exited with the profile saved. Each figure is the median of the rounds, and memory is the process's peak, heap included.
 
 With --floors it times the two halves apart, once each: the probes with their events thrown away, and the collector on a
-log of the same run.
+log of the same run. A log holds only the first few repeats of a workload that has many. An event is a word of four bytes.
 """
 
 import argparse
@@ -27,6 +27,7 @@ from study import absolute, fetch_jar
 
 PROFILES = ["mc,mcp,bb,bbe", "basic", "full"]
 ECJ_LINES = 40_000
+LOGGED_REPEATS = 5
 # As in crates/trace/src/log.rs.
 LOG_HEADER_BYTES = 12
 RECORD_HEAD = struct.Struct("<IIQ")
@@ -38,6 +39,11 @@ class Workload:
     arguments: list[str]
     include: str
     rounds: int
+    repeats: int | None = None
+    """The driver's last argument."""
+
+    def command(self, agent: list[str], repeats: int | None = None) -> list[str]:
+        return ["java", *agent, *self.arguments, *([str(repeats or self.repeats)] if self.repeats else [])]
 
 
 def document(size: int) -> str:
@@ -95,8 +101,8 @@ def workloads(work: Path) -> list[Workload]:
     return [
         Workload("xerces-small", [*parse, str(work / "small.xml"), "1"], "org.apache.xerces.*", 15),
         Workload("ecj", compile_them, "org.eclipse.*", 3),
-        Workload("xerces-warm", [*parse, str(work / "large.xml"), "60"], "org.apache.xerces.*", 3),
-        Workload("csv-warm", [*read_csv, str(work / "large.csv"), "30"], "org.apache.commons.csv.*", 3),
+        Workload("xerces-warm", [*parse, str(work / "large.xml")], "org.apache.xerces.*", 3, 60),
+        Workload("csv-warm", [*read_csv, str(work / "large.csv")], "org.apache.commons.csv.*", 3, 30),
     ]
 
 
@@ -128,7 +134,7 @@ def benchmark(workload: Workload, options: argparse.Namespace, jacoco: Path) -> 
     for _ in range(options.rounds or workload.rounds):
         for name, agent in agents.items():
             shutil.rmtree(store, ignore_errors=True)
-            samples[name].append(timed(["java", *agent, *workload.arguments]))
+            samples[name].append(timed(workload.command(agent)))
             if name in PROFILES:
                 listed = subprocess.check_output([options.difa, "list", "--store", store, "--format", "tsv"], text=True)
                 if not listed.endswith("\tok\n"):
@@ -163,17 +169,17 @@ def logged_events(log: Path) -> int:
 
 def floors(workload: Workload, options: argparse.Namespace) -> None:
     store, logs = options.work / "store", options.work / "logs"
-    plain = timed(["java", *workload.arguments])[0]
+    plain = timed(workload.command([]))[0]
     for profile in PROFILES:
         shutil.rmtree(logs, ignore_errors=True)
         agent = agent_arguments(options, workload, profile)
         discarding = [f"{word},discard=true" if word.startswith("-javaagent") else word for word in agent]
-        probes = timed(["java", *discarding, *workload.arguments])[0]
+        probes = timed(workload.command(discarding))[0]
         logging = agent_arguments(options, workload, profile, "--log", str(logs), "--log-only")
-        timed(["java", *logging, *workload.arguments])
+        timed(workload.command(logging, LOGGED_REPEATS))
         events = sum(logged_events(log) for log in logs.iterdir())
         collector = timed([options.difa, "replay", str(logs), "--store", str(store)])[0]
-        figures = [probes / plain, collector / plain, events / 1e6, collector * 1e9 / events]
+        figures = [probes / plain, events / 1e6, collector * 1e9 / events]
         print(workload.name, profile, *(f"{figure:.1f}" for figure in figures), sep="\t", flush=True)
 
 
@@ -188,7 +194,7 @@ def main() -> None:
     options.work.mkdir(parents=True, exist_ok=True)
     chosen = [workload for workload in workloads(options.work) if options.only in (None, workload.name)]
     if options.floors:
-        print("workload", "profile", "probes/plain", "collector/plain", "million events", "ns/event", sep="\t")
+        print("workload", "profile", "probes/plain", "million events logged", "ns/event", sep="\t")
         for workload in chosen:
             floors(workload, options)
         return
