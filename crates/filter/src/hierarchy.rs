@@ -54,27 +54,25 @@ impl Hierarchy {
     /// Clusters the suite, and notes that many `neighbours` of each test. The parts of a suite that is too large are
     /// clustered apart, and joined last.
     pub fn build(space: &MetricSpace, linkage: Linkage, neighbours: usize) -> Self {
-        Self::build_and_inspect(space, linkage, neighbours, |_, _| {})
+        Self::of_parts(space, space.parts(), linkage, neighbours, |_, _| {})
     }
 
     /// Shows each part's tests and distances to `inspect`, before clustering uses them up.
-    pub(crate) fn build_and_inspect(
+    pub(crate) fn of_parts(
         space: &MetricSpace,
+        mut parts: Vec<Vec<usize>>,
         linkage: Linkage,
         neighbours: usize,
         mut inspect: impl FnMut(&[usize], &PairDistances),
     ) -> Self {
         let blanks = (0..space.test_count()).filter(|&test| space.blanks[test]).collect();
         let mut hierarchy = Self { blanks, merges: Vec::new(), neighbours: vec![Vec::new(); space.test_count()] };
-        let mut parts = space.parts();
         parts.iter_mut().for_each(|tests| tests.retain(|&test| !space.blanks[test]));
         parts.retain(|tests| !tests.is_empty());
         for tests in &parts {
             let distances = space.distances(tests);
             inspect(tests, &distances);
-            if neighbours > 0 {
-                hierarchy.note_neighbours(tests, &distances, neighbours);
-            }
+            hierarchy.note_neighbours(tests, &distances, neighbours);
             // kodama numbers each new cluster after the tests, so this holds one test of each.
             let mut members = tests.clone();
             for step in kodama::linkage(&mut distances.into_values(), tests.len(), linkage.method()).steps() {
@@ -85,7 +83,13 @@ impl Hierarchy {
         }
         let joins = parts.windows(2).map(|pair| Merge { tests: [pair[0][0], pair[1][0]], height: f64::INFINITY });
         hierarchy.merges.extend(joins);
+        if parts.len() > 1 {
+            let repeats = space.repeats(parts.iter().flatten().copied());
+            hierarchy.merges.extend(repeats.map(|tests| Merge { tests, height: 0.0 }));
+        }
         hierarchy.merges.sort_by(|a, b| a.height.total_cmp(&b.height));
+        let mut joined = UnionFind::new(space.test_count());
+        hierarchy.merges.retain(|merge| joined.union(merge.tests[0], merge.tests[1]));
         hierarchy
     }
 
@@ -122,18 +126,24 @@ impl Hierarchy {
         &self.neighbours[test]
     }
 
-    fn note_neighbours(&mut self, tests: &[usize], distances: &PairDistances, wanted: usize) {
+    /// Adds to the neighbours that are known, so groups of tests may overlap.
+    pub(crate) fn note_neighbours(&mut self, tests: &[usize], distances: &PairDistances, wanted: usize) {
+        let Some(last) = wanted.checked_sub(1) else { return };
+        let bound = |nearest: &[(usize, f64)]| nearest.get(last).map_or(f64::INFINITY, |last| last.1);
+        let are_new = tests.iter().all(|&test| self.neighbours[test].is_empty());
         // By position: what a test must beat to be among the nearest so far.
-        let mut to_beat = vec![f64::INFINITY; tests.len()];
+        let mut to_beat: Vec<_> = tests.iter().map(|&test| bound(&self.neighbours[test])).collect();
         for a in 0..tests.len() {
             for b in a + 1..tests.len() {
                 let distance = distances.between(a, b);
-                for (from, to) in [(a, b), (b, a)] {
-                    if distance < to_beat[from] {
+                for (from, to) in [(a, tests[b]), (b, tests[a])] {
+                    let is_new = || are_new || self.neighbours[tests[from]].iter().all(|near| near.0 != to);
+                    if distance < to_beat[from] && is_new() {
                         let nearest = &mut self.neighbours[tests[from]];
-                        nearest.insert(nearest.partition_point(|near| near.1 <= distance), (tests[to], distance));
+                        nearest
+                            .insert(nearest.partition_point(|near| (near.1, near.0) < (distance, to)), (to, distance));
                         nearest.truncate(wanted);
-                        to_beat[from] = nearest.get(wanted - 1).map_or(f64::INFINITY, |last| last.1);
+                        to_beat[from] = bound(nearest);
                     }
                 }
             }

@@ -23,7 +23,7 @@ pub use distance::{MAX_EXACT_TESTS, Metric, MetricSpace, PairDistances};
 pub use evaluation::{Defects, Estimate, Evaluation, Measurement, Technique};
 pub use exact::SmallestCover;
 pub use hierarchy::{Hierarchy, Linkage};
-pub use overview::Overview;
+pub use overview::{MAX_EXACT_OVERVIEW, Overview};
 pub use pursuit::next_audits;
 pub use reason::{Choice, Reason};
 pub use selector::Selector;

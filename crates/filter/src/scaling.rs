@@ -29,6 +29,30 @@ pub fn positions(distances: &PairDistances) -> Vec<[f64; 2]> {
     axes.iter().map(|point| [0, 1].map(|axis| point[axis] * eigenvalues[axis].sqrt())).collect()
 }
 
+/// A map of a few items, on which any other is placed by its distances to them: landmark scaling.
+pub struct LandmarkMap {
+    /// By landmark: its point, divided on each axis by the sum of all points' squares.
+    pulls: Vec<[f64; 2]>,
+    /// By landmark: the mean of its squared distances to all landmarks.
+    mean_squares: Vec<f64>,
+}
+
+impl LandmarkMap {
+    pub fn new(distances: &PairDistances) -> Self {
+        let (points, all) = (positions(distances), 0..distances.items());
+        let squares = [0, 1].map(|axis| points.iter().map(|point| point[axis].powi(2)).sum::<f64>());
+        let pull = |point: &[f64; 2]| [0, 1].map(|at| if squares[at] > 0.0 { point[at] / squares[at] } else { 0.0 });
+        let mean_square = |a| all.clone().map(|b| distances.between(a, b).powi(2)).sum::<f64>() / all.len() as f64;
+        Self { pulls: points.iter().map(pull).collect(), mean_squares: all.clone().map(mean_square).collect() }
+    }
+
+    /// `distances` is by landmark.
+    pub fn place(&self, distances: &[f64]) -> [f64; 2] {
+        let nearness = || distances.iter().zip(&self.mean_squares).map(|(distance, mean)| mean - distance.powi(2));
+        [0, 1].map(|axis| nearness().zip(&self.pulls).map(|(nearness, pull)| nearness * pull[axis] / 2.0).sum())
+    }
+}
+
 /// By -J·D²·J / 2, where J centres.
 fn multiply(distances: &PairDistances, mut vectors: Vec<[f64; 2]>) -> Vec<[f64; 2]> {
     centre(&mut vectors);

@@ -13,6 +13,7 @@ pub use pairs::PairDistances;
 
 use difa_features::{Matrix, MatrixRow};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use std::str::FromStr;
 
 /// The most tests whose distances are all worked out. They take 1.6 GB.
@@ -182,7 +183,23 @@ impl<'a> MetricSpace<'a> {
     /// All the tests, in parts whose distances fit in memory: one part, unless there are over [`MAX_EXACT_TESTS`].
     pub(crate) fn parts(&self) -> Vec<Vec<usize>> {
         let tests = (0..self.rows.len()).collect();
-        if self.rows.len() <= MAX_EXACT_TESTS { vec![tests] } else { parts::split(self, tests, PART_TESTS) }
+        if self.rows.len() <= MAX_EXACT_TESTS { vec![tests] } else { self.split(tests, PART_TESTS) }
+    }
+
+    /// Parts of similar tests, none with over `most`. Each is ascending if `tests` is.
+    pub(crate) fn split(&self, tests: Vec<usize>, most: usize) -> Vec<Vec<usize>> {
+        parts::split(self, tests, most)
+    }
+
+    /// Each of `tests` that is at no distance from an earlier one, with the first such.
+    pub(crate) fn repeats(&self, tests: impl Iterator<Item = usize>) -> impl Iterator<Item = [usize; 2]> {
+        let mut first_with = FxHashMap::default();
+        tests.filter_map(move |test| {
+            let row = &self.rows[test];
+            let first =
+                *first_with.entry((&row.columns, self.metric.count_term().map(|_| &row.counts))).or_insert(test);
+            (first != test).then_some([test, first])
+        })
     }
 
     fn values(&self, row: &MatrixRow) -> impl Iterator<Item = (usize, f64)> {
