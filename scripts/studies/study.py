@@ -102,6 +102,8 @@ class Study:
         costs = {"profile": self.profile()}
         self.compare_verdicts(verdicts)
         if self.options.until != "profile":
+            costs["report"] = self.write_report()
+            costs["stats"] = self.count_features()
             costs["select"] = self.select()
         self.report_costs(costs)
         if self.options.until is None and self.defects:
@@ -152,11 +154,22 @@ class Study:
         failures = sum(not verdict.passed for verdict in verdicts.values())
         print(f"The {len(verdicts)} verdicts are the same with and without the agent: {failures} tests fail.")
 
-    def select(self) -> Cost:
-        """Reports the features and a cover of each type. The cost is that of all the selections together."""
-        stats = json.loads(subprocess.check_output(self.difa("stats", "--format", "json")))
+    def measure_without_cache(self, *arguments: str) -> tuple[Cost, bytes]:
+        if (cache := self.store / "cache").exists():
+            shutil.rmtree(cache)
+        return measure(self.difa(*arguments))
+
+    def write_report(self) -> Cost:
+        return self.measure_without_cache("report", "--output", str(self.work / "report.html"))[0]
+
+    def count_features(self) -> Cost:
+        cost, output = self.measure_without_cache("stats", "--format", "json")
         columns = ["profile", "features", "unique"]
-        self.report("features.tsv", columns, [[row[column] for column in columns] for row in stats])
+        self.report("features.tsv", columns, [[row[column] for column in columns] for row in json.loads(output)])
+        return cost
+
+    def select(self) -> Cost:
+        """Reports a cover of each type. The cost is that of all the selections together, with the cache of `stats`."""
         rows, costs = [], []
         defect_count = len(set(self.defects.values()))
         for kind in TYPES:
