@@ -44,6 +44,12 @@ impl Bits {
         Self(std::iter::repeat_n(u64::MAX, width / 64).chain(last).collect())
     }
 
+    pub fn of(width: usize, has: impl Fn(u32) -> bool) -> Self {
+        let mut bits = Self::empty(width);
+        (0..width as u32).filter(|&column| has(column)).for_each(|column| bits.insert(column));
+        bits
+    }
+
     pub fn contains(&self, column: u32) -> bool {
         self.0[column as usize / 64] >> (column % 64) & 1 != 0
     }
@@ -165,4 +171,58 @@ impl Row {
         };
         columns.iter().copied().chain(all_ones(words.iter().copied()))
     }
+}
+
+/// Some of the columns, numbered anew in their order.
+pub struct Subset {
+    kept: Bits,
+    /// By word of `kept`: the new number of its first column.
+    firsts: Vec<u32>,
+    width: usize,
+}
+
+impl Subset {
+    pub fn new(kept: Bits) -> Self {
+        let mut width = 0;
+        let first = |word: &u64| {
+            width += word.count_ones();
+            width - word.count_ones()
+        };
+        Self { firsts: kept.0.iter().map(first).collect(), kept, width: width as usize }
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The old numbers, ascending.
+    pub fn columns(&self) -> impl Iterator<Item = u32> {
+        all_ones(self.kept.0.iter().copied())
+    }
+
+    pub fn count_in(&self, row: &Row) -> u64 {
+        self.kept.count_common(row)
+    }
+
+    pub fn of(&self, row: &Row) -> Row {
+        let renumber = |column: u32| {
+            let at = column as usize / 64;
+            self.firsts[at] + (self.kept.0[at] & ((1 << (column % 64)) - 1)).count_ones()
+        };
+        match row {
+            Row::List(_) => Row::of_list(self.kept.common(row).into_iter().map(renumber).collect(), self.width),
+            Row::Bits(bits) => Row::of_bits(extract_all(bits, self)),
+        }
+    }
+}
+
+#[multiversion(targets("x86_64+bmi2+popcnt"))]
+fn extract_all(bits: &Bits, subset: &Subset) -> Bits {
+    let mut extracted = Bits::empty(subset.width);
+    for ((&word, &kept), &first) in bits.0.iter().zip(&subset.kept.0).zip(&subset.firsts) {
+        if word & kept != 0 {
+            extracted.insert_word(first, extract(word, kept));
+        }
+    }
+    extracted
 }

@@ -3,13 +3,13 @@
 //! Plain features come first. Then come the pairs of each factored type: by band, by row and by element.
 
 use crate::MatrixRow;
-use crate::band::{BAND, BandSets, Part};
-use crate::bits::{Bits, Row, all_ones, extract};
+use crate::band::{BAND, Part};
+use crate::bits::{Bits, Row, all_ones, extract, ones};
 use crate::dictionary::NONE;
 use crate::index::Index;
 use crate::keys::Keys;
+use crate::split::{BandTable, split};
 use anyhow::Result;
-use difa_model::SetCount;
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -50,6 +50,42 @@ impl BandColumns {
         self.width += 1;
     }
 
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The columns that get a new number. The new numbers must be consecutive.
+    pub fn subset(&self, mut renumber: impl FnMut(u32) -> Option<u32>) -> Self {
+        let mut subset = Self::default();
+        for row in 0..self.positions.len() as u32 {
+            let Some((elements, first_column)) = self.of_row(row) else { continue };
+            for (element, column) in all_ones(elements.0).zip(first_column..) {
+                if let Some(column) = renumber(column) {
+                    subset.push(row, element as usize, column);
+                }
+            }
+        }
+        subset
+    }
+
+    fn push_counts(&self, table: &BandTable, counts: &mut MatrixRow) {
+        let mut sums = [0u64; BAND];
+        for (row, cells) in table.rows() {
+            let Some((elements, first_column)) = self.of_row(row) else { continue };
+            for (word, &chosen) in elements.0.iter().enumerate().filter(|(_, chosen)| **chosen != 0) {
+                for cell in cells {
+                    let bits = ones(table.parts[cell.part as usize].0[word] & chosen);
+                    bits.for_each(|bit| sums[64 * word + bit] += cell.count);
+                }
+            }
+            let of_row = all_ones(elements.0).map(|element| std::mem::take(&mut sums[element as usize]));
+            for (column, count) in (first_column..).zip(of_row).filter(|&(_, count)| count > 0) {
+                counts.columns.push(column);
+                counts.counts.push(count);
+            }
+        }
+    }
+
     #[inline(always)]
     fn of_row(&self, row: u32) -> Option<(&Part, u32)> {
         let position = *self.positions.get(row as usize)? as usize;
@@ -57,8 +93,8 @@ impl BandColumns {
     }
 }
 
-/// A row's number, and a test's entries in it.
-type Entries<'a> = (u32, &'a [SetCount]);
+/// A position in [`Index::factored`], and a band of that type.
+type BandId = (usize, usize);
 
 impl Columns {
     /// Those of the merged features of plain types that are to be kept.
@@ -84,43 +120,51 @@ impl Columns {
         self.width > self.plain_width
     }
 
-    /// The columns to `keep`, numbered anew, and the old number of each.
-    pub fn subset(&self, keep: impl Fn(u32) -> bool) -> (Self, Vec<u32>) {
-        let mut kept: Vec<_> = (0..self.plain_width as u32).filter(|&column| keep(column)).collect();
+    /// The columns to `keep`, numbered anew in their order.
+    pub fn subset(&self, keep: impl Fn(u32) -> bool) -> Self {
         let keep_plain = |merged: u32| self.plain[merged as usize] != NONE && keep(self.plain[merged as usize]);
         let mut subset = Self::of_plain(self.plain.len(), keep_plain);
-        let mut subset_of_band = |band: &BandColumns| {
-            let mut subset = BandColumns::default();
-            for row in 0..band.positions.len() as u32 {
-                let Some((elements, first_column)) = band.of_row(row) else { continue };
-                for (element, column) in all_ones(elements.0).zip(first_column..).filter(|&(_, column)| keep(column)) {
-                    subset.push(row, element as usize, kept.len() as u32);
-                    kept.push(column);
-                }
-            }
-            subset
-        };
-        self.factored.iter().for_each(|bands| subset.push_factored(bands.iter().map(&mut subset_of_band).collect()));
-        (subset, kept)
-    }
-
-    pub fn rows(&self, index: &Index, tests: &[usize]) -> Result<Vec<Row>> {
-        index.map_tests("Reading features", tests, |test| self.row(index, test))
+        let mut numbers = subset.width as u32..;
+        for bands in &self.factored {
+            let mut renumber = |column| if keep(column) { numbers.next() } else { None };
+            subset.push_factored(bands.iter().map(|band| band.subset(&mut renumber)).collect());
+        }
+        subset
     }
 
     /// The columns that a test has, in no particular order.
     pub fn row(&self, index: &Index, test: usize) -> Result<Row> {
+        self.row_while(index, test, |_, _| {})
+    }
+
+    pub fn counts(&self, index: &Index, test: usize) -> Result<MatrixRow> {
+        let mut counts = self.plain_counts(index, test)?;
+        self.for_each_band(index, test, |band, table| self.band(band).push_counts(table, &mut counts))?;
+        Ok(counts)
+    }
+
+    /// [`Self::row`], and the counts of a `subset`, from one reading of the tables.
+    pub fn row_and_counts(&self, subset: &Self, index: &Index, test: usize) -> Result<(Row, MatrixRow)> {
+        let mut counts = subset.plain_counts(index, test)?;
+        let row = self.row_while(index, test, |band, table| subset.band(band).push_counts(table, &mut counts))?;
+        Ok((row, counts))
+    }
+
+    fn row_while(&self, index: &Index, test: usize, mut also: impl FnMut(BandId, &BandTable)) -> Result<Row> {
         let plain = index.plain_rows[test].clone().renumber(&self.plain, self.width);
         if !self.has_pairs() {
             return Ok(plain);
         }
         let mut bits = Bits::empty(self.width);
         plain.iter().for_each(|column| bits.insert(column));
-        self.for_each_band(index, test, |band, sets, rows| insert_pairs(band, sets, rows, &mut bits))?;
+        self.for_each_band(index, test, |band, table| {
+            insert_pairs(self.band(band), table, &mut bits);
+            also(band, table);
+        })?;
         Ok(Row::of_bits(bits))
     }
 
-    pub fn counts(&self, index: &Index, test: usize) -> Result<MatrixRow> {
+    fn plain_counts(&self, index: &Index, test: usize) -> Result<MatrixRow> {
         let mut cells = Vec::new();
         if self.plain_width > 0 {
             let profile = index.source.profile(test, index.plain_types)?;
@@ -132,44 +176,22 @@ impl Columns {
             }
             cells.sort_unstable();
         }
-        let mut sums = [0u64; BAND];
-        self.for_each_band(index, test, |band, sets, rows| {
-            for &(row, entries) in rows {
-                let Some((elements, first_column)) = band.of_row(row) else { continue };
-                for entry in entries {
-                    let chosen = sets.part(sets.part_number(entry.set)).intersection(elements);
-                    all_ones(chosen.0).for_each(|element| sums[element as usize] += entry.count);
-                }
-                let counts = all_ones(elements.0).map(|element| std::mem::take(&mut sums[element as usize]));
-                cells.extend((first_column..).zip(counts).filter(|&(_, count)| count > 0));
-            }
-        })?;
         let (columns, counts) = cells.into_iter().unzip();
         Ok(MatrixRow { columns, counts })
     }
 
-    /// Visits the bands in which a test may have a column, with its entries in order of row.
-    fn for_each_band(
-        &self,
-        index: &Index,
-        test: usize,
-        mut visit: impl FnMut(&BandColumns, &BandSets, &[Entries]),
-    ) -> Result<()> {
-        for (elements, bands) in index.factored.iter().zip(&self.factored) {
-            let touched = all_ones(elements.bands[test].0.iter().copied()).map(|band| band as usize);
-            let mut touched = touched.filter(|&band| bands[band].width > 0).peekable();
-            if touched.peek().is_none() {
-                continue;
-            }
-            let (table, numbers) = (elements.table(index.source, test)?, &elements.numbers[test]);
-            let rows = table.counts.chunk_by(|a, b| a.to == b.to);
-            let mut rows: Vec<_> = rows.map(|entries| (numbers[entries[0].to as usize], entries)).collect();
-            rows.sort_unstable_by_key(|&(row, _)| row);
-            let mut sets = BandSets::default();
-            for band in touched {
-                sets.clear();
-                sets.add(&table.sets, numbers, band);
-                visit(&bands[band], &sets, &rows);
+    fn band(&self, (of_type, band): BandId) -> &BandColumns {
+        &self.factored[of_type][band]
+    }
+
+    /// Visits the bands in which a test may have a column, in order.
+    fn for_each_band(&self, index: &Index, test: usize, mut visit: impl FnMut(BandId, &BandTable)) -> Result<()> {
+        for (of_type, elements) in index.factored.iter().enumerate() {
+            let own = &elements.by_test[test];
+            let touched: Vec<_> = own.bands().filter(|&band| self.band((of_type, band)).width > 0).collect();
+            if !touched.is_empty() {
+                let table = index.source.factored(test, elements.kind)?;
+                split(&table, own, &touched, |band, table| visit((of_type, band), table))?;
             }
         }
         Ok(())
@@ -177,11 +199,10 @@ impl Columns {
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw+bmi2+popcnt", "x86_64+avx2+bmi2+popcnt"))]
-fn insert_pairs(band: &BandColumns, sets: &BandSets, rows: &[Entries], bits: &mut Bits) {
-    for &(row, entries) in rows {
+fn insert_pairs(band: &BandColumns, table: &BandTable, bits: &mut Bits) {
+    for (row, cells) in table.rows() {
         let Some((elements, mut column)) = band.of_row(row) else { continue };
-        let union =
-            entries.iter().fold(Part::default(), |union, entry| union.union(sets.part(sets.part_number(entry.set))));
+        let union = cells.iter().fold(Part::default(), |union, cell| union.union(&table.parts[cell.part as usize]));
         if union.intersection(elements).is_empty() {
             continue;
         }

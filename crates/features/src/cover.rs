@@ -3,8 +3,8 @@
 //! While the uncovered features are too many, a uniform sample of them says which test gains most, and that test alone
 //! is read in full to strike its features off. Common features go first, so the rest soon fits and is covered directly.
 
-use crate::bits::{Bits, Row};
-use crate::columns::{Columns, is_sampled};
+use crate::bits::{Bits, Row, Subset};
+use crate::columns::is_sampled;
 use crate::greedy::{CoverState, Round, Rows};
 use crate::{Features, Greedy, Pick};
 use anyhow::Result;
@@ -29,6 +29,7 @@ pub fn cover(
         picks.finish(&Rows::new(features.index.plain_rows.clone(), all.width(), Vec::new()), uncovered);
         return Ok(0);
     }
+    let all = &Subset::new(Bits::full(all.width()));
     while features.share_of_rows_that_fits(all, &picks.left(), max_bytes)? < 1.0 {
         sampled_picks += cover_round(features, greedy, max_bytes, &mut picks, uncovered)?;
         if !picks.next_round() {
@@ -50,7 +51,7 @@ fn cover_round(
 ) -> Result<usize> {
     let mut sampled_picks = 0;
     loop {
-        let (rest, _) = features.columns.subset(|column| uncovered.contains(column));
+        let rest = Subset::new(uncovered.clone());
         let share = SAMPLE_PART * features.share_of_rows_that_fits(&rest, &picks.left(), max_bytes)?;
         let picked =
             if share < SAMPLE_PART { pick_by_sample(features, greedy, share, picks, &mut uncovered)? } else { 0 };
@@ -74,7 +75,7 @@ fn pick_by_sample(
     picks: &mut CoverState<impl FnMut(Pick) -> bool>,
     uncovered: &mut Bits,
 ) -> Result<usize> {
-    let (sample, _) = features.columns.subset(|column| uncovered.contains(column) && is_sampled(column, share));
+    let sample = features.subset(|column| uncovered.contains(column) && is_sampled(column, share));
     let rows = read_rows(features, &sample, &picks.left())?;
     let mut round = Round::new(&rows, Bits::full(rows.width), picks.left(), greedy);
     let first_bytes = round.uncovered_bytes();
@@ -84,7 +85,7 @@ fn pick_by_sample(
     let (mut picked, mut next_check) = (0usize, 1);
     while let Some((test, _)) = round.next() {
         picked += 1;
-        if picks.pick(test, uncovered.take(&features.columns.row(&features.index, test)?)).is_break() {
+        if picks.pick(test, uncovered.take(&features.row(test)?)).is_break() {
             break;
         }
         if picked == next_check {
@@ -98,8 +99,8 @@ fn pick_by_sample(
 }
 
 /// Other tests get empty rows.
-fn read_rows(features: &Features, columns: &Columns, tests: &[usize]) -> Result<Rows> {
+fn read_rows(features: &Features, columns: &Subset, tests: &[usize]) -> Result<Rows> {
     let mut by_test = vec![Row::default(); features.index.source.test_count()];
-    tests.iter().zip(columns.rows(&features.index, tests)?).for_each(|(&test, row)| by_test[test] = row);
+    tests.iter().zip(features.rows(columns, tests)?).for_each(|(&test, row)| by_test[test] = row);
     Ok(Rows::new(by_test.into(), columns.width(), Vec::new()))
 }

@@ -24,7 +24,8 @@ impl Numbers {
         self.table.find(hash(key), |&number| self.keys[number as usize] == key).copied()
     }
 
-    fn get_or_add(&mut self, key: Key) -> u32 {
+    #[inline]
+    pub fn get_or_add(&mut self, key: Key) -> u32 {
         self.get(key).unwrap_or_else(|| {
             let number = self.keys.len() as u32;
             self.keys.push(key);
@@ -34,9 +35,11 @@ impl Numbers {
     }
 }
 
-/// Keys are hashes already, but those of one method differ only in their low bits.
+/// Keys are hashes already, but those of one method differ only in their low bits, and the fingerprints of even
+/// counts only in their higher ones.
+#[inline]
 fn hash(key: Key) -> u64 {
-    (key as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    (key as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26)
 }
 
 /// Numbers keys, and sums a value for each.

@@ -14,8 +14,20 @@ impl Fingerprint {
     pub const ZERO: Self = Self([0; 2]);
 
     pub fn of_test(test: usize) -> Self {
-        let random = xxh3_128(&(test as u64).to_le_bytes());
-        Self([random as u64, (random >> 64) as u64])
+        Self::from_key(xxh3_128(&(test as u64).to_le_bytes()))
+    }
+
+    /// Stays the same when other tests come and go.
+    pub fn of_test_named(name: &str) -> Self {
+        Self::from_key(xxh3_128(name.as_bytes()))
+    }
+
+    pub fn from_key(key: u128) -> Self {
+        Self([key as u64, (key >> 64) as u64])
+    }
+
+    pub fn key(self) -> u128 {
+        u128::from(self.0[0]) | u128::from(self.0[1]) << 64
     }
 
     pub fn times(self, count: u64) -> Self {
@@ -61,6 +73,10 @@ impl WordSums {
 
     pub fn iter(&self) -> impl Iterator<Item = Fingerprint> {
         self.0[0].iter().zip(&self.0[1]).map(|(&first, &second)| Fingerprint([first, second]))
+    }
+
+    pub fn add_one(&mut self, column: usize, weight: Fingerprint) {
+        self.0.iter_mut().zip(weight.0).for_each(|(sums, weight)| sums[column] = sums[column].wrapping_add(weight));
     }
 
     /// Adds each weight to the columns whose bits its word has.

@@ -1,16 +1,14 @@
 //! The first pass over a suite, which gives suite-wide numbers to plain features and to the elements of sets.
 
-use crate::band::BAND;
-use crate::bits::{Bits, Row};
+use crate::bits::Row;
 use crate::dictionary::{Dictionary, NONE, Numbers};
+use crate::elements::{Elements, Usage};
 use crate::fingerprint::Fingerprint;
 use crate::keys::{Key, Keys, type_of};
 use crate::source::{Progress, Source, is_blank};
-use anyhow::{Result, ensure};
-use difa_model::{Factored, ProfileType, ProfileTypes, Shape};
+use anyhow::Result;
+use difa_model::{ProfileType, ProfileTypes, Shape};
 use rayon::prelude::*;
-use std::cmp::Reverse;
-use std::ops::AddAssign;
 use std::sync::Arc;
 
 pub struct Index<'a> {
@@ -23,18 +21,10 @@ pub struct Index<'a> {
     /// By test: its plain features, and once they are merged, the merged features that they stand for.
     pub plain_rows: Arc<Vec<Row>>,
     pub factored: Vec<Elements>,
+    /// By test: what its counts are multiplied by in fingerprints.
+    pub weights: Vec<Fingerprint>,
     /// By test.
     pub is_blank: Vec<bool>,
-}
-
-/// The statements of `slicep` or the variables of `ifp`.
-pub struct Elements {
-    pub kind: ProfileType,
-    pub count: usize,
-    /// By test, then by the test's own index.
-    pub numbers: Vec<Vec<u32>>,
-    /// By test: the bands in which it has an element.
-    pub bands: Vec<Bits>,
 }
 
 pub struct PlainFeature {
@@ -48,6 +38,10 @@ impl<'a> Index<'a> {
     pub fn build(source: &'a dyn Source, types: ProfileTypes) -> Result<(Self, Vec<PlainFeature>)> {
         let factored_types: Vec<_> = types.iter().filter(|kind| kind.shape() == Shape::Sets).collect();
         let plain_types = types.without(factored_types.iter().copied().collect());
+        let weight = |test| match source.cache() {
+            Some(cache) => Fingerprint::of_test_named(&cache.recording(test).name),
+            None => Fingerprint::of_test(test),
+        };
         let mut index = Self {
             source,
             plain_types,
@@ -55,6 +49,7 @@ impl<'a> Index<'a> {
             plain_columns: vec![],
             plain_rows: Arc::default(),
             factored: vec![],
+            weights: (0..source.test_count()).map(weight).collect(),
             is_blank: vec![],
         };
         let plain = Dictionary::default();
@@ -62,7 +57,7 @@ impl<'a> Index<'a> {
         let tests: Vec<_> = (0..source.test_count()).collect();
         let read = index.map_tests("Reading profiles", &tests, |test| {
             let profile = source.profile(test, plain_types)?;
-            let (keys, weight) = (Keys::of(&profile.names), Fingerprint::of_test(test));
+            let (keys, weight) = (Keys::of(&profile.names), index.weights[test]);
             let mut features = Vec::new();
             for kind in plain_types.iter() {
                 features
@@ -70,7 +65,7 @@ impl<'a> Index<'a> {
             }
             let row = plain.add(&features);
             let width = row.iter().max().map_or(0, |&last| last as usize + 1);
-            let usage = Usage { tests: 1, last_test: test, pattern: weight };
+            let usage = Usage::by(test);
             let numbers =
                 elements.iter().map(|(kind, dictionary)| number_elements(&keys.elements(*kind), usage, dictionary));
             Ok((Row::of_list(row, width), numbers.collect::<Vec<_>>(), is_blank(&profile, types)))
@@ -80,7 +75,7 @@ impl<'a> Index<'a> {
         index.plain_rows = Arc::new(rows);
         for (at, (kind, dictionary)) in elements.into_iter().enumerate() {
             let numbers = numbers.iter_mut().map(|by_type| std::mem::take(&mut by_type[at])).collect();
-            index.factored.push(Elements::in_order_of_use(kind, dictionary, numbers));
+            index.factored.push(Elements::in_order_of_use(source, kind, dictionary, numbers)?);
         }
         let fingerprints;
         (index.plain_numbers, fingerprints) = plain.finish();
@@ -113,56 +108,4 @@ impl<'a> Index<'a> {
 fn number_elements(keys: &[Option<Key>], usage: Usage, dictionary: &Dictionary<Usage>) -> Vec<u32> {
     let mut numbers = dictionary.add(&keys.iter().flatten().map(|&key| (key, usage)).collect::<Vec<_>>()).into_iter();
     keys.iter().map(|key| key.and_then(|_| numbers.next()).unwrap_or(NONE)).collect()
-}
-
-impl Elements {
-    /// Elements that the same tests use get adjacent numbers, so that each test touches few bands.
-    fn in_order_of_use(kind: ProfileType, dictionary: Dictionary<Usage>, mut numbers: Vec<Vec<u32>>) -> Self {
-        let (first_numbers, usages) = dictionary.finish();
-        let mut order: Vec<_> = first_numbers.keys.into_iter().zip(0u32..).collect();
-        order.par_sort_unstable_by_key(|&(key, number)| {
-            let usage = &usages[number as usize];
-            (Reverse(usage.tests.ilog2()), usage.last_test, usage.pattern.0, key)
-        });
-        let mut renumbered = vec![NONE; order.len()];
-        order.iter().zip(0..).for_each(|(&(_, old), new)| renumbered[old as usize] = new);
-        let renumber = |numbers: &mut Vec<u32>| {
-            let mut bands = Bits::empty(order.len().div_ceil(BAND));
-            for number in numbers.iter_mut().filter(|number| **number != NONE) {
-                *number = renumbered[*number as usize];
-                bands.insert(*number / BAND as u32);
-            }
-            bands
-        };
-        let bands = numbers.par_iter_mut().map(renumber).collect();
-        Self { kind, count: order.len(), numbers, bands }
-    }
-
-    pub fn band_count(&self) -> usize {
-        self.count.div_ceil(BAND)
-    }
-
-    pub fn table(&self, source: &dyn Source, test: usize) -> Result<Factored> {
-        let (table, names) = (source.factored(test, self.kind)?, self.numbers[test].len());
-        let is_named =
-            table.sets.elements as usize <= names && table.counts.iter().all(|row| (row.to as usize) < names);
-        ensure!(is_named, "a test's {} does not match its names: record the tests again", self.kind);
-        Ok(table)
-    }
-}
-
-/// Which tests use an element.
-#[derive(Clone, Copy, Default)]
-struct Usage {
-    tests: u32,
-    last_test: usize,
-    pattern: Fingerprint,
-}
-
-impl AddAssign for Usage {
-    fn add_assign(&mut self, other: Self) {
-        self.tests += other.tests;
-        self.last_test = self.last_test.max(other.last_test);
-        self.pattern += other.pattern;
-    }
 }

@@ -1,8 +1,7 @@
-use crate::MergedPairs;
+use crate::Cache;
 use anyhow::Result;
 use difa_model::{Factored, Profile, ProfileType, ProfileTypes};
 use std::sync::Mutex;
-use std::time::Duration;
 
 /// Where profiles come from. A suite is read several times, because it need not fit in memory, and must not change.
 pub trait Source: Sync {
@@ -16,13 +15,9 @@ pub trait Source: Sync {
         Ok(self.profile(test, kind.into())?.take_sets(kind))
     }
 
-    /// What [`Self::cache_merge`] was given for these very recordings and types, if it was kept.
-    fn cached_merge(&self, _types: ProfileTypes) -> Option<MergedPairs> {
+    fn cache(&self) -> Option<&dyn Cache> {
         None
     }
-
-    /// May keep the costly part of a merge for next time.
-    fn cache_merge(&self, _types: ProfileTypes, _pairs: &MergedPairs, _took: Duration) {}
 
     /// Hears that `done` of the `total` steps of some long work are finished. The last call has `done == total`.
     fn progress(&self, _work: &str, _done: u64, _total: u64) {}

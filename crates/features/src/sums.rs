@@ -1,192 +1,161 @@
-//! The fingerprint of every pair of `ifp` or `slicep`, from the factored tables.
+//! The fingerprint of every pair of `ifp` or `slicep`, in as few passes over the tables as the memory allows.
 //!
-//! Tests are taken in batches and their entries sorted by row, so that a row's sums are fetched from memory once a
-//! batch. A row's sets are much alike, so each run of equal words in them is added as one.
+//! A pass starts on many bands, and whenever their sums outgrow the memory it leaves the last band to the next pass.
 
-use crate::band::{BAND, BandSets, Part, WORDS};
-use crate::dictionary::NONE;
-use crate::fingerprint::{Fingerprint, WordSums};
-use crate::index::Elements;
+use crate::band::BAND;
+use crate::band_sums::{BandSums, Gathered, Sorted};
+use crate::elements::{Elements, TestElements};
+use crate::fingerprint::Fingerprint;
 use crate::source::{Progress, Source};
+use crate::split::split;
 use anyhow::Result;
 use difa_model::Factored;
-use multiversion::multiversion;
 use rayon::prelude::*;
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
 
-const BATCH_TESTS: usize = 16;
+/// A pass starts on bands that would take this many times its memory if every pair were counted.
+const OVERBOOKING: u64 = 4;
+/// A band gathers cells until they take this part of what its sums may.
+const GATHERED_PART: u64 = 12;
 
-/// Hands the sums of each band to `finish`, in order. The suite is read as often as `max_bytes` demands.
+/// A table whose counts are added with a weight.
+pub struct Term<'a> {
+    pub elements: &'a TestElements,
+    pub weight: Fingerprint,
+    pub read: Box<dyn Fn() -> Result<Factored> + Sync + 'a>,
+}
+
+/// Hands the sums of each band to `finish`, in order. `start` may add to each pass before its tables are read.
 pub fn for_each_band(
     source: &dyn Source,
     elements: &Elements,
+    terms: &[Term],
     max_bytes: u64,
-    mut finish: impl FnMut(BandSums),
+    start: impl Fn(&mut Pass) -> Result<()>,
+    mut finish: impl FnMut(&BandSums) + Send,
 ) -> Result<()> {
-    let band_bytes = (elements.count * BAND * size_of::<Fingerprint>()).max(1) as u64;
-    let bands_a_pass = (max_bytes / band_bytes).max(1) as usize;
-    let bands = elements.band_count();
-    let pass = |first: usize| {
-        let bands = first..bands.min(first + bands_a_pass);
-        let touches = |&test: &usize| bands.clone().any(|band| elements.bands[test].contains(band as u32));
-        ((0..source.test_count()).filter(touches).collect::<Vec<_>>(), bands)
-    };
-    let passes: Vec<_> = (0..bands).step_by(bands_a_pass).map(pass).collect();
-    let work = format!("Merging {}", elements.kind);
-    let progress = Progress::new(source, &work, passes.iter().map(|(tests, _)| tests.len()).sum());
-    for (tests, bands) in passes {
-        sum_bands(source, elements, &tests, bands, &progress)?.into_iter().for_each(&mut finish);
+    let (rows, work) = (elements.keys.len(), format!("Merging {}", elements.kind));
+    let mut first = 0;
+    while first < rows.div_ceil(BAND) {
+        let mut pass = Pass::new(first, rows, max_bytes);
+        start(&mut pass)?;
+        let progress = Progress::new(source, &work, terms.len() + 1);
+        terms.par_iter().try_for_each(|term| pass.add_term(term).inspect(|()| progress.advance(1)))?;
+        first = pass.bands().end;
+        pass.finish(&mut finish);
     }
     Ok(())
 }
 
-fn sum_bands(
-    source: &dyn Source,
-    elements: &Elements,
-    tests: &[usize],
-    bands: Range<usize>,
-    progress: &Progress,
-) -> Result<Vec<BandSums>> {
-    let mut sums: Vec<_> = bands.map(|band| BandSums::new(band, elements.count)).collect();
-    let spare_sets = Mutex::new(Vec::<BandSets>::new());
-    let spare_sets = || spare_sets.lock().expect("no summer panicked");
-    let mut batches = tests.chunks(BATCH_TESTS).map(|tests| Batch::read(source, elements, tests));
-    let mut next = batches.next();
-    while let Some(batch) = next.transpose()? {
-        let add_to_band = |sums: &mut BandSums| {
-            let mut sets = spare_sets().pop().unwrap_or_default();
-            sums.add(&batch, elements, &mut sets);
-            spare_sets().push(sets);
+pub struct Pass {
+    first: usize,
+    /// It falls as bands are given up.
+    end: AtomicUsize,
+    bands: Vec<Band>,
+    max_bytes: u64,
+    max_gathered_bytes: u64,
+    /// For each thread that is adding cells.
+    spares: Mutex<Vec<(Gathered, Sorted)>>,
+}
+
+/// Once it is given up, it holds nothing. One thread gathers while another adds.
+struct Band {
+    gathered: Mutex<Option<Gathered>>,
+    sums: Mutex<Option<BandSums>>,
+    gathered_bytes: AtomicU64,
+    sums_bytes: AtomicU64,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no summer panicked")
+}
+
+impl Pass {
+    fn new(first: usize, rows: usize, max_bytes: u64) -> Self {
+        let most_bands = (max_bytes.saturating_mul(OVERBOOKING) / BandSums::most_bytes(rows)).max(1) as usize;
+        let end = rows.div_ceil(BAND).min(first + most_bands);
+        let band = |_| Band {
+            gathered: Some(Gathered::default()).into(),
+            sums: Some(BandSums::new(rows)).into(),
+            gathered_bytes: 0.into(),
+            sums_bytes: 0.into(),
         };
-        (_, next) = rayon::join(|| sums.par_iter_mut().with_max_len(1).for_each(add_to_band), || batches.next());
-        progress.advance(batch.tables.len());
+        let (bands, max_gathered_bytes) =
+            ((first..end).map(band).collect(), BandSums::most_bytes(rows) / GATHERED_PART);
+        Self { first, end: end.into(), bands, max_bytes, max_gathered_bytes, spares: Mutex::default() }
     }
-    Ok(sums)
-}
 
-struct Batch {
-    tables: Vec<(usize, Factored)>,
-    /// Each row that has entries, and where they end.
-    rows: Vec<(u32, u32)>,
-    longest_row: usize,
-    /// By entry, numbered through all the tables.
-    sets: Vec<u32>,
-    /// By entry.
-    weights: Vec<Fingerprint>,
-}
+    pub fn bands(&self) -> Range<usize> {
+        self.first..self.end.load(Relaxed)
+    }
 
-impl Batch {
-    fn read(source: &dyn Source, elements: &Elements, tests: &[usize]) -> Result<Self> {
-        let tables: Vec<_> =
-            tests.par_iter().map(|&test| Ok((test, elements.table(source, test)?))).collect::<Result<_>>()?;
-        let mut next_entry = vec![0u32; elements.count];
-        for (test, table) in &tables {
-            let rows = table.counts.iter().map(|entry| elements.numbers[*test][entry.to as usize]);
-            rows.filter(|&row| row != NONE).for_each(|row| next_entry[row as usize] += 1);
+    /// Adds weights to pairs of a row and an element. Those in other bands are passed over.
+    pub fn add_pairs(&mut self, pairs: impl Iterator<Item = (u32, u32, Fingerprint)>) {
+        let mut sums: Vec<_> = self.bands.iter().map(|band| lock(&band.sums)).collect();
+        pairs.for_each(|(row, element, weight)| {
+            let band = (element as usize / BAND).wrapping_sub(self.first);
+            if let Some(sums) = sums.get_mut(band).and_then(|sums| sums.as_mut()) {
+                sums.add_pair(row, element as usize % BAND, weight);
+            }
+        });
+        for (band, sums) in self.bands.iter().zip(sums) {
+            band.sums_bytes.store(sums.as_ref().map_or(0, BandSums::bytes), Relaxed);
         }
-        let longest_row = next_entry.iter().max().map_or(0, |&entries| entries as usize);
-        let (mut rows, mut end) = (Vec::new(), 0);
-        for (row, next) in next_entry.iter_mut().enumerate().filter(|(_, entries)| **entries > 0) {
-            end += std::mem::replace(next, end);
-            rows.push((row as u32, end));
+        self.keep_within_memory();
+    }
+
+    fn add_term(&self, term: &Term) -> Result<()> {
+        let bands: Vec<_> = term.elements.bands().filter(|band| self.bands().contains(band)).collect();
+        if bands.is_empty() {
+            return Ok(());
         }
-        let (mut sets, mut weights) = (vec![0; end as usize], vec![Fingerprint::ZERO; end as usize]);
-        let mut first_set = 0;
-        for (at, (test, table)) in tables.iter().enumerate() {
-            let (numbers, weight) = (&elements.numbers[*test], Fingerprint::of_test(*test));
-            let place = |entry: &difa_model::SetCount| {
-                if let Some(next) = next_entry.get_mut(numbers[entry.to as usize] as usize) {
-                    sets[*next as usize] = first_set + entry.set;
-                    weights[*next as usize] = weight.times(entry.count);
-                    *next += 1;
+        split(&(term.read)()?, term.elements, &bands, |band, table| {
+            let band = &self.bands[band - self.first];
+            let mut guard = lock(&band.gathered);
+            let Some(gathered) = guard.as_mut() else { return };
+            gathered.add(table, term.weight);
+            band.gathered_bytes.fetch_max(gathered.bytes(), Relaxed);
+            if gathered.bytes() >= self.max_gathered_bytes {
+                let (spare, mut sorted) = lock(&self.spares).pop().unwrap_or_default();
+                let mut full = std::mem::replace(gathered, spare);
+                drop(guard);
+                if let Some(sums) = lock(&band.sums).as_mut() {
+                    sums.add(&mut full, &mut sorted);
+                    band.sums_bytes.store(sums.bytes(), Relaxed);
+                    lock(&self.spares).push((full, sorted));
                 }
-            };
-            // A row's sets tend to grow through a test, so going back and forth makes longer runs.
-            if at % 2 == 0 {
-                table.counts.iter().for_each(place);
-            } else {
-                table.counts.iter().rev().for_each(place);
+                self.keep_within_memory();
             }
-            first_set += table.sets.set_count() as u32;
-        }
-        Ok(Self { tables, rows, longest_row, sets, weights })
-    }
-}
-
-pub struct BandSums {
-    band: usize,
-    rows: Vec<RowSums>,
-}
-
-type RowSums = [Option<Box<WordSums>>; WORDS];
-
-impl BandSums {
-    fn new(band: usize, rows: usize) -> Self {
-        Self { band, rows: vec![RowSums::default(); rows] }
+        })?;
+        self.keep_within_memory();
+        Ok(())
     }
 
-    fn add(&mut self, batch: &Batch, elements: &Elements, sets: &mut BandSets) {
-        let touches = |test: usize| elements.bands[test].contains(self.band as u32);
-        if !batch.tables.iter().any(|(test, _)| touches(*test)) {
-            return;
-        }
-        sets.clear();
-        for (test, table) in &batch.tables {
-            if touches(*test) {
-                sets.add(&table.sets, &elements.numbers[*test], self.band);
-            } else {
-                sets.add_empty(&table.sets);
-            }
-        }
-        add_entries(&mut self.rows, batch, sets);
-    }
-
-    /// Visits each pair that some test has, by row and then by element of the band.
-    pub fn for_each_pair(self, mut visit: impl FnMut(u32, usize, Fingerprint)) {
-        for (row, sums) in (0..).zip(self.rows) {
-            for (word, sums) in sums.iter().enumerate().filter_map(|(word, sums)| Some((word, sums.as_ref()?))) {
-                let pairs = sums.iter().enumerate().filter(|&(_, sum)| sum != Fingerprint::ZERO);
-                pairs.for_each(|(bit, sum)| visit(row, 64 * word + bit, sum));
-            }
+    fn keep_within_memory(&self) {
+        let bytes = |band: &Band| band.gathered_bytes.load(Relaxed) + band.sums_bytes.load(Relaxed);
+        let without_last = |end: usize| {
+            let bands = &self.bands[..end - self.first];
+            (bands.len() > 1 && bands.iter().map(bytes).sum::<u64>() > self.max_bytes).then_some(end - 1)
+        };
+        while let Ok(end) = self.end.fetch_update(Relaxed, Relaxed, without_last) {
+            let band = &self.bands[end - 1 - self.first];
+            *lock(&band.gathered) = None;
+            *lock(&band.sums) = None;
         }
     }
-}
 
-/// Whether an entry starts a run cannot be predicted, so the loops write each one and then decide whether to keep it.
-#[multiversion(targets("x86_64+avx512f+avx512vl+avx512bw", "x86_64+avx2"))]
-fn add_entries(rows: &mut [RowSums], batch: &Batch, sets: &BandSets) {
-    // Each run is kept with the total weight before it.
-    let mut runs = vec![(0u32, Fingerprint::ZERO); batch.longest_row + 1];
-    let mut parts = Vec::new();
-    let mut words = vec![(0u64, Fingerprint::ZERO); batch.longest_row + 1];
-    let mut start = 0;
-    for &(row, end) in &batch.rows {
-        let entries = std::mem::replace(&mut start, end as usize)..end as usize;
-        let (mut run_count, mut last, mut total) = (0, 0, Fingerprint::ZERO);
-        for (&set, &weight) in batch.sets[entries.clone()].iter().zip(&batch.weights[entries]) {
-            let part = sets.part_number(set);
-            runs[run_count] = (part, total);
-            run_count += usize::from(part != last);
-            (last, total) = (part, total + weight);
-        }
-        if run_count == 0 {
-            continue;
-        }
-        parts.clear();
-        parts.extend(runs[..run_count].iter().map(|&(part, _)| *sets.part(part)));
-        let union = parts.iter().fold(Part::default(), |union, part| union.union(part));
-        for (at, sums) in rows[row as usize].iter_mut().enumerate().filter(|(at, _)| union.0[*at] != 0) {
-            let (mut word_count, mut last) = (0, 0);
-            for (part, &(_, before)) in parts.iter().zip(&runs) {
-                words[word_count] = (part.0[at], before);
-                word_count += usize::from(std::mem::replace(&mut last, part.0[at]) != part.0[at]);
-            }
-            let mut after = total;
-            for (_, weight) in words[..word_count].iter_mut().rev() {
-                (*weight, after) = (after - *weight, *weight);
-            }
-            sums.get_or_insert_with(|| Box::new(WordSums::ZERO)).add(&words[..word_count]);
+    fn finish(self, finish: &mut (impl FnMut(&BandSums) + Send)) {
+        let mut sorted = lock(&self.spares).pop().unwrap_or_default().1;
+        let mut complete = self.bands.into_iter().map_while(|band| {
+            let mut sums = lock(&band.sums).take()?;
+            sums.add(&mut lock(&band.gathered).take()?, &mut sorted);
+            Some(sums)
+        });
+        let mut next = complete.next();
+        while let Some(sums) = next {
+            (_, next) = rayon::join(|| finish(&sums), || complete.next());
         }
     }
 }

@@ -8,17 +8,19 @@ use crate::rows::rows;
 use crate::test_sets::TestSets;
 use anyhow::Result;
 use difa_explain::{Explanation, Reach};
-use difa_features::{Features, Presence, Source};
+use difa_features::{Features, Matrix, Presence, Source};
 use difa_filter::{Defects, Metric, MetricSpace, Overview};
 use difa_query::{Edit, Recompiled, Sources, source_path};
 use difa_store::{State, StoreError};
-use difa_suite::{Clustering, PURSUED_NEIGHBOURS, Selection, SelectionPlan, Suite};
+use difa_suite::{PURSUED_NEIGHBOURS, Selection, SelectionPlan, Suite};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 pub struct Report<'a> {
     pub suite: &'a Suite,
     pub features: &'a Features<'a>,
+    /// From `Clustering::overview_matrix`.
+    pub matrix: &'a Matrix,
     pub plan: &'a SelectionPlan,
     pub selection: &'a Selection,
     pub commands: Commands,
@@ -44,7 +46,7 @@ impl Report<'_> {
         sources: &mut Sources,
     ) -> Result<(String, Vec<Edit>)> {
         let suite = self.suite;
-        let (overview, presence) = self.overview()?;
+        let (overview, presence) = self.overview();
         let signatures = self.plan.signatures.groups_if_possible(suite)?;
         let mut plots = curves::features_covered(self)?;
         if let Some(defects) = defects {
@@ -109,15 +111,13 @@ impl Report<'_> {
     }
 
     /// With which tests have which of the features that its distances rest on.
-    fn overview(&self) -> Result<(Overview, Presence)> {
-        let mut is_kept = vec![false; self.suite.tests.len()];
-        self.chosen().chain(self.selection.given.iter().copied()).for_each(|test| is_kept[test] = true);
-        let (matrix, clustering) = (Clustering::matrix(self.suite, self.features)?, &self.plan.clustering);
+    fn overview(&self) -> (Overview, Presence) {
+        let (matrix, clustering) = (self.matrix, &self.plan.clustering);
         self.suite.progress("Mapping", 0, 1);
-        let space = MetricSpace::new(&matrix, clustering.metric);
-        let overview = Overview::build(&space, clustering.linkage, PURSUED_NEIGHBOURS, &is_kept);
+        let space = MetricSpace::new(matrix, clustering.metric);
+        let overview = Overview::build(&space, clustering.linkage, PURSUED_NEIGHBOURS);
         self.suite.progress("Mapping", 1, 1);
-        Ok((overview, Presence::of(&matrix)))
+        (overview, Presence::of(matrix))
     }
 
     fn gaps(&self, damaged: &[StoreError]) -> Vec<Gap> {

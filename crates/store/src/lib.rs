@@ -87,6 +87,7 @@ impl Store {
 
     /// Saves a test, replacing any of the same name. Save the classes that it names first.
     pub fn save_test(&self, header: &TestHeader, profile: &Profile) -> Result<()> {
+        self.set_aside(&header.name);
         write_atomically(&self.test_path(&header.name), &sections::encode_test(header, profile))
     }
 
@@ -152,6 +153,7 @@ impl Store {
 
     pub fn remove_test(&self, name: &str) -> Result<()> {
         self.remove_output(name)?;
+        self.set_aside(name);
         remove_if_present(&self.test_path(name))
     }
 

@@ -88,6 +88,7 @@ impl Merge {
                     output if output.exists() => copy_checked(&output, &target.output_path(name))?,
                     _ => target.remove_output(name)?,
                 }
+                target.set_aside(name);
                 copy_checked(&source.test_path(name), &target.test_path(name))?;
             }
             on_test_done();

@@ -259,6 +259,23 @@ fn a_cached_value_is_only_found_whole_and_under_its_key() {
 }
 
 #[test]
+fn the_tests_of_a_cached_value_can_be_read_until_it_is_saved_again() {
+    let (_folder, store) = new_store();
+    let [recorded_at, dropped_at] = ["replaced", "dropped"].map(|name| save(&store, name, 1, 1).recorded_at);
+    store.save_in_cache("sums", 7, &0);
+    for seed in [2, 3] {
+        save(&store, "replaced", seed, 1);
+    }
+    store.remove_test("dropped").unwrap();
+    let earlier = |test, time| store.profile_when_cached("sums", test, time, ProfileTypes::collectable());
+    assert_eq!(earlier("replaced", recorded_at), Some(profile(1, 1)));
+    assert_eq!(earlier("dropped", dropped_at), Some(profile(1, 1)));
+    assert_eq!(earlier("replaced", recorded_at + Duration::from_secs(1)), None);
+    store.save_in_cache("sums", 7, &0);
+    assert_eq!(earlier("replaced", recorded_at), None);
+}
+
+#[test]
 fn a_test_that_counted_nothing_takes_no_rows_away() {
     let folder = tempfile::tempdir().unwrap();
     let store = Store::open_or_create(folder.path()).unwrap();

@@ -2,6 +2,7 @@
 
 #![forbid(unsafe_code)]
 
+mod cache;
 mod clustering;
 mod comparability;
 mod evaluation;
@@ -21,15 +22,10 @@ pub use selection::{MAX_PRESENCE_BYTES, Selection, SelectionPlan, Technique};
 pub use signatures::SignatureSettings;
 
 use anyhow::Result;
-use difa_features::{Features, MergedPairs, Source};
+use difa_features::{Cache, Features, Source};
 use difa_model::{Factored, Profile, ProfileType, ProfileTypes, counted};
 use difa_store::{Store, StoredTest};
-use std::hash::Hash;
 use std::time::Duration;
-use xxhash_rust::xxh3::Xxh3;
-
-/// A quicker merge is not worth its room in the store.
-const SLOW_MERGE: Duration = Duration::from_secs(1);
 
 pub struct Suite {
     pub store: Store,
@@ -60,13 +56,6 @@ impl Suite {
     /// The merged features of all of `types`. For one type alone, call `Features::merge(&suite, kind.into())`.
     pub fn features(&self) -> Result<Features<'_>> {
         Features::merge(self, self.types)
-    }
-
-    /// Changes when any test is added, dropped or recorded again.
-    fn recordings_key(&self) -> u128 {
-        let mut digest = Xxh3::new();
-        self.tests.iter().for_each(|test| (&test.header.name, test.header.recorded_at).hash(&mut digest));
-        digest.digest128()
     }
 
     /// Every test in turn, while the listener hears how far `work` is.
@@ -112,14 +101,8 @@ impl Source for Suite {
         Ok(self.store.listed_factored(&self.tests[test].header, kind)?)
     }
 
-    fn cached_merge(&self, types: ProfileTypes) -> Option<MergedPairs> {
-        self.store.cached(&types.to_string(), self.recordings_key())
-    }
-
-    fn cache_merge(&self, types: ProfileTypes, pairs: &MergedPairs, took: Duration) {
-        if took >= SLOW_MERGE {
-            self.store.save_in_cache(&types.to_string(), self.recordings_key(), pairs);
-        }
+    fn cache(&self) -> Option<&dyn Cache> {
+        Some(self)
     }
 
     fn progress(&self, work: &str, done: u64, total: u64) {

@@ -42,10 +42,12 @@ impl Report {
         let plan = self.options.plan(&suite)?;
 
         let features = suite.features()?;
+        let matrix = difa_suite::Clustering::overview_matrix(&suite, &features)?;
         let selection = plan.choose(&suite, &features)?;
         let report = difa_report::Report {
             suite: &suite,
             features: &features,
+            matrix: &matrix,
             plan: &plan,
             selection: &selection,
             commands: report_commands(&self.options),

@@ -23,6 +23,24 @@ pub fn suite(seed: u64, tests: usize, universe: u16) -> Vec<Profile> {
     suite
 }
 
+/// Tests with only `slicep`, whose every statement has a row, and whose sets hold elements from all over.
+pub fn dense_suite(seed: u64, tests: usize, statements: u16) -> Vec<Profile> {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let elements = u32::from(statements);
+    let test = |_| {
+        let mut profile = Profile::default();
+        profile.names.classes.push(ClassRef { name: "a.A".into(), checksum: 0, is_test_code: false });
+        profile.names.methods.push(Method { class: 0, signature: "f()V".into() });
+        profile.names.statements.extend((0..statements).map(|line| Statement { method: 0, place: Place::Line(line) }));
+        let union = |set: u32| [if set.is_multiple_of(4) { 0 } else { set - 1 }, random.random_range(1..=elements)];
+        let sets = SetTable { elements, unions: (1 + elements..1 + 2 * elements).map(union).collect() };
+        let entry = |to| SetCount { to, set: 1 + elements + (7 * to) % elements, count: random.random_range(1..1000) };
+        let counts = (0..elements).map(entry).collect();
+        profile.with_table(ProfileType::Slicep, Table::Sets(Factored { sets, counts }))
+    };
+    (0..tests).map(test).collect()
+}
+
 fn profile(random: &mut ChaCha8Rng, universe: u16) -> Profile {
     let mut profile = Profile::default();
     let names = &mut profile.names;

@@ -96,14 +96,31 @@ fn for_each_case(mut check: impl FnMut(&Vec<Profile>, ProfileTypes)) {
 fn merges_as_the_reference_does_in_one_pass_or_many() {
     for_each_case(|suite, types| {
         let (merged, counts) = reference(suite, types);
-        for sums_bytes in [1, u64::MAX] {
-            let features = merge::merge(suite, types, sums_bytes).unwrap();
+        for sums_bytes in [1, 6 << 20, u64::MAX] {
+            let features = merge::merge(suite, types, sums_bytes, 0).unwrap();
             assert_eq!(features.counts(), counts);
             let matrix = features.matrix(u64::MAX).unwrap();
             assert!(!matrix.is_sample);
             assert!(columns_of(&matrix) == merged);
         }
     });
+}
+
+#[test]
+fn gives_up_bands_that_outgrow_the_memory_and_keeps_rows_while_they_fit() {
+    // More bands than are split at once, and rows that are worth compressing.
+    let (suite, types) = (generate::dense_suite(1, 4, 9000), ProfileType::Slicep.into());
+    let (merged, counts) = reference(&suite, types);
+    let tests: Vec<_> = (0..suite.len()).collect();
+    let first_tests = merged.keys().map(|column| column.iter().position(|&count| count > 0));
+    let gains: Vec<_> =
+        tests.iter().map(|&test| first_tests.clone().filter(|&it| it == Some(test)).count() as u64).collect();
+    for (sums_bytes, rows_bytes) in [(u64::MAX, u64::MAX), (40 << 20, 20_000)] {
+        let features = merge::merge(&suite, types, sums_bytes, rows_bytes).unwrap();
+        assert_eq!(features.counts(), counts);
+        assert!(columns_of(&features.matrix_ahead_of_selecting(u64::MAX, 0).unwrap()) == merged);
+        (0..2).for_each(|_| assert_eq!(features.gains(&tests).unwrap(), gains));
+    }
 }
 
 #[test]
@@ -181,6 +198,7 @@ fn samples_what_is_too_large() {
     let sample = columns_of(&matrix);
     assert!(matrix.is_sample && sample.iter().all(|(column, types)| merged[column] == *types));
     assert!((cells(&merged) / 5..cells(&merged) / 3).contains(&cells(&sample)));
+    assert!(features.matrix_ahead_of_selecting(cells(&merged) / 2, cells(&merged) / 4).unwrap() == matrix);
     assert!(features.presence(1000).unwrap().is_sample());
 }
 

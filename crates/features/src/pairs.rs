@@ -1,0 +1,130 @@
+//! The pairs of one factored type, merged among themselves into *classes* with equal fingerprints.
+
+use crate::band::{BAND, WORDS};
+use crate::band_sums::BandSums;
+use crate::columns::BandColumns;
+use crate::dictionary::{NONE, Numbers};
+use crate::elements::Elements;
+use crate::fingerprint::Fingerprint;
+use crate::index::Index;
+use crate::keys::Key;
+use crate::sums::{self, Pass, Term};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+/// Fingerprints recur among nearby pairs, and this many stay in the processor's cache.
+const RECENT: usize = 1 << 14;
+/// In a list of classes: a pair that no test has, and the first pair of a class. Others have their class, plus 2.
+const ABSENT: u32 = 0;
+const FIRST: u32 = 1;
+
+#[derive(Default, Deserialize, Serialize)]
+pub struct MergedPairs {
+    /// By number.
+    pub elements: Vec<Key>,
+    /// How many pairs some test has.
+    pub features: u64,
+    /// By class.
+    pub fingerprints: Vec<u128>,
+    /// By band: the first pair of each class, with the class as its column.
+    pub firsts: Vec<BandColumns>,
+    /// By band, compressed: for each word of pairs its place in the band, and the classes of its 64 pairs.
+    classes: Vec<Vec<u8>>,
+}
+
+/// What a test adds to the fingerprints.
+pub fn term<'a>(index: &'a Index, elements: &'a Elements, test: usize) -> Term<'a> {
+    let read = Box::new(move || index.source.factored(test, elements.kind));
+    Term { elements: &elements.by_test[test], weight: index.weights[test], read }
+}
+
+impl MergedPairs {
+    pub fn of_all_tests(index: &Index, elements: &Elements, sums_bytes: u64) -> Result<Self> {
+        let terms: Vec<_> = (0..elements.by_test.len()).map(|test| term(index, elements, test)).collect();
+        Self::default().updated(index, elements, &[], &terms, sums_bytes)
+    }
+
+    /// With `terms` added to the fingerprints. `renumbered` has the number in `elements` of each of our own.
+    pub fn updated(
+        &self,
+        index: &Index,
+        elements: &Elements,
+        renumbered: &[u32],
+        terms: &[Term],
+        sums_bytes: u64,
+    ) -> Result<Self> {
+        let mut classes = Classes {
+            merged: Self { elements: elements.keys.clone(), ..Self::default() },
+            numbers: Numbers::default(),
+            recent: vec![(Fingerprint::ZERO, ABSENT); RECENT],
+            list: Vec::new(),
+        };
+        let start = |pass: &mut Pass| self.add_to(pass, renumbered);
+        sums::for_each_band(index.source, elements, terms, sums_bytes, start, |sums| classes.add_band(sums))?;
+        Ok(Self { fingerprints: classes.numbers.keys, ..classes.merged })
+    }
+
+    fn add_to(&self, pass: &mut Pass, renumbered: &[u32]) -> Result<()> {
+        let (mut list, mut classes_before) = (Vec::new(), 0);
+        for ((classes, firsts), numbers) in self.classes.iter().zip(&self.firsts).zip(renumbered.chunks(BAND)) {
+            let mut next_class = classes_before;
+            classes_before += firsts.width();
+            if !numbers.iter().any(|&number| pass.bands().contains(&(number as usize / BAND))) {
+                continue;
+            }
+            list.clear();
+            zstd::stream::copy_decode(&classes[..], &mut list)?;
+            let words = list.as_chunks::<4>().0.as_chunks::<65>().0.iter().map(|word| word.map(u32::from_le_bytes));
+            let pairs = words.flat_map(|word| {
+                let (row, first) = (renumbered[word[0] as usize / WORDS], word[0] as usize % WORDS * 64);
+                numbers[first..].iter().zip(word.into_iter().skip(1)).map(move |(&element, code)| (row, element, code))
+            });
+            pass.add_pairs(pairs.filter_map(|(row, element, code)| {
+                next_class += usize::from(code == FIRST);
+                let class = match code {
+                    ABSENT => return None,
+                    FIRST => next_class - 1,
+                    _ => code as usize - 2,
+                };
+                (row != NONE).then(|| (row, element, Fingerprint::from_key(self.fingerprints[class])))
+            }));
+        }
+        Ok(())
+    }
+}
+
+struct Classes {
+    merged: MergedPairs,
+    numbers: Numbers,
+    /// With what stands for their classes in a list.
+    recent: Vec<(Fingerprint, u32)>,
+    list: Vec<[u8; 4]>,
+}
+
+impl Classes {
+    fn add_band(&mut self, sums: &BandSums) {
+        let mut firsts = BandColumns::default();
+        self.list.clear();
+        for (row, word, sums) in sums.words() {
+            let mut codes = [ABSENT; 64];
+            for (bit, sum) in sums.iter().enumerate().filter(|&(_, sum)| sum != Fingerprint::ZERO) {
+                self.merged.features += 1;
+                let recent = &mut self.recent[(sum.0[0] >> 32) as usize % RECENT];
+                if recent.0 != sum {
+                    let next = self.numbers.keys.len() as u32;
+                    *recent = (sum, self.numbers.get_or_add(sum.key()) + 2);
+                    if recent.1 == next + 2 {
+                        firsts.push(row, 64 * word + bit, next);
+                        codes[bit] = FIRST;
+                        continue;
+                    }
+                }
+                codes[bit] = recent.1;
+            }
+            self.list.push((row * WORDS as u32 + word as u32).to_le_bytes());
+            self.list.extend(codes.map(u32::to_le_bytes));
+        }
+        self.merged.firsts.push(firsts);
+        self.merged.classes.push(crate::kept_rows::compress(self.list.as_flattened()));
+    }
+}
