@@ -28,6 +28,7 @@ fn other_frameworks_are_profiled_and_run_a_selection() {
     check_profiles(&project);
     check_build_tools(&project);
     check_console_launcher(&project);
+    check_skipping(&project);
     check_affected(&project);
 }
 
@@ -85,6 +86,30 @@ fn check_console_launcher(project: &Project) {
         "java {QUICK_START} -cp {class_path} org.junit.platform.console.ConsoleLauncher execute @selection"
     ));
     assert_eq!(project.take_journal(), expected);
+}
+
+fn check_skipping(project: &Project) {
+    let run = |chosen: &[&str], module: &str, main: &str| {
+        project.0.write("list", chosen.join("\n"));
+        let class_path =
+            format!("{module}/target/test-classes:{}", project.0.read(&format!("{module}/target/dependencies")));
+        project.run(&format!("difa-profile run --only list --no-record -- java {QUICK_START} -cp {class_path} {main}"));
+        project.take_journal()
+    };
+    let launcher = "org.junit.platform.console.ConsoleLauncher execute --select-package shop --include-classname .*";
+    let chosen = ["shop.SpockTest#row #row[2]", "shop.WholeIT#sells"];
+    assert_eq!(run(&chosen, "platform", launcher), names(&[&chosen]));
+    let core = "org.junit.runner.JUnitCore shop.CucumberTest shop.ParamsTest";
+    assert_eq!(
+        run(&CHOSEN_ELSEWHERE[..2], "runners", core),
+        names(&[&CHOSEN_ELSEWHERE[..2], &["shop.ParamsTest#named[2]"]])
+    );
+    let test_ng = "org.testng.TestNG -testclass shop.GroupsTest";
+    assert_eq!(
+        run(&["shop.GroupsTest#sells"], "ng", test_ng),
+        names(&[&["shop.GroupsTest#sells", "shop.GroupsTest#opens"]])
+    );
+    assert_eq!(run(&[], "ng", test_ng), names(&[]));
 }
 
 fn check_affected(project: &Project) {

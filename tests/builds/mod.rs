@@ -4,3 +4,4 @@ mod failing_setup;
 mod frameworks;
 mod project;
 mod shop;
+mod skipping;

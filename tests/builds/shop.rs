@@ -22,12 +22,20 @@ const CHOSEN: &[&str] = &[
 const INSEPARABLE: &[&str] =
     &["shop.JupiterTest#rows[1]", "shop.CashTest$Part#nested", "shop.RowsTest#kept[2]", "shop.NgTest#sells"];
 
+/// Single invocations, which only the agent can run apart.
+const LISTED: &[&str] = &["shop.JupiterTest#dynamic[2][1]", "shop.FactoryTest#made[2]", "shop.NgTest#rows[2]"];
+
 #[test]
 fn maven_is_profiled_and_runs_a_selection() {
     let shop = Project::new("shop");
     shop.run("difa-profile run -- mvn -B -q test").says("Recorded 42 tests");
     shop.check_profiles("pass");
 
+    // A method's invocations are priced together.
+    for budget in [3, 6, 9] {
+        let said = shop.run(&format!("difa-profile select --budget {budget} --format surefire")).stderr;
+        assert!(said.contains(&format!("This runs {budget} of 42")), "{said}");
+    }
     shop.select(CHOSEN, "surefire").says("This runs 14 of 42 known tests: the 9 chosen, and 5 that");
     shop.add_test();
     let not_excluded = ["shop.JupiterTest#added", "shop.NgTest#inherited"];
@@ -57,7 +65,10 @@ fn gradle_is_profiled_and_runs_a_selection() {
     if !shop.has_gradle() {
         return;
     }
-    // This leaves the tests up to date, and in the build cache.
+    shop.0.write("list", [CHOSEN, LISTED].concat().join("\n"));
+    shop.run("difa-profile run --only list --no-record -- gradle test").says("Ran 13 tests and");
+    assert_eq!(shop.take_journal(), names(&[CHOSEN, LISTED, &["shop.NgTest#sells"]]));
+    // This must not take that run for its own. It leaves the tests up to date, and in the build cache.
     shop.run("gradle --no-daemon test");
     let unprofiled = shop.take_journal();
     let profiled = shop.run("difa-profile run -- gradle --daemon test");

@@ -38,6 +38,8 @@ struct Agent {
     started: Instant,
     detail: Detail,
     probing: Probing,
+    /// Whether `run` says which tests to skip.
+    is_choosing: bool,
     classes: Classes,
     objects: Mutex<Objects>,
     /// Set once `DifaProbe` is defined.
@@ -75,6 +77,7 @@ impl Agent {
             started: Instant::now(),
             detail,
             probing: Probing::needed_for(types),
+            is_choosing: options.choose,
             classes: Classes::new(&options, build, process_name),
             // The rest is for the shadows of the objects.
             objects: Mutex::new(Objects::new(memory.limit / 3)),

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The user's command, changed so that tests do run, and so that no daemon outlives it with the agent inside.
-pub fn command(words: &[String], scratch: &Path) -> Result<Command> {
+/// `skips_tests` says that the agent will skip some.
+pub fn command(words: &[String], scratch: &Path, skips_tests: bool) -> Result<Command> {
     let mut command = Command::new(&words[0]);
     // A script may start any of them.
     for tool in TOOLS {
@@ -16,7 +17,9 @@ pub fn command(words: &[String], scratch: &Path) -> Result<Command> {
     }
     let arguments = &words[1..];
     match started_tool(words) {
-        Some((tool, program)) => command.args((tool.prepare_arguments)(&Invocation { program, arguments, scratch })?),
+        Some((tool, program)) => {
+            command.args((tool.prepare_arguments)(&Invocation { program, arguments, scratch, skips_tests })?)
+        }
         None => command.args(arguments),
     };
     Ok(command)
@@ -28,6 +31,16 @@ pub fn project_root(command: &[String], here: &Path) -> Option<PathBuf> {
     let start = here.join(option_value(command, tool.project_options).unwrap_or_default()).canonicalize().ok()?;
     let module = if start.is_file() { start.parent()? } else { &start };
     Some((tool.root)(module).unwrap_or(module).to_owned())
+}
+
+/// Whether the command is Maven or Gradle itself.
+pub fn starts_build(command: &[String]) -> bool {
+    started_tool(command).is_some()
+}
+
+/// Whether the command is Gradle itself, which can then be kept from taking a run of some tests for one of all.
+pub fn starts_gradle(command: &[String]) -> bool {
+    started_tool(command).is_some_and(|(tool, _)| tool.programs == crate::gradle::GRADLE.programs)
 }
 
 /// The environment variables that give options to a build's JVMs.

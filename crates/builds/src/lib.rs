@@ -10,7 +10,8 @@ mod running;
 mod selection;
 mod tool;
 
-pub use command::{command, jvm_option_files, jvm_option_variables, project_root};
+pub use command::{command, jvm_option_files, jvm_option_variables, project_root, starts_build, starts_gradle};
 pub use layout::Layout;
+pub use maven::may_run_failsafe;
 pub use running::{Build, holds_program, holds_tests, is_built_jar, is_output_folder, path_of_location};
-pub use selection::{Launcher, SelectionFile};
+pub use selection::{Bundles, Launcher, SelectionFile};

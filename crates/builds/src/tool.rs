@@ -45,6 +45,7 @@ pub struct Invocation<'a> {
     pub arguments: &'a [String],
     /// A folder that lasts as long as the command.
     pub scratch: &'a Path,
+    pub skips_tests: bool,
 }
 
 pub fn has_any(folder: &Path, files: &[&str]) -> bool {

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to collect")]
 pub struct CollectOptions {
-    #[arg(long, value_name = "LIST", default_value = "full", help = profile_help(ProfileTypes::collectable(), ""))]
-    profile: ProfileTypes,
+    #[arg(long, value_name = "LIST", help = profile_help(ProfileTypes::collectable(), " [default: full]"))]
+    profile: Option<ProfileTypes>,
     /// Classes to trace, such as 'org.example.*'; repeatable [default: a Maven or Gradle build's own modules, else
     /// all but the JDK and test frameworks]
     #[arg(long, value_name = "PATTERN")]
@@ -36,14 +36,19 @@ pub struct CollectOptions {
 }
 
 impl CollectOptions {
+    pub fn has_profile(&self) -> bool {
+        self.profile.is_some()
+    }
+
     /// With absolute paths, as a JVM may run in another folder.
     pub fn agent_options(&self, store: &StoreOption) -> Result<AgentOptions> {
-        if self.profile.contains(ProfileType::Imported) {
+        let profile = self.profile.unwrap_or(ProfileTypes::FULL);
+        if profile.contains(ProfileType::Imported) {
             bail!(UsageError("`imported` cannot be collected: such profiles come from `difa-profile import`".into()));
         }
         Ok(AgentOptions {
             store: (!self.log_only).then(|| absolute(&store.path())).transpose()?,
-            profile: self.profile,
+            profile,
             includes: patterns(&self.include),
             excludes: patterns(&self.exclude),
             test: self.test.clone(),

@@ -9,6 +9,8 @@ mod filtering;
 mod options;
 mod output;
 mod run_summary;
+mod skip_summary;
+mod skipping;
 mod terminal;
 
 use clap::Parser;

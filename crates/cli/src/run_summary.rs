@@ -1,27 +1,45 @@
 //! What `run` says when it ends, and the status that it ends with.
 
+use crate::skip_summary;
 use difa_model::{Detail, Outcome, counted, one_line};
 use difa_protocol::OWN_FAILURE;
 use difa_runner::{Ending, Plan, Report};
+use difa_skipping::Summary;
 use difa_store::Store;
 use std::time::Duration;
 
-const LISTED: usize = 5;
+pub const LISTED: usize = 5;
 const SAMPLE_LINES: usize = 10;
 
 /// `has_work` is false when every item was skipped or in another shard.
-pub fn conclude(plan: &Plan, report: &Report, has_work: bool, elapsed: Duration) -> u8 {
+pub fn conclude(plan: &Plan, report: &Report, skips: Option<&Summary>, has_work: bool, elapsed: Duration) -> u8 {
     let is_interrupted = matches!(report.ending, Ending::Interrupted(_));
-    let has_traced_nothing = has_work && !is_interrupted && !report.class_matched && report.failures.is_empty();
-    if has_traced_nothing {
-        explain_nothing_traced(plan, report);
-    } else {
-        print_results(plan, report, elapsed);
-        print_costly_tests(plan, report);
-        print_warnings(report);
-        print_next_step(plan, report);
+    let has_skipped_all = skips.is_some_and(|skips| skips.was_asked && !report.has_begun_test);
+    let is_as_meant = report.class_matched || has_skipped_all || plan.is_untraced() && report.jvms > 0;
+    let has_traced_nothing = has_work && !is_interrupted && !is_as_meant && report.failures.is_empty();
+    let is_build = difa_builds::starts_build(&plan.command);
+    let has_no_test = !report.has_begun_test && report.recorded.is_empty() && report.skipped == 0;
+    let mut is_list_wrong = false;
+    match report.ending {
+        Ending::Exited(1..) if is_build && has_no_test && report.jvms > 0 && skips.is_none_or(|it| it.skipped == 0) => {
+            eprintln!("error: the build failed before any test ran, so nothing was recorded: see its output above")
+        }
+        Ending::Exited(0) if is_build && has_no_test && has_traced_nothing && report.jvms > 0 => eprintln!(
+            "error: the build ran no test, so nothing was recorded: check that the command runs tests, and that they \
+             are JUnit 4, 5 or 6 or TestNG tests"
+        ),
+        _ if has_traced_nothing => explain_nothing_traced(plan, report),
+        _ => {
+            print_results(plan, report, skips.is_some(), elapsed);
+            print_costly_tests(plan, report);
+            print_warnings(report);
+            match skips {
+                Some(skips) => is_list_wrong = skip_summary::print(skips, report),
+                None => print_next_step(plan, report),
+            }
+        }
     }
-    let has_gone_well = report.class_matched && matches!(report.ending, Ending::ItemsDone | Ending::Exited(0));
+    let has_gone_well = is_as_meant && matches!(report.ending, Ending::ItemsDone | Ending::Exited(0));
     let advice = (!has_gone_well).then(|| difa_runner::archive_flag_advice(&plan.command)).flatten();
     report.flag_warnings.iter().chain(&advice).for_each(|warning| eprintln!("warning: {warning}"));
     report.failures.iter().take(LISTED).for_each(|failure| eprintln!("error: {failure}"));
@@ -29,7 +47,7 @@ pub fn conclude(plan: &Plan, report: &Report, has_work: bool, elapsed: Duration)
         Ending::Interrupted(signal) => 128 + signal,
         _ if !report.failures.is_empty() => OWN_FAILURE,
         Ending::Exited(status @ 1..) => status,
-        _ if has_traced_nothing => OWN_FAILURE,
+        _ if has_traced_nothing || is_list_wrong => OWN_FAILURE,
         _ => u8::from(!report.unprofiled.is_empty()),
     }
 }
@@ -63,7 +81,7 @@ fn explain_nothing_traced(plan: &Plan, report: &Report) {
     }
 }
 
-fn print_results(plan: &Plan, report: &Report, elapsed: Duration) {
+fn print_results(plan: &Plan, report: &Report, has_own_summary: bool, elapsed: Duration) {
     let outcomes = [
         (Outcome::Pass, "passed"),
         (Outcome::Fail, "failed"),
@@ -76,14 +94,13 @@ fn print_results(plan: &Plan, report: &Report, elapsed: Duration) {
         (count > 0).then(|| format!("{count} {word}"))
     });
     let tally = tally.collect::<Vec<_>>().join(", ");
-    let place = plan.options.store.as_ref().or(plan.options.log.as_ref()).expect("a run has a store or logs");
-    eprintln!(
-        "Recorded {}{} in {:.1} s, into {}.",
-        counted(report.recorded.len(), "test"),
-        if tally.is_empty() { tally } else { format!(" ({tally})") },
-        elapsed.as_secs_f64(),
-        place.display()
-    );
+    let tally = if tally.is_empty() { tally } else { format!(" ({tally})") };
+    let (tests, seconds) = (counted(report.recorded.len(), "test"), elapsed.as_secs_f64());
+    match plan.options.store.as_ref().or(plan.options.log.as_ref()) {
+        _ if has_own_summary && report.recorded.is_empty() => {}
+        Some(place) => eprintln!("Recorded {tests}{tally} in {seconds:.1} s, into {}.", place.display()),
+        None => eprintln!("Finished {tests}{tally} in {seconds:.1} s, and recorded none."),
+    }
     if report.skipped > 0 {
         eprintln!("Skipped {} that the store already had.", counted(report.skipped, "test"));
     }
@@ -97,7 +114,7 @@ fn print_results(plan: &Plan, report: &Report, elapsed: Duration) {
 }
 
 fn print_costly_tests(plan: &Plan, report: &Report) {
-    let Some((tests, share)) = report.costly_tests() else { return };
+    let Some((tests, share)) = report.costly_tests().filter(|_| !plan.is_untraced()) else { return };
     let seconds: Vec<_> = tests.iter().map(|(name, cost)| (*name, format!("{:.1} s", cost.as_secs_f64()))).collect();
     let title = format!("These took {:.0}% of the tests' time", 100.0 * share);
     print_list(&title, seconds.iter().map(|(name, seconds)| (*name, seconds.as_str())));
@@ -147,11 +164,18 @@ fn print_next_step(plan: &Plan, report: &Report) {
 }
 
 pub fn print_list<'a>(title: &str, entries: impl Iterator<Item = (&'a String, &'a str)>) {
-    let entries: Vec<_> = entries.collect();
+    print_lines(title, entries.map(|(name, detail)| format!("{}: {}", one_line(name), one_line(detail))).collect());
+}
+
+pub fn print_names<'a>(title: &str, names: impl Iterator<Item = &'a String>) {
+    print_lines(title, names.map(|name| one_line(name)).collect());
+}
+
+fn print_lines(title: &str, entries: Vec<String>) {
     if !entries.is_empty() {
         eprintln!("{title} ({}):", entries.len());
     }
-    entries.iter().take(LISTED).for_each(|(name, detail)| eprintln!("  {}: {}", one_line(name), one_line(detail)));
+    entries.iter().take(LISTED).for_each(|entry| eprintln!("  {entry}"));
     if entries.len() > LISTED {
         eprintln!("  and {} more", entries.len() - LISTED);
     }

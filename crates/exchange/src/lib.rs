@@ -10,6 +10,7 @@ mod lists;
 mod pit;
 mod tables;
 mod test_names;
+mod wanted;
 
 pub use defects::read_defects;
 pub use export::{has_more_cells, write_lcov, write_mtx, write_tsv};
@@ -17,3 +18,4 @@ pub use import::Imported;
 pub use lists::{read_items, read_stored_names, read_tests, read_verdicts};
 pub use tables::{as_line, tsv_cell};
 pub use test_names::{find_test, name_meant, test_meant};
+pub use wanted::read_wanted;

@@ -44,7 +44,7 @@ impl<'a> TestNames<'a> {
         Self::among(&suite.tests)
     }
 
-    fn among(tests: &'a [StoredTest]) -> Self {
+    pub fn among(tests: &'a [StoredTest]) -> Self {
         Self { tests, by_folded_name: OnceCell::new(), by_method: OnceCell::new() }
     }
 
@@ -72,11 +72,11 @@ impl<'a> TestNames<'a> {
         }
     }
 
-    fn exactly(&self, name: &str) -> Option<usize> {
+    pub fn exactly(&self, name: &str) -> Option<usize> {
         self.tests.binary_search_by(|test| test.header.name.as_str().cmp(name)).ok()
     }
 
-    fn fitting(&self, name: &str) -> Vec<usize> {
+    pub fn fitting(&self, name: &str) -> Vec<usize> {
         let folded = |name: &str| name.trim().trim_start_matches("./").to_lowercase();
         if let Some(tests) = self.by_folded_name.get_or_init(|| self.index(|it| Some(folded(it)))).get(&folded(name)) {
             return tests.clone();

@@ -6,6 +6,7 @@
 
 mod blend;
 mod budget;
+mod companions;
 mod distance;
 mod evaluation;
 mod exact;
@@ -19,6 +20,7 @@ mod signature;
 
 pub use blend::Blend;
 pub use budget::Budget;
+pub use companions::Companions;
 pub use distance::{MAX_EXACT_TESTS, Metric, MetricSpace, PairDistances};
 pub use evaluation::{Defects, Estimate, Evaluation, Measurement, Technique};
 pub use exact::SmallestCover;

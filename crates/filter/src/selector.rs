@@ -1,5 +1,6 @@
 //! The techniques that fill a selection, and the budget that they share.
 
+use crate::companions::{Bill, Companions};
 use crate::{Blend, Budget, Choice, Grouping, Hierarchy, Reason, Signatures, SmallestCover, generator};
 use anyhow::Result;
 use difa_features::{Features, Greedy, Presence};
@@ -16,6 +17,8 @@ pub struct Selector<'a> {
     budget: Option<Budget>,
     tests_left: usize,
     seconds_left: f64,
+    /// `None` if each test runs alone.
+    bill: Option<Bill<'a>>,
     /// Every test. This order makes every random choice and breaks every tie.
     shuffled: Vec<usize>,
     /// The tests that were given or have been chosen.
@@ -34,11 +37,18 @@ impl<'a> Selector<'a> {
             budget,
             tests_left: budget.and_then(|budget| budget.tests(seconds.len())).unwrap_or(seconds.len()),
             seconds_left: if let Some(Budget::Seconds(limit)) = budget { limit } else { f64::INFINITY },
+            bill: None,
             shuffled,
             settled: Vec::new(),
             is_settled: vec![false; seconds.len()],
             chosen: Vec::new(),
         }
+    }
+
+    /// From now on a test costs all that runs with it, and what runs anyway counts as covered.
+    pub fn price_together(&mut self, companions: &'a Companions) {
+        self.bill = Some(Bill::new(companions, self.seconds));
+        companions.unavoidable.iter().for_each(|&test| self.pay(test));
     }
 
     /// Counts a test as covered, without choosing it or spending any budget.
@@ -52,8 +62,7 @@ impl<'a> Selector<'a> {
     pub fn keep(&mut self, test: usize, reason: Reason) {
         if !self.is_settled[test] {
             self.give(test);
-            self.tests_left = self.tests_left.saturating_sub(1);
-            self.seconds_left -= self.seconds[test];
+            self.pay(test);
             self.chosen.push(Choice { test, reason });
         }
     }
@@ -187,15 +196,31 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// By test, under a budget of time: what its gain is divided by.
+    /// By test, unless all cost the same: what its gain is divided by.
     fn costs(&self) -> Option<Vec<f64>> {
         let is_timed = matches!(self.budget, Some(Budget::Seconds(_)));
-        is_timed.then(|| self.seconds.iter().map(|seconds| seconds.max(SHORTEST_SECONDS)).collect())
+        let cost =
+            |(tests, seconds): (usize, f64)| if is_timed { seconds.max(SHORTEST_SECONDS) } else { tests.max(1) as f64 };
+        (is_timed || self.bill.is_some()).then(|| (0..self.seconds.len()).map(|test| cost(self.price(test))).collect())
+    }
+
+    /// In tests and in seconds.
+    fn price(&self, test: usize) -> (usize, f64) {
+        self.bill.as_ref().map_or((1, self.seconds[test]), |bill| bill.price(test))
+    }
+
+    fn pay(&mut self, test: usize) {
+        let (tests, seconds) = self.price(test);
+        self.tests_left = self.tests_left.saturating_sub(tests);
+        self.seconds_left -= seconds;
+        let added = self.bill.as_mut().map(|bill| bill.pay(test));
+        added.into_iter().flatten().for_each(|companion| self.give(companion));
     }
 
     fn fits(&self, test: usize) -> bool {
+        let (tests, seconds) = self.price(test);
         // The margin is for rounding, so that the sum of the durations pays for every test.
-        !self.is_settled[test] && self.tests_left > 0 && self.seconds[test] <= self.seconds_left + 1e-7
+        !self.is_settled[test] && tests <= self.tests_left && seconds <= self.seconds_left + 1e-7
     }
 
     fn offer(&mut self, test: usize, reason: Reason) {

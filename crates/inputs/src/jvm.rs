@@ -107,6 +107,11 @@ impl TestJvm {
         }
     }
 
+    /// Equal for JVMs that would run a test alike, such as the forks of one module.
+    pub fn essentials(&self) -> impl std::hash::Hash {
+        (&self.module, &self.roots, &self.dependencies, self.properties(), &self.variables, &self.options)
+    }
+
     /// What the environment variable is like, whether set or not.
     pub fn state_of_variable(&self, name: &str) -> Checksum {
         let value = self.variables.get(name).filter(|_| !matches_any_wildcard(INCIDENTAL_VARIABLES, name));

@@ -3,11 +3,13 @@
 #![forbid(unsafe_code)]
 
 mod channel;
+mod choice;
 mod notice;
 mod options;
 mod order;
 
 pub use channel::{Listener, Receiver, Sender, connect};
+pub use choice::{Candidate, ChoiceNotice, ChoiceQuestion, Execution, Rank, TestJvm};
 pub use notice::{Notice, Question};
 pub use options::{AgentOptions, BadOption, parse_memory};
 pub use order::{Answer, Order};

@@ -1,5 +1,6 @@
 //! What a JVM tells `run`.
 
+use crate::{ChoiceNotice, ChoiceQuestion};
 use difa_model::{Outcome, UntracedMethod};
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +34,7 @@ pub enum Notice {
         name: String,
         cause: String,
     },
+    Choice(ChoiceNotice),
     Untraced(UntracedMethod),
     /// How many methods ran on threads that could not be tied to one of several running tests.
     Unattributed {
@@ -52,7 +54,10 @@ pub enum Notice {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Question {
     /// The first on each connection. `jvm` is as in the headers of the tests that it saves.
-    Hello { pid: u32, jvm: u64 },
+    Hello {
+        pid: u32,
+        jvm: u64,
+    },
     /// For the test that is the whole process, since another JVM may have taken this name.
     ClaimName(String),
     /// This test has ended, and will be saved next. Was the run interrupted first?
@@ -61,4 +66,5 @@ pub enum Question {
     Exiting,
     /// Under `--reuse-jvm`.
     NextItem,
+    Choice(ChoiceQuestion),
 }

@@ -24,7 +24,9 @@ pub struct AgentOptions {
     pub shared: bool,
     /// Internal: leave alone the tests that the store already has whole.
     pub resume: bool,
-    /// Internal: throw the events away, to measure what the probes alone cost.
+    /// Internal: ask `run` which tests to skip.
+    pub choose: bool,
+    /// Internal: analyse and save nothing, as for `--no-record` or to measure what the probes alone cost.
     pub discard: bool,
 }
 
@@ -54,6 +56,7 @@ impl Default for AgentOptions {
             project: None,
             shared: false,
             resume: false,
+            choose: false,
             discard: false,
         }
     }
@@ -84,6 +87,7 @@ impl AgentOptions {
             "project" => self.project = Some(value.into()),
             "shared" => self.shared = flag()?,
             "resume" => self.resume = flag()?,
+            "choose" => self.choose = flag()?,
             "discard" => self.discard = flag()?,
             _ => return Err("the options are store, profile, includes, excludes, test, log, logonly and memory".into()),
         }
@@ -131,6 +135,7 @@ impl fmt::Display for AgentOptions {
             ("project", path(&self.project)),
             ("shared", flag(self.shared)),
             ("resume", flag(self.resume)),
+            ("choose", flag(self.choose)),
             ("discard", flag(self.discard)),
         ];
         let given: Vec<_> = pairs.into_iter().filter_map(|(key, value)| Some(format!("{key}={}", value?))).collect();

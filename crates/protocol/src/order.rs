@@ -25,4 +25,7 @@ pub enum Answer {
     WasInterrupted(bool),
     /// The test's name, and then the arguments of `main`. `None` after the last.
     Item(Option<Vec<String>>),
+    /// By candidate. `None` skips it.
+    Ranks(Vec<Option<crate::Rank>>),
+    Verdict(bool),
 }

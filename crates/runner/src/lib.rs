@@ -9,7 +9,7 @@ mod session;
 mod supervise;
 mod whole;
 
-pub use each::items::{Item, PLACEHOLDER, Shard, items_of_globs, items_of_lines};
+pub use each::items::{Item, PLACEHOLDER, Shard, items_of_globs, items_of_lines, keep_named};
 pub use each::java_command::JavaCommand;
 pub use each::queue::{Progress, run_each};
 pub use each::settings::Each;
@@ -17,5 +17,6 @@ pub use launch::agent::{Agent, JAR_NAME};
 pub use launch::archive_flags::advice as archive_flag_advice;
 pub use report::{Ending, Recorded, Report};
 pub use session::plan::Plan;
+pub use supervise::chooser::Chooser;
 pub use supervise::interrupt::survive_file_size_limit;
 pub use whole::run_whole;

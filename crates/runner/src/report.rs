@@ -60,6 +60,8 @@ pub struct Report {
     /// A JVM died, or exited within a test, so others may not have run.
     pub(crate) has_lost_jvm: bool,
     pub class_matched: bool,
+    /// Within a JVM, as a framework's do. It is not kept for items.
+    pub has_begun_test: bool,
     pub untraced: BTreeSet<UntracedMethod>,
     pub unattributed: u64,
     /// Of flags that JVMs were given and could not follow.
@@ -80,6 +82,13 @@ impl Report {
         let share = |count: usize| dearest[..count].iter().map(|(_, cost)| cost.div_duration_f64(total)).sum::<f64>();
         let count = (1..=MOST_COSTLY_TESTS.min(dearest.len() / 5)).find(|&count| share(count) > 0.5)?;
         Some((dearest[..count].to_vec(), share(count)))
+    }
+
+    /// Whether the command and its JVMs came to their ends unhindered, so that what they did not do they had not to.
+    pub fn is_whole(&self) -> bool {
+        !matches!(self.ending, Ending::Interrupted(_) | Ending::Exited(128..))
+            && !self.has_lost_jvm
+            && self.failures.is_empty()
     }
 
     pub(crate) fn add(&mut self, reports: JvmReports) {

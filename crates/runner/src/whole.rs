@@ -2,6 +2,7 @@
 
 use crate::report::{Ending, JvmReports, Report};
 use crate::session::plan::{Plan, Session};
+use crate::supervise::chooser::Chooser;
 use crate::supervise::command::{Mode, Supervised, status_number};
 use crate::supervise::jvms::Jvm;
 use anyhow::Result;
@@ -14,10 +15,13 @@ use std::time::{Duration, Instant};
 const TERMINAL_GRACE: Duration = Duration::from_secs(2);
 const GRACE: Duration = Duration::from_secs(10);
 
-pub fn run_whole(plan: &Plan) -> Result<Report> {
+/// With a `chooser`, test frameworks skip the tests that it does not want.
+pub fn run_whole(plan: &Plan, chooser: Option<&mut (dyn Chooser + 'static)>) -> Result<Report> {
     let session = Session::start(plan)?;
-    let (jvms, options) = session.listen()?;
-    let command = session.attached(&plan.command, AgentOptions { resume: plan.resume, ..options })?;
+    let (mut jvms, options) = session.listen()?;
+    let options = AgentOptions { resume: plan.resume, choose: chooser.is_some(), ..options };
+    let command = session.attached(&plan.command, options)?;
+    jvms.chooser = chooser;
     let has_terminal = cfg!(windows) || std::fs::File::open("/dev/tty").is_ok();
     let mut running = Supervised::spawn(command, if has_terminal { Mode::Foreground } else { Mode::Detached }, jvms)?;
     let ending = wait(&session, &mut running)?;
@@ -33,6 +37,7 @@ pub fn run_whole(plan: &Plan) -> Result<Report> {
 
     let (mut reports, mut report) = (running.jvms.take_reports(), Report { ending, ..Report::default() });
     let command_pid = running.pid();
+    report.has_begun_test = running.jvms.all.iter().any(|jvm| jvm.has_begun_test);
     for jvm in running.jvms.all.iter_mut().filter(|jvm| jvm.class_matched) {
         if jvm.is_alive() {
             report.jvms_left_running += 1;

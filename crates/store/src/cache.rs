@@ -15,12 +15,17 @@ const EARLIER: &str = "cache/earlier";
 impl Store {
     /// Replaces whatever is cached under this name. It is only found again under `key`.
     pub fn save_in_cache(&self, name: &str, key: u128, value: &impl Serialize) {
-        let bytes = assemble(&[Section::of(&key), Section::of(value)]);
-        if write_atomically(&self.root.join(CACHE).join(name), &bytes).is_ok() {
+        if self.remember(name, key, value) {
             let earlier = self.root.join(EARLIER).join(name);
             let _ = std::fs::remove_dir_all(&earlier);
             let _ = std::fs::create_dir_all(&earlier);
         }
+    }
+
+    /// As [`Self::save_in_cache`], for a value that needs no tests set aside. Returns whether it was saved.
+    pub fn remember(&self, name: &str, key: u128, value: &impl Serialize) -> bool {
+        let bytes = assemble(&[Section::of(&key), Section::of(value)]);
+        write_atomically(&self.root.join(CACHE).join(name), &bytes).is_ok()
     }
 
     pub fn cached<T: DeserializeOwned>(&self, name: &str, key: u128) -> Option<T> {

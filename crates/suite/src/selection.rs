@@ -3,7 +3,7 @@
 use crate::{Clustering, DEFAULT_SAMPLE, SignatureSettings, Suite};
 use anyhow::{Result, bail};
 use difa_features::{Features, Presence};
-use difa_filter::{Blend, Budget, Choice, Reason, Selector};
+use difa_filter::{Blend, Budget, Choice, Companions, Reason, Selector};
 use difa_model::counted;
 use std::num::NonZeroUsize;
 use std::time::Duration;
@@ -24,6 +24,8 @@ pub enum Technique {
 pub struct SelectionPlan {
     pub technique: Technique,
     pub budget: Option<Budget>,
+    /// Of the tool that will run the selection, if the budget is to hold for what it runs.
+    pub companions: Option<Companions>,
     pub keep_failures: bool,
     /// Tests that count as covered, ascending.
     pub given: Vec<usize>,
@@ -52,6 +54,7 @@ impl SelectionPlan {
             matches!(self.technique, Technique::Coverage | Technique::SmallestCover { .. } | Technique::Signature);
         let budget = self.budget.or((!has_own_size).then_some(DEFAULT_SAMPLE));
         let mut selector = Selector::new(&seconds, budget, self.seed);
+        self.companions.iter().filter(|_| budget.is_some()).for_each(|companions| selector.price_together(companions));
         let given = self.given.clone();
         given.iter().for_each(|&test| selector.give(test));
         let is_kept = |&test: &usize| self.keep_failures && suite.tests[test].header.outcome.is_failure();

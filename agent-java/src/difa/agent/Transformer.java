@@ -55,7 +55,8 @@ final class Transformer implements ClassFileTransformer {
     }
 
     private static boolean isFramework(String name) {
-        return name != null && (name.startsWith("org/junit/") || name.startsWith("org/testng/") || name.startsWith("org/apache/maven/surefire/"));
+        return name != null && (name.startsWith("org/junit/") || name.startsWith("org/testng/")
+                || name.startsWith("org/apache/maven/surefire/") || name.startsWith("org/apache/maven/plugin/surefire/"));
     }
 
     /**

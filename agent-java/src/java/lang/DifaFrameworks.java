@@ -11,5 +11,12 @@ public abstract class DifaFrameworks {
         listener.hear(hook, receiver, arguments);
     }
 
+    /** Returns null to let the hooked method run, or else its result. */
+    public static Object replaced(Object receiver, Object[] arguments, int hook) {
+        return listener.replace(hook, receiver, arguments);
+    }
+
     protected abstract void hear(int hook, Object receiver, Object[] arguments);
+
+    protected abstract Object replace(int hook, Object receiver, Object[] arguments);
 }

@@ -83,5 +83,26 @@ public final class DifaNative {
     /** The method, in every overload, will call {@code DifaFrameworks.hooked} with this number. */
     public static native void addFrameworkHook(String type, String method, int number, boolean isAtEnd);
 
+    /** Likewise for {@code DifaFrameworks.replaced}, after the hooks that were added before. */
+    public static native void addReplacingHook(String type, String method, int number);
+
     public static native byte[] insertHooks(byte[] bytes);
+
+    // Under `run --affected` and `--only`. `difa.agent.frameworks.Choice` and `choice_natives.rs` explain them.
+
+    public static native boolean isChoosing();
+
+    public static native void introduce(String folder, String plugin, String description, boolean isGradleWorker);
+
+    public static native String ranks(String candidates);
+
+    public static native boolean admits(String test);
+
+    public static native void metAllOf(String candidate);
+
+    public static native boolean hasWork(String folder, String settings, String files);
+
+    public static native void executionPassed(String folder);
+
+    public static native boolean hasSkipped(String folder);
 }

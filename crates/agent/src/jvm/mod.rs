@@ -1,5 +1,6 @@
 //! The boundary with the JVM. All of the project's `unsafe` JNI and JVMTI is here.
 
+mod choice_natives;
 mod framework_natives;
 mod handles;
 mod input_natives;

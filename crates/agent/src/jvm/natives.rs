@@ -2,7 +2,7 @@
 
 use super::jni::{Bytes, Class, Env, JavaString, Object, Reference};
 use super::probe::{ProbeFields, ProbeObject};
-use super::{framework_natives, shutdown};
+use super::{choice_natives, framework_natives, shutdown};
 use crate::scope::Provenance;
 use crate::threads::Threads;
 use crate::{AGENT, Agent};
@@ -98,6 +98,7 @@ extern "system" fn Java_difa_agent_Agent_accept(env: Env, _agent: *mut c_void, c
     with_agent(|_| unsafe { env.register(&class, &methods) });
     framework_natives::register(env, &class);
     super::input_natives::register(env, &class);
+    choice_natives::register(env, &class);
 }
 
 /// A panic must not cross into the JVM, which it would abort. So all that the JVM calls goes through here.

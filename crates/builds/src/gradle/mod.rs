@@ -51,6 +51,19 @@ const ALWAYS_RUN_TESTS: &str = "allprojects {
 }
 ";
 
+/// The input keeps a later build from finding the task up to date, after a run that skipped some of its tests. Gradle
+/// does not hear of those that TestNG and Kotest skip, and may think that there are none.
+const SKIP_TESTS: &str = "allprojects {
+    tasks.withType(Test).configureEach { task ->
+        task.inputs.property('difa-profile', 'skips tests')
+        task.filter.failOnNoMatchingTests = false
+        if (task.hasProperty('failOnNoDiscoveredTests')) {
+            task.failOnNoDiscoveredTests = false
+        }
+    }
+}
+";
+
 fn root(module: &Path) -> Option<&Path> {
     module.ancestors().find(|folder| has_any(folder, &["settings.gradle", "settings.gradle.kts"]))
 }
@@ -58,7 +71,8 @@ fn root(module: &Path) -> Option<&Path> {
 fn prepare_arguments(invocation: &Invocation) -> Result<Vec<OsString>> {
     let script = invocation.scratch.join("always-run-tests.gradle");
     if !script.exists() {
-        std::fs::write(&script, ALWAYS_RUN_TESTS).with_context(|| format!("cannot write {}", script.display()))?;
+        let text = [ALWAYS_RUN_TESTS, if invocation.skips_tests { SKIP_TESTS } else { "" }].concat();
+        std::fs::write(&script, text).with_context(|| format!("cannot write {}", script.display()))?;
     }
     let mut arguments = vec!["--init-script".into(), script.into_os_string()];
     arguments.extend(["--no-daemon".into(), "-Pkotlin.compiler.execution.strategy=in-process".into()]);

@@ -44,6 +44,14 @@ fn prepare_arguments(invocation: &Invocation) -> Result<Vec<OsString>> {
     Ok(invocation.arguments.iter().map(OsString::from).collect())
 }
 
+/// False for a command that is Maven itself, and ends before the phase of integration tests.
+pub fn may_run_failsafe(command: &[String]) -> bool {
+    let is_maven = MAVEN.programs.iter().any(|program| Path::new(&command[0]).ends_with(program));
+    let is_late =
+        |word: &String| ["integration-test", "verify", "install", "deploy"].iter().any(|it| word.ends_with(it));
+    !is_maven || command.iter().any(is_late)
+}
+
 pub fn uses_failsafe(known: &[&TestHeader]) -> bool {
     known.iter().any(|test| test.property("plugin") == Some("failsafe"))
 }

@@ -32,7 +32,7 @@ pub fn arguments_file(known: &[&TestHeader], needed: &[&TestHeader]) -> Result<S
     Ok(SelectionFile { text: arguments.iter().map(line).collect(), running })
 }
 
-fn selector_of(test: &TestHeader) -> Option<String> {
+pub fn selector_of(test: &TestHeader) -> Option<String> {
     if test.property("onlyByClass").is_some() {
         return selector_of_class(test);
     }

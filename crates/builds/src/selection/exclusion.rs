@@ -1,6 +1,6 @@
 //! Selecting by leaving the other tests out, so that new tests still run.
 
-use super::{Method, SelectionFile, list, method};
+use super::{Bundles, Method, SelectionFile, list, method};
 use difa_model::TestHeader;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -28,7 +28,26 @@ pub trait ExclusionFormat {
         std::iter::once(class).chain(others).map(|class| (class, name)).collect()
     }
 
-    fn select<'a>(known: &[&'a TestHeader], mut needed: Vec<&'a TestHeader>) -> SelectionFile {
+    fn bundles(known: &[&TestHeader]) -> Bundles {
+        let mut bundles = Bundles::by_key(known, filtered_name);
+        let by_own_name: BTreeMap<_, _> =
+            known.iter().enumerate().filter_map(|(at, test)| Some((filtered_name(test)?, at))).collect();
+        for (at, test) in known.iter().enumerate() {
+            let namesakes = Self::aliases(test).into_iter().filter_map(|alias| by_own_name.get(&alias));
+            namesakes.for_each(|&namesake| bundles.add_need(namesake, at));
+        }
+        let (_, runs) = Self::exclusions(known, Vec::new());
+        bundles.unavoidable = (0..known.len()).filter(|&test| runs[test]).collect();
+        bundles
+    }
+
+    fn select<'a>(known: &[&'a TestHeader], needed: Vec<&'a TestHeader>) -> SelectionFile {
+        let (excluded, runs) = Self::exclusions(known, needed);
+        SelectionFile { text: Self::write(known, &excluded), running: runs.into_iter().filter(|&runs| runs).count() }
+    }
+
+    /// Also says, by test, whether it runs.
+    fn exclusions<'a>(known: &[&'a TestHeader], mut needed: Vec<&'a TestHeader>) -> (Exclusions<'a>, Vec<bool>) {
         let suites = fill_suites(known, &mut needed);
         let mut kept: BTreeSet<_> = needed.iter().filter_map(|test| filtered_name(test)).collect();
         kept.extend(Self::spared(known, &kept));
@@ -38,13 +57,14 @@ pub trait ExclusionFormat {
                 *excluded.methods.entry(alias).or_default() |= test.property("suffixed").is_some();
             }
         }
-        let runs = |test: &&&TestHeader| {
+        let runs = |test: &&TestHeader| {
             let aliases = Self::aliases(test);
             aliases.is_empty()
                 || test.property("unfiltered").is_some()
                 || aliases.iter().any(|alias| !excluded.methods.contains_key(alias))
         };
-        SelectionFile { text: Self::write(known, &excluded), running: known.iter().filter(runs).count() }
+        let runs = known.iter().map(runs).collect();
+        (excluded, runs)
     }
 }
 

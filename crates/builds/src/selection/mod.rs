@@ -15,12 +15,14 @@
 //! | `plugin` | `failsafe`, if that ran it |
 //! | `declaredBy`, `superclasses`, `groups`, `needsGroups`, `needsMethods` | TestNG's |
 
+mod bundles;
 mod console;
 mod exclusion;
 mod prerequisites;
 #[cfg(test)]
 mod tests;
 
+pub use bundles::Bundles;
 pub(crate) use exclusion::{ExclusionFormat, Exclusions};
 
 use crate::tool::has_any;
@@ -74,6 +76,15 @@ impl Launcher {
     pub fn advice(self, known: &[&TestHeader]) -> Option<String> {
         (matches!(self, Self::Maven) && maven::uses_failsafe(known))
             .then(|| format!("Failsafe runs some of these tests, so use: {}", maven::command_to_run(known, "FILE")))
+    }
+
+    /// `known` is all of the store.
+    pub fn bundles(self, known: &[&TestHeader]) -> Bundles {
+        match self {
+            Self::Maven => maven::ExcludesFile::bundles(known),
+            Self::Gradle => gradle::FilterScript::bundles(known),
+            Self::Console => Bundles::by_key(known, console::selector_of),
+        }
     }
 
     /// `known` is all of the store.

@@ -9,12 +9,16 @@ pub fn with_prerequisites<'a>(known: &[&'a TestHeader], mut tests: Vec<&'a TestH
     let mut names: BTreeSet<_> = tests.iter().map(|test| &test.name).collect();
     let mut next = 0;
     while let Some(&test) = tests.get(next) {
-        let by_group = list(test, "needsGroups").flat_map(|pattern| in_groups(known, pattern));
-        let by_method = list(test, "needsMethods").flat_map(|pattern| named(known, pattern, test));
-        tests.extend(by_group.chain(by_method).filter(|other| names.insert(&other.name)));
+        tests.extend(of(known, test).into_iter().filter(|other| names.insert(&other.name)));
         next += 1;
     }
     tests
+}
+
+/// Those that the test names itself.
+pub fn of<'a>(known: &[&'a TestHeader], test: &TestHeader) -> Vec<&'a TestHeader> {
+    let by_group = list(test, "needsGroups").flat_map(|pattern| in_groups(known, pattern));
+    by_group.chain(list(test, "needsMethods").flat_map(|pattern| named(known, pattern, test))).collect()
 }
 
 fn in_groups<'a>(known: &[&'a TestHeader], pattern: &str) -> Vec<&'a TestHeader> {

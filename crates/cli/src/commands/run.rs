@@ -1,6 +1,7 @@
 use crate::collecting::{CollectOptions, unpack_agent};
 use crate::options::{StoreOption, UsageError};
 use crate::run_summary;
+use crate::skipping::SkipOptions;
 use crate::terminal::progress_bar;
 use anyhow::{Context, Result, bail};
 use difa_protocol::OWN_FAILURE;
@@ -21,6 +22,8 @@ const ITEMS_BEFORE_WARNING: usize = 20;
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("items").multiple(false).conflicts_with("test"), after_help = "Examples:
   difa-profile run -- mvn test
+  difa-profile run --affected --budget 10% -- ./gradlew test
+  difa-profile select | difa-profile run --only - --no-record -- mvn test
   difa-profile run --test smoke -- java -jar app.jar input.txt
   difa-profile run --each 'inputs/**/*.xml' --reuse-jvm -- java -cp app.jar org.example.Main {}
   difa-profile run --each-line queries.txt --shard 2/8 --resume -- ./query.sh {}")]
@@ -34,6 +37,8 @@ pub struct Run {
     /// Once the run has finished, drop the tests that it did not record
     #[arg(long, conflicts_with = "log_only")]
     fresh: bool,
+    #[command(flatten)]
+    skip: SkipOptions,
     #[command(flatten)]
     items: ItemOptions,
     #[command(flatten)]
@@ -78,10 +83,15 @@ impl Run {
     }
 
     fn run(self, store: &StoreOption) -> Result<ExitCode> {
-        let options = self.collect.agent_options(store)?;
-        let each = self.items.resolve(&self.command)?;
+        let mut options = self.collect.agent_options(store)?;
+        let mut each = self.items.resolve(&self.command)?;
         if self.resume && self.fresh && each.is_none() {
             bail!(UsageError("--fresh would drop the tests that --resume skips: give one, or add --each".into()));
+        }
+        let mut choice = self.skip.resolve(store, &mut options, self.collect.has_profile())?;
+        if let Some(each) = &mut each {
+            choice.take().map_or(Ok(()), |choice| choice.keep_items(&mut each.items))?;
+            each.items.retain(|item| self.items.shard.is_none_or(|shard| shard.holds(item)));
         }
         let agent = unpack_agent()?;
         if let Some(folder) = &options.log {
@@ -90,12 +100,14 @@ impl Run {
         let store = options.store.as_deref().map(Store::open_or_create).transpose()?;
         let plan = Plan { agent, options, store, command: self.command, resume: self.resume, fresh: self.fresh };
         let start = Instant::now();
+        let mut skipper = choice.map(|choice| choice.skipper(&plan)).transpose()?;
         let report = match &each {
             Some(each) => run_with_progress(&plan, each)?,
-            None => difa_runner::run_whole(&plan)?,
+            None => difa_runner::run_whole(&plan, skipper.as_mut().map(|skipper| skipper as _))?,
         };
+        let skips = skipper.map(|skipper| skipper.finish(&report)).transpose()?;
         let has_work = each.is_none_or(|each| each.items.len() > report.skipped);
-        Ok(ExitCode::from(run_summary::conclude(&plan, &report, has_work, start.elapsed())))
+        Ok(ExitCode::from(run_summary::conclude(&plan, &report, skips.as_ref(), has_work, start.elapsed())))
     }
 }
 
@@ -109,8 +121,7 @@ impl ItemOptions {
         }
         let reuse = self.reuse_jvm.then(|| JavaCommand::parse(command)).transpose();
         let reuse = reuse.map_err(|reason| UsageError(format!("--reuse-jvm cannot run this command: {reason}")))?;
-        let mut items = self.read_items()?;
-        items.retain(|item| self.shard.is_none_or(|shard| shard.holds(item)));
+        let items = self.read_items()?;
         let jobs = self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
         Ok(Some(Each { items, jobs, timeout: self.timeout, stdin: self.stdin, reuse }))
     }
@@ -127,7 +138,7 @@ fn run_with_progress(plan: &Plan, each: &Each) -> Result<Report> {
         bar.set_length(total as u64);
         bar.set_position(done as u64);
         bar.set_message(format!("Profiled {done} of {total}, {failed} failed"));
-        if done == ITEMS_BEFORE_WARNING && done < total && !class_matched {
+        if done == ITEMS_BEFORE_WARNING && done < total && !class_matched && !plan.is_untraced() {
             bar.suspend(|| {
                 eprintln!("warning: {done} items have run no traced class: check the command and --include")
             });

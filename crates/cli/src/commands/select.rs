@@ -5,7 +5,7 @@ use anyhow::Result;
 use difa_exchange::find_test;
 use difa_explain::{Explanation, Reach, Status, kept_reasons};
 use difa_model::ProfileType;
-use difa_suite::{MAX_PRESENCE_BYTES, Selection, Suite};
+use difa_suite::{MAX_PRESENCE_BYTES, Selection, SelectionPlan, Suite};
 use std::process::ExitCode;
 
 /// Print the tests worth running or auditing, best first
@@ -44,7 +44,7 @@ impl Select {
         let suite = store.suite(&self.profile)?;
         let explained = self.explain.as_ref().map(|name| find_test(name, &suite)).transpose()?;
         let sources = explained.map(|_| self.sources.open()).transpose()?;
-        let plan = self.options.plan(&suite)?;
+        let plan = SelectionPlan { companions: self.output.companions(&suite.tests), ..self.options.plan(&suite)? };
         let features = suite.features()?;
         let selection = plan.choose(&suite, &features)?;
         if let Some(format) = verdict_format {

@@ -4,6 +4,7 @@ use super::{counted, print_tests};
 use crate::output::Format;
 use anyhow::Result;
 use difa_builds::{Launcher, SelectionFile};
+use difa_filter::Companions;
 use difa_store::StoredTest;
 use std::io::Write;
 
@@ -44,6 +45,19 @@ pub struct SelectionFormatOption {
 }
 
 impl SelectionFormatOption {
+    /// The tests that the format's tool cannot run apart. `known` is all of the store.
+    pub fn companions(&self, known: &[StoredTest]) -> Option<Companions> {
+        let launcher = match self.format {
+            SelectionFormat::Surefire => Launcher::Maven,
+            SelectionFormat::Gradle => Launcher::Gradle,
+            SelectionFormat::Junit => Launcher::Console,
+            SelectionFormat::Text | SelectionFormat::Tsv | SelectionFormat::Json => return None,
+        };
+        let bundles = launcher.bundles(&known.iter().map(|test| &test.header).collect::<Vec<_>>());
+        let closures = (0..bundles.members.len()).map(|bundle| bundles.with_needs(bundle)).collect();
+        Some(Companions::new(bundles.members, closures, bundles.unavoidable))
+    }
+
     /// `known` is all of the store, and `chosen` has positions in it, each with a reason. For a build tool, standard
     /// error says how many tests will run.
     pub fn print(&self, known: &[StoredTest], chosen: impl IntoIterator<Item = (usize, String)>) -> Result<()> {

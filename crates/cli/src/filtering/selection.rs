@@ -104,6 +104,7 @@ impl SelectOptions {
         Ok(SelectionPlan {
             technique,
             budget: self.budget,
+            companions: None,
             keep_failures: self.keep_failures,
             given: given.unwrap_or_default(),
             seed: self.seed.seed,

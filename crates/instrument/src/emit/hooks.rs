@@ -19,6 +19,9 @@ pub struct Hook {
     pub number: Option<i16>,
     /// The hook is called, with nulls, when the method returns or throws. It cannot be a constructor.
     pub is_at_end: bool,
+    /// The hook returns an `Object`. Unless that is null, the method returns at once, with it as its result. No hook at
+    /// the end is called then. The method's result must be an object or void.
+    pub may_replace: bool,
 }
 
 impl Hook {
@@ -39,6 +42,9 @@ pub fn insert_hooks(class: &ClassFile, hooks: &[Hook]) -> Result<Vec<u8>> {
         for hook in at_start {
             push_arguments(&mut out, method, &mut edit.constants)?;
             call(&mut out, hook, &mut edit.constants);
+            if hook.may_replace {
+                return_unless_null(&mut out, method, &initial, &mut edit.constants)?;
+            }
         }
         for (instruction, frame) in (0..).zip(code.frames(&initial)?) {
             out.place_with_frame(out.label_of(instruction), frame);
@@ -95,6 +101,29 @@ fn push_arguments(out: &mut Assembler, method: &Member, constants: &mut NewConst
     Ok(())
 }
 
+fn return_unless_null(
+    out: &mut Assembler,
+    method: &Member,
+    initial: &Frame,
+    constants: &mut NewConstants,
+) -> Result<()> {
+    let go_on = out.new_label();
+    out.emit(&[DUP]);
+    out.jump(IFNULL, go_on);
+    match MethodDescriptor::parse(method.descriptor)?.result {
+        b"V" => out.emit(&[RETURN]),
+        [b'L', class @ .., b';'] | class @ [b'[', ..] => {
+            out.emit_with_constant(CHECKCAST, constants.class(class));
+            out.emit(&[ARETURN]);
+        }
+        _ => return Err(difa_classfile::Error::Invalid("a hook cannot replace a primitive result")),
+    }
+    let stack = vec![VerificationType::Object(constants.class(b"java/lang/Object"))];
+    out.place_with_frame(go_on, Some(Frame { locals: initial.locals.clone(), stack }));
+    out.emit(&[POP]);
+    Ok(())
+}
+
 fn call_at_end(out: &mut Assembler, hooks: &[&Hook], constants: &mut NewConstants) {
     for hook in hooks {
         out.emit(&[ACONST_NULL, ACONST_NULL]);
@@ -104,7 +133,8 @@ fn call_at_end(out: &mut Assembler, hooks: &[&Hook], constants: &mut NewConstant
 
 fn call(out: &mut Assembler, hook: &Hook, constants: &mut NewConstants) {
     hook.number.into_iter().for_each(|number| out.push_short(number));
-    let descriptor =
-        format!("(Ljava/lang/Object;[Ljava/lang/Object;{})V", if hook.number.is_some() { "I" } else { "" });
+    let number = if hook.number.is_some() { "I" } else { "" };
+    let result = if hook.may_replace { "Ljava/lang/Object;" } else { "V" };
+    let descriptor = format!("(Ljava/lang/Object;[Ljava/lang/Object;{number}){result}");
     out.emit_with_constant(INVOKESTATIC, constants.member(&hook.hook_class, &hook.hook_method, &descriptor));
 }

@@ -110,6 +110,9 @@ impl Attempt {
         match (reports.saved.iter_mut().rfind(|test| test.name == *name), outcome) {
             // Its JVM died, or could not save it, and the store is settled.
             _ if is_unprofiled => {}
+            (None, Some(outcome)) if plan.is_untraced() && !has_inner_tests => {
+                reports.saved.push(Recorded { name: name.clone(), outcome, incomplete: None })
+            }
             (Some(test), Some(outcome)) => plan.correct(test, outcome, None)?,
             // A script may have had more to do after its JVM.
             (Some(test), None) => plan.correct(test, Outcome::Unknown, Some(INTERRUPTED))?,

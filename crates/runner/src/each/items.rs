@@ -1,7 +1,7 @@
 //! The items of `--each` and `--each-line`, and their division into shards.
 
 use anyhow::{Context, Result, bail};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 use xxhash_rust::xxh3::xxh3_64;
@@ -41,6 +41,20 @@ pub fn items_of_globs(globs: &[String]) -> Result<Vec<Item>> {
 pub fn items_of_lines(lines: Vec<String>) -> Vec<Item> {
     let name = |line: &str| if Path::new(line).exists() { normalised(line) } else { line.to_owned() };
     distinct(lines.into_iter().map(|line| Item { name: name(&line), text: line }).collect())
+}
+
+/// Keeps the items that are named, in the order of `names`, and returns the names that no item has.
+pub fn keep_named(items: &mut Vec<Item>, names: &[String]) -> Vec<String> {
+    let mut by_name: HashMap<_, _> = items.drain(..).map(|item| (item.name.clone(), Some(item))).collect();
+    let mut missing = Vec::new();
+    for name in names {
+        let key = if by_name.contains_key(name) { name.clone() } else { normalised(name) };
+        match by_name.get_mut(&key) {
+            Some(item) => items.extend(item.take()),
+            None => missing.push(name.clone()),
+        }
+    }
+    missing
 }
 
 fn distinct(mut items: Vec<Item>) -> Vec<Item> {

@@ -1,6 +1,6 @@
 //! The changes that `run` itself makes to the store. None of them takes away a test's rows, except `--fresh`.
 
-use crate::report::{Ending, JvmReports, Recorded, Report};
+use crate::report::{JvmReports, Recorded, Report};
 use crate::session::plan::Plan;
 use crate::supervise::jvms::Jvm;
 use anyhow::Result;
@@ -76,9 +76,8 @@ impl Plan {
     /// For `--fresh`. A run that went wrong drops nothing, since it cannot tell which tests are gone.
     pub(crate) fn drop_unrecorded(&self, report: &mut Report, also_kept: &HashSet<&str>) -> Result<()> {
         let Some(store) = self.store.as_ref().filter(|_| self.fresh) else { return Ok(()) };
-        let has_finished = !matches!(report.ending, Ending::Interrupted(_) | Ending::Exited(128..));
         let has_tests = if report.recorded.is_empty() { report.skipped > 0 } else { report.class_matched };
-        if !has_finished || !has_tests || report.has_lost_jvm || !report.failures.is_empty() {
+        if !has_tests || !report.is_whole() {
             return Ok(());
         }
         let listing = store.list()?;

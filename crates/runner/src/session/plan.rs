@@ -14,12 +14,19 @@ pub struct Plan {
     pub agent: Agent,
     /// With absolute paths.
     pub options: AgentOptions,
-    /// `None` when only logs are kept.
+    /// `None` when only logs are kept, or nothing.
     pub store: Option<Store>,
     /// The program and its arguments.
     pub command: Vec<String>,
     pub resume: bool,
     pub fresh: bool,
+}
+
+impl Plan {
+    /// Whether it traces nothing, and only runs tests.
+    pub fn is_untraced(&self) -> bool {
+        self.options.discard
+    }
 }
 
 pub struct Session<'a> {
@@ -46,7 +53,7 @@ impl<'a> Session<'a> {
     /// A command whose every JVM gets the agent.
     pub fn attached(&self, words: &[String], options: AgentOptions) -> Result<Command> {
         let project = difa_builds::project_root(words, &std::env::current_dir()?);
-        let mut command = difa_builds::command(words, self.scratch.path())?;
+        let mut command = difa_builds::command(words, self.scratch.path(), options.choose)?;
         command.env(TOOL_OPTIONS, self.agent.tool_options(&AgentOptions { project, ..options }));
         Ok(command)
     }

@@ -1,10 +1,11 @@
 //! The JVMs under one command: what each has said, and the answers to its questions.
 
 use crate::report::{JvmReports, Recorded};
+use crate::supervise::chooser::Chooser;
 use crate::supervise::connections::{Connections, Event};
 use crate::supervise::interrupt::Interrupt;
 use difa_model::Outcome;
-use difa_protocol::{Answer, Notice, Order, Question, Sender};
+use difa_protocol::{Answer, ChoiceNotice, Notice, Order, Question, Sender};
 use std::collections::HashSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -20,6 +21,7 @@ pub struct Jvm {
     pub class_matched: bool,
     /// Tests begin in it, or could, so it is not itself one.
     pub is_shared: bool,
+    pub has_begun_test: bool,
     has_exited_between_tests: bool,
     /// The name that it has if it is a test.
     pub name: Option<String>,
@@ -43,6 +45,7 @@ pub struct Jvms<'a> {
     pub all: Vec<Jvm>,
     /// The command's own process group, if it has one.
     pub group: Option<u32>,
+    pub chooser: Option<&'a mut (dyn Chooser + 'static)>,
     connections: Connections,
     interrupt: &'a Interrupt,
     claimed_names: HashSet<String>,
@@ -52,7 +55,8 @@ pub struct Jvms<'a> {
 impl<'a> Jvms<'a> {
     pub fn listen(interrupt: &'a Interrupt) -> std::io::Result<Self> {
         let (connections, reports) = (Connections::open()?, JvmReports::default());
-        Ok(Self { all: Vec::new(), group: None, connections, interrupt, claimed_names: HashSet::new(), reports })
+        let (all, claimed_names) = Default::default();
+        Ok(Self { all, group: None, chooser: None, connections, interrupt, claimed_names, reports })
     }
 
     pub fn address(&self) -> &Path {
@@ -68,8 +72,17 @@ impl<'a> Jvms<'a> {
         match self.connections.next_event(patience) {
             Some(Event::Opened(orders)) => self.all.push(Jvm { orders: Some(orders), ..Jvm::default() }),
             Some(Event::Said(number, Notice::Question(question))) => self.answer(number, question),
-            Some(Event::Said(number, notice)) => self.all[number].hear(notice, &mut self.reports),
-            Some(Event::Closed(number)) => self.all[number].orders = None,
+            Some(Event::Said(number, Notice::Choice(notice))) => self.tell_chooser(number, notice),
+            Some(Event::Said(number, notice)) => {
+                if let (Notice::TestBegan { name }, Some(chooser)) = (&notice, &mut self.chooser) {
+                    chooser.test_began(number, name);
+                }
+                self.all[number].hear(notice, &mut self.reports)
+            }
+            Some(Event::Closed(number)) => {
+                self.all[number].orders = None;
+                self.chooser.iter_mut().for_each(|chooser| chooser.jvm_ended(number));
+            }
             Some(Event::Failed(error)) => self.reports.failures.push(format!("cannot listen to the JVMs: {error}")),
             None => {}
         }
@@ -93,6 +106,16 @@ impl<'a> Jvms<'a> {
         std::mem::take(&mut self.reports)
     }
 
+    fn tell_chooser(&mut self, number: usize, notice: ChoiceNotice) {
+        let Some(chooser) = &mut self.chooser else { return };
+        let is_in_test = |pid| self.all.iter().any(|jvm| jvm.pid == pid && jvm.is_shared && !jvm.open_tests.is_empty());
+        match notice {
+            // A test has started this JVM, so the tests in it are a part of that one.
+            ChoiceNotice::Introduction(jvm) if jvm.parent.is_some_and(is_in_test) => {}
+            notice => chooser.hear(number, notice),
+        }
+    }
+
     fn answer(&mut self, number: usize, question: Question) {
         let jvm = &mut self.all[number];
         let was_interrupted = Answer::WasInterrupted(self.interrupt.signal().is_some());
@@ -112,6 +135,7 @@ impl<'a> Jvms<'a> {
                 Answer::Name(name)
             }
             Question::TestEnded(name) => {
+                self.chooser.iter_mut().for_each(|chooser| chooser.test_ended(&name));
                 let ended = jvm.open_tests.iter_mut().find(|test| test.name == name && !test.has_ended);
                 ended.into_iter().for_each(|test| test.has_ended = true);
                 was_interrupted
@@ -122,6 +146,9 @@ impl<'a> Jvms<'a> {
                 was_interrupted
             }
             Question::NextItem => return jvm.wants_item = true,
+            Question::Choice(question) => {
+                self.chooser.as_mut().map_or(Answer::Verdict(true), |chooser| chooser.answer(number, question))
+            }
         };
         jvm.order(&Order::Answer(answer));
     }
@@ -144,11 +171,12 @@ impl Jvm {
 
     fn hear(&mut self, notice: Notice, reports: &mut JvmReports) {
         match notice {
-            Notice::Question(_) => unreachable!("questions are answered"),
+            Notice::Question(_) | Notice::Choice(_) => unreachable!("these go elsewhere"),
             Notice::Present => self.owes_reply = false,
             Notice::ClassMatched => (self.class_matched, reports.class_matched) = (true, true),
             Notice::NotATest => self.become_shared(),
             Notice::TestBegan { name } => {
+                self.has_begun_test = true;
                 self.become_shared();
                 self.open(name);
             }

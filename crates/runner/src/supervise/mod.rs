@@ -1,6 +1,7 @@
 //! A running command: its processes, its output and its JVMs' connections.
 
 pub mod capture;
+pub mod chooser;
 pub mod command;
 mod connections;
 pub mod interrupt;

@@ -13,6 +13,11 @@ interface Framework {
      */
     void hear(String event, Object receiver, Object[] arguments) throws ReflectiveOperationException;
 
+    /** Returns null to let a method that is hooked {@link Hook#instead} run, or else its result: any object for void. */
+    default Object replace(String event, Object receiver, Object[] arguments) throws ReflectiveOperationException {
+        return null;
+    }
+
     /** May add properties to a test of any framework that is about to begin. */
     default void describe(TestName test) {}
 }

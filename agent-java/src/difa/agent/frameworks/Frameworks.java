@@ -10,8 +10,11 @@ import java.util.Set;
  * whichever class loader or module the framework lives.
  */
 public final class Frameworks extends DifaFrameworks {
+    private static final JUnit4 JUNIT_4 = new JUnit4();
+    private static final TestNg TEST_NG = new TestNg();
+
     private static final Framework[] ALL = {
-        new JUnitPlatform(), new PlatformSuites(), Kotest.INSTANCE, new JUnit4(), new TestNg(), new Spring(), new Failsafe(),
+        new JUnitPlatform(), new PlatformSuites(), Kotest.INSTANCE, JUNIT_4, TEST_NG, new Spring(), new Failsafe(),
     };
 
     // Both by the hook's number.
@@ -21,18 +24,31 @@ public final class Frameworks extends DifaFrameworks {
     private static final Set<String> HOOKED_TYPES = new HashSet<>();
 
     static {
-        for (Framework framework : ALL) {
-            for (Hook hook : framework.hooks()) {
-                DifaNative.addFrameworkHook(hook.type, hook.method, HOOKS.size(), hook.isAtEnd);
-                HOOKS.add(hook);
-                OWNERS.add(framework);
-                HOOKED_TYPES.add(hook.type);
-            }
+        addHooksOf(ALL);
+        if (DifaNative.isChoosing()) {
+            addHooksOf(
+                    new PlatformSkipping(), new KotestSkipping(), new JUnit4Skipping(JUNIT_4), new JUnit3Skipping(JUNIT_4),
+                    new TestNgSkipping(TEST_NG), new SurefireSkipping());
         }
         listener = new Frameworks();
     }
 
     private Frameworks() {}
+
+    private static void addHooksOf(Framework... frameworks) {
+        for (Framework framework : frameworks) {
+            for (Hook hook : framework.hooks()) {
+                if (hook.mayReplace) {
+                    DifaNative.addReplacingHook(hook.type, hook.method, HOOKS.size());
+                } else {
+                    DifaNative.addFrameworkHook(hook.type, hook.method, HOOKS.size(), hook.isAtEnd);
+                }
+                HOOKS.add(hook);
+                OWNERS.add(framework);
+                HOOKED_TYPES.add(hook.type);
+            }
+        }
+    }
 
     /** Returns null if the class needs no hook. */
     public static byte[] hook(String name, byte[] bytes) {
@@ -51,9 +67,23 @@ public final class Frameworks extends DifaFrameworks {
         try {
             OWNERS.get(number).hear(hook.event, receiver, arguments);
         } catch (ReflectiveOperationException | RuntimeException | LinkageError failure) {
-            // The tests must run as they would without us.
-            String place = hook.type.replace('/', '.') + "." + hook.method;
-            DifaNative.failure("cannot follow this version of the test framework (" + place + ": " + failure + ")");
+            report(hook.type + "." + hook.method, failure);
         }
+    }
+
+    @Override
+    protected Object replace(int number, Object receiver, Object[] arguments) {
+        Hook hook = HOOKS.get(number);
+        try {
+            return OWNERS.get(number).replace(hook.event, receiver, arguments);
+        } catch (ReflectiveOperationException | RuntimeException | LinkageError failure) {
+            report(hook.type + "." + hook.method, failure);
+            return null;
+        }
+    }
+
+    /** It throws nothing, as the tests must run as they would without us. */
+    static void report(String place, Throwable failure) {
+        DifaNative.failure("cannot follow this version of the test framework (" + place.replace('/', '.') + ": " + failure + ")");
     }
 }

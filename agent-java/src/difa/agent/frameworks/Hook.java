@@ -8,20 +8,27 @@ final class Hook {
     final String method;
     final String event;
     final boolean isAtEnd;
+    final boolean mayReplace;
 
-    private Hook(String type, String method, String event, boolean isAtEnd) {
+    private Hook(String type, String method, String event, boolean isAtEnd, boolean mayReplace) {
         this.type = type.replace('.', '/');
         this.method = method;
         this.event = event;
         this.isAtEnd = isAtEnd;
+        this.mayReplace = mayReplace;
     }
 
     static Hook atStart(String type, String method, String event) {
-        return new Hook(type, method, event, false);
+        return new Hook(type, method, event, false, false);
     }
 
     /** When it returns or throws. Not for constructors. */
     static Hook atEnd(String type, String method, String event) {
-        return new Hook(type, method, event, true);
+        return new Hook(type, method, event, true, false);
+    }
+
+    /** The plug-in is asked to {@link Framework#replace} it. Its result must be an object or void. */
+    static Hook instead(String type, String method, String event) {
+        return new Hook(type, method, event, false, true);
     }
 }

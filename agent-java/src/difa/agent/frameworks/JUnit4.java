@@ -17,8 +17,9 @@ final class JUnit4 implements Framework {
     /** JUnit makes up a test by this name to report a class that it cannot run. */
     private static final String BROKEN_CLASS = "initializationError";
 
-    private final JUnit4Runners runners = new JUnit4Runners();
-    private final JUnit4Names names = new JUnit4Names(runners);
+    final JUnit4Runners runners = new JUnit4Runners();
+    final JUnit4Names names = new JUnit4Names(runners);
+
     private final ReachedTests<String> reached = new ReachedTests<>();
 
     @Override

@@ -128,7 +128,8 @@ final class JUnit4Runners {
         return active.stream().filter(candidate -> candidate.runner == runner).findFirst().orElse(null);
     }
 
-    private static Class<?> javaClass(Object runner) throws ReflectiveOperationException {
+    /** Null if the runner has none. */
+    static Class<?> javaClass(Object runner) throws ReflectiveOperationException {
         return (Class<?>) call(call(runner, "getTestClass"), "getJavaClass");
     }
 

@@ -15,8 +15,7 @@ final class PlatformNode {
     private static final String SOURCES = "org.junit.platform.engine.support.descriptor.";
 
     final String id;
-
-    private final Object descriptor;
+    final Object descriptor;
 
     PlatformNode(Object descriptor) throws ReflectiveOperationException {
         this.descriptor = descriptor;
@@ -44,6 +43,11 @@ final class PlatformNode {
 
     boolean isMethod() throws ReflectiveOperationException {
         return sourceOf(descriptor, "MethodSource") != null;
+    }
+
+    /** Such as {@code class}, {@code test-template} or {@code dynamic-container}. */
+    String kind() throws ReflectiveOperationException {
+        return text(lastSegment(descriptor), "getType");
     }
 
     /** As far as Jupiter's annotation tells. */

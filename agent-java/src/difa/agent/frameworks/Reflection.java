@@ -1,7 +1,9 @@
 package difa.agent.frameworks;
 
+import difa.agent.Modules;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedElement;
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
@@ -43,6 +45,22 @@ final class Reflection {
         return (Boolean) call(target, name);
     }
 
+    /** Also a private one, of the object's class or a superclass. */
+    static Field field(Object target, String name) throws NoSuchFieldException {
+        for (Class<?> type = target.getClass(); type != null; type = type.getSuperclass()) {
+            for (Field field : type.getDeclaredFields()) {
+                if (field.getName().equals(name)) {
+                    return Modules.makeAccessible(field);
+                }
+            }
+        }
+        throw new NoSuchFieldException(target.getClass().getName() + "." + name);
+    }
+
+    static Object read(Object target, String field) throws ReflectiveOperationException {
+        return field(target, field).get(target);
+    }
+
     static boolean isInstance(Object object, String typeName) {
         if (object != null) {
             for (Class<?> type : supertypes(object.getClass())) {
@@ -62,6 +80,24 @@ final class Reflection {
             }
         }
         return null;
+    }
+
+    /** Whether the class, a supertype or a class around it has one of these annotations, also through another one. */
+    static boolean isMarked(Class<?> type, String... annotations) {
+        List<Class<?>> marks = new ArrayList<>();
+        for (Class<?> around = type; around != null; around = around.getEnclosingClass()) {
+            marks.addAll(supertypes(around));
+        }
+        for (int index = 0; index < marks.size(); index++) {
+            for (Annotation annotation : marks.get(index).getDeclaredAnnotations()) {
+                if (Arrays.asList(annotations).contains(annotation.annotationType().getName())) {
+                    return true;
+                } else if (!marks.contains(annotation.annotationType())) {
+                    marks.add(annotation.annotationType());
+                }
+            }
+        }
+        return false;
     }
 
     /** Does not initialise it. Returns null if the loader has no such class. */
@@ -94,7 +130,7 @@ final class Reflection {
             for (Method method : types.get(index).getDeclaredMethods()) {
                 if (method.getName().equals(name) && method.getParameterCount() == parameterCount) {
                     if (!Modifier.isPublic(method.getModifiers() & types.get(index).getModifiers())) {
-                        method.setAccessible(true);
+                        Modules.makeAccessible(method);
                     }
                     return method;
                 }

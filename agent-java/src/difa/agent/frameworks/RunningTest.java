@@ -69,6 +69,11 @@ final class RunningTest {
         return found;
     }
 
+    /** Whether this launch is a part of a running test, which may have handed it to another thread. */
+    static boolean hasLaunched(Object launch) {
+        return ALL.stream().anyMatch(test -> test.launch != launch);
+    }
+
     /** Prefers this thread's, as the keys of parallel tests may be equal. Returns null if there is none. */
     static RunningTest find(Object key) {
         RunningTest found = null;

@@ -14,6 +14,7 @@ final class TestName {
     final Map<String, String> properties = new LinkedHashMap<>();
 
     private final StringBuilder text = new StringBuilder();
+    private String stem;
 
     /** A test that is no method. */
     TestName(String name) {
@@ -22,8 +23,7 @@ final class TestName {
 
     /** {@code shownClass} differs from {@code testClass} for a nested class that is inherited. */
     TestName(String shownClass, String testClass, String member) {
-        // Surefire sets `basedir` also when it runs every module in Maven's own JVM.
-        String module = DifaNative.module(System.getProperty("basedir", System.getProperty("user.dir")));
+        String module = DifaNative.module(moduleFolder());
         if (module != null) {
             properties.put("module", module);
             text.append(DifaNative.isInOtherModule(shownClass, module) ? module + ":" : "");
@@ -44,13 +44,24 @@ final class TestName {
         }
     }
 
+    /** The name without the numbers of invocations. */
+    String stem() {
+        return stem != null ? stem : text.toString();
+    }
+
     void addInvocation(Object number) {
+        stem = stem();
         text.append('[').append(number).append(']');
     }
 
     @Override
     public String toString() {
         return text.toString();
+    }
+
+    /** Surefire sets {@code basedir} also when it runs every module in Maven's own JVM. */
+    static String moduleFolder() {
+        return System.getProperty("basedir", System.getProperty("user.dir"));
     }
 
     static String parameterTypes(Method method) {

@@ -4,6 +4,7 @@ import static difa.agent.frameworks.Reflection.call;
 import static difa.agent.frameworks.Reflection.is;
 import static difa.agent.frameworks.Reflection.isInstance;
 
+import java.util.AbstractMap.SimpleImmutableEntry;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +22,7 @@ final class TestNg implements Framework {
     private static final String METHOD = "org.testng.ITestNGMethod";
 
     /** Those of tests and of configuration methods, which moved in 7.0 and in 7.5. */
-    private static final String[][] INVOKERS = {
+    static final String[][] INVOKERS = {
         {"org.testng.internal.Invoker", "org.testng.internal.Invoker"},
         {"org.testng.internal.TestInvoker", "org.testng.internal.ConfigInvoker"},
         {"org.testng.internal.invokers.TestInvoker", "org.testng.internal.invokers.ConfigInvoker"},
@@ -98,8 +99,19 @@ final class TestNg implements Framework {
         }
     }
 
+    /** The method and the name of the invocation that this thread is about to begin; or null. */
+    Map.Entry<Object, TestName> nextInvocation() {
+        Invocation next = current.get();
+        return next == null || next.test != null ? null : new SimpleImmutableEntry<>(next.method, next.name);
+    }
+
+    /** It keeps its number among the repetitions. */
+    void skipNextInvocation() {
+        current.remove();
+    }
+
     /** TestNG then reports every test as passed, and runs none. Its engine for the JUnit Platform finds tests that way. */
-    private static boolean isDryRun() {
+    static boolean isDryRun() {
         return Boolean.getBoolean("testng.mode.dryrun");
     }
 

@@ -1,0 +1,76 @@
+package difa.agent.frameworks;
+
+import static difa.agent.frameworks.Reflection.call;
+import static difa.agent.frameworks.Reflection.text;
+
+import difa.agent.Modules;
+import java.io.File;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/**
+ * All that decides which tests an execution of Surefire finds, and how it starts their JVM. It takes every parameter as
+ * Maven has filled it in, so it need not know what each means, nor whether a POM, a profile or the command gave it.
+ */
+final class SurefireSettings {
+    private static final String[] CLASS_PATH_PARAMETERS = {"classesDirectory", "testClassesDirectory", "additionalClasspathElements"};
+    private static final String[] JVM_VARIABLES = {"JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"};
+    private static final String[] JVM_PROPERTIES = {"java.home", "java.runtime.version", "user.language", "user.country", "native.encoding"};
+
+    final StringBuilder text = new StringBuilder();
+
+    /** Files and folders whose contents count too. */
+    final List<String> files = new ArrayList<>();
+
+    /** False where the tests get a JDK other than Maven's, or a jar that is made anew each time, as under Failsafe. */
+    final boolean areComplete;
+
+    SurefireSettings(Object mojo) throws ReflectiveOperationException {
+        areComplete = text(mojo, "getPluginName").equals("surefire") && call(mojo, "getJvm") == null && Reflection.read(mojo, "toolchain") == null;
+        for (Class<?> type = mojo.getClass(); type.getName().startsWith("org.apache.maven.plugin.surefire."); type = type.getSuperclass()) {
+            for (Field field : type.getDeclaredFields()) {
+                if (!Modifier.isStatic(field.getModifiers())) {
+                    add(field.getName(), Modules.makeAccessible(field).get(mojo));
+                }
+            }
+        }
+        Object project = call(mojo, "getProject");
+        for (Object element : (List<?>) call(project, "getTestClasspathElements")) {
+            files.add(element.toString());
+        }
+        add("userProperties", call(call(mojo, "getSession"), "getUserProperties"));
+        String argLine = text(mojo, "getArgLine");
+        if (argLine != null && argLine.contains("{")) {
+            // Surefire fills these in at the last moment.
+            add("projectProperties", call(project, "getProperties"));
+        }
+        Arrays.stream(JVM_VARIABLES).forEach(name -> add(name, System.getenv(name)));
+        Arrays.stream(JVM_PROPERTIES).forEach(name -> add(name, System.getProperty(name)));
+    }
+
+    /** Maven's own components are left out. */
+    private void add(String name, Object value) {
+        if (value instanceof Map) {
+            Map<String, Object> sorted = new TreeMap<>();
+            ((Map<?, ?>) value).forEach((key, item) -> sorted.put(String.valueOf(key), item));
+            sorted.forEach((key, item) -> add(name + "." + key, item));
+        } else if (value instanceof Collection || value instanceof Object[]) {
+            for (Object item : value instanceof Collection ? ((Collection<?>) value).toArray() : (Object[]) value) {
+                add(name, item);
+            }
+        } else if (value instanceof String || value instanceof Number || value instanceof Boolean || value instanceof File
+                || Reflection.isInstance(value, "org.apache.maven.artifact.Artifact")
+                || Reflection.isInstance(value, "org.apache.maven.model.Dependency")) {
+            text.append(name).append('=').append(value).append('\n');
+            if (value instanceof File && ((File) value).isFile() || Arrays.asList(CLASS_PATH_PARAMETERS).contains(name)) {
+                files.add(value.toString());
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! What `run --affected` and `run --only` say when they end.
+
+use crate::run_summary::{LISTED, print_names};
+use difa_model::{counted, one_line};
+use difa_runner::{Ending, Report};
+use difa_skipping::{MissedWrite, Summary};
+
+const CAUSES: usize = 3;
+
+/// Returns whether the command has none of the tests of a list, so that passing would mean nothing.
+pub fn print(skips: &Summary, report: &Report) -> bool {
+    skips.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    if !skips.was_asked {
+        if skips.warnings.is_empty() {
+            eprintln!("warning: nothing was skipped, as no JUnit or TestNG ran. For a folder of inputs, use --each");
+        }
+        return false;
+    }
+    print_counts(skips);
+    for MissedWrite { test, writer, field } in skips.missed_writes.iter().take(LISTED) {
+        let [test, writer, field] = [test, writer, field].map(|name| one_line(name));
+        let next = if skips.takes_writers { "The next run takes both" } else { "Run the two together" };
+        eprintln!(
+            "note: {test} reads {field}, which {writer} writes. That had not run, which may be why it failed. {next}."
+        );
+    }
+    let failed = skips.over_budget.iter().filter(|(_, has_failed)| *has_failed).map(|(test, _)| test);
+    print_names("warning: failed last time, and did not fit the budget", failed);
+    // A build that fails may not have come to them.
+    if report.ending != Ending::Exited(0) || skips.unmatched.is_empty() {
+        return false;
+    }
+    let is_list_wrong = skips.unmatched.len() == skips.listed;
+    let title = if is_list_wrong {
+        "error: the command has no test of the list"
+    } else {
+        "warning: in the list, but not found"
+    };
+    print_names(title, skips.unmatched.iter());
+    is_list_wrong
+}
+
+fn print_counts(skips: &Summary) {
+    let saving = match skips.saved.as_secs_f64() {
+        0.0 => String::new(),
+        seconds @ ..0.1 => format!(", which saves about {:.0} ms", (1000.0 * seconds).max(1.0)),
+        seconds => format!(", which saves about {seconds:.1} s"),
+    };
+    eprintln!("Ran {} and skipped {}{saving}.", counted(skips.ran, "test"), skips.skipped);
+    if skips.inseparable > 0 {
+        eprintln!("{} of those that ran could not be skipped, or run apart from the chosen ones.", skips.inseparable);
+    }
+    if !skips.over_budget.is_empty() {
+        let then = if skips.listed > 0 { "" } else { " They are still due." };
+        eprintln!("{} of those skipped did not fit the budget.{then}", skips.over_budget.len());
+    }
+    if skips.was_store_empty && skips.listed == 0 && skips.ran > 0 {
+        eprintln!("The store was empty, so everything ran.");
+    } else if !skips.causes.is_empty() {
+        eprintln!("Selected by:");
+        for (cause, count) in skips.causes.iter().take(CAUSES) {
+            eprintln!("  {}: {}", one_line(cause), counted(*count, "test"));
+        }
+        if let Some(more @ [_, ..]) = skips.causes.get(CAUSES..) {
+            eprintln!("  and {} more: {}", more.len(), counted(more.iter().map(|(_, count)| count).sum(), "test"));
+        }
+    }
+    if skips.forgotten > 0 {
+        eprintln!("Forgot {} that the build no longer runs.", counted(skips.forgotten, "test"));
+    }
+}

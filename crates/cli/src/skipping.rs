@@ -1,0 +1,126 @@
+//! `run`'s options that skip tests.
+
+use crate::options::{StoreOption, UsageError};
+use crate::run_summary::print_names;
+use anyhow::{Result, bail, ensure};
+use difa_filter::Budget;
+use difa_model::{ProfileType, TestHeader, counted, one_line};
+use difa_protocol::AgentOptions;
+use difa_runner::{Item, Plan};
+use difa_skipping::{Request, Skipper, Wanted};
+use difa_store::{Store, StoreError};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Which tests run")]
+#[command(group = clap::ArgGroup::new("choice").multiple(false).conflicts_with_all(["fresh", "log_only"]))]
+pub struct SkipOptions {
+    /// Run only the tests that are new, failed last time or can be affected by a change since their profile, best
+    /// first; record them with the types that the store has, and forget those that no longer exist
+    #[arg(long, group = "choice", conflicts_with = "resume")]
+    affected: bool,
+    /// Run only the tests, methods or classes in this list, such as `select` prints; - is standard input
+    #[arg(long, value_name = "FILE", group = "choice")]
+    only: Option<PathBuf>,
+    /// The most to run, of the best: a count (50), a share of the suite (10%) or a time (90s)
+    #[arg(long, requires = "choice")]
+    budget: Option<Budget>,
+    /// Trace nothing, and leave the store as it is
+    #[arg(long, requires = "choice", conflicts_with_all = ["resume", "profile", "include", "exclude", "log"])]
+    no_record: bool,
+}
+
+pub struct Choice {
+    wanted: Wanted,
+    budget: Option<Budget>,
+    store: Option<Store>,
+    tests: Vec<TestHeader>,
+}
+
+impl SkipOptions {
+    /// Also changes what the agent collects. `has_profile` says that the user has named the types.
+    pub fn resolve(
+        &self,
+        store: &StoreOption,
+        options: &mut AgentOptions,
+        has_profile: bool,
+    ) -> Result<Option<Choice>> {
+        if !self.affected && self.only.is_none() {
+            return Ok(None);
+        }
+        let store = match Store::open(&store.path()) {
+            Err(StoreError::Missing(_)) => None,
+            opened => Some(opened?),
+        };
+        let mut tests = Vec::new();
+        if let Some(store) = &store {
+            let listing = store.list()?;
+            listing.damaged.iter().for_each(|error| eprintln!("warning: {error}"));
+            if self.affected && !self.no_record {
+                // If the build still has such a test, it runs as a new one.
+                store.remove_damaged(&listing)?;
+            }
+            tests = listing.tests;
+        }
+        let wanted = match &self.only {
+            None => Wanted::Affected,
+            Some(path) => {
+                let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
+                Wanted::Listed(difa_exchange::read_wanted(path, &tests)?)
+            }
+        };
+        let tests: Vec<_> = tests.into_iter().map(|test| test.header).collect();
+        if self.no_record {
+            (options.store, options.discard) = (None, true);
+            (options.excludes, options.profile) = (vec!["*".into()], ProfileType::Mc.into());
+        } else if !has_profile {
+            let for_new_store = if self.affected { difa_query::affected_types() } else { options.profile };
+            options.profile = difa_skipping::types_of(&tests).unwrap_or(for_new_store);
+        }
+        Ok(Some(Choice { wanted, budget: self.budget, store, tests }))
+    }
+}
+
+impl Choice {
+    pub fn skipper(self, plan: &Plan) -> Result<Skipper> {
+        if matches!(self.wanted, Wanted::Listed(_)) && !matches!(self.budget, None | Some(Budget::Tests(_))) {
+            self.require_tests()?;
+        }
+        let Self { wanted, budget, store, tests } = self;
+        let (store, command) = (store.or_else(|| plan.store.clone()), plan.command.clone());
+        Skipper::new(Request { wanted, budget, store, tests, command, is_recording: !plan.is_untraced() })
+    }
+
+    /// For `--each` and `--each-line`.
+    pub fn keep_items(self, items: &mut Vec<Item>) -> Result<()> {
+        let Wanted::Listed(list) = &self.wanted else {
+            bail!(UsageError(
+                "--affected skips the tests of a framework. For items, pipe `difa-profile affected --classes PATH` \
+                 into `run --only -`"
+                    .into()
+            ));
+        };
+        let all = items.len();
+        let missing = difa_runner::keep_named(items, list);
+        if let (Some(name), true) = (missing.first(), items.is_empty()) {
+            bail!("no item has a name that is in the list, such as `{}`: see `difa-profile list`", one_line(name));
+        }
+        print_names("warning: in the list, but no item", missing.iter());
+        if let Some(budget) = self.budget {
+            if matches!(budget, Budget::Seconds(_)) {
+                self.require_tests()?;
+            }
+            let names = items.iter().map(|item| item.name.clone()).collect();
+            let fitting = HashSet::<_>::from_iter(difa_skipping::within_budget(names, self.tests, budget, all));
+            items.retain(|item| fitting.contains(&item.name));
+        }
+        eprintln!("Running {} of {}.", items.len(), counted(all, "item"));
+        Ok(())
+    }
+
+    fn require_tests(&self) -> Result<()> {
+        ensure!(!self.tests.is_empty(), "this budget goes by the store's tests, and it has none: give a count");
+        Ok(())
+    }
+}

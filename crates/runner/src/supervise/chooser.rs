@@ -1,0 +1,17 @@
+//! What decides, for the JVMs under a command, which of their tests run.
+
+use difa_protocol::{Answer, ChoiceNotice, ChoiceQuestion};
+
+/// JVMs are known by the numbers of their connections. All tests run in one that has not been introduced.
+pub trait Chooser {
+    fn hear(&mut self, jvm: usize, notice: ChoiceNotice);
+
+    fn answer(&mut self, jvm: usize, question: ChoiceQuestion) -> Answer;
+
+    /// Also for a test that its framework did not ask about.
+    fn test_began(&mut self, jvm: usize, name: &str);
+
+    fn test_ended(&mut self, name: &str);
+
+    fn jvm_ended(&mut self, jvm: usize);
+}

@@ -1,0 +1,107 @@
+//! The tests that are wanted of one kind of JVM, best first.
+
+use crate::known::Known;
+use crate::ledger::Ledger;
+use crate::names;
+use difa_protocol::Rank;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+/// Of a test that the store does not know.
+pub const NEW: Rank = 0;
+pub const LAST: Rank = Rank::MAX;
+
+#[derive(Default)]
+pub struct Ranking {
+    pub order: Vec<String>,
+    /// Of the tests in `order`.
+    pub ranks: BTreeMap<String, Rank>,
+    /// The stored tests of which `order` has all that are wanted. Any other counts as unknown.
+    judged: HashSet<String>,
+    /// By test: what made it due.
+    pub causes: HashMap<String, String>,
+    /// By the name of a top-level class: the best rank in it, or `LAST` if the store has it and none is wanted.
+    class_ranks: HashMap<String, Rank>,
+    /// The names of a user's list, by which it also wants tests that the store lacks. Without a list, all those are.
+    pub listed: Option<BTreeMap<String, Rank>>,
+    /// A test needs another to run before it, as it did in the framework's own order.
+    pub keeps_order: bool,
+    /// Once told, a framework may have skipped the test's set-up.
+    pub refused: BTreeSet<String>,
+}
+
+impl Ranking {
+    /// `due` has names, each with its cause. `judged` has the positions of the known tests that it was chosen from.
+    pub fn of_due(due: Vec<(String, String)>, judged: &[usize], known: &Known, ledger: &Ledger) -> Self {
+        let judged = judged.iter().map(|&test| known.headers[test].name.clone()).collect();
+        let mut ranking = Self { judged, ..Self::default() };
+        for (test, cause) in due {
+            for writer in ledger.writers_for(&test).filter(|writer| known.get(writer).is_some()) {
+                ranking.keeps_order = true;
+                ranking.push(writer);
+                ranking.causes.entry(writer.clone()).or_insert_with(|| "another test needs what it writes".into());
+            }
+            ranking.push(&test);
+            ranking.causes.insert(test, cause);
+        }
+        ranking.with_class_ranks(known)
+    }
+
+    pub fn of_list(list: &[String], known: &Known) -> Self {
+        let mut members = HashMap::<_, Vec<_>>::from_iter(list.iter().map(|entry| (entry.as_str(), Vec::new())));
+        for test in known.positions.keys() {
+            for entry in names::enclosing(test) {
+                members.get_mut(entry).into_iter().for_each(|members| members.push(test));
+            }
+        }
+        let (mut ranking, mut listed) = (Self::default(), BTreeMap::new());
+        for entry in list {
+            listed.entry(entry.clone()).or_insert(ranking.order.len() as Rank + 1);
+            match &members[entry.as_str()][..] {
+                [] => ranking.push(entry),
+                members => members.iter().for_each(|test| ranking.push(test)),
+            }
+        }
+        Self { listed: Some(listed), judged: known.positions.keys().cloned().collect(), ..ranking }
+            .with_class_ranks(known)
+    }
+
+    /// `None` if it is not wanted.
+    pub fn rank_of_test(&self, name: &str) -> Option<Rank> {
+        self.ranks.get(name).copied().or_else(|| self.rank_of_unknown(name).filter(|_| !self.judged.contains(name)))
+    }
+
+    /// Of any test by this name, or within it, that the store does not know.
+    pub fn rank_of_unknown(&self, name: &str) -> Option<Rank> {
+        let Some(listed) = &self.listed else { return Some(NEW) };
+        names::enclosing(name).filter_map(|entry| listed.get(entry)).min().copied()
+    }
+
+    pub fn rank_of_class(&self, class: &str) -> Rank {
+        self.class_ranks.get(top_level(class)).copied().or_else(|| self.rank_of_unknown(class)).unwrap_or(LAST)
+    }
+
+    fn push(&mut self, test: &str) {
+        if !self.ranks.contains_key(test) {
+            self.order.push(test.to_owned());
+            self.ranks.insert(test.to_owned(), self.order.len() as Rank);
+        }
+    }
+
+    fn with_class_ranks(mut self, known: &Known) -> Self {
+        let stored = self.judged.iter().map(|test| (test, LAST));
+        for (test, rank) in stored.chain(self.ranks.iter().map(|(test, &rank)| (test, rank))) {
+            let property = |key| known.get(test).and_then(|header| header.property(key)).unwrap_or_default();
+            let shown = test.split('#').next().and_then(|class| class.rsplit(':').next());
+            let around = ["class", "within", "suites"].into_iter().flat_map(|key| property(key).split_whitespace());
+            for class in around.chain(shown) {
+                let best = self.class_ranks.entry(top_level(class).to_owned()).or_insert(rank);
+                *best = rank.min(*best);
+            }
+        }
+        self
+    }
+}
+
+fn top_level(class: &str) -> &str {
+    class.split('$').next().unwrap_or(class)
+}
