@@ -5,7 +5,7 @@ A difa-profile time is that of the JVM with the arguments that `difa-profile age
 exited with the profile saved. Each figure is the median of the rounds, and memory is the process's peak, heap included.
 
 With --floors it times the two halves apart, once each: the probes with their events thrown away, and the collector on a
-log of the same run. A log holds only the first few repeats of a workload that has many. An event is a word of four bytes.
+log of the same run. A log holds only the first few repeats of a warm workload. An event is a word of four bytes.
 """
 
 import argparse
