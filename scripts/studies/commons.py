@@ -63,8 +63,8 @@ LIBRARIES = {
             "org.openjdk.jmh:jmh-core:1.37",
             "com.google.code.findbugs:jsr305:3.0.2",
         ],
-        # A quarter more than the 512 MB of its own build.
-        ["-Xmx640m", *OPENS],
+        # A quarter more than the 800 MB that the suite needs untraced.
+        ["-Xmx1000m", *OPENS],
     ),
 }
 
@@ -151,16 +151,22 @@ def compare(library: Library, options: argparse.Namespace, difa: list[str]) -> b
     return not differing
 
 
+def run_pit(work: Path, java: str, classes: list[str], tests: list[str], java_options: list[str], *more: str) -> None:
+    """Writes `pit/mutations.xml`. `classes` and `tests` are patterns."""
+    fetch([*PIT, *JUNIT], work / "pit-lib")
+    pit = [java, "-cp", "pit-lib/*", "org.pitest.mutationtest.commandline.MutationCoverageReport"]
+    pit += ["--classPath", ",".join(class_path(work)), "--mutableCodePaths", str(work / "target/classes")]
+    pit += ["--targetClasses", ",".join(classes), "--targetTests", ",".join(tests)]
+    pit += ["--sourceDirs", "src", "--reportDir", "pit", "--outputFormats", "XML", *more]
+    pit += ["--jvmArgs", ",".join(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", *java_options])]
+    subprocess.run(pit, cwd=work, stdout=sys.stderr, check=True)
+
+
 def evaluate_on_mutants(library: Library, options: argparse.Namespace, difa: list[str]) -> None:
     work: Path = options.work
     if not (work / "pit/mutations.xml").exists():
-        fetch([*PIT, *JUNIT], work / "pit-lib")
-        pit = [options.java, "-cp", "pit-lib/*", "org.pitest.mutationtest.commandline.MutationCoverageReport"]
-        pit += ["--classPath", ",".join(class_path(work)), "--mutableCodePaths", str(work / "target/classes")]
-        pit += ["--targetClasses", f"{library.package}.*", "--targetTests", f"{library.package}.*Test"]
-        pit += ["--sourceDirs", "src", "--reportDir", "pit", "--outputFormats", "XML", "--fullMutationMatrix", "true"]
-        pit += ["--jvmArgs", "-XX:TieredStopAtLevel=1,-XX:+UseSerialGC,-Xmx256m"]
-        subprocess.run(pit, cwd=work, stdout=sys.stderr, check=True)
+        classes, tests = [f"{library.package}.*"], [f"{library.package}.*Test"]
+        run_pit(work, options.java, classes, tests, ["-Xmx256m"], "--fullMutationMatrix", "true")
     evaluate = ["evaluate", "--defects", "pit/mutations.xml", "--plot", "evaluation.svg", "--format", "tsv"]
     (work / "evaluation.tsv").write_bytes(subprocess.check_output([*difa, *evaluate], cwd=work))
     print(f"The techniques are compared in evaluation.tsv and evaluation.svg, in {work}")

@@ -1,4 +1,5 @@
 //! Asking why: slices, flows and verdicts.
 
+mod checks;
 mod verdicts;
 mod why;

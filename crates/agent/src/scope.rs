@@ -37,6 +37,7 @@ const TOOLS: &[&str] = &[
     "org.testng.*",
     "org.hamcrest.*",
     "org.assertj.*",
+    "com.google.common.truth.*",
     "org.mockito.*",
     "org.easymock.*",
     "org.objenesis.*",

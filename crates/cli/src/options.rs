@@ -2,7 +2,8 @@
 
 use crate::terminal::{TERMINAL, warn_of_recompiling};
 use anyhow::Result;
-use difa_model::ProfileTypes;
+use difa_checks::{Checker, SuiteChecks};
+use difa_model::{ProfileTypes, counted, one_line};
 use difa_query::Sources;
 use difa_store::{Store, StoredTest};
 use difa_suite::{Suite, require_types};
@@ -83,6 +84,30 @@ impl ProfileOption {
         let wanted = self.profile.unwrap_or(collected);
         require_types(wanted, collected)?;
         Ok(wanted)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct AssertionsOption {
+    /// A further method that asserts, such as 'Approvals.verify*'; repeatable
+    #[arg(long, value_name = "PATTERN")]
+    pub assertions: Vec<String>,
+}
+
+impl AssertionsOption {
+    pub fn checks(&self, store: &Store, tests: &[StoredTest]) -> Result<SuiteChecks> {
+        let checker = Checker::new(store, &self.assertions);
+        let checks = SuiteChecks::of(&checker, tests)?;
+        for pattern in checker.unmatched_patterns() {
+            eprintln!("warning: no test called a method that matches --assertions {}", one_line(pattern));
+        }
+        if checks.unjudged_tests > 0 {
+            eprintln!(
+                "warning: the methods run by {} without whole, current slices are not judged: record with `run --resume`",
+                counted(checks.unjudged_tests, "test")
+            );
+        }
+        Ok(checks)
     }
 }
 

@@ -156,6 +156,9 @@ fn print_next_step(plan: &Plan, report: &Report) {
             let is_default = std::path::absolute(Store::default_path()).is_ok_and(|path| path == store.path());
             let option = if is_default { String::new() } else { format!(" --store {}", quoted(store.path())) };
             eprintln!("Next: `difa-profile select{option}` picks the tests that differ, and `list` shows them all.");
+            if report.recorded.values().any(|test| test.outcome.is_failure()) {
+                eprintln!("To find the faulty line: `difa-profile locate{option}`");
+            }
         }
         (None, log) => {
             log.iter().for_each(|log| eprintln!("Next: `difa-profile replay {}` makes profiles.", quoted(log)))

@@ -75,6 +75,14 @@ impl BlockEnd {
 }
 
 impl ClassInfo {
+    /// From the root of the sources, such as `a/b/Outer.java`.
+    pub fn source_path(&self) -> String {
+        let path = self.name.replace('.', "/");
+        let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+        let outermost = || format!("{}.java", name.split('$').next().unwrap_or(name));
+        format!("{folder}{}", self.source_file.clone().unwrap_or_else(outermost))
+    }
+
     pub fn method(&self, signature: &str) -> Option<&MethodInfo> {
         self.methods.iter().find(|method| method.signature == signature)
     }

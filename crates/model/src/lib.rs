@@ -4,9 +4,12 @@
 #![forbid(unsafe_code)]
 
 mod class;
+mod course;
+mod failure;
 mod inputs;
 mod named_counts;
 mod names;
+mod outline;
 mod profile;
 mod sets;
 mod test;
@@ -17,9 +20,12 @@ mod wildcard;
 mod wording;
 
 pub use class::{BlockEnd, BlockInfo, ClassInfo, FieldInfo, MethodInfo};
+pub use course::{Course, Handover, HandoverKind, Span};
+pub use failure::Failure;
 pub use inputs::{Access, ClassRoot, Input, Note, Read, Reader, Surroundings};
 pub use named_counts::NamedCounts;
 pub use names::{Block, Checksum, ClassRef, Method, Names, Place, Statement, Variable};
+pub use outline::{Act, MethodOutline, Outline, Part};
 pub use profile::{
     Count, Dependence, DependenceKind, Factored, PairCount, Profile, Row, SetCount, Table, UntracedCall,
 };

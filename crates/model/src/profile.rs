@@ -1,4 +1,4 @@
-use crate::{NamedCounts, Names, ProfileType, SeenValue, SetTable, Shape};
+use crate::{Course, NamedCounts, Names, ProfileType, SeenValue, SetTable, Shape};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -13,6 +13,8 @@ pub struct Profile {
     pub dependences: Vec<Dependence>,
     /// Comes with `ifp` or `slicep`.
     pub untraced_calls: Vec<UntracedCall>,
+    /// Comes with `slicep`, unless an earlier release recorded the test.
+    pub course: Option<Course>,
 }
 
 /// The counts of one type. It holds a key at most once, and no count of zero.

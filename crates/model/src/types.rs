@@ -30,7 +30,7 @@ macro_rules! profile_types {
 }
 
 // Stored files know a type by its place in this list and by its section. So a new one goes last, and takes the next
-// section that is free: 14.
+// section that is free: 15.
 profile_types! {
     Mc:       "mc",       Methods,    Singles, Some(Calls),    3;
     Mcp:      "mcp",      Methods,    Pairs,   Some(Calls),    4;

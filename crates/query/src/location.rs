@@ -6,10 +6,7 @@ use std::str::FromStr;
 
 /// From the root of the sources, such as `a/b/Outer.java`.
 pub fn source_path(class: &ClassInfo) -> String {
-    let path = class.name.replace('.', "/");
-    let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
-    let outermost = || format!("{}.java", name.split('$').next().unwrap_or(name));
-    format!("{folder}{}", class.source_file.clone().unwrap_or_else(outermost))
+    class.source_path()
 }
 
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use difa_collector::Output;
 use difa_model::{
-    Checksum, ClassInfo, Note, Outcome, Profile, ProfileTypes, RULES_VERSION, Setup, SetupKind, TestHeader,
+    Checksum, ClassInfo, Failure, Note, Outcome, Profile, ProfileTypes, RULES_VERSION, Setup, SetupKind, TestHeader,
 };
 use difa_protocol::Notice;
 use difa_store::{Store, StoreError};
@@ -43,6 +43,9 @@ impl Saver {
             (Output::Class(class), Some(store)) => {
                 store.save_class(&class).map(|()| None).inspect_err(|_| self.unsaved_classes.push(class))
             }
+            (Output::Outline(class, _), Some(store)) if store.has_outline(class) => Ok(None),
+            (Output::Outline(class, outline), Some(store)) => store.save_outline(class, &outline).map(|()| None),
+            (Output::Failure(name, failure), Some(store)) => self.save_failure(store, &name, failure).map(|()| None),
             (Output::Setup(setup), Some(store)) => store.save_setup(&setup).map(|()| unattributed(&setup)),
             (Output::Test(header, profile), Some(store)) => Ok(Some(self.save_test(store, header, &profile))),
             (Output::Outcome(name, outcome), Some(store)) => self.save_outcome(store, &name, outcome),
@@ -74,6 +77,7 @@ impl Saver {
             return Notice::TestSkipped { name: header.name, is_stored: true };
         }
         inherit_suites(store, &mut header);
+        inherit_last_pass(store, &mut header, profile);
         let is_named = |class: &&Arc<ClassInfo>| profile.names.classes.iter().any(|own| own.checksum == class.checksum);
         let classes = self.unsaved_classes.iter().filter(is_named).try_for_each(|class| store.save_class(class));
         let save = || match header.incomplete {
@@ -91,6 +95,11 @@ impl Saver {
         let Some(header) = store.header(name).ok().filter(|header| header.jvm == self.jvm) else { return Ok(None) };
         store.update_header(name, |header| header.outcome = outcome)?;
         Ok(Some(saved(TestHeader { outcome, ..header })))
+    }
+
+    fn save_failure(&self, store: &Store, name: &str, failure: Failure) -> Result<(), StoreError> {
+        let is_own = store.header(name).is_ok_and(|header| header.jvm == self.jvm);
+        if is_own { store.update_header(name, |header| header.note_failure(failure)) } else { Ok(()) }
     }
 }
 
@@ -113,6 +122,21 @@ fn inherit_suites(store: &Store, header: &mut TestHeader) {
         && let (Some(suites), None) = (earlier.property("suites"), earlier.property("suitesInherited"))
     {
         header.properties.extend([("suites".into(), suites.into()), ("suitesInherited".into(), "true".into())]);
+    }
+}
+
+/// Notes the builds that the test ran when it last passed, where they differ from those that it has run now.
+fn inherit_last_pass(store: &Store, header: &mut TestHeader, profile: &Profile) {
+    if header.outcome != Outcome::Pass
+        && let Ok(earlier) = store.header(&header.name)
+        && (earlier.outcome == Outcome::Pass || earlier.passed_with().next().is_some())
+        && let Ok(ran) = store.classes_of(&header.name)
+    {
+        let mut builds: BTreeMap<_, _> = ran.iter().map(|class| (class.name.as_str(), class.checksum)).collect();
+        builds.extend(earlier.passed_with().filter(|_| earlier.outcome != Outcome::Pass));
+        let now: BTreeMap<_, _> = profile.names.classes.iter().map(|it| (it.name.as_str(), it.checksum)).collect();
+        let has_changed = |(class, build): &(&str, u64)| now.get(class).is_some_and(|now| now != build);
+        header.set_passed_with(builds.into_iter().filter(has_changed));
     }
 }
 

@@ -14,7 +14,7 @@ pub use listing::{Listing, State, StoredTest};
 pub use merge::Merge;
 
 use container::{Container, FORMAT_VERSION};
-use difa_model::{Checksum, ClassInfo, Factored, Profile, ProfileType, ProfileTypes, Setup, TestHeader};
+use difa_model::{Checksum, ClassInfo, Factored, Outline, Profile, ProfileType, ProfileTypes, Setup, TestHeader};
 use error::InFile;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -26,6 +26,7 @@ const MARKER: &str = "format";
 const MARKER_PREFIX: &str = "difa-profile store ";
 const TESTS: &str = "tests";
 const CLASSES: &str = "classes";
+const OUTLINES: &str = "outlines";
 const SETUP: &str = "setup";
 const NOTES: &str = "notes";
 const CODE: &str = "code";
@@ -71,7 +72,7 @@ impl Store {
         };
         std::fs::create_dir_all(&root).in_file(&root)?;
         // Another process may be making the same store, so its files do not count as foreign.
-        let ours = [MARKER, ".gitignore", TESTS, CLASSES, SETUP, NOTES, CODE, OUTPUT];
+        let ours = [MARKER, ".gitignore", TESTS, CLASSES, OUTLINES, SETUP, NOTES, CODE, OUTPUT];
         if files_in(&root)?.iter().any(|file| !ours.iter().any(|name| file.ends_with(name))) {
             return Self::open(&root).map_err(|_| StoreError::NotAStore(root));
         }
@@ -198,6 +199,21 @@ impl Store {
         Container::open(&self.class_path(checksum))?.read(0)
     }
 
+    /// A damaged file does not count, so that the next run replaces it.
+    pub fn has_outline(&self, class: Checksum) -> bool {
+        Container::open(&self.outline_path(class)).and_then(|mut file| file.check()).is_ok()
+    }
+
+    pub fn save_outline(&self, class: Checksum, outline: &Outline) -> Result<()> {
+        write_atomically(&self.outline_path(class), &container::single(outline))
+    }
+
+    /// `None` unless the class was recorded with slices.
+    pub fn outline(&self, class: Checksum) -> Result<Option<Outline>> {
+        let path = self.outline_path(class);
+        path.exists().then(|| Container::open(&path)?.read(0)).transpose()
+    }
+
     pub fn save_setup(&self, setup: &[Setup]) -> Result<()> {
         let bytes = container::single(&setup);
         write_atomically(&self.root.join(SETUP).join(format!("{:032x}", xxh3_128(&bytes))), &bytes)
@@ -231,6 +247,10 @@ impl Store {
 
     fn output_path(&self, name: &str) -> PathBuf {
         self.root.join(OUTPUT).join(file_name(name))
+    }
+
+    fn outline_path(&self, class: Checksum) -> PathBuf {
+        self.root.join(OUTLINES).join(format!("{class:016x}"))
     }
 
     fn class_path(&self, checksum: Checksum) -> PathBuf {

@@ -2,7 +2,8 @@
 
 use crate::container::{self, Container};
 use crate::{
-    CLASSES, CODE, NOTES, Result, SETUP, Store, TESTS, files_in, remove_if_present, sections, write_atomically,
+    CLASSES, CODE, NOTES, OUTLINES, Result, SETUP, Store, TESTS, files_in, remove_if_present, sections,
+    write_atomically,
 };
 use difa_model::{Checksum, Note, Setup};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -46,7 +47,9 @@ impl Store {
         let (mut jvms, mut classes) = (FxHashSet::default(), FxHashSet::default());
         for path in files_in(&self.root.join(TESTS))? {
             let mut file = Container::open(&path)?;
-            jvms.insert(sections::read_header(&mut file)?.jvm);
+            let header = sections::read_header(&mut file)?;
+            jvms.insert(header.jvm);
+            classes.extend(header.passed_with().map(|(_, build)| build));
             classes.extend(sections::read_classes(&mut file)?.iter().map(|class| class.checksum));
         }
         for path in files_in(&self.root.join(SETUP))? {
@@ -68,7 +71,11 @@ impl Store {
                 Note::Reads(_) => {}
             }
         }
-        let files = [files_in(&self.root.join(CLASSES))?, files_in(&self.root.join(CODE))?].concat();
+        let files = [CLASSES, CODE, OUTLINES]
+            .iter()
+            .map(|folder| files_in(&self.root.join(folder)))
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         let is_unused =
             |path: &&PathBuf| leading_number(path).is_some_and(|it| !classes.contains(&it)) && !is_young(path);
         files.iter().filter(is_unused).try_for_each(|path| remove_if_present(path))

@@ -15,6 +15,7 @@ const CLASSES: usize = 1;
 const NAMES: usize = 2;
 const DEPENDENCES: usize = 11;
 const UNTRACED_CALLS: usize = 12;
+const COURSE: usize = 14;
 
 pub fn encode_test(header: &TestHeader, profile: &Profile) -> Vec<u8> {
     let names = &profile.names;
@@ -25,7 +26,9 @@ pub fn encode_test(header: &TestHeader, profile: &Profile) -> Vec<u8> {
         (DEPENDENCES, Section::of(&profile.dependences)),
         (UNTRACED_CALLS, Section::of(&profile.untraced_calls)),
     ]);
-    let last = header.types.iter().map(section_of).fold(UNTRACED_CALLS, usize::max);
+    let needed = header.types.iter().map(section_of).chain(profile.course.as_ref().map(|_| COURSE));
+    let last = needed.fold(UNTRACED_CALLS, usize::max);
+    sections.extend((COURSE <= last).then(|| (COURSE, Section::of(&profile.course))));
     for kind in ProfileType::ALL.into_iter().filter(|&kind| section_of(kind) <= last) {
         sections.insert(section_of(kind), encode_table(profile.table(kind)));
     }
@@ -91,6 +94,7 @@ pub fn read_profile(file: &mut Container, types: ProfileTypes) -> Result<Profile
     }
     if types.contains(ProfileType::Slicep) {
         profile.dependences = file.read(DEPENDENCES)?;
+        profile.course = if COURSE < section_count { file.read(COURSE)? } else { None };
     }
     if types.contains(ProfileType::Slicep) || types.contains(ProfileType::Ifp) {
         profile.untraced_calls = file.read(UNTRACED_CALLS)?;
@@ -138,6 +142,11 @@ fn indexes_are_in_range(profile: &Profile) -> bool {
             .all(|name| !matches!(name, Variable::Local { method, .. } if !within(*method, methods)))
         && ProfileType::ALL.into_iter().all(fits_names)
         && profile.dependences.iter().all(|edge| within(edge.from.max(edge.to), statements))
+        && profile.course.iter().flat_map(|course| &course.spans).all(|span| within(span.statement, statements))
+        && profile.course.iter().flat_map(|course| &course.handovers).all(|handover| {
+            within(handover.at.max(handover.from), statements)
+                && within(handover.slice, profile.sets(ProfileType::Slicep).sets.set_count())
+        })
         && profile.untraced_calls.iter().all(|call| {
             within(call.statement, statements)
                 && within(call.callee, names.callees.len())
@@ -223,7 +232,7 @@ mod tests {
 
     #[test]
     fn no_two_sections_share_a_tag_and_none_is_left_out() {
-        let mut tags = vec![HEADER, CLASSES, NAMES, DEPENDENCES, UNTRACED_CALLS];
+        let mut tags = vec![HEADER, CLASSES, NAMES, DEPENDENCES, UNTRACED_CALLS, COURSE];
         tags.extend(ProfileType::ALL.map(section_of));
         tags.sort_unstable();
         assert_eq!(tags, Vec::from_iter(0..tags.len()));

@@ -118,6 +118,12 @@ pub enum Message {
         thread: u32,
         at: Duration,
     },
+    /// The exception with which a test that has ended failed.
+    FailureDescribed {
+        name: String,
+        message: String,
+        trace: String,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -40,6 +40,8 @@ public final class DifaNative {
 
     static native void failEnded(String name);
 
+    static native void describeFailure(String name, String message, String trace);
+
     static native void beginSetup(int thread, String scope);
 
     static native void endSetup(int thread);

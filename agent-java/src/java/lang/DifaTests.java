@@ -73,6 +73,11 @@ public final class DifaTests {
         DifaNative.failEnded(name);
     }
 
+    /** Says why a test that this JVM has saved failed. */
+    public static void describeFailure(String name, String message, String trace) {
+        DifaNative.describeFailure(name, message, trace);
+    }
+
     /** Until {@link #endSetup} this thread's work and time count for no test, but as set-up for {@code scope}. */
     public static void beginSetup(String scope) {
         DifaNative.beginSetup(DifaThreads.current().number, scope);

@@ -11,6 +11,7 @@ pub(super) fn register(env: Env, class: &Owner) {
         (c"markIncomplete", c"(ILjava/lang/String;)V", mark_incomplete as _),
         (c"countAsSetup", c"(I)V", count_as_setup as _),
         (c"failEnded", c"(Ljava/lang/String;)V", fail_ended as _),
+        (c"describeFailure", c"(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;)V", describe_failure as _),
         (c"beginSetup", c"(ILjava/lang/String;)V", begin_setup as _),
         (c"endSetup", c"(I)V", end_setup as _),
     ];
@@ -44,6 +45,14 @@ extern "system" fn count_as_setup(env: Env, _: Owner, test: u32) {
 extern "system" fn fail_ended(env: Env, _: Owner, name: Text) {
     with_agent(|agent| {
         agent.pipe.send(Message::EndedTestFailed { name: text(env, &name) });
+        agent.pipe.wait();
+    });
+}
+
+extern "system" fn describe_failure(env: Env, _: Owner, name: Text, message: Text, trace: Text) {
+    with_agent(|agent| {
+        let [name, message, trace] = [name, message, trace].map(|it| text(env, &it));
+        agent.pipe.send(Message::FailureDescribed { name, message, trace });
         agent.pipe.wait();
     });
 }

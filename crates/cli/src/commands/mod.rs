@@ -12,6 +12,7 @@ mod forget;
 mod import;
 mod instrument;
 mod list;
+mod locate;
 mod merge;
 mod pursue;
 mod replay;
@@ -21,6 +22,7 @@ mod select;
 mod show;
 mod slice;
 mod stats;
+mod unchecked;
 
 use crate::options::StoreOption;
 use anyhow::Result;
@@ -36,6 +38,8 @@ pub enum Command {
     Show(show::Show),
     Stats(stats::Stats),
     Slice(slice::Slice),
+    Locate(locate::Locate),
+    Unchecked(unchecked::Unchecked),
     Flows(flows::Flows),
     Report(report::Report),
     Select(select::Select),
@@ -71,6 +75,8 @@ impl Command {
             Self::Pursue(command) => command.execute(store),
             Self::Compare(command) => command.execute(store),
             Self::Slice(command) => command.execute(store),
+            Self::Locate(command) => command.execute(store),
+            Self::Unchecked(command) => command.execute(store),
             Self::Flows(command) => command.execute(store),
             Self::Report(command) => command.execute(store),
             Self::Affected(command) => command.execute(store),

@@ -1,11 +1,12 @@
 use crate::options::{ProfileOption, StoreOption};
-use crate::output::{FormatOption, Table};
+use crate::output::{Format, FormatOption, Table};
 use crate::terminal::warn_of_gaps;
 use anyhow::{Result, ensure};
+use difa_model::one_line;
 use std::io::Write;
 use std::process::ExitCode;
 
-/// Print one test's profile
+/// Print one test's profile, and the exception with which it failed
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  difa-profile show inputs/a.xml --profile mc,bb\n  difa-profile show inputs/a.xml --captured"
@@ -39,6 +40,12 @@ impl Show {
         let header = store.header(&test)?;
         ensure!(!self.captured, "no output was kept: only `run --each` and `run --each-line` capture it");
         warn_of_gaps(&header);
+        if let Some(failure) = difa_locate::failure_of(&store, &header)? {
+            let lines = failure.message.lines().chain(failure.trace.lines());
+            let text: String = lines.map(|line| one_line(&line.replace('\t', "    ")) + "\n").collect();
+            // The columns of the other formats are fixed.
+            if self.output.format == Format::Text { writeln!(std::io::stdout(), "{text}")? } else { eprint!("{text}") }
+        }
         let types = self.profile.resolve(header.types)?;
         let profile = store.profile(&test, types)?;
         let mut table = Table::new(self.output.format, &["profile", "from", "to", "count"])?;

@@ -3,6 +3,7 @@
 //! Names are sorted, so the same behaviour gives the same tables whatever else the JVM had run.
 
 use crate::counting::counters::{Rows, counter};
+use crate::counting::course;
 use crate::counting::set_counts::SetCounts;
 use crate::counting::tally::Tally;
 use crate::decode::program::Program;
@@ -94,7 +95,10 @@ pub fn extract(
     let counted_ends =
         |ends: Ends| counted.iter().filter(move |(kind, _)| kind.ends() == ends).flat_map(|(_, rows)| rows.ends());
     let name_of = |method: u32| program.methods[method as usize].name;
-    let slices = histories.slices.ancestry(tables.actions.rows().map(|(_, slice, _)| slice));
+    let was_remembered = |path: usize| tally.paths[path].repeats > 0;
+    let mut course = program.analyses.slices.then(|| tally.course.finish(&program.paths, was_remembered));
+    let handed_over = course.iter().flat_map(|course| &course.handovers).map(|handover| handover.slice);
+    let slices = histories.slices.ancestry(tables.actions.rows().map(|(_, slice, _)| slice).chain(handed_over));
     let flows =
         tables.writes.rows().map(|(_, flow, _)| flow).chain(tables.untraced_calls.keys().map(|&(.., flow)| flow));
     let flows = histories.flows.ancestry(flows);
@@ -104,6 +108,7 @@ pub fn extract(
         (both(&tables.def_uses).chain(counted_ends(Ends::Statements)).chain(slices.elements()))
             .chain(tables.untraced_calls.keys().map(|&(statement, ..)| statement))
             .chain(dependences().flat_map(|(from, to, _)| [from, to]))
+            .chain(course.iter().flat_map(course::statements_of))
     };
 
     // A frame that was running when the test began has paths and callees, but no entry.
@@ -194,6 +199,7 @@ pub fn extract(
             }
             Rows::Sets(rows) => {
                 let (slice_sets, stored) = numbering.set_table(&slices);
+                profile.course = course.take().map(|course| course::renumber(course, |it| statements.of(it), &stored));
                 numbering.sets(slice_sets, &stored, rows)
             }
         };

@@ -1,6 +1,7 @@
 //! What one test has counted, and the profile that it becomes.
 
 pub mod counters;
+pub mod course;
 pub mod extract;
 pub mod joins;
 pub mod set_counts;

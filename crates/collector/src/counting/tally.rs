@@ -3,6 +3,7 @@
 //! Most instructions do the same as last time, so each keeps its last inputs and the run of its path at which they
 //! began. A count reaches the tables only when they change, or when the test ends.
 
+use crate::counting::course::CourseLog;
 use crate::counting::joins::Joins;
 use crate::counting::tables::Tables;
 use crate::counting::transitions::{Counted, Transitions};
@@ -67,6 +68,7 @@ pub struct Tally {
     pub calls: Vec<CallState>,
     pub transitions: Transitions,
     pub tables: Tables,
+    pub course: CourseLog,
 }
 
 impl Tally {

@@ -5,6 +5,7 @@ pub mod classes;
 pub mod compile;
 pub mod hierarchy;
 pub mod liveness;
+pub mod outline;
 pub mod path;
 pub mod post_dominators;
 pub mod program;

@@ -11,6 +11,7 @@ use crate::replay::running_test::Test;
 use crate::replay::setup::SetupLog;
 use crate::replay::thread::{CALL_OUTSIDE_TEST, CallStage, Entered, Frame, PendingCall, Thread};
 use crate::sets::history::{Role, Value};
+use difa_model::HandoverKind;
 use difa_trace::{CallKind, Detail, event};
 
 const LOST_EVENTS: &str = "some events were lost, as happens when the stack or the heap runs out";
@@ -53,6 +54,7 @@ impl ThreadReplay<'_> {
             if is_counting && self.may_be_remembered(word, event) {
                 let taken = self.replay_from_memory(words, position - 1);
                 if taken > 0 {
+                    self.test.tally.course.run_from_memory();
                     position += taken - 1;
                     continue;
                 }
@@ -247,11 +249,14 @@ impl ThreadReplay<'_> {
         if has_value && self.program.analyses.histories() {
             let result = self.thread.registers[result as usize];
             self.executor().pass_result_to_caller(entered, result);
+            if entered == Entered::Otherwise {
+                self.test.tally.course.hand_over(HandoverKind::Returned, None, result);
+            }
         }
     }
 
     /// Replays the top frame up to where an exception surfaced in it. Returns that block.
-    fn replay_up_to_exception(&mut self, method: u32) -> Option<u16> {
+    fn replay_up_to_exception(&mut self, method: u32, fate: HandoverKind) -> Option<u16> {
         let [depth, path_id] = [(); 2].map(|()| self.thread.operands.pop().unwrap_or(0) & !event::OPERAND);
         if depth & event::FLAG != 0 {
             self.test.mark_incomplete("a VirtualMachineError was thrown, so the rows after it may be inexact");
@@ -271,15 +276,30 @@ impl ThreadReplay<'_> {
             return None;
         };
         let is_counting = self.is_counting();
+        let mut site = None;
         if self.run_path(path, is_counting) == (End::Failure { in_call: true }) {
+            site = self.top().call.map(|call| self.executor().site(call).statement);
             self.fail_in_call();
         } else {
             let result = self.top().first_register + register::RESULT;
             self.thread.thrown = self.thread.registers[result as usize];
         }
+        if is_counting {
+            self.note_exception(fate, site);
+        }
         let first_operand = self.top().first_operand;
         self.thread.operands.truncate(first_operand as usize);
         Some(self.program.paths[path as usize].last_block)
+    }
+
+    /// Keeps the slice of an exception that has surfaced in test code, or that is leaving all traced code.
+    fn note_exception(&mut self, fate: HandoverKind, site: Option<u32>) {
+        let &mut Frame { method, entered, .. } = self.top();
+        let is_leaving = fate == HandoverKind::Uncaught && entered == Entered::Otherwise;
+        if is_leaving || self.program.class_of(method).is_test_code {
+            self.test.tally.course.hand_over(fate, site, self.thread.thrown);
+            self.test.tally.course.has_failed |= is_leaving;
+        }
     }
 
     fn fail_in_call(&mut self) {
@@ -299,7 +319,7 @@ impl ThreadReplay<'_> {
     }
 
     fn unwind(&mut self, method: u32) {
-        self.replay_up_to_exception(method);
+        self.replay_up_to_exception(method, HandoverKind::Uncaught);
         self.thread.depth = self.top().depth - 1;
         self.pop_throwing_frame();
         // No handler may cover a `super(...)` call, so the constructors that wait on this one leave without a word.
@@ -321,7 +341,7 @@ impl ThreadReplay<'_> {
     }
 
     fn catch(&mut self, method: u32, step: u32) {
-        let surfaced = self.replay_up_to_exception(method);
+        let surfaced = self.replay_up_to_exception(method, HandoverKind::Caught);
         let Some(surfaced) = surfaced.filter(|_| self.is_counting()) else { return };
         let handler = self.program.plan(method).steps[step as usize].block;
         let edge = (self.program.block(method, surfaced), self.program.block(method, handler));

@@ -73,7 +73,7 @@ impl Test {
 
     pub fn bytes(&self) -> usize {
         let sets = self.histories.slices.bytes() + self.histories.flows.bytes();
-        sets + self.heap.bytes() + self.tally.bytes() + self.memo_bytes()
+        sets + self.heap.bytes() + self.tally.bytes() + self.tally.course.bytes() + self.memo_bytes()
     }
 
     fn memo_bytes(&self) -> usize {

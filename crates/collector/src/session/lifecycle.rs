@@ -2,6 +2,7 @@
 
 use super::{Collector, Output, PROCESS_TEST};
 use crate::counting::extract;
+use crate::decode::outline::outline_of;
 use crate::replay::execute::Executor;
 use crate::replay::running_test::Test;
 use difa_model::{Outcome, TestHeader};
@@ -43,6 +44,7 @@ impl Collector {
         }
         self.spare_id_tables.push(test.free_shadow_state());
         if let Some(outcome) = outcome {
+            test.tally.course.has_failed |= outcome.is_failure();
             let (profile, methods) = extract::extract(&self.program, &mut test.tally, &test.histories, self.types);
             self.output_classes(&methods);
             self.output_setup();
@@ -84,7 +86,12 @@ impl Collector {
 
     fn output_classes(&mut self, methods: &[u32]) {
         let classes = methods.iter().map(|&method| self.program.methods[method as usize].class);
-        let new = classes.filter(|&class| self.classes_in_output.insert(class));
-        self.output.extend(new.map(|class| Output::Class(self.program.classes[class as usize].info.clone())));
+        for class in classes.filter(|&class| self.classes_in_output.insert(class)) {
+            let class = &self.program.classes[class as usize];
+            self.output.push(Output::Class(class.info.clone()));
+            if self.program.analyses.slices {
+                self.output.push(Output::Outline(class.info.checksum, outline_of(class)));
+            }
+        }
     }
 }

@@ -11,7 +11,9 @@ use crate::replay::events::ThreadReplay;
 use crate::replay::running_test::Test;
 use crate::replay::setup::SetupLog;
 use crate::replay::thread::Thread;
-use difa_model::{ClassInfo, Outcome, Profile, ProfileTypes, Setup, TestHeader, UntracedMethod};
+use difa_model::{
+    Checksum, ClassInfo, Failure, Outcome, Outline, Profile, ProfileTypes, Setup, TestHeader, UntracedMethod,
+};
 use difa_trace::{Message, Session, event};
 use rustc_hash::{FxHashMap, FxHashSet};
 use shared_setup::SharedSetup;
@@ -21,10 +23,13 @@ use std::time::Duration;
 /// What there is to save, in the order in which to save it.
 pub enum Output {
     Class(Arc<ClassInfo>),
+    Outline(Checksum, Outline),
     Setup(Vec<Setup>),
     Test(TestHeader, Box<Profile>),
     /// The outcome of a test that has already been given out.
     Outcome(String, Outcome),
+    /// Why a test that has already been given out failed.
+    Failure(String, Failure),
     /// The name of a test that began and is not to be recorded.
     Skipped(String),
 }
@@ -138,6 +143,9 @@ impl Collector {
             }
             Message::TestWasSetup { test } => self.count_as_setup(test),
             Message::EndedTestFailed { name } => self.output.push(Output::Outcome(name, Outcome::Fail)),
+            Message::FailureDescribed { name, message, trace } => {
+                self.output.push(Output::Failure(name, Failure { message, trace }))
+            }
             Message::SetupBegan { thread, scope, at } => self.begin_shared_setup(thread, scope, at),
             Message::SetupEnded { thread, at } => self.end_shared_setup(thread, at),
             Message::Fault(reason) => self.running.iter_mut().for_each(|test| test.mark_incomplete(&reason)),

@@ -68,6 +68,8 @@ public final class Frameworks extends DifaFrameworks {
             OWNERS.get(number).hear(hook.event, receiver, arguments);
         } catch (ReflectiveOperationException | RuntimeException | LinkageError failure) {
             report(hook.type + "." + hook.method, failure);
+        } finally {
+            Failure.setReported(null);
         }
     }
 

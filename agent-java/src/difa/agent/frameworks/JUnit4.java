@@ -77,6 +77,7 @@ final class JUnit4 implements Framework {
                 break;
             case "failed":
             case "aborted":
+                Failure.setReported(event.equals("failed") ? call(arguments[0], "getException") : null);
                 trouble(call(arguments[0], "getDescription"), receiver, event.equals("failed"));
                 break;
             default:
@@ -122,6 +123,7 @@ final class JUnit4 implements Framework {
         }
         if (test != null) {
             test.outcome = isFailure || test.outcome == DifaTests.FAIL ? DifaTests.FAIL : DifaTests.SKIPPED;
+            test.keepFailure();
         } else if (!isFailure) {
             reached.add(key(description), null);
         } else if (outer == null || outer.launch == notifier) {

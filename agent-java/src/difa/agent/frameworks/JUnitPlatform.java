@@ -33,6 +33,7 @@ final class JUnitPlatform implements Framework {
             noteOtherPlugInsTest(event, node);
             return;
         }
+        Failure.setReported(event.equals("finished") ? call(arguments[1], "getThrowable") : null);
         TestRecord ofKotest = node.isOfEngine("kotest") ? Kotest.INSTANCE.recordOf(node.path()) : null;
         if (ofKotest != null) {
             noteKotestBlock(event, node, ofKotest, arguments);

@@ -52,6 +52,7 @@ final class Kotest implements Framework {
         RunningTest test = RunningTest.find(path);
         if (event.equals("finished")) {
             if (test != null) {
+                Failure.setReported(call(arguments[1], "getErrorOrNull"));
                 test.end(is(arguments[1], "isErrorOrFailure") ? DifaTests.FAIL : is(arguments[1], "isIgnored") ? DifaTests.SKIPPED : DifaTests.PASS);
             }
             return;

@@ -24,6 +24,7 @@ final class RunningTest {
     private final Thread thread = Thread.currentThread();
     private final Set<String> sentProperties = ConcurrentHashMap.newKeySet();
     private final int handle;
+    private volatile Throwable failure;
 
     private RunningTest(Object key, Object launch, TestName name) {
         this.key = key;
@@ -100,10 +101,19 @@ final class RunningTest {
         markIncomplete("it did not run, because its set-up failed");
     }
 
+    /** Keeps the exception that is being reported until the test ends, unless it has one already. */
+    void keepFailure() {
+        failure = failure == null ? Failure.reported() : failure;
+    }
+
     void end(int finalOutcome) {
         if (ALL.remove(this)) {
             DifaTests.end(handle, finalOutcome);
             record.isSaved = finalOutcome != DifaTests.SKIPPED;
+            if (finalOutcome == DifaTests.FAIL) {
+                keepFailure();
+                Failure.save(name.toString(), failure);
+            }
         }
     }
 

@@ -67,12 +67,17 @@ final class TestNg implements Framework {
                 resultBecameCurrent(invocation, arguments[0]);
             }
         } else if (event.equals("configurationFailed")) {
+            Failure.setReported(arguments[0]);
+            if (invocation != null && invocation.test != null && invocation.status() == SKIP) {
+                invocation.test.keepFailure();
+            }
             boolean isFailure = failures.note((Throwable) arguments[0], arguments[1], arguments[5], arguments[6]);
             if (isFailure && invocation != null && is(arguments[1], "isAfterMethodConfiguration")) {
-                invocation.hasFailedTearDown = true;
+                invocation.failTearDown();
             }
         } else if (event.equals("testFailed")) {
             if (invocation == null && !isDryRun()) {
+                Failure.setReported(call(arguments[1], "getThrowable"));
                 failures.failUninvoked(arguments[0], call(arguments[1], "getInstance"));
             }
         } else {
@@ -141,7 +146,7 @@ final class TestNg implements Framework {
         private RunningTest test;
         private Object result;
         private boolean hasFailedSetUp;
-        boolean hasFailedTearDown;
+        private boolean hasFailedTearDown;
 
         Invocation(Object method, Object instance, int row) throws ReflectiveOperationException {
             this.method = method;
@@ -169,6 +174,13 @@ final class TestNg implements Framework {
             }
         }
 
+        void failTearDown() throws ReflectiveOperationException {
+            hasFailedTearDown = true;
+            if (test != null && status() == SUCCESS) {
+                test.keepFailure();
+            }
+        }
+
         int status() throws ReflectiveOperationException {
             return result == null ? SKIP : (Integer) call(result, "getStatus");
         }
@@ -179,6 +191,7 @@ final class TestNg implements Framework {
             int outcome = status() == SUCCESS ? DifaTests.PASS : status() == SKIP ? DifaTests.SKIPPED : DifaTests.FAIL;
             outcome = hasFailedSetUp || hasFailedTearDown ? DifaTests.FAIL : outcome;
             if (test != null) {
+                Failure.setReported(result == null ? null : call(result, "getThrowable"));
                 test.end(outcome);
             }
             if (outcome == DifaTests.SKIPPED && numbers != null) {

@@ -14,6 +14,7 @@ final class TestRecord {
     boolean fail() {
         if (isSaved) {
             DifaTests.failEnded(name);
+            Failure.save(name, Failure.reported());
         }
         return isSaved;
     }

@@ -7,6 +7,7 @@ use crate::replay::thread::{CallStage, Entered, PendingCall};
 use crate::sets::history::{History, Origin, Role, Value};
 use crate::shadow::contents::ContentsId;
 use crate::shadow::heap::id_of;
+use difa_model::HandoverKind;
 use difa_trace::{CallKind, Model};
 
 impl<'r> Executor<'r> {
@@ -190,6 +191,10 @@ impl<'r> Executor<'r> {
                     self.pending().is_published &= returned == pending.returned;
                     self.pending().returned = returned;
                     self.test.tally.tables.depend(result.origin, self.site(pending).statement);
+                    if self.program.class_of(self.top().method).is_test_code {
+                        let site = self.site(pending).statement;
+                        self.test.tally.course.hand_over(HandoverKind::Callback, Some(site), result);
+                    }
                 }
             }
             Entered::Otherwise => {}

@@ -45,6 +45,7 @@ impl Executor<'_> {
     pub fn execute(&mut self, index: u32) {
         let path = &self.program.paths[index as usize];
         let state = self.test.tally.run(index, path);
+        self.test.tally.course.run(index);
         self.thread.reserve_registers(self.top().first_register + path.registers);
         // Most paths begin where a direct call has returned, and then there is nothing to finish.
         let is_finished =

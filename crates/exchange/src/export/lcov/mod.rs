@@ -7,6 +7,7 @@ mod tracefile;
 use super::write_file;
 use anyhow::{Result, ensure};
 use counts::SuiteCounts;
+use difa_checks::{SuiteChecks, Verdict};
 use difa_model::{ProfileType, counted, one_line};
 use difa_query::{Sources, source_path};
 use difa_suite::{Suite, require_types};
@@ -15,8 +16,8 @@ use std::collections::BTreeMap;
 use std::path::{MAIN_SEPARATOR, Path};
 use tracefile::FileCoverage;
 
-/// Returns a summary.
-pub fn write_lcov(suite: &Suite, path: &Path) -> Result<String> {
+/// With `checks`, an unchecked line counts as not covered. Returns a summary.
+pub fn write_lcov(suite: &Suite, checks: Option<&SuiteChecks>, path: &Path) -> Result<String> {
     let has_branches = suite.types.contains(ProfileType::Bbe);
     require_types(ProfileType::Bb.into(), suite.types)?;
     if !has_branches {
@@ -27,11 +28,18 @@ pub fn write_lcov(suite: &Suite, path: &Path) -> Result<String> {
         Ok(classes) => classes.into_iter().for_each(|class| counts.add_class(class)),
         Err(error) => suite.listener.warn(&format!("classes that never ran are left out: {error:#}")),
     }
-    let files = locate(suite, &project, by_source_file(suite, &counts, has_branches)?)?;
+    let mut files = by_source_file(suite, &counts, has_branches)?;
+    for statement in checks.iter().flat_map(|it| &it.statements).filter(|it| it.verdict == Verdict::Unchecked) {
+        if let Some((file, line)) = files.get_mut(&statement.file).zip(statement.line()) {
+            file.uncover(line);
+        }
+    }
+    let files = locate(suite, &project, files)?;
     write_file(path, |out| files.iter().try_for_each(|(source, file)| file.write(source, out)))?;
     let lines = || files.iter().flat_map(|(_, file)| file.lines.values());
     let covered = lines().filter(|&&count| count > 0).count();
-    Ok(format!("Source files: {}. Lines covered: {covered} of {}.", files.len(), lines().count()))
+    let word = if checks.is_some() { "covered and not unchecked" } else { "covered" };
+    Ok(format!("Source files: {}. Lines {word}: {covered} of {}.", files.len(), lines().count()))
 }
 
 /// By the path from the package.

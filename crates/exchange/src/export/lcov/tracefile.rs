@@ -38,6 +38,13 @@ impl FileCoverage {
         }
     }
 
+    /// Makes a line and its branches read as never run.
+    pub fn uncover(&mut self, line: u16) {
+        self.lines.insert(line, 0);
+        self.in_setup.remove(&line);
+        self.decisions.get_mut(&line).into_iter().flatten().for_each(|branches| branches.fill(None));
+    }
+
     /// Leaves out lines of which nothing is known, and what `genhtml` refuses: lines that the source does not have, as
     /// inlined code has, and a line's branches if it ran and none was taken, as with a lambda that was never called.
     pub fn drop_inconsistencies(&mut self, last_line: u16) {

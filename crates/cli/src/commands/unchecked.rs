@@ -1,0 +1,114 @@
+use crate::options::{AssertionsOption, SourceOption, StoreOption};
+use crate::output::{Format, FormatOption, Table};
+use crate::terminal::TERMINAL;
+use anyhow::{Result, ensure};
+use difa_checks::{CheckedStatement, Emptiness, SuiteChecks, Verdict};
+use difa_model::{counted, one_line};
+use difa_query::Sources;
+use std::io::{BufWriter, Write};
+use std::process::ExitCode;
+
+/// Print the source lines that tests run, but whose effects reach no assertion
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  difa-profile unchecked
+  difa-profile unchecked --include 'shop.Cart*' --assertions 'Approvals.verify*'
+  difa-profile unchecked --format tsv")]
+pub struct Unchecked {
+    /// Only the classes that match, with the wildcards * and ?; repeatable
+    #[arg(long, value_name = "PATTERN")]
+    include: Vec<String>,
+    #[command(flatten)]
+    assertions: AssertionsOption,
+    #[command(flatten)]
+    sources: SourceOption,
+    #[command(flatten)]
+    output: FormatOption,
+}
+
+impl Unchecked {
+    pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
+        let (store, tests) = store.open_with_tests()?;
+        let mut sources = self.sources.open()?;
+        let mut checks = self.assertions.checks(&store, &tests)?;
+        if !self.include.is_empty() {
+            checks.keep_classes(&self.include);
+            ensure!(
+                !checks.statements.is_empty(),
+                "no class that the tests ran matches --include {}: a pattern must match a class's whole name, as \
+                 'org.example.*' does",
+                one_line(&self.include.join(" "))
+            );
+        }
+        if self.output.format == Format::Text {
+            let mut out = BufWriter::new(std::io::stdout().lock());
+            print_lines(&checks, &mut sources, &mut out)?;
+            print_summary(&checks, &mut out)?;
+            out.flush()?;
+        } else {
+            let mut table = Table::new(self.output.format, &["file", "line", "statement", "tests"])?;
+            for it in checks.worst_classes().into_iter().flat_map(unchecked_in) {
+                table.row(&[it.file.as_str().into(), it.line().into(), it.name().into(), it.tests.into()])?;
+            }
+            table.finish()?;
+            print_summary(&checks, &mut BufWriter::new(std::io::stderr().lock()))?;
+        }
+        let classes = checks.worst_classes().into_iter().map(|class| store.class(class[0].build));
+        let recorded_at = tests.iter().map(|test| test.header.recorded_at).max().unwrap_or_default();
+        TERMINAL.tell_of_edits(&sources.edits(&classes.collect::<Result<Vec<_>, _>>()?, recorded_at)?);
+        let [unchecked, unknown, checked] =
+            [Verdict::Unchecked, Verdict::Unknown, Verdict::Checked].map(|it| count(&checks.statements, it));
+        eprint!(
+            "No test checks {unchecked} of the {} that the tests run.",
+            counted(unchecked + unknown + checked, "statement")
+        );
+        let unseen = format!(" {unknown} more may be checked out of our sight, and are not listed.");
+        eprintln!("{}", if unknown > 0 { &unseen } else { "" });
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn count(statements: &[CheckedStatement], verdict: Verdict) -> usize {
+    statements.iter().filter(|it| it.verdict == verdict).count()
+}
+
+fn unchecked_in(class: &[CheckedStatement]) -> impl Iterator<Item = &CheckedStatement> {
+    class.iter().filter(|it| it.verdict == Verdict::Unchecked)
+}
+
+fn print_lines(checks: &SuiteChecks, sources: &mut Sources, out: &mut impl Write) -> Result<()> {
+    for class in checks.worst_classes() {
+        writeln!(out, "{}  ({})", one_line(&class[0].class), one_line(&class[0].file))?;
+        for statement in unchecked_in(class) {
+            let source = statement.line().map(|line| sources.line(&statement.file, line)).transpose()?.flatten();
+            let text =
+                one_line(&source.map_or_else(|| format!("{}{}", statement.signature, statement.place), str::to_owned));
+            let line = statement.line().map(|line| line.to_string()).unwrap_or_default();
+            writeln!(out, "  {line:>6}  {:11} {text}", counted(statement.tests, "test"))?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+fn print_summary(checks: &SuiteChecks, out: &mut impl Write) -> Result<()> {
+    let classes = checks.worst_classes();
+    if !classes.is_empty() {
+        writeln!(out, "Unchecked  of those run  Class")?;
+    }
+    for class in classes {
+        let (unchecked, run) = (count(class, Verdict::Unchecked), class.len() - count(class, Verdict::Idle));
+        writeln!(out, "{unchecked:>9}  {run:>6} {:>4}%  {}", 100 * unchecked / run, one_line(&class[0].class))?;
+    }
+    if !checks.empty_tests.is_empty() {
+        writeln!(out, "\nTests that assert nothing about the program ({}):", checks.empty_tests.len())?;
+    }
+    for (test, emptiness) in &checks.empty_tests {
+        let why = match emptiness {
+            Emptiness::NoAssertion => "it reaches no assertion",
+            Emptiness::Unrelated => "nothing that it runs of the program reaches its assertions",
+        };
+        writeln!(out, "  {}: {why}", one_line(test))?;
+    }
+    Ok(())
+}
