@@ -178,6 +178,33 @@ def test_search_finds_a_test_as_surefire_prints_it_and_the_tests_of_a_method(pag
     expect(page.locator("#matches")).to_have_text("5 of 6 tests")
 
 
+def test_a_failure_leads_to_its_suspects_and_along_the_chain_to_the_assertion(page, cart):
+    visit(page, cart / "report.html", "view=tests&search=failed")
+    click(page, "shop.CartTest#discounts")
+    click(page, "Why it failed")
+    expect(page.locator(".failure pre")).to_contain_text("expected: <90> but was: <80>")
+    located = shell(cart, "difa-profile locate --format tsv | tail -n +2 | cut -f 3").split()
+    expect(page.locator(".suspects > li > a")).to_have_text([f"Cart.java:{line}" for line in located])
+    first = page.locator(".suspects > li").first
+    expect(first.locator(".suspect code")).to_contain_text("discount = sum / 5;")
+    expect(first.locator(".chain code")).to_have_text(["return sum - discount;", "assertEquals(90, cart.total());"])
+    click(first, "Cart.java:17")
+    expect(page.locator("#file .current")).to_contain_text("suspect no. 1")
+
+
+def test_the_source_shows_each_line_as_not_run_run_or_checked(page, cart):
+    visit(page, cart / "report.html", "view=source")
+    expect(page.locator("#files tr").last).to_contain_text("shop/Coupon.java2 not run")
+    click(page, "shop/Cart.java")
+    for line, state in [(9, "unchecked"), (11, "checked"), (12, "run"), (23, "missed")]:
+        expect(page.locator(f"#line-{line}")).to_have_class(state)
+    assert page.locator("#line-17 code").text_content() == " " * 12 + "discount = sum / 5;"
+    # `refuses` enters the block of line 11, but an exception comes first.
+    click(page.locator("#line-11"), "5 tests")
+    expect(page.locator("#file .details li").first).to_have_text("CartTest#discounts kept fail")
+    expect(page.locator("#file .details")).not_to_contain_text("refuses")
+
+
 def test_back_and_forward_restore_the_view_and_a_test_can_be_linked(page, prime):
     visit(page, prime / "report.html", "view=tests")
     page.select_option("#filter", "failed")

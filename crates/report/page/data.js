@@ -29,14 +29,14 @@
 
 /**
  * @typedef {{signature: string, file: number | null, runners: number | null}} Method
- * @typedef {"missed" | "unknown" | "run" | "checked"} LineState
+ * @typedef {"missed" | "unknown" | "run" | "unchecked" | "checked"} LineState
  * @typedef {[line: number, state: LineState, runners: number | null]} LineMark
  * @typedef {{path: string, text: string[] | null, doubt: string | null, marks: LineMark[]}} SourceFile
  * @typedef {{count: number, steps: number[]}} TestSet
  * @typedef {{file: number, line: number | null, method: string}} Place
  * @typedef {Place & {how: string}} Step
- * @typedef {Place & {rank: number, reason: string, chain: Step[]}} Suspect
- * @typedef {{tests: number[], message: string | null, suspects: Suspect[]}} Failure
+ * @typedef {Place & {reason: string, chain: Step[]}} Suspect
+ * @typedef {{tests: [test: number, message: string | null][], suspects: Suspect[]}} Failure
  * @typedef {{kind: string, name: string, reason: string}} Gap
  * @typedef {object} Contents
  * @property {Test[]} tests

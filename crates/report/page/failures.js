@@ -1,5 +1,5 @@
 /* global contents, byId, element, hint, folded, paged, counted, state, watch, link */
-/* global testList, lineLink, codeOf, listing, sourceDoubt, chosenTest */
+/* global testItem, lineLink, codeOf, listing, sourceDoubt, chosenTest */
 // Each cause of failure, with its suspect lines and the way from each to the assertion.
 "use strict";
 
@@ -20,24 +20,30 @@ function chainStep(step) {
 
 /** @type {(suspect: Suspect, at: number) => HTMLElement} */
 function suspectItem(suspect, at) {
-  const { file, line, rank, reason, chain } = suspect;
+  const { file, line, reason, chain } = suspect;
   const length = contents.files[file].text?.length ?? 0;
   const around = Array.from({ length: 2 * CONTEXT + 1 }, (_, offset) => (line ?? -Infinity) - CONTEXT + offset);
   const rows = around.filter((it) => it >= 1 && it <= length).map((it) => ({ line: it, className: it === line ? "suspect" : "" }));
-  const way = folded([`How it reaches the failure, in ${counted(chain.length - 1, "step")}`], () => [
+  const way = folded([`How it reaches the failure, in ${counted(chain.length, "step")}`], () => [
     element("ol", chain.map(chainStep), "chain"),
   ]);
   way.open = at === 0;
   const parts = [...placeName(suspect), element("p", [reason]), ...(rows.length ? [listing(file, rows)] : [])];
-  return Object.assign(element("li", chain.length > 1 ? [...parts, way] : parts), { value: rank });
+  return element("li", chain.length ? [...parts, way] : parts);
+}
+
+/** @type {(test: Failure["tests"][number]) => HTMLElement} */
+function failingItem([index, message]) {
+  const item = testItem(index);
+  if (message) item.append(element("pre", [message]));
+  return item;
 }
 
 /** @type {(failure: Failure) => HTMLElement} */
-function failureArticle({ tests, message, suspects }) {
+function failureArticle({ tests, suspects }) {
   const files = new Set(suspects.flatMap((suspect) => [suspect, ...suspect.chain]).map(({ file }) => file));
-  const ranking = element("ol", suspects.map(suspectItem), "suspects");
-  const about = [element("h3", [counted(tests.length, "failing test")]), ...testList(tests)];
-  if (message) about.push(element("pre", [message]));
+  const [list, ranking] = [element("ul", []), element("ol", suspects.map(suspectItem), "suspects")];
+  const about = [element("h3", [counted(tests.length, "failing test")]), list, paged(list, tests, 5, failingItem)];
   const lines = suspects.length ? ranking : element("p", ["No line of the program is a suspect."], "hint");
   return element("article", [element("div", about), element("div", [...[...files].flatMap(sourceDoubt), lines])], "failure");
 }
@@ -45,7 +51,7 @@ function failureArticle({ tests, message, suspects }) {
 watch(["view", "test"], () => {
   if (state.view !== "failures") return;
   const [list, index] = [element("div", []), chosenTest()];
-  const own = contents.failures.filter(({ tests }) => index !== undefined && tests.includes(index));
+  const own = contents.failures.filter(({ tests }) => tests.some(([test]) => test === index));
   const isNarrowed = own.length > 0 && own.length < contents.failures.length;
   const narrowing = [`Only the cause behind ${state.test} is shown. `, link("Show all", { view: "failures", test: "" })];
   const more = paged(list, isNarrowed ? own : contents.failures, 5, failureArticle);

@@ -6,7 +6,8 @@
 /** @type {Record<LineState, {sign: string, title: string, meaning: string}>} */
 const LINE_STATES = {
   missed: { sign: "✗", title: "not run", meaning: "not run" },
-  run: { sign: "○", title: "run", meaning: "run, and not known to reach an assertion" },
+  run: { sign: "○", title: "run", meaning: "run; it has nothing to check, or the profiles cannot tell whether it is checked" },
+  unchecked: { sign: "!", title: "unchecked", meaning: "run, but it reaches no assertion" },
   checked: { sign: "✓", title: "checked", meaning: "checked: it reaches an assertion" },
   unknown: { sign: "?", title: "not known", meaning: "in a method that ran outside the tests, or has no probes" },
 };
@@ -41,7 +42,8 @@ function listFiles() {
 function wholeListing(file) {
   const { text, marks } = contents.files[file];
   const marksByLine = new Map(marks.map((mark) => [mark[0], mark]));
-  const suspects = contents.failures.flatMap((failure) => failure.suspects).filter((suspect) => suspect.file === file);
+  const ranked = contents.failures.flatMap(({ suspects }) => suspects.map((suspect, at) => ({ ...suspect, rank: at + 1 })));
+  const suspects = ranked.filter((suspect) => suspect.file === file);
   const lines = new Set([...(text ?? []).map((_, at) => at + 1), ...marksByLine.keys()]);
   const rows = [...lines].map((line) => {
     const [, lineState, runners = null] = marksByLine.get(line) ?? [];

@@ -2,6 +2,7 @@
 
 use crate::contents::{Contents, Gap};
 use crate::curves;
+use crate::failures::failures;
 use crate::page::Page;
 use crate::program::Files;
 use crate::rows::rows;
@@ -24,6 +25,8 @@ pub struct Report<'a> {
     pub plan: &'a SelectionPlan,
     pub selection: &'a Selection,
     pub commands: Commands,
+    /// Patterns of further methods that assert.
+    pub assertions: &'a [String],
     pub recompiled: Option<&'a Recompiled>,
 }
 
@@ -65,8 +68,8 @@ impl Report<'_> {
         let tests = rows(suite, &Explanation::new(suite, self.plan, self.selection, &presence, &reach), &overview);
         let (mut files, mut sets) = (Files::of_program(suite, &reach)?, TestSets::default());
         let methods = files.add_runs(&reach, &mut sets);
-        let (failures, failure_note) = (Vec::new(), "");
-        let source_note = "";
+        let (failures, failure_note) = failures(suite, &mut files)?;
+        let source_note = files.add_checks(suite, &reach, self.assertions);
         let shown = reach.classes().map(|(class, _)| class).filter(|class| files.has(&source_path(class)));
         let edits = sources.edits(shown, suite.last_recorded_at())?;
         let files = files.finish(sources, &edits, &mut sets)?;
@@ -83,8 +86,8 @@ impl Report<'_> {
                     &format!("{metric} distances{}", if is_sample { " over a sample of the features" } else { "" }),
                 ),
                 ("equivalence", equivalence),
-                ("failure-note", failure_note),
-                ("source-note", source_note),
+                ("failure-note", &failure_note),
+                ("source-note", &source_note),
             ],
             markup: &[
                 ("figures", &self.figures()),

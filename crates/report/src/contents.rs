@@ -77,7 +77,9 @@ pub enum LineState {
     Missed,
     /// In a method that ran outside any test, or that has no probes.
     Unknown,
+    /// With nothing to check, or with an effect that left traced code, or in a store that cannot tell.
     Run,
+    Unchecked,
     Checked,
 }
 
@@ -91,8 +93,9 @@ pub struct TestSet {
 /// The tests that fail for one cause.
 #[derive(Serialize)]
 pub struct Failure {
-    pub tests: Vec<usize>,
-    pub message: Option<String>,
+    /// Each with its exception, where that is known.
+    pub tests: Vec<(usize, Option<String>)>,
+    /// Best first.
     pub suspects: Vec<Suspect>,
 }
 
@@ -100,9 +103,8 @@ pub struct Failure {
 pub struct Suspect {
     #[serde(flatten)]
     pub place: Place,
-    pub rank: usize,
     pub reason: String,
-    /// From the suspect to the assertion.
+    /// After the suspect, up to the assertion or exception.
     pub chain: Vec<Step>,
 }
 

@@ -7,6 +7,7 @@ mod assembly;
 mod contents;
 mod curves;
 mod defects_plot;
+mod failures;
 mod page;
 mod plot;
 mod program;

@@ -4,8 +4,10 @@ use crate::contents::{LineState, MethodRow, SourceFile};
 use crate::test_sets::TestSets;
 use anyhow::Result;
 use difa_builds::Layout;
+use difa_checks::{Checker, SuiteChecks, Verdict};
 use difa_explain::Reach;
-use difa_model::ClassInfo;
+use difa_features::Source;
+use difa_model::{ClassInfo, ProfileType};
 use difa_query::{Edit, Sources, classes_in, source_path};
 use difa_suite::Suite;
 use indexmap::IndexMap;
@@ -77,6 +79,36 @@ impl Files {
             }
         }
         methods
+    }
+
+    /// Marks the lines that ran as checked or not, where slices tell. Returns a note for the head of the view.
+    pub fn add_checks(&mut self, suite: &Suite, reach: &Reach, assertions: &[String]) -> String {
+        if !reach.has_lines() {
+            return "This view needs the type bb: record the tests with `difa-profile run --profile full`.".into();
+        }
+        if !suite.types.contains(ProfileType::Slicep) {
+            return "Without the type slicep, it is not known which lines are checked.".into();
+        }
+        suite.progress("Following assertions", 0, 1);
+        let checks = SuiteChecks::of(&Checker::new(&suite.store, assertions), &suite.tests);
+        suite.progress("Following assertions", 1, 1);
+        // Older stores do not show their assertions, and the rest of the page holds without.
+        let statements = match checks {
+            Ok(checks) => checks.statements,
+            Err(error) => return format!("It is not known which lines are checked: {error:#}."),
+        };
+        for statement in statements {
+            let state = match statement.verdict {
+                Verdict::Checked => LineState::Checked,
+                Verdict::Unchecked => LineState::Unchecked,
+                Verdict::Idle | Verdict::Unknown => continue,
+            };
+            let line = self.0.get_mut(&statement.file).zip(statement.line()).and_then(|(it, line)| it.get_mut(&line));
+            line.into_iter().for_each(|line| line.state = line.state.max(state));
+        }
+        "A line is checked if it reaches an assertion, or in a suite of inputs the output. `difa-profile unchecked` lists \
+         those that run and never do."
+            .into()
     }
 
     pub fn finish(self, sources: &mut Sources, edits: &[Edit], sets: &mut TestSets) -> Result<Vec<SourceFile>> {

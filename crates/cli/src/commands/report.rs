@@ -1,5 +1,5 @@
 use crate::filtering::{SelectOptions, report_commands, summarise};
-use crate::options::{ProfileOption, SourceOption, StoreOption};
+use crate::options::{AssertionsOption, ProfileOption, SourceOption, StoreOption};
 use crate::output::require_folder_of;
 use crate::terminal::{TERMINAL, warn_of_recompiling};
 use anyhow::{Context, Result, ensure};
@@ -21,6 +21,8 @@ pub struct Report {
     defects: Option<PathBuf>,
     #[command(flatten)]
     sources: SourceOption,
+    #[command(flatten)]
+    assertions: AssertionsOption,
     #[command(flatten)]
     profile: ProfileOption,
     #[command(flatten)]
@@ -51,6 +53,7 @@ impl Report {
             plan: &plan,
             selection: &selection,
             commands: report_commands(&self.options),
+            assertions: &self.assertions.assertions,
             recompiled: recompiled.as_ref(),
         };
         let (html, edits) = report.html(defects.as_ref(), &listing.damaged, &mut sources)?;

@@ -4,7 +4,7 @@ use super::SelectOptions;
 use difa_report::Commands;
 
 /// Each of these lists has options that take one value, but for the last.
-const PAGE_OPTIONS: [&str; 2] = ["--output", "--source"];
+const PAGE_OPTIONS: [&str; 3] = ["--output", "--source", "--assertions"];
 const SELECTING_OPTIONS: [&str; 5] = ["--by", "--budget", "--time-limit", "--per-cluster", "--given"];
 const SELECTING_FLAGS: [&str; 2] = ["--exact", "--keep-failures"];
 
