@@ -29,6 +29,10 @@ pub struct StoreOption {
 }
 
 impl StoreOption {
+    pub fn named(&self) -> Option<&PathBuf> {
+        self.store.as_ref()
+    }
+
     pub fn path(&self) -> PathBuf {
         self.store.clone().unwrap_or_else(Store::default_path)
     }

@@ -2,10 +2,11 @@
 
 use crate::Report;
 use crate::contents::TestRow;
-use difa_builds::Launcher;
+use difa_builds::{Bundles, Launcher};
 use difa_model::counted;
 use difa_query::Edit;
 use quick_xml::escape::escape;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
@@ -87,14 +88,17 @@ impl Report<'_> {
             return command(purpose, format!("{select} | xargs -d '\\n' -n 1 COMMAND"));
         }
         let with = |tool: Launcher| {
-            command(&format!("To run them with {}:", tool.name()), format!("{select} {}", tool.usage(&known)))
+            let (run, tests) = (&self.commands.run, tool.test_command(&known, Path::new("")));
+            command(&format!("To run them with {}:", tool.name()), format!("{select} | {run} --only - --no-record -- {tests}"))
         };
         Launcher::likely_in(Path::new("")).into_iter().map(with).collect()
     }
 
-    /// The tests that the command runs.
-    fn running(&self) -> Vec<usize> {
-        self.chosen().collect()
+    /// The tests that the command runs: the chosen ones, and those that cannot be run apart from them.
+    fn running(&self) -> BTreeSet<usize> {
+        let bundles = Bundles::inside_jvm(&Vec::from_iter(self.suite.tests.iter().map(|test| &test.header)));
+        let needed = self.chosen().flat_map(|test| bundles.with_needs(bundles.bundle_of[test]));
+        needed.flat_map(|bundle| &bundles.members[bundle]).copied().collect()
     }
 }
 

@@ -36,6 +36,8 @@ pub struct Commands {
     pub select: String,
     /// What `--by` comes to in it.
     pub technique: String,
+    /// Starts `run` on the same store.
+    pub run: String,
     /// Measures the techniques on the same defects.
     pub evaluate: String,
 }

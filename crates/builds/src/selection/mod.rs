@@ -61,13 +61,18 @@ impl Launcher {
         ["Maven", "Gradle", "JUnit's console launcher"][self as usize]
     }
 
-    /// What follows `difa-profile select` in a shell, to write the file and run it. `known` is all of the store.
-    pub fn usage(self, known: &[&TestHeader]) -> String {
+    /// The command that runs the tests of the build in `folder`. `known` is all of the store.
+    pub fn test_command(self, known: &[&TestHeader], folder: &Path) -> String {
+        let program = |wrapper: &str, tool: &str| match has_any(folder, &[wrapper]) {
+            true => format!("./{wrapper}"),
+            false => tool.to_owned(),
+        };
         match self {
-            Self::Maven => format!("--format surefire > skip.txt && {}", maven::command_to_run(known, "\"$PWD/skip.txt\"")),
-            Self::Gradle => "--format gradle > skip.gradle && gradle test --init-script skip.gradle".into(),
+            Self::Maven if maven::uses_failsafe(known) => program("mvnw", "mvn") + " verify",
+            Self::Maven => program("mvnw", "mvn") + " test",
+            Self::Gradle => program("gradlew", "gradle") + " test",
             Self::Console => {
-                "--format junit > run.txt && java -jar junit-platform-console-standalone.jar execute -cp CLASSES @run.txt".into()
+                "java -jar junit-platform-console-standalone.jar execute -cp CLASSES --scan-classpath".into()
             }
         }
     }

@@ -33,6 +33,7 @@ impl Report {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
         self.options.check_technique()?;
         require_folder_of(&self.output)?;
+        let commands = report_commands(&self.options, store);
         let store = store.open()?;
         let listing = store.list()?;
         listing.damaged.iter().for_each(|error| eprintln!("warning: {error}"));
@@ -52,7 +53,7 @@ impl Report {
             matrix: &matrix,
             plan: &plan,
             selection: &selection,
-            commands: report_commands(&self.options),
+            commands,
             assertions: &self.assertions.assertions,
             recompiled: recompiled.as_ref(),
         };

@@ -1,6 +1,7 @@
 //! The command lines that a report shows.
 
 use super::SelectOptions;
+use crate::options::StoreOption;
 use difa_report::Commands;
 
 /// Each of these lists has options that take one value, but for the last.
@@ -8,9 +9,11 @@ const PAGE_OPTIONS: [&str; 3] = ["--output", "--source", "--assertions"];
 const SELECTING_OPTIONS: [&str; 5] = ["--by", "--budget", "--time-limit", "--per-cluster", "--given"];
 const SELECTING_FLAGS: [&str; 2] = ["--exact", "--keep-failures"];
 
-pub fn report_commands(options: &SelectOptions) -> Commands {
+pub fn report_commands(options: &SelectOptions, store: &StoreOption) -> Commands {
+    let store = store.named().map(|path| format!(" --store {}", joined(&[path.to_string_lossy().into()])));
     Commands {
         select: own_line_as("select", &[&PAGE_OPTIONS[..], &["--defects"], &options.unused()].concat(), &[]),
+        run: format!("difa-profile run{}", store.unwrap_or_default()),
         technique: options.technique_name(),
         evaluate: own_line_as("evaluate", &[&PAGE_OPTIONS[..], &SELECTING_OPTIONS].concat(), &SELECTING_FLAGS),
     }
@@ -33,5 +36,9 @@ fn own_line_as(command: &str, dropped: &[&str], dropped_flags: &[&str]) -> Strin
             words.push(word);
         }
     }
+    joined(&words)
+}
+
+fn joined(words: &[String]) -> String {
     shlex::try_join(words.iter().map(String::as_str)).expect("an argument holds no NUL")
 }
