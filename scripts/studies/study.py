@@ -58,6 +58,8 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--difa", default="difa-profile", help="the binary (default: difa-profile on the path)")
     parser.add_argument("--store", type=absolute, help="where to record (default: WORK/store)")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every N-th test")
+    parser.add_argument("--and-failing", action="store_true", help="with --every: also take all tests that fail")
+    parser.add_argument("--profile", default="full", metavar="LIST", help="the types; fewer need --until profile")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), metavar="N", help="JVMs at once")
     parser.add_argument("--resume", action="store_true", help="keep the tests that the store already has")
     parser.add_argument("--until", choices=["prepare", "profile", "select"], help="stop after this step")
@@ -86,7 +88,7 @@ class Study:
         self.options = options
         self.work: Path = options.work
         self.store: Path = options.store or self.work / "store"
-        self.tests = subject.tests[:: options.every]
+        self.tests = subject.tests[:: 1 if options.and_failing else options.every]
         self.defects: dict[str, str] = {}
 
     def run(self) -> None:
@@ -98,6 +100,11 @@ class Study:
         if self.options.until == "prepare":
             return
         verdicts = self.plain_verdicts()
+        if self.options.and_failing:
+            sample = set(self.tests[:: self.options.every])
+            verdicts = {test: verdict for test, verdict in verdicts.items() if test in sample or not verdict.passed}
+            self.tests = list(verdicts)
+            write_lines(self.work / "tests.txt", self.tests)
         self.write_defects(verdicts)
         costs = {"profile": self.profile()}
         self.compare_verdicts(verdicts)
@@ -142,6 +149,7 @@ class Study:
         subject = self.subject
         run = ["run", "--each-line", str(self.work / "tests.txt"), "--reuse-jvm", "--include", subject.include]
         run += ["--jobs", str(self.options.jobs), "--timeout", str(subject.timeout_seconds), "--fresh"]
+        run += ["--profile", self.options.profile]
         run += ["--resume"] if self.options.resume else []
         command = self.difa(*run, "--", *self.java(), subject.driver, str(subject.data), "{}")
         return measure(command, subject.heap_mib)[0]
