@@ -2,6 +2,7 @@
 
 use crate::link::Link;
 use crate::locked;
+use crate::scope::{Provenance, Scope, Treatment};
 use difa_inputs::{ReadLog, TestJvm};
 use difa_model::Note;
 use difa_protocol::{AgentOptions, Notice};
@@ -28,12 +29,19 @@ impl Inputs {
         if self.store.is_some() { work(&mut locked(&self.log)) } else { T::default() }
     }
 
-    pub fn save_surroundings(&self, description: &str) {
+    pub fn save_surroundings(&self, description: &str, scope: &Scope) {
         let Some(store) = self.open_store() else { return };
         let jvm = TestJvm::parse(description);
         // A class path that cannot be read is no fault. Its tests lack this note, and so are always due.
         let found = difa_inputs::surroundings(&jvm, &mut |checksum, bytes| Ok(store.save_class_file(checksum, bytes)?));
         if let Ok(surroundings) = found {
+            for root in &surroundings.roots {
+                let folder = jvm.places.root.join(&root.path);
+                let provenance = Provenance { is_jdk: false, location: format!("{}/", folder.display()) };
+                let untraced = root.classes.iter().filter(|it| scope.treatment(&it.0, &provenance) == Treatment::Untraced);
+                let files = untraced.map(|(class, _)| folder.join(class.replace('.', "/") + ".class"));
+                files.filter(|file| file.is_file()).for_each(|file| self.with(|log| log.note_untraced(&file)));
+            }
             self.save(&store, &Note::Surroundings(surroundings));
             self.with(|log| log.set_jvm(jvm));
         }

@@ -93,6 +93,12 @@ impl ReadLog {
         self.traced.insert(class.to_owned());
     }
 
+    /// No profile shows who runs the project's classes that are not traced, so every test counts as reading their files.
+    pub fn note_untraced(&mut self, class_file: &Path) {
+        let (name, reader) = (class_file.to_string_lossy().into_owned(), Reader::Setup(String::new()));
+        self.pending.insert(Pending { used: Use::Opened, name, reader, site: None, is_by_library: false });
+    }
+
     pub fn set_scope(&mut self, scope: String) {
         if self.scopes.insert(current().id(), scope.clone()) != Some(scope) {
             self.traces.clear();

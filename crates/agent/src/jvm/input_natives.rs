@@ -29,5 +29,5 @@ extern "system" fn note_input(env: Env, _: Owner, kind: u32, name: Text, frames:
 }
 
 extern "system" fn note_jvm(env: Env, _: Owner, description: Text) {
-    with_agent(|agent| agent.inputs.save_surroundings(&text(env, &description)));
+    with_agent(|agent| agent.inputs.save_surroundings(&text(env, &description), &agent.classes.scope));
 }
