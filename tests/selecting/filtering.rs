@@ -1,6 +1,7 @@
 //! `select`, `clusters`, `pursue` and `evaluate`, on imported and generated profiles.
 
 use crate::support::{Row, Workspace};
+use difa_model::{Block, ClassInfo, ClassRef, Count, Method, Names};
 use difa_model::{Outcome, Profile, ProfileType, Table, TestHeader};
 use difa_store::Store;
 use std::time::Duration;
@@ -183,4 +184,33 @@ fn evaluate_takes_pits_mutants_as_defects() {
         .says("3 tests, 2 failures, 2 defects");
     evaluate(&[&gone]).exits_with(1).says("nor any other");
     evaluate(&["<killingTest>p.A.m(p.A)</killingTest>"]).exits_with(1).says("fullMutationMatrix");
+}
+
+#[test]
+fn a_cover_of_most_of_a_suite_says_what_would_keep_fewer() {
+    let workspace = Workspace::new();
+    let store = Store::open_or_create(&workspace.path(".difa")).unwrap();
+    store.save_class(&ClassInfo { name: "C".into(), ..ClassInfo::default() }).unwrap();
+    // All enter one method, and each has a block of its own.
+    for offset in 0..20 {
+        let names = Names {
+            classes: vec![ClassRef { name: "C".into(), checksum: 0, is_test_code: false }],
+            methods: vec![Method { class: 0, signature: "run()V".into() }],
+            blocks: vec![Block { method: 0, offset }],
+            ..Names::default()
+        };
+        let once = || Table::Singles(vec![Count { to: 0, count: 1 }]);
+        let profile = Profile::new(names).with_table(ProfileType::Mc, once()).with_table(ProfileType::Bb, once());
+        store.save_test(&TestHeader::new(&offset.to_string(), "mc,bb".parse().unwrap()), &profile).unwrap();
+    }
+    workspace.difa_line("select").says(
+        "For fewer:
+  --profile mc     1 test (5%), with every feature of those types
+  --budget 25%     5 tests (25%), with 28% of the features
+  --budget 10%     2 tests (10%), with 14% of the features
+20 of 20 tests",
+    );
+    for line in ["select --profile mc", "select --budget 90%"] {
+        assert!(!workspace.difa_line(line).succeeds().stderr.contains("For fewer"), "{line}");
+    }
 }

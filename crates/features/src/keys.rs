@@ -78,6 +78,26 @@ impl<'a> Keys<'a> {
             Table::Sets(_) => unreachable!("{kind} is factored"),
         }
     }
+
+    /// Each of [`Self::features`] with the key of the method that its `to` lies in, or its own if there is none.
+    pub fn features_with_methods(&self, profile: &Profile, kind: ProfileType) -> Vec<(Key, Key)> {
+        let method_of = |end: u32| {
+            self.methods[match kind.ends() {
+                Ends::Blocks => self.names.blocks[end as usize].method,
+                Ends::Statements => self.names.statements[end as usize].method,
+                _ => end,
+            } as usize]
+        };
+        let keys = self.features(profile, kind).into_iter().map(|(key, _)| key);
+        match profile.table(kind) {
+            Table::Singles(rows) => keys.zip(rows.iter().filter_map(|row| method_of(row.to))).collect(),
+            Table::Pairs(rows) => {
+                keys.zip(rows.iter().filter_map(|row| method_of(row.from).and(method_of(row.to)))).collect()
+            }
+            Table::Values(rows) => keys.zip(rows.iter().filter_map(|row| method_of(row.method))).collect(),
+            Table::Named(_) | Table::Sets(_) => keys.map(|key| (key, key)).collect(),
+        }
+    }
 }
 
 fn hash(name: &str) -> Key {

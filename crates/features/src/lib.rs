@@ -24,6 +24,7 @@ mod matrix;
 mod merge;
 mod pairs;
 mod presence;
+mod sightings;
 mod source;
 mod split;
 mod sums;
@@ -34,6 +35,7 @@ pub use cache::{Cache, CachedMerge, Recording};
 pub use greedy::{Greedy, Pick};
 pub use matrix::{Matrix, MatrixRow};
 pub use presence::Presence;
+pub use sightings::{Sighted, Sightings};
 pub use source::{Source, is_blank};
 
 use anyhow::Result;

@@ -27,13 +27,9 @@ pub enum Reason {
     DiffersInGroup {
         group: usize,
     },
-    /// Blend's greedy stage.
+    /// Blend expects it to reveal most of the defects that are left.
     RareFeatures,
-    /// Of the tests left, it is the farthest from all earlier ones.
-    Farthest {
-        nearest: Option<usize>,
-    },
-    /// It has the same features as an earlier test, as have all that are left.
+    /// Of the features that blend weighs it has those of an earlier test, as have all that are left.
     Repeats {
         test: usize,
     },
@@ -56,11 +52,7 @@ impl Reason {
             Self::StandsForGroup { group, size } => format!("stands for the {size} tests of group {group}"),
             Self::DiffersInGroup { group } => format!("least like the tests kept from group {group}"),
             Self::RareFeatures => "has the most features that are rare and little covered so far".into(),
-            Self::Farthest { nearest: None } => "least like the tests before it".into(),
-            Self::Farthest { nearest: Some(test) } => {
-                format!("least like the tests before it; nearest is {}", name(test))
-            }
-            Self::Repeats { test } => format!("has the features of {}; fills the budget", name(test)),
+            Self::Repeats { test } => format!("looks the same to blend as {}; fills the budget", name(test)),
         }
     }
 }

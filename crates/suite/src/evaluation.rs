@@ -58,7 +58,7 @@ impl EvaluationPlan {
         measurements.extend(evaluation.clustering(hierarchy));
         if types == suite.types {
             measurements.extend(groups.iter().flat_map(|groups| evaluation.signature(groups)));
-            measurements.extend(evaluation.blend(&prepare_blend(suite, &presence)));
+            measurements.extend(evaluation.blend(&prepare_blend(suite, features)?));
         }
         Ok(measurements)
     }

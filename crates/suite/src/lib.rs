@@ -11,6 +11,7 @@ mod listener;
 mod pursuit;
 mod selection;
 mod signatures;
+mod smaller;
 
 pub use clustering::{Clustering, DEFAULT_SAMPLE};
 pub use comparability::{require_types, types_name};

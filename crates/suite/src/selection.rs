@@ -2,7 +2,7 @@
 
 use crate::{Clustering, DEFAULT_SAMPLE, SignatureSettings, Suite};
 use anyhow::{Result, bail};
-use difa_features::{Features, Presence};
+use difa_features::Features;
 use difa_filter::{Blend, Budget, Choice, Companions, Reason, Selector};
 use difa_model::counted;
 use std::num::NonZeroUsize;
@@ -19,6 +19,12 @@ pub enum Technique {
     Signature,
     Random,
     Blend,
+}
+
+impl Technique {
+    pub(crate) fn is_cover(self) -> bool {
+        matches!(self, Self::Coverage | Self::SmallestCover { .. })
+    }
 }
 
 pub struct SelectionPlan {
@@ -45,20 +51,14 @@ pub struct Selection {
 
 impl SelectionPlan {
     pub fn choose(&self, suite: &Suite, features: &Features) -> Result<Selection> {
-        let seconds: Vec<_> = suite.tests.iter().map(|test| test.header.duration.as_secs_f64()).collect();
+        let seconds = suite.seconds();
         if matches!(self.budget, Some(Budget::Seconds(_))) && !seconds.is_empty() && seconds.iter().sum::<f64>() == 0.0
         {
             bail!("these tests have no durations, so a time cannot be the budget: give a count or a share");
         }
-        let has_own_size =
-            matches!(self.technique, Technique::Coverage | Technique::SmallestCover { .. } | Technique::Signature);
+        let has_own_size = self.technique.is_cover() || matches!(self.technique, Technique::Signature);
         let budget = self.budget.or((!has_own_size).then_some(DEFAULT_SAMPLE));
-        let mut selector = Selector::new(&seconds, budget, self.seed);
-        self.companions.iter().filter(|_| budget.is_some()).for_each(|companions| selector.price_together(companions));
-        let given = self.given.clone();
-        given.iter().for_each(|&test| selector.give(test));
-        let is_kept = |&test: &usize| self.keep_failures && suite.tests[test].header.outcome.is_failure();
-        (0..seconds.len()).filter(is_kept).for_each(|test| selector.keep(test, Reason::Failure));
+        let (mut selector, given) = (self.selector(suite, &seconds, budget), self.given.clone());
 
         match self.technique {
             Technique::SmallestCover { time_limit } => cover_exactly(suite, &mut selector, features, time_limit)?,
@@ -77,12 +77,22 @@ impl SelectionPlan {
                 selector.by_signature(&self.signatures.load(suite)?, &self.signatures.grouping());
             }
             Technique::Random => selector.at_random(),
-            Technique::Blend => selector.by_blend(&prepare_blend(suite, &features.presence(MAX_PRESENCE_BYTES)?)),
+            Technique::Blend => selector.by_blend(&prepare_blend(suite, features)?),
         }
         let (chosen, blanks) = (selector.finish(), features.blanks());
         let kept = chosen.iter().filter(|choice| blanks[choice.test]).count();
         suite.note_blanks(|test| blanks[test], &format!("nothing is known of such a test, and this keeps {kept}"));
         Ok(Selection { features_kept: features_kept(features, &given, &chosen)?, chosen, given })
+    }
+
+    /// With the tests settled that are given or must be kept.
+    pub(crate) fn selector<'a>(&'a self, suite: &Suite, seconds: &'a [f64], budget: Option<Budget>) -> Selector<'a> {
+        let mut selector = Selector::new(seconds, budget, self.seed);
+        self.companions.iter().filter(|_| budget.is_some()).for_each(|companions| selector.price_together(companions));
+        self.given.iter().for_each(|&test| selector.give(test));
+        let is_kept = |&test: &usize| self.keep_failures && suite.tests[test].header.outcome.is_failure();
+        (0..seconds.len()).filter(is_kept).for_each(|test| selector.keep(test, Reason::Failure));
+        selector
     }
 }
 
@@ -124,7 +134,7 @@ impl Selection {
     }
 }
 
-fn features_kept(features: &Features, given: &[usize], chosen: &[Choice]) -> Result<u64> {
+pub(crate) fn features_kept(features: &Features, given: &[usize], chosen: &[Choice]) -> Result<u64> {
     // Counting reads a large suite again, and a plain cover has counted already.
     let counted_gain = |choice: &Choice| match choice.reason {
         Reason::Covers { gain, round: 1 } => Some(gain),
@@ -138,17 +148,19 @@ fn features_kept(features: &Features, given: &[usize], chosen: &[Choice]) -> Res
 }
 
 /// Says so if the order will be approximate.
-pub(crate) fn prepare_blend(suite: &Suite, presence: &Presence) -> Blend {
-    let blend = Blend::new(presence);
+pub(crate) fn prepare_blend(suite: &Suite, features: &Features) -> Result<Blend> {
+    let blend = Blend::new(features.sightings(MAX_PRESENCE_BYTES)?);
     if blend.is_approximate() {
-        suite
-            .listener
-            .note("blend is approximate for a suite of this size: it samples features, the commonest most thinly");
+        suite.listener.note("blend is approximate for a suite of this size: it samples the pairs");
     }
-    blend
+    Ok(blend)
 }
 
 impl Suite {
+    pub(crate) fn seconds(&self) -> Vec<f64> {
+        self.tests.iter().map(|test| test.header.duration.as_secs_f64()).collect()
+    }
+
     /// Why the test was chosen.
     pub fn explain(&self, choice: &Choice) -> String {
         choice.reason.describe(|test| self.name(test))

@@ -61,6 +61,7 @@ impl Select {
         } else {
             let tests = selection.chosen.iter().map(|choice| choice.test);
             self.output.print(&suite.tests, tests.zip(self.reasons(&suite, &selection)?))?;
+            plan.smaller_selections(&suite, &features, &selection)?.inspect(|advice| eprintln!("{advice}"));
         }
         summarise(&suite, &features, &selection);
         Ok(ExitCode::SUCCESS)

@@ -119,19 +119,6 @@ impl<'a> MetricSpace<'a> {
         }
     }
 
-    /// Tests whose counts are all 1, at the distance of the `weights` of the columns in which they differ.
-    pub(crate) fn weighted(matrix: &'a Matrix, weights: Vec<f64>) -> Self {
-        let floors = vec![0; weights.len()];
-        Self {
-            rows: &matrix.rows,
-            blanks: &matrix.blanks,
-            metric: Metric::Manhattan,
-            floors,
-            largest: weights.clone(),
-            scales: weights,
-        }
-    }
-
     pub fn test_count(&self) -> usize {
         self.rows.len()
     }

@@ -24,7 +24,12 @@ fn one_test_per_family_finds_a_defect_as_often_as_its_family_shows_it() {
         at(&evaluation.coverage(&presence), Technique::Coverage, Some(10.0)),
         at(&evaluation.clustering(&hierarchy), Technique::Cluster, Some(10.0)),
         at(&evaluation.signature(&groups), Technique::Signature, None),
-        at(&evaluation.blend(&Blend::new(&presence)), Technique::Blend, Some(10.0)),
+        at(
+            &evaluation
+                .blend(&Blend::new(with_features(&families(), |features| features.sightings(u64::MAX).unwrap()))),
+            Technique::Blend,
+            Some(10.0),
+        ),
     ] {
         assert_eq!((measured.selected.mean, measured.selected.margin), (10.0, Some(0.0)), "{measured:?}");
         // The standard deviation is 25, so the margin is 1.96 * 25 / sqrt(2000).
