@@ -22,11 +22,25 @@ const AGENT_CRATES: &[&str] = &[
 const MANIFEST: &str = "Premain-Class: difa.agent.Agent\nCan-Retransform-Classes: true\n";
 
 fn main() {
-    let root = Path::new(&variable("CARGO_MANIFEST_DIR")).join("../..").canonicalize().expect("the checkout is there");
+    let root = Path::new(&variable("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("it is in the checkout").to_owned();
     let out = PathBuf::from(variable("OUT_DIR"));
     let inputs = AGENT_CRATES.iter().map(|name| format!("crates/{name}")).chain(["agent-java/src".to_owned()]);
+    println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
     inputs.for_each(|input| println!("cargo::rerun-if-changed={}", root.join(input).display()));
 
+    if variable("CARGO_CFG_TARGET_OS") == "windows" {
+        // The main thread gets the 8 MiB of other systems, not 1.
+        let flag = if variable("CARGO_CFG_TARGET_ENV") == "msvc" { "/STACK:" } else { "-Wl,--stack," };
+        println!("cargo::rustc-link-arg-bins={flag}{}", 8 << 20);
+    }
+
+    if env::var_os("CLIPPY_ARGS").is_some() {
+        // A lint makes no binary, and need have no linker for its target.
+        ["agent-library", "difa-agent.jar"]
+            .iter()
+            .for_each(|file| fs::write(out.join(file), "").expect("it is writable"));
+        return;
+    }
     let library = build_library(&root, &out);
     fs::copy(&library, out.join("agent-library")).expect("the library was built");
     build_jar(&root, &out, &library);
@@ -38,14 +52,17 @@ fn variable(name: &str) -> String {
 
 /// Always optimised, and in one folder for all profiles, so that tests and installs share one build.
 fn build_library(root: &Path, out: &Path) -> PathBuf {
-    let target_folder = out.ancestors().nth(4).expect("OUT_DIR is in the target folder").join("agent");
+    let top = out.ancestors().skip(4).find(|folder| !folder.ends_with(variable("TARGET")));
+    let target_folder = top.expect("OUT_DIR is in the target folder").join("agent");
     let mut cargo = Command::new(variable("CARGO"));
     cargo.current_dir(root).args(["build", "--locked", "--release", "--package", "difa-agent"]);
     cargo.args(["--target", &variable("TARGET"), "--target-dir"]).arg(&target_folder);
-    // These are clippy's, when it is the one that runs this script.
-    cargo.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove("CLIPPY_ARGS");
     run(&mut cargo);
-    let name = format!("{}difa_agent{}", env::consts::DLL_PREFIX, env::consts::DLL_SUFFIX);
+    let name = match variable("CARGO_CFG_TARGET_OS").as_str() {
+        "windows" => "difa_agent.dll",
+        "macos" => "libdifa_agent.dylib",
+        _ => "libdifa_agent.so",
+    };
     target_folder.join(variable("TARGET")).join("release").join(name)
 }
 
@@ -71,7 +88,8 @@ fn java_files(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn jdk_tool(name: &str) -> Command {
-    let in_java_home = env::var_os("JAVA_HOME").map(|home| Path::new(&home).join("bin").join(name));
+    let in_java_home = env::var_os("JAVA_HOME")
+        .map(|home| Path::new(&home).join("bin").join(name).with_extension(env::consts::EXE_EXTENSION));
     Command::new(in_java_home.filter(|path| path.exists()).unwrap_or_else(|| name.into()))
 }
 

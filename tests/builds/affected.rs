@@ -11,7 +11,9 @@ const TESTS: &str = "src/p/ShopTest.java";
 fn whatever_a_test_depends_on_selects_it() {
     let recorded = Project::new("affected/project");
     let copy = "mvn -B -q -N org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy -DoutputDirectory=lib";
-    recorded.run(&format!("{copy} -Dmdep.stripVersion -Dartifact=org.junit.platform:junit-platform-console-standalone:6.0.1"));
+    recorded.run(&format!(
+        "{copy} -Dmdep.stripVersion -Dartifact=org.junit.platform:junit-platform-console-standalone:6.0.1"
+    ));
     compile(&recorded);
     recorded.run(&format!("difa-profile run --profile bb,bbe -- {}", launcher("--scan-classpath classes")));
 

@@ -201,7 +201,7 @@ fn a_cover_of_most_of_a_suite_says_what_would_keep_fewer() {
         };
         let once = || Table::Singles(vec![Count { to: 0, count: 1 }]);
         let profile = Profile::new(names).with_table(ProfileType::Mc, once()).with_table(ProfileType::Bb, once());
-        store.save_test(&TestHeader::new(&offset.to_string(), "mc,bb".parse().unwrap()), &profile).unwrap();
+        store.save_test(&TestHeader::new(offset.to_string(), "mc,bb".parse().unwrap()), &profile).unwrap();
     }
     workspace.difa_line("select").says(
         "For fewer:

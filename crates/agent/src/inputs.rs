@@ -3,6 +3,7 @@
 use crate::link::Link;
 use crate::locked;
 use crate::scope::{Provenance, Scope, Treatment};
+use difa_builds::location_of_folder;
 use difa_inputs::{ReadLog, TestJvm};
 use difa_model::Note;
 use difa_protocol::{AgentOptions, Notice};
@@ -37,8 +38,9 @@ impl Inputs {
         if let Ok(surroundings) = found {
             for root in &surroundings.roots {
                 let folder = jvm.places.root.join(&root.path);
-                let provenance = Provenance { is_jdk: false, location: format!("{}/", folder.display()) };
-                let untraced = root.classes.iter().filter(|it| scope.treatment(&it.0, &provenance) == Treatment::Untraced);
+                let provenance = Provenance { is_jdk: false, location: location_of_folder(&folder) };
+                let untraced =
+                    root.classes.iter().filter(|it| scope.treatment(&it.0, &provenance) == Treatment::Untraced);
                 let files = untraced.map(|(class, _)| folder.join(class.replace('.', "/") + ".class"));
                 files.filter(|file| file.is_file()).for_each(|file| self.with(|log| log.note_untraced(&file)));
             }

@@ -1,7 +1,6 @@
 //! Reads a class as it is on disk, when the JVM shows us only what JaCoCo made of it.
 
 use difa_instrument::{ClassFile, MAX_CLASS_BYTES};
-use percent_encoding::percent_decode_str;
 use rustc_hash::FxHashMap;
 use std::collections::hash_map::Entry;
 use std::fs::File;
@@ -24,7 +23,7 @@ struct Jar {
 impl Originals {
     /// `location` is the path of the class's jar or folder, as in a URL; `name` has dots.
     pub fn find(&self, location: &str, name: &str, rewritten: &ClassFile) -> Option<Vec<u8>> {
-        let path = PathBuf::from(&*percent_decode_str(location).decode_utf8_lossy());
+        let path = difa_builds::path_of_location(location);
         let file = format!("{}.class", name.replace('.', "/"));
         let read_if_original = |input: &mut dyn Read| {
             let mut bytes = Vec::new();

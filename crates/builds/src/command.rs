@@ -8,7 +8,7 @@ use std::process::Command;
 /// The user's command, changed so that tests do run, and so that no daemon outlives it with the agent inside.
 /// `skips_tests` says that the agent will skip some.
 pub fn command(words: &[String], scratch: &Path, skips_tests: bool) -> Result<Command> {
-    let mut command = Command::new(&words[0]);
+    let mut command = Command::new(program_file(&words[0]));
     // A script may start any of them.
     for tool in TOOLS {
         let mut options = std::env::var_os(tool.options_variable).unwrap_or_default();
@@ -28,7 +28,7 @@ pub fn command(words: &[String], scratch: &Path, skips_tests: bool) -> Result<Co
 /// The root folder of the build that `command` runs from `here`, if it is a build tool.
 pub fn project_root(command: &[String], here: &Path) -> Option<PathBuf> {
     let (tool, _) = started_tool(command)?;
-    let start = here.join(option_value(command, tool.project_options).unwrap_or_default()).canonicalize().ok()?;
+    let start = dunce::canonicalize(here.join(option_value(command, tool.project_options).unwrap_or_default())).ok()?;
     let module = if start.is_file() { start.parent()? } else { &start };
     Some((tool.root)(module).unwrap_or(module).to_owned())
 }
@@ -53,9 +53,26 @@ pub fn jvm_option_files() -> Vec<&'static str> {
     TOOLS.map(|tool| tool.option_files).concat()
 }
 
-fn started_tool(command: &[String]) -> Option<(&'static Tool, &str)> {
-    let program = Path::new(command.first()?).file_name()?.to_str()?;
-    TOOLS.into_iter().find(|tool| tool.programs.contains(&program)).map(|tool| (tool, program))
+/// Whether a command's first word starts the program `name`, as `C:\bin\MVN.cmd` does `mvn`.
+pub fn names_program(word: &str, name: &str) -> bool {
+    let file = Path::new(word).file_name().unwrap_or_default();
+    ["", ".cmd", ".bat", ".exe"].iter().any(|ending| file.eq_ignore_ascii_case(format!("{name}{ending}")))
+}
+
+fn started_tool(command: &[String]) -> Option<(&'static Tool, &'static str)> {
+    let first = command.first()?;
+    TOOLS.into_iter().find_map(|tool| Some((tool, *tool.programs.iter().find(|name| names_program(first, name))?)))
+}
+
+/// Windows itself adds only `.exe`, where its shells also find `mvn.cmd` and `gradlew.bat`.
+#[cfg(windows)]
+fn program_file(word: &str) -> PathBuf {
+    which::which(word).or_else(|_| which::which(Path::new(".").join(word))).unwrap_or_else(|_| word.into())
+}
+
+#[cfg(not(windows))]
+fn program_file(word: &str) -> PathBuf {
+    word.into()
 }
 
 fn option_value<'a>(command: &'a [String], names: [&str; 2]) -> Option<&'a str> {
@@ -71,7 +88,7 @@ mod tests {
     #[test]
     fn finds_the_root_from_a_module() {
         let folder = tempfile::tempdir().unwrap();
-        let top = folder.path().canonicalize().unwrap();
+        let top = dunce::canonicalize(folder.path()).unwrap();
         std::fs::create_dir_all(top.join("build/module")).unwrap();
         for file in ["build/pom.xml", "build/module/pom.xml", "build/settings.gradle.kts"] {
             std::fs::write(top.join(file), "").unwrap();
@@ -81,6 +98,8 @@ mod tests {
         assert_eq!(root("mvn test", "build/module"), Some(top.join("build")));
         assert_eq!(root("./mvnw -f build/module/pom.xml test", ""), Some(top.join("build")));
         assert_eq!(root("gradle --project-dir=build/module test", ""), Some(top.join("build")));
+        assert_eq!(root("MVN.cmd test", "build/module"), Some(top.join("build")));
+        assert_eq!(root("./gradlew.bat test", "build/module"), Some(top.join("build")));
         assert_eq!(root("java Main", "build"), None);
     }
 }

@@ -49,7 +49,7 @@ impl Layout {
     /// Without those of tests.
     pub fn main_class_folders(&self) -> Vec<PathBuf> {
         let is_main = |folder: &PathBuf| {
-            let location = format!("{}/", folder.display()).replace(std::path::MAIN_SEPARATOR, "/");
+            let location = crate::location_of_folder(folder);
             TOOLS
                 .iter()
                 .flat_map(|tool| tool.program_locations)

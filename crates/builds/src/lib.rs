@@ -10,8 +10,12 @@ mod running;
 mod selection;
 mod tool;
 
-pub use command::{command, jvm_option_files, jvm_option_variables, project_root, starts_build, starts_gradle};
+pub use command::{
+    command, jvm_option_files, jvm_option_variables, names_program, project_root, starts_build, starts_gradle,
+};
 pub use layout::Layout;
 pub use maven::may_run_failsafe;
-pub use running::{Build, holds_program, holds_tests, is_built_jar, is_output_folder, path_of_location};
+pub use running::{
+    Build, holds_program, holds_tests, is_built_jar, is_output_folder, location_of_folder, path_of_location,
+};
 pub use selection::{Bundles, Launcher, SelectionFile};

@@ -1,7 +1,7 @@
 //! A build as seen from one of its JVMs.
 
 use crate::tool::TOOLS;
-use difa_model::matches_any_wildcard;
+use difa_model::{matches_any_wildcard, with_slashes};
 use percent_encoding::percent_decode_str;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -26,8 +26,9 @@ struct Module {
 impl Build {
     /// `command` is the JVM's main class or jar, with its arguments.
     pub fn detect(root: Option<&Path>, command: &str) -> Option<Self> {
+        let command = with_slashes(command);
         // A jar's path may hold spaces.
-        let jar = command.find(".jar").filter(|_| command.starts_with('/')).map(|end| &command[..end + 4]);
+        let jar = command.find(".jar").filter(|_| Path::new(&command).has_root()).map(|end| &command[..end + 4]);
         let main = jar.or(command.split(' ').next()).unwrap_or_default();
         let runs_no_tests = TOOLS.iter().any(|tool| matches_any_wildcard(tool.testless_jvms, main));
         (root.is_some() || runs_no_tests || TOOLS.iter().any(|tool| matches_any_wildcard(tool.test_jvms, main)))
@@ -39,14 +40,15 @@ impl Build {
         if !location.ends_with('/') {
             return is_built_jar(Path::new(location));
         }
-        let is_under =
-            |root: &PathBuf| path_of_location(location).canonicalize().is_ok_and(|folder| folder.starts_with(root));
+        let is_under = |root: &PathBuf| {
+            dunce::canonicalize(path_of_location(location)).is_ok_and(|folder| folder.starts_with(root))
+        };
         holds_program(location) || holds_tests(location) || self.root.as_ref().is_some_and(is_under)
     }
 
     /// The module that runs in `working_folder`, as a path from the root, if the build has several.
     pub fn module(&self, working_folder: &Path) -> Option<String> {
-        let (modules, working_folder) = (self.modules(), working_folder.canonicalize().ok()?);
+        let (modules, working_folder) = (self.modules(), dunce::canonicalize(working_folder).ok()?);
         let around = modules.iter().filter(|module| modules.len() > 1 && working_folder.starts_with(&module.folder));
         Some(self.name(around.max_by_key(|module| module.folder.as_os_str().len())?))
     }
@@ -65,14 +67,21 @@ impl Build {
 
     fn name(&self, module: &Module) -> String {
         let path = self.root.as_ref().and_then(|root| module.folder.strip_prefix(root).ok());
-        path.filter(|path| !path.as_os_str().is_empty()).map_or(".".into(), |path| path.to_string_lossy().into_owned())
+        path.filter(|path| !path.as_os_str().is_empty()).map_or(".".into(), with_slashes)
     }
 }
 
-/// From the path of a `file:` URL, which on Windows has a slash before the drive.
+/// From the path of a `file:` URL, which on Windows has a slash before the drive, or two before a server.
 pub fn path_of_location(location: &str) -> PathBuf {
-    let location = location.strip_prefix('/').filter(|_| cfg!(windows)).unwrap_or(location);
+    let location =
+        location.strip_prefix('/').filter(|rest| cfg!(windows) && !rest.starts_with('/')).unwrap_or(location);
     PathBuf::from(&*percent_decode_str(location).decode_utf8_lossy())
+}
+
+/// As the path of a `file:` URL.
+pub fn location_of_folder(folder: &Path) -> String {
+    let path = with_slashes(folder).replace('%', "%25");
+    format!("{}{path}/", if cfg!(windows) && !path.starts_with('/') { "/" } else { "" })
 }
 
 /// Whether a jar lies where a build puts its own.

@@ -40,7 +40,7 @@ pub struct Tool {
 }
 
 pub struct Invocation<'a> {
-    /// The command's file name.
+    /// One of the tool's `programs`.
     pub program: &'a str,
     pub arguments: &'a [String],
     /// A folder that lasts as long as the command.

@@ -146,7 +146,7 @@ fn print_warnings(report: &Report) {
 }
 
 fn print_next_step(plan: &Plan, report: &Report) {
-    let quoted = |path: &std::path::Path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned();
+    let quoted = |path: &std::path::Path| difa_model::shell_word(&path.to_string_lossy());
     match (&plan.store, &plan.options.log) {
         _ if matches!(report.ending, Ending::Interrupted(_)) && plan.store.is_some() => {
             eprintln!("Interrupted. Next: the same command with --resume goes on from here.");

@@ -74,7 +74,7 @@ impl Files {
     }
 
     fn add(&mut self, relative: &Path) {
-        self.names.push(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
+        self.names.push(difa_model::with_slashes(relative));
     }
 }
 

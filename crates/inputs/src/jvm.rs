@@ -2,7 +2,7 @@
 
 use crate::Places;
 use difa_builds::{Layout, is_built_jar, path_of_location};
-use difa_model::{Checksum, matches_any_wildcard};
+use difa_model::{Checksum, matches_any_wildcard, with_slashes};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
@@ -35,8 +35,44 @@ const INCIDENTAL_PROPERTIES: &[&str] = &[
     "org.gradle.*",
     "kotlin.compiler.*",
 ];
-const INCIDENTAL_VARIABLES: &[&str] =
-    &["PATH", "HOME", "PWD", "TMPDIR", "USER", "HOSTNAME", "JAVA_HOME", "JAVA_TOOL_OPTIONS", "DIFA_*"];
+const INCIDENTAL_VARIABLES: &[&str] = &[
+    "PATH",
+    "HOME",
+    "PWD",
+    "TMPDIR",
+    "TMP",
+    "TEMP",
+    "USER",
+    "USERNAME",
+    "USERPROFILE",
+    "HOSTNAME",
+    "JAVA_HOME",
+    "JAVA_TOOL_OPTIONS",
+    "DIFA_*",
+];
+/// The JDK sets these otherwise on each operating system.
+const SYSTEM_PROPERTIES: &[&str] = &[
+    "os.*",
+    "*.separator",
+    "file.encoding*",
+    "native.encoding",
+    "sun.*",
+    "awt.*",
+    "java.awt.*",
+    "java.vm.*",
+    "java.runtime.*",
+    "java.vendor*",
+    "java.specification.*",
+    "java.version.*",
+    "user.country*",
+    "user.language*",
+    "user.script*",
+    "user.variant*",
+    "apple.*",
+    "*.nonProxyHosts",
+    "socksNonProxyHosts",
+    "gopherProxySet",
+];
 /// The options that can change a verdict, and name no file.
 const OPTIONS: &[&str] = &[
     "-ea*",
@@ -66,6 +102,10 @@ pub struct TestJvm {
 /// The JDK reads these as it starts or keeps them, so any test may depend on them.
 pub fn is_read_by_jdk(property: &str) -> bool {
     matches_any_wildcard(&["java.*", "javax.*", "jdk.*", "sun.*", "user.*", "file.*", "line.*", "os.*"], property)
+}
+
+pub fn goes_with_system(property: &str) -> bool {
+    matches_any_wildcard(SYSTEM_PROPERTIES, property)
 }
 
 impl TestJvm {
@@ -114,8 +154,10 @@ impl TestJvm {
 
     /// What the environment variable is like, whether set or not.
     pub fn state_of_variable(&self, name: &str) -> Checksum {
-        let value = self.variables.get(name).filter(|_| !matches_any_wildcard(INCIDENTAL_VARIABLES, name));
-        value.map_or(0, |value| self.digest(value))
+        let is_named = |other: &String| other == name || cfg!(windows) && other.eq_ignore_ascii_case(name);
+        let is_incidental = matches_any_wildcard(INCIDENTAL_VARIABLES, &name.to_ascii_uppercase());
+        let variable = self.variables.iter().find(|variable| is_named(variable.0) && !is_incidental);
+        variable.map_or(0, |variable| self.digest(variable.1))
     }
 
     /// Whether it is one of the class path's, which are compared whoever reads them.
@@ -142,7 +184,9 @@ impl TestJvm {
     }
 
     fn digest(&self, value: &str) -> Checksum {
-        xxh3_64(value.replace(&*self.places.root.to_string_lossy(), "\0").as_bytes())
+        let (root, as_path) = (with_slashes(&self.places.root), with_slashes(value));
+        let value = if as_path.contains(&root) { &as_path.replace(&root, "\0") } else { value };
+        xxh3_64(value.as_bytes())
     }
 }
 
@@ -154,7 +198,7 @@ fn is_launcher(jar: &Path) -> bool {
 
 /// Without links and dots, as far as it exists.
 pub(crate) fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
+    dunce::canonicalize(path).unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
         Some((parent, name)) => resolved(parent).join(name),
         None => path.to_owned(),
     })

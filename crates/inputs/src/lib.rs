@@ -11,7 +11,7 @@ mod stack;
 mod surroundings;
 
 pub use files::{Files, is_hidden, saved_at};
-pub use jvm::{TestJvm, is_read_by_jdk};
+pub use jvm::{TestJvm, goes_with_system, is_read_by_jdk};
 pub use places::{Places, digest_of_file};
 pub use read_log::{ReadLog, Use};
 pub use surroundings::{configuration_files, default_jdk, packed_files, surroundings};

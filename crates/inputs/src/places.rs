@@ -1,7 +1,7 @@
 //! Names files in a way that holds in any checkout, and says what they are like.
 
 use difa_builds::is_output_folder;
-use difa_model::{Access, Checksum, Input};
+use difa_model::{Access, Checksum, Input, with_slashes};
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -93,10 +93,6 @@ pub(crate) fn digest(mut bytes: impl BufRead) -> std::io::Result<Checksum> {
         }
         bytes.consume(length);
     }
-}
-
-fn with_slashes(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 #[cfg(test)]

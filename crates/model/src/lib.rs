@@ -35,7 +35,7 @@ pub use type_set::{ProfileTypes, UnknownProfileType};
 pub use types::{Description, Detail, Ends, ProfileType, Shape};
 pub use values::{SeenValue, ValueClass, ValueSite};
 pub use wildcard::{matches_any_wildcard, matches_wildcard};
-pub use wording::{counted, one_line};
+pub use wording::{counted, one_line, shell_word, with_slashes};
 
 /// The version of the counting rules and library models. Profiles made under different versions may differ.
 pub const RULES_VERSION: u32 = 2;

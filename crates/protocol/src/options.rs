@@ -41,6 +41,9 @@ pub struct BadOption {
 const ENCODED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'*').remove(b'?');
 
+/// A batch file would take the `%3` of a drive's colon for its third argument.
+const ENCODED_IN_PATHS: &AsciiSet = &ENCODED.remove(b':').remove(b'\\');
+
 impl Default for AgentOptions {
     fn default() -> Self {
         Self {
@@ -117,7 +120,9 @@ impl FromStr for AgentOptions {
 impl fmt::Display for AgentOptions {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let encode = |text: &str| utf8_percent_encode(text, ENCODED).to_string();
-        let path = |path: &Option<PathBuf>| path.as_ref().map(|path| encode(&path.to_string_lossy()));
+        let path = |path: &Option<PathBuf>| {
+            path.as_ref().map(|path| utf8_percent_encode(&path.to_string_lossy(), ENCODED_IN_PATHS).to_string())
+        };
         let patterns = |list: &[String]| {
             (!list.is_empty()).then(|| list.iter().map(|pattern| encode(pattern)).collect::<Vec<_>>().join(":"))
         };
@@ -151,6 +156,7 @@ mod tests {
     fn any_value_survives_printing() {
         let options = AgentOptions {
             store: Some("/a b/ü,=%20".into()),
+            log: Some(r"C:\My logs".into()),
             includes: vec!["a.B$C".into(), "org.*".into()],
             test: Some("x: \"y\"".into()),
             memory: Some(5),

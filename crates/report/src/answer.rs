@@ -89,7 +89,10 @@ impl Report<'_> {
         }
         let with = |tool: Launcher| {
             let (run, tests) = (&self.commands.run, tool.test_command(&known, Path::new("")));
-            command(&format!("To run them with {}:", tool.name()), format!("{select} | {run} --only - --no-record -- {tests}"))
+            command(
+                &format!("To run them with {}:", tool.name()),
+                format!("{select} | {run} --only - --no-record -- {tests}"),
+            )
         };
         Launcher::likely_in(Path::new("")).into_iter().map(with).collect()
     }

@@ -17,7 +17,9 @@ pub fn failures(suite: &Suite, files: &mut Files) -> Result<(Vec<Failure>, Strin
     let Located { causes, notes } = locate(&suite.store, Verdicts::stored(&suite.tests), Ranking::Evidence, SUSPECTS)?;
     let about = match causes.is_empty() {
         true => "No test has failed.",
-        false => "Failing tests by cause, each with the lines most likely at fault, as `difa-profile locate` ranks them.",
+        false => {
+            "Failing tests by cause, each with the lines most likely at fault, as `difa-profile locate` ranks them."
+        }
     };
     let note = notes.iter().fold(about.to_owned(), |text, note| format!("{text} Note: {note}."));
     Ok((causes.into_iter().map(|cause| failure(cause, suite, files)).collect(), note))

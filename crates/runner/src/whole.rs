@@ -36,7 +36,10 @@ pub fn run_whole(plan: &Plan, chooser: Option<&mut (dyn Chooser + 'static)>) -> 
     }
 
     let (mut reports, mut report) = (running.jvms.take_reports(), Report { ending, ..Report::default() });
-    let command_pid = running.pid();
+    // On Windows, the `java` on the path is often a launcher that passes on the status of the real one.
+    let launched =
+        running.jvms.all.first().filter(|_| cfg!(windows) && difa_builds::names_program(&plan.command[0], "java"));
+    let command_pid = launched.map_or(running.pid(), |jvm| jvm.pid);
     report.has_begun_test = running.jvms.all.iter().any(|jvm| jvm.has_begun_test);
     for jvm in running.jvms.all.iter_mut().filter(|jvm| jvm.class_matched) {
         if jvm.is_alive() {

@@ -11,6 +11,9 @@ use std::collections::BTreeSet;
 /// Another JVM may replace a test while we read it.
 const TRIES: usize = 3;
 
+const ANOTHER_SYSTEM: &str = "tests were recorded on another operating system, which is not taken as a reason to run them: \
+    to find failures of this system alone, give it a store of its own";
+
 impl Skipper {
     pub(crate) fn plan_list(&mut self, list: &[String]) {
         self.rankings.push(Ranking::of_list(list, &self.known));
@@ -54,7 +57,8 @@ impl Skipper {
             due(store, &tests, &Present::of_jvm(description)?)
         };
         match (1..TRIES).fold(ask(), |found, _| found.or_else(|_| ask())) {
-            Ok(Due { tests, removed, judged, .. }) => {
+            Ok(Due { tests, removed, judged, is_on_another_system, .. }) => {
+                self.warnings.extend(is_on_another_system.then(|| ANOTHER_SYSTEM.to_owned()));
                 self.heard.gone.extend(removed.iter().map(|&test| headers[own[test]].name.clone()));
                 let removed = BTreeSet::from_iter(removed);
                 let judged = judged.into_iter().filter(|test| !removed.contains(test)).map(|test| own[test]);

@@ -4,7 +4,7 @@
 //! file of a test that is replaced or dropped after it is set aside, until the result is saved again.
 
 use crate::container::{Container, Section, assemble};
-use crate::{Store, file_name, files_in, sections, write_atomically};
+use crate::{Store, file_of_test, files_in, sections, write_atomically};
 use difa_model::{Profile, ProfileTypes};
 use serde::{Serialize, de::DeserializeOwned};
 use std::time::Duration;
@@ -42,7 +42,7 @@ impl Store {
         recorded_at: Duration,
         types: ProfileTypes,
     ) -> Option<Profile> {
-        let mut file = Container::open(&self.root.join(EARLIER).join(name).join(file_name(test))).ok()?;
+        let mut file = Container::open(&file_of_test(&self.root.join(EARLIER).join(name), test)).ok()?;
         sections::read_header(&mut file).ok().filter(|header| header.recorded_at == recorded_at)?;
         sections::read_profile(&mut file, types).ok()
     }
@@ -50,7 +50,7 @@ impl Store {
     /// To be called before a test is replaced or dropped.
     pub(crate) fn set_aside(&self, test: &str) {
         for folder in files_in(&self.root.join(EARLIER)).unwrap_or_default() {
-            let _ = std::fs::hard_link(self.test_path(test), folder.join(file_name(test)));
+            let _ = std::fs::hard_link(self.test_path(test), file_of_test(&folder, test));
         }
     }
 }

@@ -4,6 +4,7 @@
 mod cache;
 mod container;
 mod error;
+mod files;
 mod listing;
 mod merge;
 mod notes;
@@ -16,7 +17,8 @@ pub use merge::Merge;
 use container::{Container, FORMAT_VERSION};
 use difa_model::{Checksum, ClassInfo, Factored, Outline, Profile, ProfileType, ProfileTypes, Setup, TestHeader};
 use error::InFile;
-use std::io::{ErrorKind, Write};
+use files::{file_of_test, files_in, remove_if_present, write_atomically};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -31,7 +33,6 @@ const SETUP: &str = "setup";
 const NOTES: &str = "notes";
 const CODE: &str = "code";
 const OUTPUT: &str = "output";
-const TEMPORARY_PREFIX: &str = ".tmp";
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -109,7 +110,10 @@ impl Store {
         let mut file = self.open_test(name)?;
         let mut header = sections::read_header(&mut file)?;
         change(&mut header);
-        write_atomically(&self.test_path(name), &sections::replace_header(&mut file, &header)?)
+        let bytes = sections::replace_header(&mut file, &header)?;
+        // Windows may not replace a file that is open.
+        drop(file);
+        write_atomically(&self.test_path(name), &bytes)
     }
 
     pub fn has_test(&self, name: &str) -> bool {
@@ -242,11 +246,11 @@ impl Store {
     }
 
     fn test_path(&self, name: &str) -> PathBuf {
-        self.root.join(TESTS).join(file_name(name))
+        file_of_test(&self.root.join(TESTS), name)
     }
 
     fn output_path(&self, name: &str) -> PathBuf {
-        self.root.join(OUTPUT).join(file_name(name))
+        file_of_test(&self.root.join(OUTPUT), name)
     }
 
     fn outline_path(&self, class: Checksum) -> PathBuf {
@@ -256,44 +260,4 @@ impl Store {
     fn class_path(&self, checksum: Checksum) -> PathBuf {
         self.root.join(CLASSES).join(format!("{checksum:016x}"))
     }
-}
-
-/// The hash makes it unique; the end of the name lets a person tell whose file it is, even when it is damaged.
-fn file_name(test: &str) -> String {
-    let tail = &test.as_bytes()[test.len().saturating_sub(80)..];
-    let plain = |&byte: &u8| if byte.is_ascii_alphanumeric() || b".-#".contains(&byte) { byte as char } else { '_' };
-    format!("{:032x}-{}", xxh3_128(test.as_bytes()), tail.iter().map(plain).collect::<String>())
-}
-
-/// The finished files of a folder, sorted. A folder that nothing was saved in yet does not exist.
-fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = match std::fs::read_dir(folder) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-        entries => entries.in_file(folder)?,
-    };
-    let mut files = Vec::new();
-    for entry in entries {
-        let entry = entry.in_file(folder)?;
-        if !entry.file_name().as_encoded_bytes().starts_with(b".") {
-            files.push(entry.path());
-        }
-    }
-    files.sort();
-    Ok(files)
-}
-
-fn remove_if_present(path: &Path) -> Result<()> {
-    match std::fs::remove_file(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        removed => removed.in_file(path),
-    }
-}
-
-fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
-    let folder = path.parent().expect("store files are in a folder");
-    std::fs::create_dir_all(folder).in_file(folder)?;
-    let create = |path: &Path| std::fs::File::create_new(path);
-    let mut file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, create).in_file(path)?;
-    file.as_file_mut().write_all(bytes).in_file(path)?;
-    file.persist(path).map(drop).map_err(|failure| failure.error).in_file(path)
 }

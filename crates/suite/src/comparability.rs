@@ -80,7 +80,7 @@ fn refreshing(tests: &[StoredTest]) -> String {
     let stale = || tests.iter().filter(|test| is_stale(test));
     let gone = stale().find(|test| has_files && !is_file(test));
     let Some(example) = gone.or(stale().next()).map(|test| &test.header) else { return String::new() };
-    let forget = format!("`difa-profile forget {}`", shlex::try_quote(&one_line(&example.name)).unwrap_or_default());
+    let forget = format!("`difa-profile forget {}`", difa_model::shell_word(&one_line(&example.name)));
     // `--resume` skips items and commands, not the tests of a build.
     let run = if gone.is_some() || example.name.contains('#') { "run" } else { "run --resume" };
     format!("drop a test that no longer exists with {forget}, and record any other again with `difa-profile {run}`")

@@ -20,9 +20,8 @@ final class NativeLibrary {
         }
         Path library = cache().resolve(Long.toHexString(entry.getSize() << 32 | entry.getCrc())).resolve(name);
         try {
-            if (!Files.isRegularFile(library) || Files.size(library) != entry.getSize()) {
-                Path partial = Files.createTempFile(Files.createDirectories(library.getParent()), ".tmp", "");
-                Files.move(Files.write(partial, Agent.read(jar, entry)), library, StandardCopyOption.ATOMIC_MOVE);
+            if (!hasSize(library, entry.getSize())) {
+                unpack(Agent.read(jar, entry), library);
             }
             System.load(library.toAbsolutePath().toString());
         } catch (IOException | UnsatisfiedLinkError failure) {
@@ -33,14 +32,34 @@ final class NativeLibrary {
         }
     }
 
+    private static void unpack(byte[] bytes, Path library) throws IOException {
+        Path partial = Files.createTempFile(Files.createDirectories(library.getParent()), ".tmp", "");
+        try {
+            Files.move(Files.write(partial, bytes), library, StandardCopyOption.ATOMIC_MOVE);
+        } catch (IOException failure) {
+            Files.deleteIfExists(partial);
+            // Windows does not replace a library that another JVM has meanwhile unpacked and loaded.
+            if (!hasSize(library, bytes.length)) {
+                throw failure;
+            }
+        }
+    }
+
+    private static boolean hasSize(Path file, long size) throws IOException {
+        return Files.isRegularFile(file) && Files.size(file) == size;
+    }
+
     private static Path cache() {
         String chosen = System.getenv("DIFA_CACHE");
         if (chosen != null && !chosen.isEmpty()) {
             return Paths.get(chosen);
         }
-        String caches = System.getenv("XDG_CACHE_HOME");
-        return caches != null && !caches.isEmpty()
-                ? Paths.get(caches, "difa-profile")
-                : Paths.get(System.getProperty("user.home"), ".cache", "difa-profile");
+        String system = System.getProperty("os.name");
+        String home = System.getProperty("user.home");
+        if (system.startsWith("Mac")) {
+            return Paths.get(home, "Library", "Caches", "difa-profile");
+        }
+        String caches = System.getenv(system.startsWith("Windows") ? "LOCALAPPDATA" : "XDG_CACHE_HOME");
+        return caches != null && !caches.isEmpty() ? Paths.get(caches, "difa-profile") : Paths.get(home, ".cache", "difa-profile");
     }
 }

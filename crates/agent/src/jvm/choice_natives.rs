@@ -107,12 +107,18 @@ fn candidate(written: &str) -> Candidate {
 
 fn path(env: Env, folder: &Text) -> PathBuf {
     let path = PathBuf::from(text(env, folder));
-    path.canonicalize().unwrap_or(path)
+    dunce::canonicalize(&path).unwrap_or(path)
 }
 
+#[cfg(unix)]
 fn parent_process() -> Option<u32> {
-    #[cfg(unix)]
-    return Some(std::os::unix::process::parent_id());
-    #[cfg(not(unix))]
-    None
+    Some(std::os::unix::process::parent_id())
+}
+
+#[cfg(windows)]
+fn parent_process() -> Option<u32> {
+    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
+    let (mut system, own) = (System::new(), Pid::from_u32(std::process::id()));
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, ProcessRefreshKind::nothing());
+    system.process(own)?.parent().map(Pid::as_u32)
 }

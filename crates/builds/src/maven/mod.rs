@@ -46,7 +46,7 @@ fn prepare_arguments(invocation: &Invocation) -> Result<Vec<OsString>> {
 
 /// False for a command that is Maven itself, and ends before the phase of integration tests.
 pub fn may_run_failsafe(command: &[String]) -> bool {
-    let is_maven = MAVEN.programs.iter().any(|program| Path::new(&command[0]).ends_with(program));
+    let is_maven = MAVEN.programs.iter().any(|program| crate::names_program(&command[0], program));
     let is_late =
         |word: &String| ["integration-test", "verify", "install", "deploy"].iter().any(|it| word.ends_with(it));
     !is_maven || command.iter().any(is_late)

@@ -29,9 +29,14 @@ pub struct Instrument {
 
 impl Instrument {
     pub fn execute(self) -> Result<ExitCode> {
-        let input = self.input.canonicalize().with_context(|| format!("cannot read {}", self.input.display()))?;
+        let input =
+            dunce::canonicalize(&self.input).with_context(|| format!("cannot read {}", self.input.display()))?;
         let output = std::path::absolute(&self.output)?;
-        if output.ancestors().find_map(|path| path.canonicalize().ok()).is_some_and(|path| path.starts_with(&input)) {
+        if output
+            .ancestors()
+            .find_map(|path| dunce::canonicalize(path).ok())
+            .is_some_and(|path| path.starts_with(&input))
+        {
             bail!(UsageError("--output must lie outside the input, which is never changed".into()));
         }
         let mut packager = Packager::new(Detail::needed_for(self.profile));

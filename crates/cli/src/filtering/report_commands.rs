@@ -40,5 +40,5 @@ fn own_line_as(command: &str, dropped: &[&str], dropped_flags: &[&str]) -> Strin
 }
 
 fn joined(words: &[String]) -> String {
-    shlex::try_join(words.iter().map(String::as_str)).expect("an argument holds no NUL")
+    words.iter().map(|word| difa_model::shell_word(word)).collect::<Vec<_>>().join(" ")
 }

@@ -21,7 +21,7 @@ impl Packager {
             let entry = entry?;
             let relative = entry.path().strip_prefix(input)?;
             let (target, kind) = match entry.depth() {
-                0 if FileKind::of(&input.canonicalize()?.to_string_lossy()) == FileKind::Class => {
+                0 if FileKind::of(&dunce::canonicalize(input)?.to_string_lossy()) == FileKind::Class => {
                     (absolute.clone(), FileKind::Class)
                 }
                 0 => (absolute.clone(), FileKind::Jar),

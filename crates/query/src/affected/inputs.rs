@@ -5,7 +5,7 @@ use super::class::{Class, is_anonymous};
 use super::present::{Present, View};
 use super::reason::Reason;
 use super::test_methods::tests_of;
-use difa_inputs::{digest_of_file, is_read_by_jdk};
+use difa_inputs::{digest_of_file, goes_with_system, is_read_by_jdk};
 use difa_model::{Access, Checksum, ClassRoot, Input, Read, Surroundings};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
@@ -51,7 +51,9 @@ impl<'a> Inputs<'a> {
 
     fn by_jvm(&self, new: &Surroundings) -> Option<String> {
         let old = self.old;
-        if old.jdk != new.jdk {
+        // Each system has vendors of its own.
+        let is_same_version = old.jdk.rsplit(' ').next() == new.jdk.rsplit(' ').next();
+        if old.jdk != new.jdk && !(is_same_version && self.present.is_on_another_system_than(old)) {
             return Some(format!("the JDK has changed from {} to {}", old.jdk, new.jdk));
         }
         let digests = |it: &Surroundings| it.dependencies.iter().map(|jar| jar.1).collect::<Vec<_>>();
@@ -70,9 +72,15 @@ impl<'a> Inputs<'a> {
         }
         let option =
             old.options.iter().chain(&new.options).find(|it| old.options.contains(it) != new.options.contains(it));
-        let property = differing(&old.properties, &new.properties).find(|name| is_read_by_jdk(name));
+        let property = self.changed_properties().find(|name| is_read_by_jdk(name));
         (option.map(|option| format!("the JVM's option {option} is new or gone")))
             .or(property.map(|name| format!("the system property {name} has changed")))
+    }
+
+    fn changed_properties(&self) -> impl Iterator<Item = &'a String> + use<'a> {
+        let (old, is_elsewhere) = (self.old, self.present.is_on_another_system_than(self.old));
+        let changed = self.present.jvm.iter().flat_map(|(_, new)| differing(&old.properties, &new.properties));
+        changed.filter(move |name| !(is_elsewhere && goes_with_system(name)))
     }
 
     /// Only the build can say what it gives the tests, so any change to it counts.
@@ -113,7 +121,7 @@ impl<'a> Inputs<'a> {
     fn change_of(&self, read: &Read) -> Option<Reason> {
         let changed = |verb: &str, what: String| Reason::new(&what, format!("{verb} {what}, which has changed"));
         let jvm = self.present.jvm.as_ref();
-        let mut properties = jvm.into_iter().flat_map(|(_, new)| differing(&self.old.properties, &new.properties));
+        let mut properties = self.changed_properties();
         let property = |name| changed("read", format!("the system property {name}"));
         let reflected = |class: &str, what: String| Reason::new(class, format!("reflected on {class}, which {what}"));
         let changes = |class: &String| self.changes.get(class.as_str());

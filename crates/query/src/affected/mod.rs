@@ -60,6 +60,8 @@ pub struct Due {
     pub judged: Vec<usize>,
     /// How many tests were recorded without their inputs, so that only their code was compared.
     pub without_inputs: usize,
+    /// Some tests were recorded on another operating system.
+    pub is_on_another_system: bool,
     pub changed_classes: usize,
     /// Profiled classes of packages that the build lacks altogether, such as traced dependencies.
     pub uncompared_classes: Vec<String>,
@@ -126,6 +128,10 @@ fn find(store: &Store, headers: &[&TestHeader], present: &Present, by_slice: boo
         removed: removed.into_iter().collect(),
         judged: jvms.iter().flat_map(|jvm| &jvm.tests).copied().collect(),
         without_inputs: jvms.iter().filter(|jvm| jvm.surroundings.is_none()).map(|jvm| jvm.tests.len()).sum(),
+        is_on_another_system: jvms
+            .iter()
+            .flat_map(|jvm| &jvm.surroundings)
+            .any(|old| present.is_on_another_system_than(old)),
         changed_classes: changed.len(),
         uncompared_classes: comparison.uncompared.iter().cloned().collect(),
     })

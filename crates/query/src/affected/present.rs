@@ -33,8 +33,8 @@ impl Present {
             build.classes().next().is_some(),
             "there are no classes in {first}: compile first, or name other --classes"
         );
-        let roots = classes.iter().map(|path| path.canonicalize()).collect::<Result<_, _>>()?;
-        Ok(Self { build, roots, project: Layout::root_around(&here.canonicalize()?).to_owned(), jvm: None })
+        let roots = classes.iter().map(dunce::canonicalize).collect::<Result<_, _>>()?;
+        Ok(Self { build, roots, project: Layout::root_around(&dunce::canonicalize(here)?).to_owned(), jvm: None })
     }
 
     /// From what `Inputs.describeJvm` says in a JVM that is about to run tests.
@@ -43,6 +43,10 @@ impl Present {
         let surroundings = difa_inputs::surroundings(&jvm, &mut |_, _| Ok(()))?;
         let (roots, project) = (jvm.roots.clone(), jvm.places.root.clone());
         Ok(Self { build: Build::read(&roots, false)?, roots, project, jvm: Some((jvm, surroundings)) })
+    }
+
+    pub(super) fn is_on_another_system_than(&self, old: &Surroundings) -> bool {
+        self.jvm.as_ref().is_some_and(|(_, new)| old.properties.get("os.name") != new.properties.get("os.name"))
     }
 
     pub(super) fn view_of(&self, old: &Surroundings) -> View {

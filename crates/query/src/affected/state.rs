@@ -356,7 +356,7 @@ impl Pass<'_> {
 }
 
 /// The static fields that statements of old code plainly changed, in the blocks that are `wanted`.
-pub fn plain_writes<'a>(body: &'a Body, wanted: impl Fn(u16) -> bool) -> impl Iterator<Item = &'a Member> {
+pub fn plain_writes(body: &Body, wanted: impl Fn(u16) -> bool) -> impl Iterator<Item = &Member> {
     body.ops.iter().enumerate().filter(move |(_, op)| wanted(op.block)).filter_map(|(index, op)| {
         let mutates = |op: &Op| {
             (IASTORE..=SASTORE).contains(&op.opcode())

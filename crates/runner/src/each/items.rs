@@ -1,6 +1,7 @@
 //! The items of `--each` and `--each-line`, and their division into shards.
 
 use anyhow::{Context, Result, bail};
+use difa_model::with_slashes;
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
@@ -28,7 +29,7 @@ impl Item {
 pub fn items_of_globs(globs: &[String]) -> Result<Vec<Item>> {
     let mut items = Vec::new();
     for glob in globs {
-        let paths = if Path::new(glob).exists() { vec![glob.clone()] } else { matching_paths(glob)? };
+        let paths = if Path::new(glob).exists() { vec![glob.clone()] } else { matching_paths(&with_slashes(glob))? };
         if paths.is_empty() {
             let here = std::env::current_dir()?;
             bail!("`{glob}` matches no file from {}: check the path (`**` reaches into subfolders)", here.display());
@@ -87,7 +88,7 @@ fn matching_paths(glob: &str) -> Result<Vec<String>> {
         if matcher.is_match(relative) && is_right_kind() {
             let relative =
                 relative.to_str().with_context(|| format!("the name of {:?} is not UTF-8: rename it", entry.path()))?;
-            paths.push(format!("{base}{relative}"));
+            paths.push(format!("{base}{}", with_slashes(relative)));
         }
     }
     Ok(paths)
@@ -102,7 +103,7 @@ fn normalised(path: &str) -> String {
             part => normal.push(part),
         }
     }
-    if normal.as_os_str().is_empty() { ".".to_owned() } else { normal.to_string_lossy().into_owned() }
+    if normal.as_os_str().is_empty() { ".".to_owned() } else { with_slashes(normal) }
 }
 
 /// The `index`-th of `count` parts, from 1.

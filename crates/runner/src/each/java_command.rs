@@ -1,7 +1,6 @@
 //! Takes a `java` command apart, so that `--reuse-jvm` can put its harness in the place of the main class.
 
 use crate::each::items::PLACEHOLDER;
-use std::path::Path;
 
 /// The launcher's options whose value is the next word.
 const TAKE_A_VALUE: [&str; 14] = [
@@ -34,7 +33,7 @@ impl JavaCommand {
     /// The error says why the JVM of this command cannot be reused.
     pub fn parse(command: &[String]) -> Result<Self, String> {
         let (launcher, words) = command.split_first().ok_or("there is no command")?;
-        if Path::new(launcher).file_name().is_none_or(|name| name != "java") {
+        if !difa_builds::names_program(launcher, "java") {
             return Err(format!("the command must be `java` itself, not `{launcher}`"));
         }
         let (options, rest) = words.split_at(count_options(words)?);

@@ -27,6 +27,7 @@ impl Agent {
         else {
             bail!("a JVM cannot load an agent from {}: set DIFA_CACHE to a path without `=` or `:`", cache.display());
         };
+        let name = difa_model::with_slashes(name);
         let agent =
             Self { jar: format!("{name}/{JAR_NAME}"), library: format!("{name}/{DLL_PREFIX}difa_agent{DLL_SUFFIX}") };
         for (path, bytes) in [(&agent.jar, jar), (&agent.library, library)] {
@@ -81,18 +82,23 @@ impl Agent {
 /// HotSpot joins quoted and bare parts of a word as a shell does, but knows no backslash.
 fn quoted(argument: String) -> String {
     let is_plain = argument.chars().all(|c| c.is_alphanumeric() || "/.,:=-_%*?+".contains(c));
-    if is_plain { argument } else { format!("'{}'", argument.replace('\'', r#"'"'"'"#)) }
+    match () {
+        _ if is_plain => argument,
+        // cmd knows no single quotes, and neither a path nor our options hold a double one.
+        _ if cfg!(windows) => format!("\"{argument}\""),
+        _ => format!("'{}'", argument.replace('\'', r#"'"'"'"#)),
+    }
 }
 
 fn cache_folder() -> Option<PathBuf> {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let shared = || variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    variable("DIFA_CACHE").or_else(|| Some(shared()?.join("difa-profile")))
+    let chosen = std::env::var_os("DIFA_CACHE").filter(|value| !value.is_empty()).map(PathBuf::from);
+    chosen.or_else(|| Some(dirs::cache_dir()?.join("difa-profile")))
 }
 
 /// Renames the file into place, as other runs may be loading it.
 fn write_unless_present(folder: &Path, path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    if std::fs::read(path).is_ok_and(|present| present == bytes) {
+    let is_present = || std::fs::read(path).is_ok_and(|present| present == bytes);
+    if is_present() {
         return Ok(());
     }
     std::fs::create_dir_all(folder)?;
@@ -100,6 +106,6 @@ fn write_unless_present(folder: &Path, path: &Path, bytes: &[u8]) -> std::io::Re
     #[cfg(unix)]
     file.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
     file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
+    // Windows does not replace a library that another run has meanwhile unpacked and loaded.
+    file.persist(path).map(drop).or_else(|failure| if is_present() { Ok(()) } else { Err(failure.error) })
 }

@@ -8,7 +8,11 @@ use difa_protocol::AgentOptions;
 use difa_store::Store;
 use std::process::Command;
 
-const NO_TEMPORARY_FOLDER: &str = "cannot use the temporary folder (set TMPDIR to one that you can write to)";
+const NO_TEMPORARY_FOLDER: &str = if cfg!(windows) {
+    "cannot use the temporary folder (set TMP to one that you can write to)"
+} else {
+    "cannot use the temporary folder (set TMPDIR to one that you can write to)"
+};
 
 pub struct Plan {
     pub agent: Agent,

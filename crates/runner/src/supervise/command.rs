@@ -84,7 +84,15 @@ impl<'a> Supervised<'a> {
         }
         // Wrappers such as `timeout` move a JVM to a group of their own, and Windows has no such signal.
         self.jvms.alive().for_each(|jvm| jvm.order(&Order::Stop));
-        self.ends_within(grace)?;
+        if cfg!(windows) {
+            // Only the JVMs were asked, and a batch file would wait for an answer to its question.
+            let start = Instant::now();
+            while self.jvms.alive().next().is_some() && start.elapsed() < grace {
+                self.pause();
+            }
+        } else {
+            self.ends_within(grace)?;
+        }
         self.kill()
     }
 
@@ -135,8 +143,13 @@ fn contained(command: Command, mode: Mode) -> std::io::Result<CommandWrap> {
 
 /// A job object does not keep a process from the console, so every mode has one.
 #[cfg(windows)]
-fn contained(command: Command, _: Mode) -> std::io::Result<CommandWrap> {
+fn contained(command: Command, mode: Mode) -> std::io::Result<CommandWrap> {
+    /// Keeps Ctrl-C from its members.
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
     let mut command = CommandWrap::from(command);
+    if mode != Mode::Foreground {
+        command.wrap(process_wrap::std::CreationFlags(CREATE_NEW_PROCESS_GROUP));
+    }
     command.wrap(process_wrap::std::JobObject);
     Ok(command)
 }

@@ -13,6 +13,8 @@ impl Interrupt {
         for number in [SIGINT, SIGTERM] {
             signal_hook::flag::register_usize(number, signal.clone(), number as usize)?;
         }
+        #[cfg(windows)]
+        signal_hook::flag::register_usize(signal_hook::consts::SIGBREAK, signal.clone(), SIGTERM as usize)?;
         // Only Ctrl-C counts twice: `timeout` and CI runners send SIGTERM to the process and again to its group.
         signal_hook::flag::register_conditional_shutdown(SIGINT, 128 + SIGINT, is_repeated.clone())?;
         signal_hook::flag::register(SIGINT, is_repeated)?;

@@ -13,7 +13,7 @@ use difa_query::{Sources, source_path};
 use difa_suite::{Suite, require_types};
 use project::Project;
 use std::collections::BTreeMap;
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::Path;
 use tracefile::FileCoverage;
 
 /// With `checks`, an unchecked line counts as not covered. Returns a summary.
@@ -76,7 +76,7 @@ fn locate(
         let source = project.source(&from_package);
         file.drop_inconsistencies(source.map_or(Ok(u16::MAX), Sources::line_count)?);
         if !file.lines.is_empty() {
-            let path = source.map(|path| path.to_string_lossy().replace(MAIN_SEPARATOR, "/"));
+            let path = source.map(difa_model::with_slashes);
             located.push((one_line(path.as_ref().unwrap_or(&from_package)), file));
             missing.extend(source.is_none().then_some(from_package));
         }
