@@ -66,7 +66,8 @@ def table(size: int) -> str:
     """Rows with numbers, plain words, and quoted cells that hold commas and quotes."""
     chooser = random.Random(0)
     words = ["alpha", "beta,", "gamma", '""delta""', "epsilon", "zeta", "theta", "iota", "kappa"]
-    rows, length = [], 0
+    rows: list[str] = []
+    length = 0
     while length < size:
         text = " ".join(chooser.choices(words, k=8))
         rows.append(f'{len(rows)},item{chooser.randrange(1000)},{chooser.random():.4f},"{text}",,EUR\r\n')

@@ -35,7 +35,11 @@ class Mutant:
 def sample_classes(work: Path, count: int) -> list[str]:
     """Of the top-level classes of middling size that have a test class of their own name."""
     folder = work / "target/classes"
-    paths = sorted(file.relative_to(folder).with_suffix("") for file in folder.rglob("*.class") if file.stat().st_size in SAMPLED_BYTES)
+    paths = sorted(
+        file.relative_to(folder).with_suffix("")
+        for file in folder.rglob("*.class")
+        if file.stat().st_size in SAMPLED_BYTES
+    )
     tested = [".".join(path.parts) for path in paths if (work / f"target/test-classes/{path}Test.class").exists()]
     random.Random(0).shuffle(tested)
     return tested[:count]
@@ -47,7 +51,9 @@ def covered_mutants(report: Path) -> list[Mutant]:
         if mutation.get("status") not in ("NO_COVERAGE", "NON_VIABLE", "RUN_ERROR"):
             package = mutation.findtext("mutatedClass", "").split(".")[:-1]
             file, line = "/".join([*package, mutation.findtext("sourceFile", "")]), mutation.findtext("lineNumber", "")
-            mutants.append(Mutant(file, int(line), mutation.findtext("description", ""), mutation.get("status") == "SURVIVED"))
+            mutants.append(
+                Mutant(file, int(line), mutation.findtext("description", ""), mutation.get("status") == "SURVIVED")
+            )
     return mutants
 
 
@@ -64,10 +70,14 @@ def measure(library: Library, options: argparse.Namespace) -> None:
     tests = [f"{name}Test" for name in classes]
     if not store.exists():
         options.classes = "|".join(tests)
-        run_suite(library, options, "checks", [*difa, "run", "--profile", "slicep", "--include", f"{library.package}.*", "--"])
+        run_suite(
+            library, options, "checks", [*difa, "run", "--profile", "slicep", "--include", f"{library.package}.*", "--"]
+        )
     if not (work / "pit/mutations.xml").exists():
         targets = [*classes, *(f"{name}$*" for name in classes)]
-        print(f"PIT: {cpu_seconds(lambda: run_pit(work, options.java, targets, tests, library.java_options)):.0f} s of CPU")
+        print(
+            f"PIT: {cpu_seconds(lambda: run_pit(work, options.java, targets, tests, library.java_options)):.0f} s of CPU"
+        )
     with (work / "unchecked.json").open("wb") as output:
         command = [*difa, "unchecked", "--format", "json"]
         print(f"unchecked: {cpu_seconds(lambda: subprocess.run(command, stdout=output, check=True)):.1f} s of CPU")

@@ -47,7 +47,7 @@ def prime(tmp_path_factory):
         difa-profile run --each-line items --reuse-jvm -- java -cp classes Prime {{}}
         difa-profile run --test '{HOSTILE}' -- java -cp classes Prime 1
         (echo hang; echo kill) > items
-        difa-profile run --each-line items --reuse-jvm --timeout 3 -- java -cp classes Actor {{}}
+        difa-profile run --each-line items --reuse-jvm --timeout 3 -- java -cp classes Actor {{}} || [ $? = 1 ]
         difa-profile report --output report.html --source . --defects defects.csv --keep-failures --metric jaccard
         echo 7 > given.txt
         difa-profile report --output tight.html --source . --by coverage --budget 1 --given given.txt""",

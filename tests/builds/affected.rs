@@ -52,7 +52,7 @@ fn check_code(project: &Project) {
     for (old, new, expected) in [
         ("10 * item", "11 * item", "cache1 cache2"),
         ("/* a field */", "int added;", "fields"),
-        ("\"cents\"", "\"euros\"", "annotation"),
+        ("\"cents\"", "\"euros\"", "annotation scan"),
         ("public class Shop {", "class Filter { } public class Shop {", "scan"),
         ("return 20;", "return 21;", "adult senior"),
         ("if (age == 100) { return 1; }", "", "centenarian"),

@@ -88,7 +88,7 @@ def read_bugs(subjects: Path, work: Path) -> list[Bug]:
     """In an order of which any beginning is a fair sample, of the projects and of each one's history."""
     rows = read_tsv(subjects / "defects4j/bugs.tsv")
     bugs = [Bug(r["project"], int(r["bug"]), r["main"], r["test"], tuple(r["triggers"].split()), work) for r in rows]
-    places = {}
+    places: dict[Bug, float] = {}
     for project in LIBRARIES:
         # Multiples of the golden ratio spread evenly, however few are taken.
         own = sorted((bug for bug in bugs if bug.project == project), key=lambda bug: bug.number * 0.6180339887 % 1)

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from faulty_lines import Line
 from numpy.typing import NDArray
 from scipy.optimize import minimize
+
+from faulty_lines import Line
 
 Numbers = NDArray[np.float64]
 PENALTY = 2.0

@@ -29,6 +29,8 @@ from study import absolute
 OPENED = ["lang", "lang.reflect", "util", "util.concurrent", "util.concurrent.atomic", "text", "io", "math", "net"]
 JAVA = ["java", *SHORT_LIVED, "-Xmx1g", "-Duser.timezone=America/Los_Angeles", "-Dfile.encoding=UTF-8"]
 JAVA += ["-Djdk.net.hosts.file=/dev/null", *(f"--add-opens=java.base/java.{name}=ALL-UNNAMED" for name in OPENED)]
+# The locales of the JDKs that these tests were written for. Some tests loop over all, of which later JDKs have 1,000.
+JAVA += ["-Djava.locale.providers=COMPAT"]
 TIMEOUT_SECONDS = 900
 
 

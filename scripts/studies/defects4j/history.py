@@ -4,7 +4,7 @@
     scripts/studies/defects4j/history.py SUBJECTS WORK
 
 The revisions are those of Defects4J's last bugs in a project, each first faulty and then fixed. As in CI, every build
-starts without classes, and only the store is kept. The first revision fills the store. Afterwards, with nothing changed,
+starts without classes, and only the store is kept. The first revision fills the store. At the end, with no change,
 `run --affected` is timed against `mvn test -DskipTests`. Times are CPU seconds of all processes. A run that was stopped
 goes on where it was.
 """

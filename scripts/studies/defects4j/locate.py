@@ -11,6 +11,7 @@ import itertools
 import subprocess
 
 import numpy as np
+
 from bugs import Bug
 from faulty_lines import Line, chance_in_top, faulty_lines
 from faulty_stores import difa_json, drop_other_failures, failing, record_failing_tests, record_suite, store_of
@@ -30,7 +31,9 @@ def ranking(bug: Bug, difa: str, by: str) -> dict[Line, float]:
 
 def read_case(bug: Bug, signals: str) -> tuple[Case, list[str]]:
     """Also returns the signals' names, each after its family and a slash."""
-    header, *rows = (row.split("\t") for row in subprocess.check_output([signals, store_of(bug)], text=True).splitlines())
+    header, *rows = (
+        row.split("\t") for row in subprocess.check_output([signals, store_of(bug)], text=True).splitlines()
+    )
     lines = [(row[0], int(row[1])) for row in rows]
     values = np.array([row[2:] for row in rows], dtype=float).reshape(len(rows), len(header) - 2)
     return Case(bug.name, bug.project, lines, values, faulty_lines(bug, lines)), header[2:]
@@ -50,7 +53,9 @@ def print_results(cases: list[Case], names: list[str], rankings: dict[str, list[
         print_row(f"{project or 'all'}: Ochiai", cases, rankings["ochiai"], project)
     print_row("the binary, with its own weights", cases, rankings["evidence"])
     families = [name.split("/")[0] for name in names]
-    print_row("blocks and branches alone", cases, held_out_scores(cases, [it in FAMILIES_WITHOUT_SLICES for it in families]))
+    print_row(
+        "blocks and branches alone", cases, held_out_scores(cases, [it in FAMILIES_WITHOUT_SLICES for it in families])
+    )
     for family in dict.fromkeys(families):
         print_row(f"without {family}", cases, held_out_scores(cases, [other != family for other in families]))
     for name, weight in zip(names, fit(cases, [True] * len(names)), strict=True):
@@ -61,7 +66,8 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--signals", required=True, help="the example program of difa-locate that prints signals")
     options = parser.parse_args()
-    cases, names, dropped_tests, cpu_seconds = [], [], 0, 0.0
+    names: list[str] = []
+    cases, dropped_tests, cpu_seconds = [], 0, 0.0
     rankings: dict[str, list[dict[Line, float]]] = {"ochiai": [], "evidence": []}
     for bug in built_bugs(options):
         cpu_seconds += record_failing_tests(bug, options.difa) + record_suite(bug, options.difa)
@@ -74,7 +80,9 @@ def main() -> None:
         for by, scores in rankings.items():
             scores.append(ranking(bug, options.difa, by))
     print(f"Recording took {cpu_seconds:.0f} s of CPU. {dropped_tests} failing tests are dropped.")
-    print(f"In {sum(not case.faulty.intersection(case.lines) for case in cases)} bugs no failing test runs a faulty line.")
+    print(
+        f"In {sum(not case.faulty.intersection(case.lines) for case in cases)} bugs no failing test runs a faulty line."
+    )
     print_results(cases, names, rankings)
 
 

@@ -70,6 +70,7 @@ public final class Inputs implements Runnable {
         if (IS_WATCHING.getAndSet(true)) {
             return;
         }
+        DifaInputs.prepare();
         hook("opened", FileInputStream.class, "open");
         hook("opened", RandomAccessFile.class, "open");
         hook("opened", FileChannel.class, "open");

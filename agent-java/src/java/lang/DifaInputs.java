@@ -78,13 +78,24 @@ public final class DifaInputs {
         }
         IS_BUSY.set(true);
         try {
-            StringBuilder frames = new StringBuilder();
-            for (StackTraceElement frame : new Throwable().getStackTrace()) {
-                frames.append(frame.getClassName()).append(' ').append(frame.getMethodName()).append('\n');
-            }
-            DifaNative.noteInput(kind, name, frames.toString());
+            DifaNative.noteInput(kind, name, frames());
         } finally {
             IS_BUSY.remove();
         }
+    }
+
+    /** Initialises the classes that a hook needs. With the stack nearly full that could fail, and leave them unusable. */
+    public static void prepare() {
+        IS_BUSY.set(true);
+        frames();
+        IS_BUSY.remove();
+    }
+
+    private static String frames() {
+        StringBuilder frames = new StringBuilder();
+        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+            frames.append(frame.getClassName()).append(' ').append(frame.getMethodName()).append('\n');
+        }
+        return frames.toString();
     }
 }
