@@ -21,17 +21,26 @@ def read_member(archive: tarfile.TarFile, name: str) -> str:
     return member.read().decode()
 
 
-def evaluate(binary: str, archive: tarfile.TarFile, program: str) -> dict[tuple[str, str], float]:
-    """The percentage of faults revealed, by technique and budget."""
-    with tempfile.TemporaryDirectory() as folder:
-        branches, defects = Path(folder) / "branch.txt", Path(folder) / "defects.tsv"
+def import_program(binary: str, archive: tarfile.TarFile, program: str, folder: Path) -> tuple[Path, Path]:
+    """Returns the store, and the table of defects."""
+    store, branches, defects = folder / "store", folder / "branch.txt", folder / "defects.tsv"
+    if not store.exists():
+        folder.mkdir(parents=True, exist_ok=True)
         branches.write_text(read_member(archive, f"sir/{program}/branch.txt"))
         faults = [line.split() for line in read_member(archive, f"sir/{program}/faults.tsv").splitlines()[1:]]
         rows = (f"{test}\t{fault}\n" for fault, *tests in faults for test in tests)
         defects.write_text("test\tdefect\n" + "".join(rows))
-        difa = [binary, "--store", str(Path(folder) / "store")]
-        subprocess.run([*difa, "import", str(branches)], check=True)
-        output = subprocess.check_output([*difa, "evaluate", "--defects", str(defects), "--format", "json"])
+        subprocess.run([binary, "--store", store, "import", branches], check=True)
+    return store, defects
+
+
+def evaluate(binary: str, archive: tarfile.TarFile, program: str) -> dict[tuple[str, str], float]:
+    """The percentage of faults revealed, by technique and budget."""
+    with tempfile.TemporaryDirectory() as folder:
+        store, defects = import_program(binary, archive, program, Path(folder))
+        output = subprocess.check_output(
+            [binary, "--store", store, "evaluate", "--defects", defects, "--format", "json"]
+        )
     return {(row["technique"], row["budget"]): row["defects"] for row in json.loads(output) if row["budget"]}
 
 

@@ -75,9 +75,8 @@ def measure(library: Library, options: argparse.Namespace) -> None:
         )
     if not (work / "pit/mutations.xml").exists():
         targets = [*classes, *(f"{name}$*" for name in classes)]
-        print(
-            f"PIT: {cpu_seconds(lambda: run_pit(work, options.java, targets, tests, library.java_options)):.0f} s of CPU"
-        )
+        seconds = cpu_seconds(lambda: run_pit(work, options.java, targets, tests, library.java_options))
+        print(f"PIT: {seconds:.0f} s of CPU")
     with (work / "unchecked.json").open("wb") as output:
         command = [*difa, "unchecked", "--format", "json"]
         print(f"unchecked: {cpu_seconds(lambda: subprocess.run(command, stdout=output, check=True)):.1f} s of CPU")

@@ -71,6 +71,7 @@ fn check_order(project: &Project) {
         let first = project.run("difa-profile affected --classes classes --budget 1 --format tsv").stdout;
         assert_eq!(first, "test\treason\np.ShopTest#centenarian\tran p.Shop$Fares.of(I)I, which has changed\n");
         assert_eq!(project.run("difa-profile affected --classes classes --budget 10%").stdout.lines().count(), 2);
+        project.run("difa-profile affected --classes classes --budget 0.001ms").says("The budget holds 0.");
     });
 }
 

@@ -18,7 +18,7 @@ mod scaling;
 mod selector;
 mod signature;
 
-pub use blend::Blend;
+pub use blend::{Blend, RiskModel};
 pub use budget::Budget;
 pub use companions::Companions;
 pub use distance::{MAX_EXACT_TESTS, Metric, MetricSpace, PairDistances};

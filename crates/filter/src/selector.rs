@@ -128,6 +128,15 @@ impl<'a> Selector<'a> {
         }
     }
 
+    /// Of an order that is given, the tests that fit, or that run anyway with those that do.
+    pub fn fitting(mut self, order: impl Iterator<Item = usize>) -> Vec<usize> {
+        let is_held = |&test: &usize| {
+            self.offer(test, Reason::Random);
+            self.is_settled[test]
+        };
+        order.filter(is_held).collect()
+    }
+
     pub fn at_random(&mut self) {
         self.candidates().into_iter().for_each(|test| self.offer(test, Reason::Random));
     }

@@ -17,7 +17,7 @@ mod slice_start;
 mod source_fit;
 mod sources;
 
-pub use affected::{Due, DueTest, NeededWrite, Present, affected_types, due, due_by_slice, needed_writes};
+pub use affected::{Due, DueTest, Evidence, NeededWrite, Present, affected_types, due, due_by_slice, needed_writes};
 pub use compiled::classes_in;
 pub use flows::{FlowQuery, Flows};
 pub use java_names::{java_name, java_signature};

@@ -2,11 +2,12 @@ use crate::filtering::SelectionFormatOption;
 use crate::options::StoreOption;
 use anyhow::{Result, bail, ensure};
 use difa_builds::Layout;
-use difa_filter::Budget;
+use difa_filter::{Budget, Selector};
 use difa_model::{ProfileType, counted, one_line};
 use difa_query::{Due, DueTest, Present, due, due_by_slice};
 use difa_store::{Listing, State, StoredTest};
 use difa_suite::require_types;
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -70,10 +71,13 @@ impl Affected {
         let position = |test: &DueTest| test.known.or_else(|| new_positions.next()).expect("the range has no end");
         let order: Vec<_> = found.tests.iter().map(position).collect();
         tests.extend(found.new_tests.drain(..).map(|header| StoredTest { header, state: State::Ok }));
-        let mut chosen: Vec<_> = order.into_iter().zip(found.tests.iter().map(|test| test.reason.clone())).collect();
-        if let Some(budget) = self.budget {
-            chosen.truncate(budget.tests(tests.len()).unwrap_or(usize::MAX));
-        }
+        let reasons: HashMap<_, _> = order.iter().copied().zip(found.tests.iter().map(|test| &test.reason)).collect();
+        let seconds: Vec<_> = tests.iter().map(|test| test.header.duration.as_secs_f64()).collect();
+        let companions = self.budget.and_then(|_| self.output.companions(&tests));
+        let mut selector = Selector::new(&seconds, self.budget, 0);
+        companions.iter().for_each(|companions| selector.price_together(companions));
+        let chosen: Vec<_> =
+            selector.fitting(order.into_iter()).into_iter().map(|test| (test, reasons[&test].clone())).collect();
         let fitting = chosen.len();
         self.output.print(&tests, chosen)?;
         summarise(&found, tests.len() - found.removed.len(), fitting);

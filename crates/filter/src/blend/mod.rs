@@ -4,6 +4,8 @@
 
 mod risk;
 
+pub use risk::RiskModel;
+
 use crate::Reason;
 use difa_features::Sightings;
 use risk::Risk;
@@ -15,13 +17,21 @@ pub struct Blend {
     sightings: Sightings,
     /// By column, before any test has run.
     risks: Vec<Risk>,
+    /// By test.
+    focuses: Vec<f64>,
     /// By test: the first test with the same columns.
     first_alike: Vec<usize>,
 }
 
 impl Blend {
     pub fn new(sightings: Sightings) -> Self {
-        Self { risks: risk::by_column(&sightings), first_alike: sightings.first_alike(), sightings }
+        let (risks, focuses) = RiskModel::default().apply(&sightings);
+        Self { risks, focuses, first_alike: sightings.first_alike(), sightings }
+    }
+
+    /// For the study that fits the model.
+    pub fn set_model(&mut self, model: RiskModel) {
+        (self.risks, self.focuses) = model.apply(&self.sightings);
     }
 
     /// Whether features were sampled.
@@ -88,14 +98,14 @@ impl BlendOrder<'_> {
         if let Some(taken) = self.taken_alike[self.blend.first_alike[test]] {
             return (0.0, Reason::Repeats { test: taken });
         }
-        let columns = self.blend.sightings.row(test);
-        let expected = columns.fold(0.0, |sum, column| sum + self.risks[column as usize].revealed_by_a_test());
+        let (columns, focus) = (self.blend.sightings.row(test), self.blend.focuses[test]);
+        let expected = columns.fold(0.0, |sum, column| sum + self.risks[column as usize].revealed_by(focus));
         ((expected / self.costs[test]).max(f64::MIN_POSITIVE), Reason::RareFeatures)
     }
 
     fn take(&mut self, test: usize) {
         self.taken_alike[self.blend.first_alike[test]].get_or_insert(test);
-        let sightings = &self.blend.sightings;
-        sightings.row(test).for_each(|column| self.risks[column as usize].pass(sightings.frequencies[column as usize]));
+        let focus = self.blend.focuses[test];
+        self.blend.sightings.row(test).for_each(|column| self.risks[column as usize].pass(focus));
     }
 }

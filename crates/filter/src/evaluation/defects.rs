@@ -46,6 +46,11 @@ impl Defects {
         self.count
     }
 
+    /// The defects that a test reveals, numbered from 0.
+    pub fn of_test(&self, test: usize) -> &[u32] {
+        &self.revealed_by[test]
+    }
+
     pub fn is_failure(&self, test: usize) -> bool {
         !self.revealed_by[test].is_empty()
     }

@@ -29,6 +29,7 @@ mod test_methods;
 mod writers;
 
 pub use present::Present;
+pub use ranking::Evidence;
 pub use writers::{NeededWrite, needed_writes};
 
 use anyhow::Result;
@@ -52,8 +53,11 @@ pub fn affected_types() -> ProfileTypes {
 pub struct Due {
     /// Best first.
     pub tests: Vec<DueTest>,
-    /// For those of `tests` that the store lacks, in their order: what a build tool needs to select them.
+    /// For those of `tests` that the store lacks, in their order: what a build tool needs to select them, and the
+    /// median duration.
     pub new_tests: Vec<TestHeader>,
+    /// What the known tests were ranked by, for the study that fits the weights.
+    pub evidence: Vec<(usize, Evidence)>,
     /// The build no longer has them. They are not among `tests`.
     pub removed: Vec<usize>,
     /// All, or those that the asking JVM could run. The others are in no list.
@@ -120,10 +124,14 @@ fn find(store: &Store, headers: &[&TestHeader], present: &Present, by_slice: boo
         jvms.iter().flat_map(|jvm| membership::removed_tests(&comparison, headers, jvm)).collect();
     let verdicts = jvms.par_iter().map(|jvm| court.judge(jvm)).collect::<Result<Vec<_>>>()?;
     let verdicts: Vec<_> = verdicts.into_iter().flatten().filter(|verdict| !removed.contains(&verdict.test)).collect();
-    let new_tests = membership::new_tests(&comparison, headers);
+    let mut new_tests = membership::new_tests(&comparison, headers);
+    let mut durations: Vec<_> = headers.iter().map(|header| header.duration).collect();
+    let median = *durations.select_nth_unstable(headers.len() / 2).1;
+    new_tests.iter_mut().for_each(|header| header.duration = median);
     let changed: BTreeSet<_> = comparison.changes.keys().map(|&class| &comparison.old.get(class).info.name).collect();
     Ok(Due {
         tests: in_order(store, headers, &verdicts, &new_tests, &removed)?,
+        evidence: verdicts.into_iter().map(|verdict| (verdict.test, verdict.evidence)).collect(),
         new_tests,
         removed: removed.into_iter().collect(),
         judged: jvms.iter().flat_map(|jvm| &jvm.tests).copied().collect(),

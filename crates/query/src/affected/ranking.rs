@@ -8,29 +8,23 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::collections::{BTreeSet, BinaryHeap};
 use std::hash::{BuildHasher, Hash};
 
-/// What a test shares with few others makes it likelier to be the one that notices. Each kind is further from the change.
+/// What a test shares with few others makes it likelier to be the one that notices.
 #[derive(Clone, Copy)]
 enum Trait {
-    /// A place where it came to the change, or else the cause that selected it.
-    Parting,
     /// A block that it ran and that the new code lacks.
     LostBlock,
-    /// An edge into or out of either.
+    /// An edge into or out of such a block, or of one where it came to the change.
     NearEdge,
     /// How often it ran either, as a power of two.
     NearCount,
-    /// An edge of a changed method.
-    MethodEdge,
-    /// All its edges in a changed method together.
-    MethodPath,
-    /// An edge of another method of a changed class.
-    ClassEdge,
-    /// Any method of the program.
-    Method,
+    /// All its edges in a changed method together, or else the cause that selected it.
+    Path,
 }
 
-const TRAITS: usize = 8;
-const TRAIT_WEIGHTS: [f64; TRAITS] = [1.0, 1.0, 1.0, 0.0, 0.0, 0.0, 0.0, 0.0];
+const TRAITS: usize = 4;
+/// `scripts/studies/defects4j/regressions.py` fits these, but for the last fact's, which its recordings cannot teach.
+const TRAIT_WEIGHTS: [f64; TRAITS] = [0.7, 1.11, 0.37, 0.87];
+const FACT_WEIGHTS: [f64; 2] = [-0.61, 0.5];
 /// Keeps a test that has no trait of some kind from having no chance.
 const FLOOR: f64 = 0.01;
 /// What is left of a trait's worth each time that a test with it is picked.
@@ -38,87 +32,60 @@ const DECAY: f64 = 0.5;
 
 #[derive(Default)]
 pub struct Evidence {
-    traits: [Vec<u64>; TRAITS],
-    /// What speaks for the test whichever others are picked.
-    facts: Vec<f64>,
+    /// By kind.
+    pub traits: [Vec<u64>; TRAITS],
+    /// What holds whichever others are picked: the log of how many blocks of the program it ran, and whether the change
+    /// is in the slice of its assertions.
+    pub facts: [f64; 2],
 }
 
 impl Evidence {
     /// `reached` are the changed methods in which it came to a change, and `observed` the slice of its assertions.
-    pub fn of(
+    pub(super) fn of(
         comparison: &Comparison,
         run: &Run,
         reached: &[u32],
         observed: Option<&[Statement]>,
         cause: &str,
     ) -> Self {
-        let mut evidence = Self::default();
-        let (mut steps, mut changed_steps, mut is_observed, mut is_method_observed, mut is_direct, mut test_blocks) =
-            (0, 0, false, false, false, 0);
+        let (mut evidence, mut steps, mut is_observed) = (Self::default(), 0, false);
         for (index, (class, signature, counts)) in (0..).zip(run.each_method()) {
-            let method = FxBuildHasher.hash_one((&class.name, signature));
             let blocks = || counts.blocks.iter().flatten();
-            let edges = || counts.edges.iter().flatten().map(|(&edge, _)| edge);
-            if class.is_test_code {
-                test_blocks += blocks().count();
-                let ops = comparison.old.get(class.checksum).body(signature).into_iter().flat_map(|body| &body.ops);
-                is_direct |= ops.flat_map(|op| &op.members).any(|callee| {
-                    reached.iter().any(|&it| run.names.methods[it as usize].signature == callee.signature)
-                });
-            } else {
-                evidence.add(Trait::Method, method);
+            if !class.is_test_code {
                 steps += blocks().map(|(_, count)| count).sum::<u64>();
             }
-            let Some(edit) = comparison.edit(class.checksum, signature).filter(|_| reached.contains(&index)) else {
-                if comparison.changes.contains_key(&class.checksum) {
-                    edges().chain([(0, 0)]).for_each(|edge| evidence.add(Trait::ClassEdge, (method, edge)));
-                }
+            let Some(edit) = reached.contains(&index).then(|| comparison.edit(class.checksum, signature)).flatten()
+            else {
                 continue;
             };
+            let method = FxBuildHasher.hash_one((&class.name, signature));
             let info = comparison.old.get(class.checksum).info.method(signature);
             let mut near: BTreeSet<_> =
                 edit.lost_blocks.iter().copied().filter(|&it| counts.may_have_run(it)).collect();
             near.iter().for_each(|block| evidence.add(Trait::LostBlock, (method, block)));
             for &parting in edit.partings.iter().filter(|&&parting| counts.may_have_passed(parting, info)) {
-                evidence.add(Trait::Parting, (method, parting));
                 let (Parting::Block(block) | Parting::Edge(_, block) | Parting::Failure(block)) = parting;
                 near.insert(block);
             }
-            for edge in edges() {
-                evidence.add(Trait::MethodEdge, (method, edge));
-                if near.contains(&edge.0) || near.contains(&edge.1) {
-                    evidence.add(Trait::NearEdge, (method, edge));
-                }
+            let edges: Vec<_> = counts.edges.iter().flatten().map(|(&edge, _)| edge).collect();
+            for edge in edges.iter().filter(|edge| near.contains(&edge.0) || near.contains(&edge.1)) {
+                evidence.add(Trait::NearEdge, (method, edge));
             }
-            evidence.add(Trait::MethodPath, (method, edges().collect::<Vec<_>>()));
+            evidence.add(Trait::Path, (method, edges));
             for (block, count) in blocks().filter(|(block, _)| near.contains(block)) {
                 evidence.add(Trait::NearCount, (method, block, count.ilog2()));
-                changed_steps += count;
             }
-            let lines: Vec<_> = info
-                .iter()
-                .flat_map(|it| &it.blocks)
-                .filter(|it| near.contains(&it.offset))
-                .flat_map(|it| &it.lines)
-                .collect();
-            let is_near =
-                |it: &Statement| it.method == index && matches!(it.place, Place::Line(line) if lines.contains(&&line));
+            let near_blocks = || info.iter().flat_map(|it| &it.blocks).filter(|it| near.contains(&it.offset));
+            let is_near = |it: &Statement| {
+                it.method == index
+                    && matches!(it.place, Place::Line(line) if near_blocks().any(|block| block.lines.contains(&line)))
+            };
             is_observed |= observed.is_some_and(|statements| statements.iter().any(is_near));
-            is_method_observed |= observed.is_some_and(|statements| statements.iter().any(|it| it.method == index));
         }
         if reached.is_empty() {
-            evidence.add(Trait::Parting, cause);
+            evidence.add(Trait::Path, cause);
         }
-        evidence.facts = vec![
-            steps as f64,
-            changed_steps as f64,
-            f64::from(is_observed),
-            f64::from(is_method_observed),
-            f64::from(observed.is_some()),
-            f64::from(is_direct),
-            test_blocks as f64,
-            reached.len() as f64,
-        ];
+        evidence.facts = [(steps as f64).ln_1p(), f64::from(is_observed)];
         evidence
     }
 
@@ -128,7 +95,7 @@ impl Evidence {
 
     fn score(&self, worth: &FxHashMap<u64, f64>) -> f64 {
         let sums = self.traits.iter().map(|traits| traits.iter().map(|it| worth[it]).sum::<f64>());
-        let by_facts = self.facts.first().map_or(0.0, |steps| -0.1 * steps.ln_1p());
+        let by_facts = self.facts.iter().zip(FACT_WEIGHTS).map(|(fact, weight)| fact * weight).sum::<f64>();
         by_facts + sums.zip(TRAIT_WEIGHTS).map(|(sum, weight)| weight * (FLOOR + sum).ln()).sum::<f64>()
     }
 }
