@@ -31,13 +31,18 @@ def record(bug: Bug, difa: str, options: list[str], java: list[str], log: str) -
     return run_logged([*run, *options, "--", *java], bug.faulty, bug.folder / log)
 
 
+def built_triggers(bug: Bug) -> list[str]:
+    classes = test_classes(bug.faulty)
+    return [test for test in bug.triggers if test.split("#")[0] in classes]
+
+
 def record_failing_tests(bug: Bug, difa: str) -> float:
     """Returns the CPU seconds that it took."""
     runner = bug.work / "neighbours"
     javac = ["javac", "-cp", bug.faulty.class_path(), "-d", runner, Path(__file__).with_name("Neighbours.java")]
     cached(runner / "built.json", subprocess.check_call, javac)
     class_path = os.pathsep.join([bug.faulty.class_path(), str(runner)])
-    java = [*JAVA, "-cp", class_path, "Neighbours", str(NEIGHBOURS), *bug.triggers]
+    java = [*JAVA, "-cp", class_path, "Neighbours", str(NEIGHBOURS), *built_triggers(bug)]
     return float(cached(bug.folder / "locate-full.json", record, bug, difa, [], java, "locate-full.txt"))
 
 

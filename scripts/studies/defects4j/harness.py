@@ -31,7 +31,7 @@ JAVA = ["java", *SHORT_LIVED, "-Xmx1g", "-Duser.timezone=America/Los_Angeles", "
 JAVA += ["-Djdk.net.hosts.file=/dev/null", *(f"--add-opens=java.base/java.{name}=ALL-UNNAMED" for name in OPENED)]
 # The locales of the JDKs that these tests were written for. Some tests loop over all, of which later JDKs have 1,000.
 JAVA += ["-Djava.locale.providers=COMPAT"]
-TIMEOUT_SECONDS = 900
+TIMEOUT_SECONDS = 400
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,15 @@ import numpy as np
 
 from bugs import Bug
 from faulty_lines import Line, chance_in_top, faulty_lines
-from faulty_stores import difa_json, drop_other_failures, failing, record_failing_tests, record_suite, store_of
+from faulty_stores import (
+    built_triggers,
+    difa_json,
+    drop_other_failures,
+    failing,
+    record_failing_tests,
+    record_suite,
+    store_of,
+)
 from fitting import Case, fit, held_out_scores
 from harness import argument_parser, built_bugs
 
@@ -70,9 +78,10 @@ def main() -> None:
     cases, dropped_tests, cpu_seconds = [], 0, 0.0
     rankings: dict[str, list[dict[Line, float]]] = {"ochiai": [], "evidence": []}
     for bug in built_bugs(options):
-        cpu_seconds += record_failing_tests(bug, options.difa) + record_suite(bug, options.difa)
-        dropped_tests += len(drop_other_failures(bug, options.difa))
-        if not failing(bug, options.difa):
+        if triggers := built_triggers(bug):
+            cpu_seconds += record_failing_tests(bug, options.difa) + record_suite(bug, options.difa)
+            dropped_tests += len(drop_other_failures(bug, options.difa))
+        if not (triggers and failing(bug, options.difa)):
             print(f"{bug.name} is dropped, as no test reveals it.")
             continue
         case, names = read_case(bug, options.signals)
