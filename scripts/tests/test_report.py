@@ -155,12 +155,10 @@ def test_a_dropped_test_says_what_is_lost_and_all_stays_text(page, prime):
 
 def test_failing_timed_out_incomplete_and_given_tests_are_told_apart(page, prime):
     visit(page, prime / "tight.html")
-    expect(page.locator("#alerts")).to_contain_text("This drops 3 failing tests")
+    expect(page.locator("#alerts")).to_contain_text("This drops 2 failing tests")
     expect(page.locator("#gaps")).to_contain_text("Incomplete profiles (1)")
     click(page, "See which")
-    expect(names(page)).to_have_text(["hang", "kill", "word"])
-    click(page, "hang")
-    expect(page.locator("#chosen .caution")).to_contain_text(["Its outcome is `timeout`"])
+    expect(names(page)).to_have_text(["kill", "word"])
     click(page, "kill")
     expect(page.locator("#chosen .caution")).to_contain_text(["Its outcome is `crash`", "Its profile is incomplete"])
     page.select_option("#filter", "all")
@@ -168,7 +166,9 @@ def test_failing_timed_out_incomplete_and_given_tests_are_told_apart(page, prime
         page.fill("#search", word)
         expect(names(page)).to_have_text(found)
     page.fill("#search", "kept")
-    expect(names(page)).to_have_count(1)
+    expect(names(page)).to_have_text(["hang"])
+    click(page, "hang")
+    expect(page.locator("#chosen")).to_contain_text("timeout")
 
 
 def test_search_finds_a_test_as_surefire_prints_it_and_the_tests_of_a_method(page, cart):
