@@ -17,6 +17,7 @@ use clap::Parser;
 use std::process::ExitCode;
 
 /// Reading a suite makes many millions of short-lived names, which the system's allocator is slow at.
+#[cfg(not(windows))]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
