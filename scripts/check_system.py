@@ -34,7 +34,7 @@ CONSOLE = "org.junit.platform:junit-platform-console-standalone:6.0.1"
 QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 GRADLE_BUILD = """plugins { id 'java' }
 dependencies { testImplementation files('junit.jar') }
-test { useJUnitPlatform() }
+test { useJUnitPlatform(); ignoreFailures = true }
 """
 # Rust's standard library needs this function, which Wine 8 lacks.
 RANDOM_BYTES = """#include <stddef.h>
@@ -143,7 +143,8 @@ class Checks:
         (folder / "gradlew.bat").write_text("@gradle.bat %*\r\n")
         self.other.run(folder, f"run --affected -- {command}", f"Ran {len(expected)} tests")
         require(self.here.outcomes(folder) == expected, f"the tests are {self.here.outcomes(folder)}")
-        self.other.run(folder, f"run --affected -- {command}", "Ran 0 tests")
+        # One test of the cart fails, and so is due again.
+        self.other.run(folder, f"run --affected -- {command}", "Ran 1 test ")
 
 
 def require(holds: bool, problem: str) -> None:
@@ -185,6 +186,8 @@ def under_wine(options: argparse.Namespace, work: Path) -> System:
         "JAVA_HOME": on_windows(options.jdk),
         "DIFA_CACHE": on_windows(work / "the cache"),
         "MAVEN_OPTS": QUICK_START,
+        # Gradle's native library fails on Wine's pipes.
+        "GRADLE_OPTS": "-Dorg.gradle.native=false",
     }
     return System(["wine", str(options.binary)], variables, is_windows=True)
 
@@ -210,7 +213,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         other = (under_wine if options.emulator == "wine" else under_qemu)(options, work)
-        checks = Checks(System([options.difa], {}), other, work, fetch_jar(CONSOLE, work))
+        # The same Maven here fetches the plugins that the other needs offline.
+        path = {"PATH": f"{options.maven / 'bin'}:{os.environ['PATH']}"} if options.maven else {}
+        checks = Checks(System([options.difa], path), other, work, fetch_jar(CONSOLE, work))
         steps: dict[str, Callable[[], None]] = {
             "example": checks.example,
             "junit": checks.junit_suite,
@@ -220,7 +225,7 @@ def main() -> int:
             repository = on_windows(Path.home() / ".m2/repository")
             steps["maven"] = lambda: checks.build("maven build", f'mvn -q -o "-Dmaven.repo.local={repository}" test')
         if options.gradle:
-            steps["gradle"] = lambda: checks.build("gradle build", ".|gradlew --offline test")
+            steps["gradle"] = lambda: checks.build("gradle build", ".|gradlew --offline --no-watch-fs test")
         for name in options.only or steps:
             try:
                 steps[name]()
