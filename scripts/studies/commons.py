@@ -156,6 +156,8 @@ def run_pit(work: Path, java: str, classes: list[str], tests: list[str], java_op
     fetch([*PIT, *JUNIT], work / "pit-lib")
     pit = [java, "-cp", "pit-lib/*", "org.pitest.mutationtest.commandline.MutationCoverageReport"]
     pit += ["--classPath", ",".join(class_path(work)), "--mutableCodePaths", str(work / "target/classes")]
+    # PIT's own commons-lang3 would hide the one under test.
+    pit += ["--includeLaunchClasspath=false"]
     pit += ["--targetClasses", ",".join(classes), "--targetTests", ",".join(tests)]
     pit += ["--sourceDirs", "src", "--reportDir", "pit", "--outputFormats", "XML", *more]
     pit += ["--jvmArgs", ",".join(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", *java_options])]
