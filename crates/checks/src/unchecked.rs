@@ -3,6 +3,7 @@
 use crate::callees::split;
 use crate::checker::{Checker, Checks};
 use crate::code::Code;
+use crate::omissions::{Omission, omissions};
 use crate::run::Run;
 use anyhow::{Result, ensure};
 use difa_model::{Act, Checksum, Place, ProfileType, TestHeader, matches_wildcard};
@@ -139,8 +140,9 @@ fn add(tallies: &Mutex<Tallies>, header: &TestHeader, run: &Run, checks: Option<
     let names = run.names;
     let mut verdicts = vec![Vec::new(); names.methods.len()];
     if let Some(checks) = checks {
+        let may_matter = may_matter(run, checks);
         for (statement, name) in run.statements().zip(&names.statements).filter(|it| it.1.place != Place::Entry) {
-            verdicts[name.method as usize].push((name.place, verdict(run, checks, statement)));
+            verdicts[name.method as usize].push((name.place, verdict(run, checks, &may_matter, statement)));
         }
     }
     let mut tallies = tallies.lock().expect("no reader panicked");
@@ -156,11 +158,18 @@ fn add(tallies: &Mutex<Tallies>, header: &TestHeader, run: &Run, checks: Option<
     }
 }
 
-fn verdict(run: &Run, checks: &Checks, statement: u32) -> Verdict {
+/// By statement: it led to a decision whose other way might have failed the test, though no slice shows that.
+fn may_matter(run: &Run, checks: &Checks) -> Vec<bool> {
+    // A mere early return says too little: counting it hid only right flags.
+    let decisions = omissions(run, &checks.checked).into_iter().filter(|(_, omission)| *omission != Omission::Return);
+    run.union(decisions.flat_map(|(decision, _)| run.slices_at(decision)))
+}
+
+fn verdict(run: &Run, checks: &Checks, may_matter: &[bool], statement: u32) -> Verdict {
     match () {
         _ if checks.checked[statement as usize] => Verdict::Checked,
         _ if is_idle(run, statement) => Verdict::Idle,
-        _ if checks.out_of_sight[statement as usize] => Verdict::Unknown,
+        _ if checks.out_of_sight[statement as usize] || may_matter[statement as usize] => Verdict::Unknown,
         _ => Verdict::Unchecked,
     }
 }
