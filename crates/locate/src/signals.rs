@@ -1,7 +1,7 @@
 //! What speaks for a statement being the fault, and how much.
 //!
-//! A score is the weighted sum, and is read as a log of odds. `scripts/studies/defects4j/locate.py` fits the weights,
-//! except those of changes, which its bugs cannot teach.
+//! A score is the weighted sum, and is read as a log of odds. `scripts/studies/defects4j/locate.py` fits the weights.
+//! Those of changes, which its bugs cannot teach, stay at its prior.
 
 macro_rules! signals {
     ($($(#[doc = $doc:literal])* $name:ident: $family:literal, $weight:literal;)*) => {
@@ -17,57 +17,57 @@ macro_rules! signals {
 
 signals! {
     /// The log of the share of the failing tests that ran it.
-    FailingShare: "coverage", 3.0;
+    FailingShare: "coverage", 3.28;
     /// Minus the log of one more than the passing tests that ran it.
-    Rarity: "coverage", 0.7;
-    OnlyFailing: "coverage", 0.0;
-    MethodRarity: "coverage", 0.0;
-    RarestInMethod: "coverage", 0.0;
-    ClassRarity: "coverage", 0.0;
+    Rarity: "coverage", 0.83;
+    OnlyFailing: "coverage", 0.38;
+    MethodRarity: "coverage", -0.2;
+    RarestInMethod: "coverage", 0.2;
+    ClassRarity: "coverage", 0.08;
     /// How much rarer than itself the rarest branch is that it took.
-    BranchRarity: "branches", 0.3;
-    UseRarity: "def-use", 0.2;
-    DefinitionRarity: "def-use", 0.1;
-    OnlyFailingPair: "def-use", 0.1;
-    NewFlow: "flows", 0.1;
-    InSlice: "slice", 1.0;
-    MethodInSlice: "slice", 0.0;
+    BranchRarity: "branches", 0.59;
+    UseRarity: "def-use", 0.23;
+    DefinitionRarity: "def-use", 0.38;
+    OnlyFailingPair: "def-use", 0.32;
+    NewFlow: "flows", 0.14;
+    InSlice: "slice", 1.01;
+    MethodInSlice: "slice", 0.13;
     CarriesValue: "slice", 0.0;
-    Nearness: "distance", 1.0;
-    LogSteps: "distance", 0.0;
-    ValueNearness: "distance", 0.0;
-    ExceptionNearness: "distance", 0.0;
-    Threw: "exception", 1.0;
-    OnStack: "exception", 0.5;
-    StackNearness: "exception", 0.5;
-    MethodStackNearness: "exception", 0.0;
-    OmitsWrite: "omissions", 1.0;
-    OmitsUse: "omissions", 0.5;
-    OmitsThrow: "omissions", 0.0;
-    OmitsReturn: "omissions", 0.0;
-    RanSinceCheck: "order", 0.5;
-    NewSinceCheck: "order", 0.5;
-    InLastStep: "order", 0.0;
-    Recency: "order", 0.0;
-    RanOnce: "order", 0.0;
-    HasPassed: "order", 0.0;
-    CalledByTest: "shape", 0.0;
-    CallDepth: "shape", 0.0;
-    Decides: "shape", 0.0;
+    Nearness: "distance", 0.94;
+    LogSteps: "distance", 0.19;
+    ValueNearness: "distance", -0.16;
+    ExceptionNearness: "distance", -0.08;
+    Threw: "exception", 0.62;
+    OnStack: "exception", 0.37;
+    StackNearness: "exception", 0.34;
+    MethodStackNearness: "exception", 0.1;
+    OmitsWrite: "omissions", 1.07;
+    OmitsUse: "omissions", 0.41;
+    OmitsThrow: "omissions", -0.02;
+    OmitsReturn: "omissions", -0.06;
+    RanSinceCheck: "order", 0.63;
+    NewSinceCheck: "order", 0.25;
+    InLastStep: "order", 0.11;
+    Recency: "order", 0.35;
+    RanOnce: "order", 0.08;
+    HasPassed: "order", -0.13;
+    CalledByTest: "shape", 0.08;
+    CallDepth: "shape", -0.13;
+    Decides: "shape", -0.18;
     ReturnsValue: "shape", 0.0;
-    Throws: "shape", 0.0;
-    Calls: "shape", 0.0;
-    CallsLibrary: "shape", 0.0;
-    WritesField: "shape", 0.0;
-    WritesLocal: "shape", 0.0;
-    Computes: "shape", 0.0;
-    Constants: "shape", 0.0;
-    Size: "shape", 0.0;
-    Idle: "shape", -1.0;
-    InConstructor: "shape", 0.0;
-    FirstInMethod: "shape", 0.0;
-    MethodSize: "shape", 0.0;
-    MethodRunSize: "shape", 0.0;
+    Throws: "shape", -0.54;
+    Calls: "shape", 0.27;
+    CallsLibrary: "shape", 0.1;
+    WritesField: "shape", 0.05;
+    WritesLocal: "shape", 0.03;
+    Computes: "shape", -0.27;
+    Constants: "shape", 0.23;
+    Size: "shape", 0.2;
+    Idle: "shape", -1.04;
+    InConstructor: "shape", -0.05;
+    FirstInMethod: "shape", -0.01;
+    MethodSize: "shape", 0.07;
+    MethodRunSize: "shape", 0.09;
     ChangedMethod: "changes", 4.0;
     ChangedLine: "changes", 2.0;
 }

@@ -55,18 +55,20 @@ def print_row(title: str, cases: list[Case], scores: list[dict[Line, float]], pr
 
 def print_results(cases: list[Case], names: list[str], rankings: dict[str, list[dict[Line, float]]]) -> None:
     print("| Ranking | Bugs | % in the top 1 | 5 | 10 |\n|---|---|---|---|---|")
-    held_out = held_out_scores(cases, [True] * len(names))
+    held_out = held_out_scores(cases, names, [True] * len(names))
     for project in [None, *sorted({case.project for case in cases})]:
         print_row(f"{project or 'all'}: held out", cases, held_out, project)
         print_row(f"{project or 'all'}: Ochiai", cases, rankings["ochiai"], project)
     print_row("the binary, with its own weights", cases, rankings["evidence"])
     families = [name.split("/")[0] for name in names]
     print_row(
-        "blocks and branches alone", cases, held_out_scores(cases, [it in FAMILIES_WITHOUT_SLICES for it in families])
+        "blocks and branches alone",
+        cases,
+        held_out_scores(cases, names, [it in FAMILIES_WITHOUT_SLICES for it in families]),
     )
     for family in dict.fromkeys(families):
-        print_row(f"without {family}", cases, held_out_scores(cases, [other != family for other in families]))
-    for name, weight in zip(names, fit(cases, [True] * len(names)), strict=True):
+        print_row(f"without {family}", cases, held_out_scores(cases, names, [other != family for other in families]))
+    for name, weight in zip(names, fit(cases, names, [True] * len(names)), strict=True):
         print(f"{name}\t{weight:.2f}")
 
 
