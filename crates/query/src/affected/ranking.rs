@@ -23,8 +23,8 @@ enum Trait {
 
 const TRAITS: usize = 4;
 /// `scripts/studies/defects4j/regressions.py` fits these, but for the last fact's, which its recordings cannot teach.
-const TRAIT_WEIGHTS: [f64; TRAITS] = [0.7, 1.11, 0.37, 0.87];
-const FACT_WEIGHTS: [f64; 2] = [-0.61, 0.5];
+const TRAIT_WEIGHTS: [f64; TRAITS] = [0.39, 0.89, 0.58, 0.74];
+const FACT_WEIGHTS: [f64; 2] = [-0.56, 0.5];
 /// Keeps a test that has no trait of some kind from having no chance.
 const FLOOR: f64 = 0.01;
 /// What is left of a trait's worth each time that a test with it is picked.
