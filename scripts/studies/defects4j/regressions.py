@@ -75,7 +75,7 @@ def by_changed_class(bug: Bug, recording: Recording, difa: str) -> list[str]:
         export = [difa, "--store", str(recording.store), "export", "--to", "tsv", "--profile", "mc", "--output"]
         subprocess.run([*export, str(matrix)], stderr=subprocess.DEVNULL, check=True)
         rows = read_tsv(matrix)
-    ran = (row for row in rows if row["feature"].split()[-1].split("(")[0].rsplit(".", 1)[0] in changed_classes)
+    ran = (row for row in rows if row["feature"].removeprefix("mc ").split("(")[0].rsplit(".", 1)[0] in changed_classes)
     classes = {row["test"].split("#")[0] for row in ran}
     return [test for test in recording.outcomes if test.split("#")[0] in classes]
 
