@@ -98,6 +98,10 @@ class Checks:
             compile_sources(checkout)
         self.here.run(recorded, f"run --affected {launcher}", "Ran 20 tests")
         shutil.copytree(recorded / ".difa", folder / ".difa")
+        # Another processor under the same operating system is a change.
+        is_alike = self.other.is_windows
+        if not is_alike:
+            self.other.run(folder, f"run --affected {launcher}", "os.arch: 20 tests")
         self.other.run(folder, f"run --affected {launcher}", "Ran 0 tests")
         (folder / "data/rate.txt").write_text("4\n")
         self.other.run(folder, f"run --affected {launcher}", "Ran 1 test ", status=1)
@@ -105,7 +109,7 @@ class Checks:
         (folder / "data/rate.txt").write_text("3\n")
         self.other.run(folder, f"run --fresh {launcher}", "Recorded 20 tests")
         require(self.here.outcomes(folder) == self.here.outcomes(recorded), "the tests or their outcomes differ")
-        self.here.run(folder, f"run --affected {launcher}", "Ran 0 tests")
+        self.here.run(folder, f"run --affected {launcher}", "Ran 0 tests" if is_alike else "os.arch: 20 tests")
 
     def endings(self) -> None:
         folder = self.copy("fixtures/runner", "endings")
