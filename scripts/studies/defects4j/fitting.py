@@ -1,5 +1,6 @@
 """Fits the weights of `locate`'s signals, so that the softmax of the scores puts most weight on the faulty lines."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,21 +51,30 @@ class Case:
         return dict(sorted(zip(self.lines, scores, strict=True), key=lambda pair: pair[1]))
 
 
+def softmax_loss(
+    signals: Numbers, is_wanted: Numbers, sizes: list[int], prior: Numbers, penalty: float
+) -> Callable[[Numbers], tuple[float, Numbers]]:
+    """How little the softmax of each group of rows puts on its wanted ones, with the gradient."""
+    group_of = np.repeat(np.arange(len(sizes)), sizes)
+
+    def loss(weights: Numbers) -> tuple[float, Numbers]:
+        odds = np.exp(np.clip(signals @ weights, -300, 300))
+        of_all, of_wanted = np.bincount(group_of, odds), np.bincount(group_of, odds * is_wanted)
+        slopes = odds / of_all[group_of] - odds * is_wanted / of_wanted[group_of]
+        shift = weights - prior
+        return np.log(of_all / of_wanted).sum() + penalty * shift @ shift, slopes @ signals + 2 * penalty * shift
+
+    return loss
+
+
 def fit(cases: list[Case], names: list[str], is_used: list[bool]) -> Numbers:
     """The signals that are not used get a weight of 0."""
     cases = [case for case in cases if case.faulty.intersection(case.lines)]
     signals = np.concatenate([case.signals[:, is_used] for case in cases])
     is_faulty = np.array([line in case.faulty for case in cases for line in case.lines])
-    case_of = np.repeat(np.arange(len(cases)), [len(case.lines) for case in cases])
     prior = np.array([PRIOR.get(name.split("/")[1], 0) for name in names])[is_used]
 
-    def loss(weights: Numbers) -> tuple[float, Numbers]:
-        odds = np.exp(np.clip(signals @ weights, -300, 300))
-        of_all, of_faulty = np.bincount(case_of, odds), np.bincount(case_of, odds * is_faulty)
-        slopes = odds / of_all[case_of] - odds * is_faulty / of_faulty[case_of]
-        shift = weights - prior
-        return np.log(of_all / of_faulty).sum() + PENALTY * shift @ shift, slopes @ signals + 2 * PENALTY * shift
-
+    loss = softmax_loss(signals, is_faulty, [len(case.lines) for case in cases], prior, PENALTY)
     weights = np.zeros(len(is_used))
     weights[is_used] = minimize(loss, prior, jac=True, method="L-BFGS-B", tol=1e-6).x
     return weights

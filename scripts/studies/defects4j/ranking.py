@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
 from bugs import Bug
-from fitting import Numbers
+from fitting import Numbers, softmax_loss
 from harness import Recording
 
 FLOOR = 0.01
@@ -72,16 +72,8 @@ def fit(bugs: list[Candidates]) -> Numbers:
     bugs = [bug for bug in bugs if bug.reveals.any()]
     signals = np.concatenate([bug.signals(bug.first_worths()) for bug in bugs])
     reveals = np.concatenate([bug.reveals for bug in bugs])
-    bug_of = np.repeat(np.arange(len(bugs)), [len(bug.tests) for bug in bugs])
-
-    def loss(weights: Numbers) -> tuple[float, Numbers]:
-        odds = np.exp(np.clip(signals @ weights, -300, 300))
-        of_all, of_revealing = np.bincount(bug_of, odds), np.bincount(bug_of, odds * reveals)
-        slopes = odds / of_all[bug_of] - odds * reveals / of_revealing[bug_of]
-        return np.log(
-            of_all / of_revealing
-        ).sum() + PENALTY * weights @ weights, slopes @ signals + 2 * PENALTY * weights
-
+    prior = np.zeros(signals.shape[1])
+    loss = softmax_loss(signals, reveals, [len(bug.tests) for bug in bugs], prior, PENALTY)
     bounds = [(0 if column < len(bugs[0].traits) else None, None) for column in range(signals.shape[1])]
-    weights: Numbers = minimize(loss, np.zeros(len(bounds)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    weights: Numbers = minimize(loss, prior, jac=True, method="L-BFGS-B", bounds=bounds).x
     return weights
