@@ -154,9 +154,11 @@ impl TestJvm {
 
     /// What the environment variable is like, whether set or not.
     pub fn state_of_variable(&self, name: &str) -> Checksum {
-        let is_named = |other: &String| other == name || cfg!(windows) && other.eq_ignore_ascii_case(name);
-        let is_incidental = matches_any_wildcard(INCIDENTAL_VARIABLES, &name.to_ascii_uppercase());
-        let variable = self.variables.iter().find(|variable| is_named(variable.0) && !is_incidental);
+        // Only Windows ignores the case of these names.
+        let folded = |name: &str| if cfg!(windows) { name.to_ascii_uppercase() } else { name.to_owned() };
+        let name = folded(name);
+        let is_incidental = matches_any_wildcard(INCIDENTAL_VARIABLES, &name);
+        let variable = self.variables.iter().find(|variable| !is_incidental && folded(variable.0) == name);
         variable.map_or(0, |variable| self.digest(variable.1))
     }
 
@@ -202,4 +204,16 @@ pub(crate) fn resolved(path: &Path) -> PathBuf {
         Some((parent, name)) => resolved(parent).join(name),
         None => path.to_owned(),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_variable_is_incidental_in_any_case_only_on_windows() {
+        let jvm = TestJvm::parse("folder\t/project\t\nvariable\tUSER\ta\nvariable\tuser\tb\n");
+        assert_eq!(jvm.state_of_variable("USER"), 0);
+        assert_eq!(jvm.state_of_variable("user") == 0, cfg!(windows));
+    }
 }
