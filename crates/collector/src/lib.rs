@@ -8,6 +8,7 @@
 
 mod counting;
 mod decode;
+mod prefetch;
 mod replay;
 mod session;
 mod sets;

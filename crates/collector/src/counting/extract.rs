@@ -8,8 +8,8 @@ use crate::counting::set_counts::SetCounts;
 use crate::counting::tally::Tally;
 use crate::decode::program::Program;
 use crate::decode::symbols::VariableKey;
+use crate::sets::ancestry::Ancestry;
 use crate::sets::history::Histories;
-use crate::sets::interned::Ancestry;
 use difa_model::{
     Block, ClassRef, Count, Dependence, DependenceKind, Factored, Method, Names, PairCount, Place, Profile,
 };

@@ -1,181 +1,138 @@
-//! What a test remembers of each join, so that it rarely has to touch a set or a table.
-//!
-//! A join keeps its last inputs. One that alternates between several, as in a small method with many callers, finds the
-//! others in a cache that all joins share. Counts wait in both until they are displaced or the test ends.
+//! What a test remembers of each join, so that it touches the sets and the tables only when the join's inputs change.
 
+use crate::counting::set_counts::SetCounts;
 use crate::counting::tables::Tables;
 use crate::decode::path::{JOIN_INPUTS, Join};
+use crate::prefetch;
 use crate::sets::history::{Histories, History, Origin};
 use crate::sets::interned::{Set, Sets};
 
 pub type Inputs = [History; JOIN_INPUTS];
 
 const NONE: u32 = u32::MAX;
-const FIRST_CACHE_ENTRIES: usize = 1 << 9;
-const MOST_CACHE_ENTRIES: usize = 1 << 18;
 
-/// One cache line.
+/// All that a run with the same inputs reads.
 #[derive(Clone, Copy)]
-#[repr(align(64))]
 pub struct Joined {
     pub inputs: Inputs,
     pub output: History,
-    /// As a join's last result: the run from which it has held, or 0. In the cache: how many runs had it.
-    runs: u64,
-    /// As a join's last result: its entry in the cache. In the cache: its join.
-    partner: u32,
-    action: u32,
-    written: u32,
 }
 
-const UNUSED: Joined = Joined {
-    inputs: [History::new(Set::MAX, Set::MAX); JOIN_INPUTS],
-    output: History::EMPTY,
-    runs: 0,
-    partner: NONE,
-    action: NONE,
-    written: NONE,
-};
+const NEVER_RUN: Joined = Joined { inputs: [History::new(Set::MAX, Set::MAX); JOIN_INPUTS], output: History::EMPTY };
 
-/// What is needed only to compute a join afresh.
-#[derive(Clone, Copy, Default)]
-struct Constants {
-    constant: History,
+/// What is needed only when the inputs change, in one cache line.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Details {
+    slice: Half,
+    flow: Half,
     origins: [Origin; JOIN_INPUTS],
+    readers: [u32; JOIN_INPUTS],
+}
+
+#[derive(Clone, Copy)]
+struct Half {
+    /// The run from which this half of the output has held.
+    since: u64,
+    constant: Set,
+    /// The statement or the variable that it counts for.
+    target: u32,
+}
+
+impl Half {
+    #[inline(always)]
+    fn count(&self, output: Set, next_run: u64, counts: &mut SetCounts) {
+        if self.target != NONE && output != 0 {
+            counts.add(self.target, output, next_run - self.since);
+        }
+    }
+
+    #[inline(always)]
+    fn update(&mut self, inputs: [Set; JOIN_INPUTS], old: Set, run: u64, sets: &mut Sets, to: &mut SetCounts) -> Set {
+        let new = sets.join(inputs, self.constant);
+        if new != old {
+            self.count(old, run, to);
+            self.since = run;
+        }
+        new
+    }
 }
 
 #[derive(Default)]
 pub struct Joins {
     pub last: Vec<Joined>,
-    constants: Vec<Constants>,
-    cache: Vec<Joined>,
-    misses: usize,
+    details: Vec<Details>,
 }
 
+/// A half of it is zero if that half of the inputs is the same.
 #[inline(always)]
-pub fn differ(a: &Inputs, b: &Inputs) -> bool {
-    (a[0].bits() ^ b[0].bits())
-        | (a[1].bits() ^ b[1].bits())
-        | (a[2].bits() ^ b[2].bits())
-        | (a[3].bits() ^ b[3].bits())
-        != 0
-}
-
-impl Joined {
-    fn count(&self, runs: u64, tables: &mut Tables) {
-        let known = |number| (number != NONE).then_some(number);
-        if runs > 0 {
-            tables.count(known(self.action), known(self.written), self.output, runs);
-        }
-    }
+pub fn difference(a: &Inputs, b: &Inputs) -> History {
+    History::from_bits(a.iter().zip(b).fold(0, |bits, (a, b)| bits | (a.bits() ^ b.bits())))
 }
 
 impl Joins {
     /// Returns the index of the first.
-    pub fn add(&mut self, joins: &[Join]) -> u32 {
+    pub fn add(&mut self, joins: &[Join], histories: &mut Histories) -> u32 {
         let first = self.last.len();
-        let unused = |join: &Join| Joined {
-            action: join.action.unwrap_or(NONE),
-            written: join.written.unwrap_or(NONE),
-            ..UNUSED
-        };
-        self.last.extend(joins.iter().map(unused));
-        self.constants.resize(self.last.len(), Constants::default());
-        self.cache.resize(self.cache.len().max(FIRST_CACHE_ENTRIES), UNUSED);
+        self.last.resize(first + joins.len(), NEVER_RUN);
+        self.details.extend(joins.iter().map(|join| {
+            let constant = histories.of(&join.statements, &join.variables);
+            let half = |constant, target: Option<u32>| Half { since: 0, constant, target: target.unwrap_or(NONE) };
+            Details {
+                slice: half(constant.slice(), join.action),
+                flow: half(constant.flow(), join.written),
+                origins: Default::default(),
+                readers: join.readers.map(|reader| reader.unwrap_or(NONE)),
+            }
+        }));
         first as u32
     }
 
-    /// Takes new inputs from this run on, if their result is in the cache.
-    #[inline(always)]
-    pub fn recall(&mut self, index: usize, inputs: &Inputs, run: u64, tables: &mut Tables) -> bool {
-        let slot = self.slot(index, inputs);
-        let last = &mut self.last[index];
-        if last.runs != 0 && last.action & last.written != NONE {
-            match self.cache.get_mut(last.partner as usize) {
-                Some(entry) if entry.partner == index as u32 && entry.output == last.output => {
-                    entry.runs += run - last.runs
-                }
-                _ => last.count(run - last.runs, tables),
-            }
-        }
-        let entry = &self.cache[slot];
-        let is_known = entry.partner == index as u32 && !differ(&entry.inputs, inputs);
-        if is_known {
-            (last.inputs, last.output, last.runs, last.partner) = (*inputs, entry.output, run, slot as u32);
-        }
-        is_known
-    }
-
-    #[inline(always)]
-    fn slot(&self, index: usize, inputs: &Inputs) -> usize {
-        let [a, b, c, d] = inputs;
-        let folded = a.bits() ^ b.bits().rotate_left(13) ^ c.bits().rotate_left(27) ^ d.bits().rotate_left(41);
-        let product = u128::from(folded.wrapping_add((index as u64) << 19)) * 0x9E37_79B9_7F4A_7C15;
-        ((product >> 64) as u64 ^ (product as u64 >> 32)) as usize & (self.cache.len() - 1)
-    }
-
-    /// Takes new inputs from this run on, after [`Self::recall`] has failed.
+    /// Takes new inputs from this run on.
     #[inline(never)]
-    pub fn compute(
+    pub fn change(
         &mut self,
         index: usize,
-        inputs: Inputs,
-        join: &Join,
+        (inputs, origins): (Inputs, [Origin; JOIN_INPUTS]),
         run: u64,
         histories: &mut Histories,
         tables: &mut Tables,
     ) {
-        self.misses += 1;
-        // First runs miss in a cache of any size.
-        if self.misses > self.last.len() + 2 * self.cache.len() && self.cache.len() < MOST_CACHE_ENTRIES {
-            self.flush_cache(4 * self.cache.len(), tables);
-        }
-        let slot = self.slot(index, &inputs);
-        let (last, constant) = (&mut self.last[index], &mut self.constants[index].constant);
-        if last.runs == 0 {
-            *constant = histories.of(&join.statements, &join.variables);
-        }
-        let part = |of: fn(History) -> Set, sets: &mut Sets| {
-            let [a, b, c, d] = [of(inputs[0]), of(inputs[1]), of(inputs[2]), of(inputs[3])];
-            if (a, b, c, d) == (of(last.inputs[0]), of(last.inputs[1]), of(last.inputs[2]), of(last.inputs[3])) {
-                return of(last.output);
-            }
-            sets.join([a, b, c, d], of(*constant))
-        };
-        let output =
-            History::new(part(History::slice, &mut histories.slices), part(History::flow, &mut histories.flows));
-        (last.inputs, last.output, last.runs, last.partner) = (inputs, output, run, slot as u32);
-        let displaced = std::mem::replace(&mut self.cache[slot], Joined { runs: 0, partner: index as u32, ..*last });
-        displaced.count(displaced.runs, tables);
-    }
-
-    /// A statement enters a slice only where a join is computed afresh, so noting its origins then finds every link.
-    #[inline]
-    pub fn note_origins(&mut self, index: usize, origins: [Origin; JOIN_INPUTS], join: &Join, tables: &mut Tables) {
-        for ((last, origin), reader) in self.constants[index].origins.iter_mut().zip(origins).zip(join.readers) {
-            if let Some(reader) = reader.filter(|_| std::mem::replace(last, origin) != origin) {
-                tables.depend(origin, reader);
+        prefetch::item(&self.details, index);
+        histories.prefetch(&inputs);
+        let (last, details) = (&mut self.last[index], &mut self.details[index]);
+        let changed = difference(&inputs, &last.inputs);
+        let (mut slice, mut flow) = (last.output.slice(), last.output.flow());
+        if changed.slice() != 0 {
+            let inputs = inputs.map(History::slice);
+            slice = details.slice.update(inputs, slice, run, &mut histories.slices, &mut tables.actions);
+            // Only here can a statement enter a slice, so these origins link each slice's statements to its end.
+            for ((last, origin), reader) in details.origins.iter_mut().zip(origins).zip(details.readers) {
+                if reader != NONE && std::mem::replace(last, origin) != origin {
+                    tables.depend(origin, reader);
+                }
             }
         }
+        if changed.flow() != 0 {
+            flow = details.flow.update(inputs.map(History::flow), flow, run, &mut histories.flows, &mut tables.writes);
+        }
+        *last = Joined { inputs, output: History::new(slice, flow) };
     }
 
     /// Counts the last results of a path's joins, which will not run again.
     pub fn flush_path(&self, first: u32, count: usize, runs: u64, tables: &mut Tables) {
-        self.last[first as usize..][..count].iter().for_each(|last| last.count(runs + 1 - last.runs, tables));
-    }
-
-    pub fn flush_cache(&mut self, new_size: usize, tables: &mut Tables) {
-        let entries = std::mem::replace(&mut self.cache, vec![UNUSED; new_size]);
-        entries.iter().for_each(|entry| entry.count(entry.runs, tables));
-        self.misses = self.last.len();
+        for (last, details) in self.last.iter().zip(&self.details).skip(first as usize).take(count) {
+            details.slice.count(last.output.slice(), runs + 1, &mut tables.actions);
+            details.flow.count(last.output.flow(), runs + 1, &mut tables.writes);
+        }
     }
 
     pub fn for_each_history(&self, visit: impl FnMut(History)) {
-        let outputs = self.last.iter().chain(&self.cache).map(|result| result.output);
-        outputs.chain(self.constants.iter().map(|constants| constants.constant)).for_each(visit);
+        let constants = self.details.iter().map(|details| History::new(details.slice.constant, details.flow.constant));
+        self.last.iter().map(|last| last.output).chain(constants).for_each(visit);
     }
 
     pub fn bytes(&self) -> usize {
-        (self.last.len() + self.cache.len()) * size_of::<Joined>() + self.constants.len() * size_of::<Constants>()
+        size_of_val(&self.last[..]) + size_of_val(&self.details[..])
     }
 }

@@ -5,20 +5,32 @@
 
 use crate::sets::interned::Set;
 
-const FEWEST_TO_SORT: usize = 1 << 12;
+const FEWEST_TO_SORT: usize = 1 << 14;
+const RECENT_BITS: u32 = 11;
 
 #[derive(Default)]
 pub struct SetCounts {
     /// A set above a target, and a count. Each key is there once.
     sorted: Vec<(u64, u64)>,
     unsorted: Vec<(u64, u64)>,
+    /// By hash, as most counts are for a key that had one a moment ago.
+    recent: Vec<(u64, u64)>,
 }
 
 impl SetCounts {
     /// Counts wrap, so that one can be taken back.
     #[inline]
     pub fn add(&mut self, target: u32, set: Set, count: u64) {
-        self.unsorted.push((u64::from(set) << 32 | u64::from(target), count));
+        if self.recent.is_empty() {
+            self.recent.resize(1 << RECENT_BITS, (0, 0));
+        }
+        let key = u64::from(set) << 32 | u64::from(target);
+        let recent = &mut self.recent[(key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - RECENT_BITS)) as usize];
+        if recent.0 == key {
+            return recent.1 = recent.1.wrapping_add(count);
+        }
+        let displaced = std::mem::replace(recent, (key, count));
+        self.unsorted.extend((displaced.1 != 0).then_some(displaced));
         if self.unsorted.len() >= FEWEST_TO_SORT.max(self.sorted.len() / 16) {
             self.sort();
         }
@@ -26,7 +38,7 @@ impl SetCounts {
 
     #[inline(never)]
     fn sort(&mut self) {
-        let Self { sorted, unsorted } = self;
+        let Self { sorted, unsorted, .. } = self;
         unsorted.sort_unstable_by_key(|&(key, _)| key);
         unsorted.dedup_by(|next, kept| {
             kept.1 = kept.1.wrapping_add(if next.0 == kept.0 { next.1 } else { 0 });
@@ -48,6 +60,7 @@ impl SetCounts {
     }
 
     pub fn finish(&mut self) {
+        self.unsorted.extend(std::mem::take(&mut self.recent));
         self.sort();
         self.sorted.retain(|&(_, count)| count != 0);
         self.unsorted = Vec::new();

@@ -5,6 +5,8 @@ use crate::sets::history::{History, Origin};
 use crate::sets::interned::Set;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+const MOST_NEW_DEPENDENCES: usize = 1 << 12;
+
 #[derive(Default)]
 pub struct Tables {
     pub call_pairs: FxHashMap<(u32, u32), u64>,
@@ -20,6 +22,8 @@ pub struct Tables {
     /// The bodies of references that did.
     pub traced_references: FxHashSet<u32>,
     pub dependences: FxHashSet<(Origin, u32)>,
+    /// Added in bulk, so that their look-ups overlap.
+    new_dependences: Vec<(Origin, u32)>,
     /// The method, and the operand of an event of `values`.
     pub values: FxHashSet<(u32, u32)>,
 }
@@ -27,8 +31,16 @@ pub struct Tables {
 impl Tables {
     pub fn depend(&mut self, from: Origin, to: u32) {
         if from.statement().is_some_and(|from| from != to) {
-            self.dependences.insert((from, to));
+            self.new_dependences.push((from, to));
+            if self.new_dependences.len() >= MOST_NEW_DEPENDENCES {
+                self.flush_dependences();
+            }
         }
+    }
+
+    #[inline(never)]
+    pub(super) fn flush_dependences(&mut self) {
+        self.dependences.extend(self.new_dependences.drain(..));
     }
 
     /// Counts an action at a statement and a write of a variable.

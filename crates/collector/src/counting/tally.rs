@@ -8,7 +8,7 @@ use crate::counting::joins::Joins;
 use crate::counting::tables::Tables;
 use crate::counting::transitions::{Counted, Transitions};
 use crate::decode::path::{Call, Path};
-use crate::sets::history::{History, Origin};
+use crate::sets::history::{Histories, History, Origin};
 
 #[derive(Clone, Copy)]
 pub struct PathState {
@@ -74,20 +74,20 @@ pub struct Tally {
 impl Tally {
     /// Counts a run of a path.
     #[inline(always)]
-    pub fn run(&mut self, index: u32, path: &Path) -> PathState {
+    pub fn run(&mut self, index: u32, path: &Path, histories: &mut Histories) -> PathState {
         match self.paths.get_mut(index as usize) {
             Some(state) if state.runs > 0 => {
                 state.runs += 1;
                 *state
             }
-            _ => self.first_run(index, path),
+            _ => self.first_run(index, path, histories),
         }
     }
 
     #[cold]
-    fn first_run(&mut self, index: u32, path: &Path) -> PathState {
+    fn first_run(&mut self, index: u32, path: &Path, histories: &mut Histories) -> PathState {
         let (first_join, first_read, first_call) =
-            (self.joins.add(&path.joins), self.reads.len() as u32, self.calls.len() as u32);
+            (self.joins.add(&path.joins, histories), self.reads.len() as u32, self.calls.len() as u32);
         self.reads.resize(self.reads.len() + path.reads.len(), ReadState::default());
         self.calls.resize(self.calls.len() + path.calls.len(), CallState::default());
         self.paths.resize(self.paths.len().max(index as usize + 1), NEVER_RUN);
@@ -167,7 +167,8 @@ impl Tally {
         for ((_, call), count) in doubtful_calls.drain().filter(|((body, _), _)| !traced_references.contains(body)) {
             *untraced_calls.entry(call).or_default() += count;
         }
-        std::mem::take(&mut self.joins).flush_cache(0, &mut self.tables);
+        self.joins = Joins::default();
+        self.tables.flush_dependences();
         self.tables.actions.finish();
         self.tables.writes.finish();
     }

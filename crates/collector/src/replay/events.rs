@@ -193,7 +193,7 @@ impl ThreadReplay<'_> {
     fn count_path(&mut self, index: u32, is_counting: bool) -> End {
         let path = &self.program.paths[index as usize];
         if is_counting {
-            self.test.tally.run(index, path);
+            self.test.tally.run(index, path, &mut self.test.histories);
         }
         self.end_path(index, is_counting)
     }

@@ -7,7 +7,7 @@ use crate::sets::history::{Histories, History, Origin};
 use crate::shadow::heap::Heap;
 use std::time::Duration;
 
-/// Smaller trees are not worth the pause of compacting them.
+/// Smaller bitmaps are not worth the pause of compacting them.
 const FIRST_COMPACTION_BYTES: usize = 96 << 20;
 
 const MOST_MEMO_BYTES: usize = 64 << 20;
@@ -90,17 +90,17 @@ impl Test {
         }
     }
 
-    fn tree_bytes(&self) -> usize {
-        self.histories.slices.tree_bytes() + self.histories.flows.tree_bytes()
+    fn bitmap_bytes(&self) -> usize {
+        self.histories.slices.bitmap_bytes() + self.histories.flows.bitmap_bytes()
     }
 
     /// A test that has stopped makes no more sets.
     pub fn is_due_for_compaction(&self, memory_limit: usize) -> bool {
         !self.is_stopped
-            && self.tree_bytes() >= self.next_compaction_bytes.max(FIRST_COMPACTION_BYTES.min(memory_limit / 4))
+            && self.bitmap_bytes() >= self.next_compaction_bytes.max(FIRST_COMPACTION_BYTES.min(memory_limit / 4))
     }
 
-    /// Frees the trees of the sets that no place holds.
+    /// Frees the bitmaps of the sets that no place holds.
     pub fn compact<'t>(&mut self, threads: impl Iterator<Item = &'t Thread>) {
         let Histories { slices, flows } = &mut self.histories;
         let (mut live_slices, mut live_flows) = (vec![false; slices.set_count()], vec![false; flows.set_count()]);
@@ -113,6 +113,6 @@ impl Test {
         self.tally.joins.for_each_history(keep);
         slices.compact(&live_slices);
         flows.compact(&live_flows);
-        self.next_compaction_bytes = 2 * self.tree_bytes();
+        self.next_compaction_bytes = 2 * self.bitmap_bytes();
     }
 }

@@ -26,6 +26,10 @@ impl History {
         self.0
     }
 
+    pub fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+
     pub fn slice_only(self) -> Self {
         Self::new(self.slice(), 0)
     }
@@ -106,6 +110,15 @@ impl Histories {
     pub fn grows(&mut self, to: &mut History, more: History) -> bool {
         let union = self.union(*to, more);
         std::mem::replace(to, union) != union
+    }
+
+    /// Starts to fetch what a join of these will need.
+    #[inline(always)]
+    pub fn prefetch(&self, inputs: &[History; 4]) {
+        for input in inputs {
+            self.slices.prefetch(input.slice());
+            self.flows.prefetch(input.flow());
+        }
     }
 
     pub fn join(&mut self, inputs: [History; 4], constant: History) -> History {

@@ -4,14 +4,14 @@ mod calls;
 mod effects;
 mod functions;
 
-use crate::counting::joins::differ;
+use crate::counting::joins::difference;
 use crate::counting::tally::{PathState, Tally};
 use crate::decode::path::{ObjectSource, Op, Path, register};
 use crate::decode::post_dominators::DominatorRange;
 use crate::decode::program::Program;
 use crate::replay::running_test::Test;
 use crate::replay::thread::{CALL_OUTSIDE_TEST, CallStage, Decisions, Frame, PendingCall, Thread};
-use crate::sets::history::{Origin, Value};
+use crate::sets::history::{History, Origin, Value};
 use crate::shadow::heap::Heap;
 use difa_trace::event;
 
@@ -44,7 +44,7 @@ impl Executor<'_> {
     #[inline]
     pub fn execute(&mut self, index: u32) {
         let path = &self.program.paths[index as usize];
-        let state = self.test.tally.run(index, path);
+        let state = self.test.tally.run(index, path, &mut self.test.histories);
         self.test.tally.course.run(index);
         self.thread.reserve_registers(self.top().first_register + path.registers);
         // Most paths begin where a direct call has returned, and then there is nothing to finish.
@@ -114,13 +114,9 @@ impl Executor<'_> {
                     let index = (state.first_join + join) as usize;
                     let input = |at: usize| &registers[inputs[at] as usize];
                     let values = [input(0).history, input(1).history, input(2).history, input(3).history];
-                    if differ(&values, &joins.last[index].inputs) && !joins.recall(index, &values, state.runs, tables) {
-                        let (join, origins) = (
-                            &path.joins[join as usize],
-                            [input(0).origin, input(1).origin, input(2).origin, input(3).origin],
-                        );
-                        joins.compute(index, values, join, state.runs, histories, tables);
-                        joins.note_origins(index, origins, join, tables);
+                    if difference(&values, &joins.last[index].inputs) != History::EMPTY {
+                        let origins = [input(0).origin, input(1).origin, input(2).origin, input(3).origin];
+                        joins.change(index, (values, origins), state.runs, histories, tables);
                     }
                     registers[to as usize] = Value { history: joins.last[index].output, origin };
                 }

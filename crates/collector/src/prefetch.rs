@@ -1,0 +1,16 @@
+//! Hints to the processor. A read from memory takes as long as twenty that are under way together.
+
+const LINE_BYTES: usize = 64;
+
+/// Starts to fetch the beginning of an item, which need not exist.
+#[inline(always)]
+pub fn item<T>(items: &[T], index: usize) {
+    branches::prefetch_read_data::<_, 0>(items.as_ptr().wrapping_add(index));
+}
+
+#[inline(always)]
+pub fn all<T>(items: &[T]) {
+    for offset in (0..size_of_val(items)).step_by(LINE_BYTES) {
+        branches::prefetch_read_data::<_, 0>(items.as_ptr().wrapping_byte_add(offset));
+    }
+}
