@@ -56,6 +56,7 @@ fn build_library(root: &Path, out: &Path) -> PathBuf {
     let target_folder = top.expect("OUT_DIR is in the target folder").join("agent");
     let mut cargo = Command::new(variable("CARGO"));
     cargo.current_dir(root).args(["build", "--locked", "--release", "--package", "difa-agent"]);
+    cargo.args(["--config", "profile.release.lto=true", "--config", "profile.release.codegen-units=1"]);
     cargo.args(["--target", &variable("TARGET"), "--target-dir"]).arg(&target_folder);
     run(&mut cargo);
     let name = match variable("CARGO_CFG_TARGET_OS").as_str() {

@@ -21,6 +21,12 @@ final class DifaObjects {
     /** By hash: whether an immutable object may have an id. Few have, and asking the library for each would be slow. */
     private static final boolean[] IMMUTABLE_HAS_ID = new boolean[1 << 16];
 
+    /** By hash: the entries that are used most. Its size is fixed, which spares a hot loop half of its loads. */
+    private static final Entry[] HOT = new Entry[1 << 10];
+
+    /** Storing a reference costs more than finding it, so few become hot. A prime falls in step with few loops. */
+    private static final int FINDS_FOR_EACH_HOT = 61;
+
     private static DifaObjects cache = new DifaObjects(1 << 11);
 
     /** At an object's hash, or in the neighbouring slot: its place in the ring. */
@@ -41,6 +47,11 @@ final class DifaObjects {
             this.hash = hash;
             this.id = id;
         }
+
+        /** The hash comes first, as {@code get} would keep another object alive through a concurrent collection. */
+        boolean isOf(Object object, int objectHash) {
+            return hash == objectHash && get() == object;
+        }
     }
 
     private DifaObjects(int entries) {
@@ -48,27 +59,41 @@ final class DifaObjects {
         ring = new Entry[entries];
     }
 
-    static int idOf(Object object) {
-        return lookUp(object, true);
+    static int idOf(Object object, DifaProbe probe) {
+        return lookUp(object, true, probe);
     }
 
     /** As {@link #idOf}, but gives no new id. */
-    static int find(Object object) {
-        return lookUp(object, false);
+    static int find(Object object, DifaProbe probe) {
+        return lookUp(object, false, probe);
     }
 
     /** As {@link #find}, for an object that gets an id only as it is constructed. */
-    static int findImmutable(Object object) {
-        return IMMUTABLE_HAS_ID[System.identityHashCode(object) & IMMUTABLE_HAS_ID.length - 1] ? find(object) : NO_ID;
+    static int findImmutable(Object object, DifaProbe probe) {
+        return IMMUTABLE_HAS_ID[System.identityHashCode(object) & IMMUTABLE_HAS_ID.length - 1] ? find(object, probe) : NO_ID;
     }
 
-    private static int lookUp(Object object, boolean mayAdd) {
+    private static int lookUp(Object object, boolean mayAdd, DifaProbe probe) {
         if (object == null) {
             return 0;
         }
         int hash = System.identityHashCode(object);
-        Entry entry = cache.entryAt(hash);
-        return entry != null && entry.hash == hash && entry.get() == object ? entry.id : miss(object, hash, mayAdd);
+        Entry entry = HOT[hash & HOT.length - 1];
+        return entry != null && entry.isOf(object, hash) ? entry.id : searchRing(object, hash, mayAdd, probe);
+    }
+
+    @DontInline
+    private static int searchRing(Object object, int hash, boolean mayAdd, DifaProbe probe) {
+        for (int neighbour = 0; neighbour < 2; neighbour++) {
+            Entry entry = cache.entryAt(hash ^ neighbour);
+            if (entry != null && entry.isOf(object, hash)) {
+                if (++probe.findsInRing % FINDS_FOR_EACH_HOT == 0) {
+                    HOT[hash & HOT.length - 1] = entry;
+                }
+                return entry.id;
+            }
+        }
+        return askLibrary(object, hash, mayAdd);
     }
 
     private Entry entryAt(int slot) {
@@ -76,11 +101,7 @@ final class DifaObjects {
     }
 
     @DontInline
-    private static int miss(Object object, int hash, boolean mayAdd) {
-        Entry entry = cache.entryAt(hash ^ 1);
-        if (entry != null && entry.hash == hash && entry.get() == object) {
-            return entry.id;
-        }
+    private static int askLibrary(Object object, int hash, boolean mayAdd) {
         if (mayAdd && DifaValues.isImmutable(object)) {
             IMMUTABLE_HAS_ID[hash & IMMUTABLE_HAS_ID.length - 1] = true;
         }

@@ -48,6 +48,9 @@ public final class DifaProbe extends WeakReference<Thread> {
     /** Ticks when {@link DifaSeenValues} must forget what this thread has reported. */
     int valueClock;
 
+    /** For {@link DifaObjects}, where threads would contend for it. */
+    int findsInRing;
+
     DifaProbe(Thread thread, int hash) {
         super(thread);
         this.hash = hash;
@@ -63,7 +66,7 @@ public final class DifaProbe extends WeakReference<Thread> {
     @DontInline
     public static DifaProbe enter(Object self, int marker) {
         DifaProbe probe = DifaThreads.current();
-        probe.write(OPERAND | DifaObjects.idOf(self), marker);
+        probe.write(OPERAND | DifaObjects.idOf(self, probe), marker);
         probe.depth++;
         return probe;
     }
@@ -148,23 +151,25 @@ public final class DifaProbe extends WeakReference<Thread> {
 
     @DontInline
     public static void object(Object object, DifaProbe probe) {
-        probe.path(OPERAND | DifaObjects.idOf(object));
+        probe.path(OPERAND | DifaObjects.idOf(object, probe));
     }
 
     @DontInline
     public static void element(Object array, int index, DifaProbe probe) {
-        probe.write(OPERAND | DifaObjects.idOf(array), OPERAND | index);
+        probe.write(OPERAND | DifaObjects.idOf(array, probe), OPERAND | index);
     }
 
     /** Immutable objects get an id only from a traced constructor call, as nothing else can give them contents. */
     @DontInline
     public static void argument(Object object, DifaProbe probe) {
-        probe.path(OPERAND | (DifaValues.isImmutable(object) ? FLAG | DifaObjects.findImmutable(object) : DifaObjects.idOf(object)));
+        boolean isImmutable = DifaValues.isImmutable(object);
+        probe.path(OPERAND | (isImmutable ? FLAG | DifaObjects.findImmutable(object, probe) : DifaObjects.idOf(object, probe)));
     }
 
     @DontInline
     public static void lookup(Object object, DifaProbe probe) {
-        probe.path(OPERAND | (DifaValues.isImmutable(object) ? FLAG | DifaObjects.findImmutable(object) : DifaObjects.find(object)));
+        boolean isImmutable = DifaValues.isImmutable(object);
+        probe.path(OPERAND | (isImmutable ? FLAG | DifaObjects.findImmutable(object, probe) : DifaObjects.find(object, probe)));
     }
 
     public static void presence(Object object, DifaProbe probe) {

@@ -11,6 +11,7 @@ use crate::shadow::heap::{Heap, id_of};
 use crate::shadow::numbered::ValueNumber;
 use difa_trace::event;
 use rustc_hash::{FxHashMap, FxHashSet};
+use wide::u32x8;
 
 pub const MOST_WORDS: usize = 256;
 const WORDS_AT_ONCE: usize = 8;
@@ -54,7 +55,7 @@ struct Exit {
 pub struct Superblock {
     this: u32,
     /// The words, and which of their bits must be the same.
-    pattern: Vec<[[u32; WORDS_AT_ONCE]; 2]>,
+    pattern: Vec<[u32x8; 2]>,
     /// By the number of words that agree: how many exits lie within them.
     exits_within: Vec<u16>,
     exits: Vec<Exit>,
@@ -122,7 +123,7 @@ impl Superblock {
         block.pattern = (0..length.div_ceil(WORDS_AT_ONCE))
             .map(|chunk| {
                 let part = |of: &[u32], at| of[..length].get(chunk * WORDS_AT_ONCE + at).copied().unwrap_or(0);
-                [words, &masks].map(|of| std::array::from_fn(|at| part(of, at)))
+                [words, &masks].map(|of| u32x8::from_array(std::array::from_fn(|at| part(of, at))))
             })
             .collect();
         (block.exits.last()?.start > 0).then_some(block)
@@ -178,11 +179,10 @@ impl Superblock {
     #[inline(always)]
     fn agreeing_words(&self, words: &[u32]) -> usize {
         let mut agreeing = 0;
-        for (words, [expected, masks]) in words.as_chunks::<WORDS_AT_ONCE>().0.iter().zip(&self.pattern) {
-            let differences: [u32; WORDS_AT_ONCE] = std::array::from_fn(|at| (words[at] ^ expected[at]) & masks[at]);
-            if differences.iter().fold(0, |all, difference| all | difference) != 0 {
-                let differing = (0..).zip(differences).fold(0u32, |bits, (at, word)| bits | u32::from(word != 0) << at);
-                return agreeing + differing.trailing_zeros() as usize;
+        for (&words, &[expected, masks]) in words.as_chunks::<WORDS_AT_ONCE>().0.iter().zip(&self.pattern) {
+            let equal = ((u32x8::from_array(words) ^ expected) & masks).simd_eq(u32x8::ZERO).to_bitmask();
+            if equal != (1 << WORDS_AT_ONCE) - 1 {
+                return agreeing + equal.trailing_ones() as usize;
             }
             agreeing += WORDS_AT_ONCE;
         }
