@@ -18,7 +18,7 @@ pub struct Class {
     /// As in its outline.
     pub(crate) fields: Vec<(String, String)>,
     /// By signature. Empty if the store has no outline of the class.
-    pub(crate) methods: FxHashMap<String, MethodCode>,
+    pub(crate) methods: FxHashMap<String, Arc<MethodCode>>,
 }
 
 pub(crate) struct MethodCode {
@@ -39,7 +39,7 @@ impl<'s> Code<'s> {
         let (info, outline) = (self.store.class(checksum)?, self.store.outline(checksum)?.unwrap_or_default());
         let methods = outline.methods.into_iter().filter_map(|outline| {
             let method = info.methods.get(outline.index as usize)?;
-            Some((method.signature.clone(), MethodCode::new(outline, &method.blocks)))
+            Some((method.signature.clone(), Arc::new(MethodCode::new(outline, &method.blocks))))
         });
         let class = Arc::new(Class { methods: methods.collect(), fields: outline.fields, info });
         self.classes.write().expect("no reader panicked").insert(checksum, class.clone());

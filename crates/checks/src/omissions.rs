@@ -5,6 +5,7 @@ use crate::code::{Class, MethodCode, parts_of, place_of, successors};
 use crate::run::{Field, Run};
 use difa_model::{Act, Statement};
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::RefCell;
 
 /// How many calls deep a way that never ran is followed.
 const CALL_DEPTH: usize = 2;
@@ -25,6 +26,8 @@ pub enum Omission {
 struct Reads<'r> {
     locals: FxHashSet<(u32, u32)>,
     fields: FxHashSet<Field<'r>>,
+    /// By callee and depth: what a call would have done to them.
+    omitted_by_calls: RefCell<FxHashMap<(&'r str, usize), Option<Omission>>>,
 }
 
 /// By statement, for the decisions that ran. `slice` is by statement too.
@@ -73,7 +76,7 @@ impl<'r> Reads<'r> {
         run: &'r Run,
         method: Option<u32>,
         class: &'r Class,
-        code: &MethodCode,
+        code: &'r MethodCode,
         acts: &[Act],
         depth: usize,
     ) -> Option<Omission> {
@@ -91,18 +94,24 @@ impl<'r> Reads<'r> {
             Act::Throws => method.map(|_| Omission::Throw),
             Act::Returns { .. } => method.map(|_| Omission::Return),
             Act::Calls(callee) if depth > 0 => {
-                let callee = &code.outline.callees[callee as usize];
-                let owner = split(callee).0;
-                let mut classes = run.lineage(owner).filter_map(|name| run.class_named(name));
-                let (class, code) = classes.find_map(|it| Some((it, it.methods.get(&callee[owner.len() + 1..])?)))?;
-                code.outline
-                    .parts
-                    .iter()
-                    .filter_map(|it| self.omitted_by(run, None, class, code, &it.acts, depth - 1))
-                    .min()
+                self.omitted_by_call(run, &code.outline.callees[callee as usize], depth - 1)
             }
             _ => None,
         };
         acts.iter().filter_map(omitted).min()
+    }
+
+    fn omitted_by_call(&self, run: &'r Run, callee: &'r str, depth: usize) -> Option<Omission> {
+        if let Some(known) = self.omitted_by_calls.borrow().get(&(callee, depth)) {
+            return known.clone();
+        }
+        let owner = split(callee).0;
+        let mut classes = run.lineage(owner).filter_map(|name| run.class_named(name));
+        let target = classes.find_map(|it| Some((it, it.methods.get(&callee[owner.len() + 1..])?)));
+        let omitted = target.and_then(|(class, code)| {
+            code.outline.parts.iter().filter_map(|it| self.omitted_by(run, None, class, code, &it.acts, depth)).min()
+        });
+        self.omitted_by_calls.borrow_mut().insert((callee, depth), omitted.clone());
+        omitted
     }
 }

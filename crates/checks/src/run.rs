@@ -12,6 +12,8 @@ pub struct Run<'p> {
     /// As `names.classes`.
     classes: Vec<Arc<Class>>,
     class_named: FxHashMap<&'p str, usize>,
+    /// As `names.methods`.
+    methods: Vec<Option<Arc<MethodCode>>>,
 }
 
 /// The class that declares it, as far as the test's classes tell, and its name.
@@ -20,8 +22,10 @@ pub(crate) type Field<'r> = (&'r str, &'r str);
 impl<'p> Run<'p> {
     pub fn new(code: &Code, profile: &'p Profile) -> Result<Self> {
         let names = &profile.names;
-        let classes = names.classes.iter().map(|class| code.class(class.checksum)).collect::<Result<_>>()?;
-        Ok(Self { profile, names, classes, class_named: names.classes.iter().map(|it| &*it.name).zip(0..).collect() })
+        let classes = names.classes.iter().map(|class| code.class(class.checksum)).collect::<Result<Vec<_>>>()?;
+        let class_named = names.classes.iter().map(|it| &*it.name).zip(0..).collect();
+        let methods = names.methods.iter().map(|it| classes[it.class as usize].methods.get(&it.signature).cloned());
+        Ok(Self { profile, names, methods: methods.collect(), classes, class_named })
     }
 
     pub fn statements(&self) -> std::ops::Range<u32> {
@@ -45,7 +49,7 @@ impl<'p> Run<'p> {
     }
 
     pub(crate) fn code_of(&self, method: u32) -> Option<&MethodCode> {
-        self.class_of(method).methods.get(&self.names.methods[method as usize].signature)
+        self.methods[method as usize].as_deref()
     }
 
     /// All that a statement's instructions would do. Nothing if its class has no outline.
