@@ -8,6 +8,7 @@
 
 mod counting;
 mod decode;
+mod hashing;
 mod prefetch;
 mod replay;
 mod session;

@@ -121,7 +121,8 @@ impl Joins {
 
     /// Counts the last results of a path's joins, which will not run again.
     pub fn flush_path(&self, first: u32, count: usize, runs: u64, tables: &mut Tables) {
-        for (last, details) in self.last.iter().zip(&self.details).skip(first as usize).take(count) {
+        let joins = first as usize..first as usize + count;
+        for (last, details) in self.last[joins.clone()].iter().zip(&self.details[joins]) {
             details.slice.count(last.output.slice(), runs + 1, &mut tables.actions);
             details.flow.count(last.output.flow(), runs + 1, &mut tables.writes);
         }

@@ -3,6 +3,7 @@
 //! A long test has millions, and in a hash table each would miss the processor's caches. So they are listed as they come,
 //! and sorted into place in bulk.
 
+use crate::hashing::spread;
 use crate::sets::interned::Set;
 
 const FEWEST_TO_SORT: usize = 1 << 14;
@@ -25,7 +26,7 @@ impl SetCounts {
             self.recent.resize(1 << RECENT_BITS, (0, 0));
         }
         let key = u64::from(set) << 32 | u64::from(target);
-        let recent = &mut self.recent[(key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - RECENT_BITS)) as usize];
+        let recent = &mut self.recent[(spread(key) >> (64 - RECENT_BITS)) as usize];
         if recent.0 == key {
             return recent.1 = recent.1.wrapping_add(count);
         }

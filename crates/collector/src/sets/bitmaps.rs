@@ -3,6 +3,7 @@
 //! A long test's bitmaps do not fit the processor's caches. With no tree to descend, all the chunks that a union needs
 //! are known at once, and are fetched side by side.
 
+use crate::hashing::spread;
 use crate::prefetch;
 use hashbrown::HashTable;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
@@ -60,10 +61,6 @@ pub struct Bitmaps {
     table: HashTable<(u32, u32)>,
     differing: Vec<u32>,
     changes: Vec<Change>,
-}
-
-pub fn spread(hash: u32) -> u64 {
-    u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 
 #[inline(always)]

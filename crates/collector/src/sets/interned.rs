@@ -3,9 +3,10 @@
 //! A set is known by a digest of its members, and remembers the two sets that it was made from. That is how profiles
 //! store it, and it lets [`Sets::compact`] drop the bitmaps of sets that nothing holds any more.
 
+use crate::hashing::spread;
 use crate::prefetch;
 use crate::sets::ancestry::{Ancestry, Parts, SINGLE};
-use crate::sets::bitmaps::{Bitmap, Bitmaps, Digest, spread};
+use crate::sets::bitmaps::{Bitmap, Bitmaps, Digest};
 use hashbrown::HashTable;
 use rustc_hash::FxHashSet;
 
@@ -90,8 +91,7 @@ impl Sets {
 
     #[inline]
     fn memo_slot(&self, newer: Set, older: Set) -> usize {
-        let mixed = (u64::from(newer) << 32 | u64::from(older)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        (mixed >> 40) as usize & (self.memo.len() - 1)
+        (spread(u64::from(newer) << 32 | u64::from(older)) >> 40) as usize & (self.memo.len() - 1)
     }
 
     #[inline(never)]
