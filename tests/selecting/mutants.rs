@@ -11,8 +11,8 @@ fn check(tests: &[(&str, &[(&str, &str)])], killer: &str, others: &str, expected
     let workspace = Workspace::new();
     let store = Store::open_or_create(&workspace.path(".difa")).unwrap();
     for &(name, properties) in tests {
-        let properties = properties.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect();
-        let header = TestHeader { properties, ..TestHeader::new(name, ProfileType::Imported.into()) };
+        let mut header = TestHeader::new(name, ProfileType::Imported.into());
+        properties.iter().for_each(|(key, value)| header.identity.set(key, value));
         let imported = [("all", 1)].into_iter().chain((expected == Ok(name)).then_some(("own", 1))).collect();
         store
             .save_test(&header, &Profile::default().with_table(ProfileType::Imported, Table::Named(imported)))

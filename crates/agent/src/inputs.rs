@@ -3,10 +3,11 @@
 use crate::link::Link;
 use crate::locked;
 use crate::scope::{Provenance, Scope, Treatment};
+use difa_builds::TestJvm;
 use difa_builds::location_of_folder;
-use difa_inputs::{ReadLog, TestJvm};
 use difa_model::Note;
 use difa_protocol::{AgentOptions, Notice};
+use difa_recorder::ReadLog;
 use difa_store::Store;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -34,7 +35,7 @@ impl Inputs {
         let Some(store) = self.open_store() else { return };
         let jvm = TestJvm::parse(description);
         // A class path that cannot be read is no fault. Its tests lack this note, and so are always due.
-        let found = difa_inputs::surroundings(&jvm, &mut |checksum, bytes| Ok(store.save_class_file(checksum, bytes)?));
+        let found = difa_builds::surroundings(&jvm, &mut |checksum, bytes| Ok(store.save_class_file(checksum, bytes)?));
         if let Ok(surroundings) = found {
             for root in &surroundings.roots {
                 let folder = jvm.places.root.join(&root.path);

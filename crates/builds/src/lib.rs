@@ -4,6 +4,7 @@
 
 mod command;
 mod gradle;
+mod inputs;
 mod layout;
 mod maven;
 mod running;
@@ -13,6 +14,7 @@ mod tool;
 pub use command::{
     command, jvm_option_files, jvm_option_variables, names_program, project_root, starts_build, starts_gradle,
 };
+pub use inputs::*;
 pub use layout::Layout;
 pub use maven::may_run_failsafe;
 pub use running::{

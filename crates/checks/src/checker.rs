@@ -43,7 +43,7 @@ impl<'s> Checker<'s> {
     /// The profile must have been read with `slicep`. `None` if it has no slices, or is of an earlier release.
     pub fn checks(&self, header: &TestHeader, run: &Run) -> Option<Checks> {
         let (names, handovers) = (run.names, &run.profile.course.as_ref()?.handovers);
-        let is_whole_run = header.property("class").is_none() && !names.classes.iter().any(|class| class.is_test_code);
+        let is_whole_run = header.identity.class.is_none() && !names.classes.iter().any(|class| class.is_test_code);
         let roles: Vec<_> = names.callees.iter().map(|callee| self.role(callee)).collect();
         let exits = Exits::find(run, &roles, is_whole_run);
 

@@ -75,7 +75,7 @@ impl SkipOptions {
             (options.store, options.discard) = (None, true);
             (options.excludes, options.profile) = (vec!["*".into()], ProfileType::Mc.into());
         } else if !has_profile {
-            let for_new_store = if self.affected { difa_query::affected_types() } else { options.profile };
+            let for_new_store = if self.affected { difa_impact::affected_types() } else { options.profile };
             options.profile = difa_skipping::types_of(&tests).unwrap_or(for_new_store);
         }
         Ok(Some(Choice { wanted, budget: self.budget, store, tests }))

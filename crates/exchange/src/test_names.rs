@@ -133,7 +133,7 @@ impl Printed {
     /// JUnit 4 counts invocations from 0 or names them, so a tool's `[1]` is not ours.
     fn of(test: &TestHeader, is_our_numbering: bool) -> Self {
         let mut printed = Self::read(&test.name);
-        if let Some(member) = test.property("member").filter(|_| !is_our_numbering) {
+        if let Some(member) = test.identity.member.as_deref().filter(|_| !is_our_numbering) {
             printed.invocation = Self::read(member).invocation;
         }
         printed
@@ -192,7 +192,7 @@ mod tests {
         let tests = names.map(|name| {
             let mut header = TestHeader::new(name, ProfileTypes::NONE);
             if let Some(number) = name.strip_prefix("shop.OldTest#sums[") {
-                header.properties.push(("member".into(), format!("sums[{}]", usize::from(number == "2]"))));
+                header.identity.member = Some(format!("sums[{}]", usize::from(number == "2]")));
             }
             StoredTest { header, state: State::Ok }
         });

@@ -1,9 +1,11 @@
-use crate::{Checksum, ProfileTypes, RULES_VERSION};
+use crate::stored_header::StoredHeader;
+use crate::{Checksum, Failure, Identity, ProfileTypes, RULES_VERSION};
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, SystemTime};
 
 /// All that is known of a test apart from its counts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredHeader", into = "StoredHeader")]
 pub struct TestHeader {
     pub name: String,
     pub outcome: Outcome,
@@ -18,8 +20,13 @@ pub struct TestHeader {
     pub incomplete: Option<String>,
     /// Methods of the test's JVM that matched the includes but could not take probes.
     pub untraced: Vec<UntracedMethod>,
-    /// What a test framework says of the test, such as its module or how to select it; empty otherwise.
-    pub properties: Vec<(String, String)>,
+    pub identity: Identity,
+    /// Later ones tend to follow from it.
+    pub first_failure: Option<Failure>,
+    /// The classes that have changed since the test last passed, each with the build that it ran then.
+    pub passed_with: Vec<(String, Checksum)>,
+    /// Why its outcome does not show that its build passed, so that it must run again.
+    pub doubt: Option<String>,
 }
 
 impl TestHeader {
@@ -35,12 +42,11 @@ impl TestHeader {
             jvm: 0,
             incomplete: None,
             untraced: Vec::new(),
-            properties: Vec::new(),
+            identity: Identity::default(),
+            first_failure: None,
+            passed_with: Vec::new(),
+            doubt: None,
         }
-    }
-
-    pub fn property(&self, key: &str) -> Option<&str> {
-        self.properties.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 }
 

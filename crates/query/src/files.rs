@@ -1,6 +1,6 @@
 //! Paths within folders and jars.
 
-pub use difa_inputs::{Files, is_hidden, saved_at};
+pub use difa_builds::{Files, is_hidden, saved_at};
 
 /// Whether `path` is `tail`, or ends with a slash and `tail`.
 pub fn ends_with_path(path: &str, tail: &str) -> bool {

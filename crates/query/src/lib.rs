@@ -1,9 +1,7 @@
-//! Answers from stored profiles: slices, information flows, and the tests that a
-//! new build can affect. It reads the user's sources and classes.
+//! Answers from stored profiles: slices and information flows. It reads the user's sources and classes.
 
 #![forbid(unsafe_code)]
 
-mod affected;
 mod compiled;
 mod files;
 mod flow_search;
@@ -17,7 +15,6 @@ mod slice_start;
 mod source_fit;
 mod sources;
 
-pub use affected::{Due, DueTest, Evidence, NeededWrite, Present, affected_types, due, due_by_slice, needed_writes};
 pub use compiled::classes_in;
 pub use flows::{FlowQuery, Flows};
 pub use java_names::{java_name, java_signature};

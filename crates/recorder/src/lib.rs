@@ -1,10 +1,12 @@
 //! Feeds one JVM's messages to the collector and saves what comes out, for a live run and for a replay alike.
 #![forbid(unsafe_code)]
 
+mod inputs;
 mod replay;
 mod saver;
 
 pub use difa_collector::MemoryUse;
+pub use inputs::{ReadLog, Use};
 pub use replay::{Replayer, logs_in};
 
 use difa_collector::{Collector, Output};

@@ -36,7 +36,7 @@ impl Saver {
         }
         let saved = match (output, &self.store) {
             (Output::Skipped(name), _) => Ok(Some(Notice::TestSkipped { name, is_stored: false })),
-            (Output::Test(header, _), None) => Ok(Some(saved(header))),
+            (Output::Test(header, _), None) => Ok(Some(saved(*header))),
             (Output::Outcome(name, outcome), None) => Ok(Some(Notice::TestSaved { name, outcome, incomplete: None })),
             (_, None) => Ok(None),
             (Output::Class(class), Some(store)) if store.has_class(class.checksum) => Ok(None),
@@ -47,7 +47,7 @@ impl Saver {
             (Output::Outline(class, outline), Some(store)) => store.save_outline(class, &outline).map(|()| None),
             (Output::Failure(name, failure), Some(store)) => self.save_failure(store, &name, failure).map(|()| None),
             (Output::Setup(setup), Some(store)) => store.save_setup(&setup).map(|()| unattributed(&setup)),
-            (Output::Test(header, profile), Some(store)) => Ok(Some(self.save_test(store, header, &profile))),
+            (Output::Test(header, profile), Some(store)) => Ok(Some(self.save_test(store, *header, &profile))),
             (Output::Outcome(name, outcome), Some(store)) => self.save_outcome(store, &name, outcome),
         };
         saved.unwrap_or_else(|error| Some(Notice::Failure(error.to_string())))
@@ -116,12 +116,12 @@ fn unattributed(setup: &[Setup]) -> Option<Notice> {
 /// A test may run in a suite in one JVM and then alone in another, and a selection must know of the suite. Only what
 /// was seen passes on, so a test that leaves its suite is soon rid of it.
 fn inherit_suites(store: &Store, header: &mut TestHeader) {
-    if header.property("method").is_some()
-        && header.property("suites").is_none()
-        && let Ok(earlier) = store.header(&header.name)
-        && let (Some(suites), None) = (earlier.property("suites"), earlier.property("suitesInherited"))
+    if header.identity.method.is_some()
+        && header.identity.suites.is_empty()
+        && let Ok(TestHeader { identity: earlier, .. }) = store.header(&header.name)
+        && !(earlier.suites.is_empty() || earlier.has_inherited_suites)
     {
-        header.properties.extend([("suites".into(), suites.into()), ("suitesInherited".into(), "true".into())]);
+        (header.identity.suites, header.identity.has_inherited_suites) = (earlier.suites, true);
     }
 }
 
@@ -129,14 +129,16 @@ fn inherit_suites(store: &Store, header: &mut TestHeader) {
 fn inherit_last_pass(store: &Store, header: &mut TestHeader, profile: &Profile) {
     if header.outcome != Outcome::Pass
         && let Ok(earlier) = store.header(&header.name)
-        && (earlier.outcome == Outcome::Pass || earlier.passed_with().next().is_some())
+        && (earlier.outcome == Outcome::Pass || !earlier.passed_with.is_empty())
         && let Ok(ran) = store.classes_of(&header.name)
     {
         let mut builds: BTreeMap<_, _> = ran.iter().map(|class| (class.name.as_str(), class.checksum)).collect();
-        builds.extend(earlier.passed_with().filter(|_| earlier.outcome != Outcome::Pass));
+        let before = earlier.passed_with.iter().filter(|_| earlier.outcome != Outcome::Pass);
+        builds.extend(before.map(|(class, build)| (class.as_str(), *build)));
         let now: BTreeMap<_, _> = profile.names.classes.iter().map(|it| (it.name.as_str(), it.checksum)).collect();
         let has_changed = |(class, build): &(&str, u64)| now.get(class).is_some_and(|now| now != build);
-        header.set_passed_with(builds.into_iter().filter(has_changed));
+        header.passed_with =
+            builds.into_iter().filter(has_changed).map(|(class, build)| (class.into(), build)).collect();
     }
 }
 

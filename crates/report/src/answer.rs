@@ -83,7 +83,7 @@ impl Report<'_> {
             format!("<p>{purpose}</p><div class=\"command\"><pre><code>{}</code></pre></div>\n", escape(&line))
         };
         let (select, known) = (&self.commands.select, Vec::from_iter(self.suite.tests.iter().map(|it| &it.header)));
-        if known.iter().all(|test| test.property("class").is_none()) {
+        if known.iter().all(|test| test.identity.class.is_none()) {
             let purpose = "To run them, with your own command for one test in place of COMMAND:";
             return command(purpose, format!("{select} | xargs -d '\\n' -n 1 COMMAND"));
         }

@@ -6,8 +6,8 @@
 use crate::receipt::Receipt;
 use crate::{Fate, Skipper, digests};
 use anyhow::Result;
-use difa_inputs::TestJvm;
-use difa_query::{Present, due};
+use difa_builds::TestJvm;
+use difa_impact::{Present, due};
 use difa_runner::Report;
 use difa_store::Store;
 use std::collections::{BTreeMap, BTreeSet};

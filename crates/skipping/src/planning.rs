@@ -3,9 +3,9 @@
 use crate::purse::Claim;
 use crate::ranking::Ranking;
 use crate::{Skipper, digests};
+use difa_impact::{Due, Present, due};
 use difa_model::TestHeader;
 use difa_protocol::Rank;
-use difa_query::{Due, Present, due};
 use std::collections::BTreeSet;
 
 /// Another JVM may replace a test while we read it.
@@ -26,7 +26,7 @@ impl Skipper {
         if self.is_for_list {
             return 0;
         }
-        let kind = digests::digest(&(difa_inputs::TestJvm::parse(description).essentials(), plugin));
+        let kind = digests::digest(&(difa_builds::TestJvm::parse(description).essentials(), plugin));
         if let Some(&number) = self.ranking_by_kind.get(&kind) {
             return number;
         }
@@ -49,7 +49,8 @@ impl Skipper {
     /// The names of the due tests with their causes, and the positions of all the tests that were judged.
     fn due_in(&mut self, description: &str, plugin: Option<&str>) -> (Vec<(String, String)>, Vec<usize>) {
         let headers = &self.known.headers;
-        let own: Vec<_> = (0..headers.len()).filter(|&test| headers[test].property("plugin") == plugin).collect();
+        let own: Vec<_> =
+            (0..headers.len()).filter(|&test| headers[test].identity.plugin.as_deref() == plugin).collect();
         let Some(store) = self.store.as_ref().filter(|_| !own.is_empty()) else { return Default::default() };
         let ask = || {
             let current = self.current_headers();
@@ -88,7 +89,7 @@ impl Skipper {
             !self.judged.contains(&at)
                 && !unmet.contains(&test.name)
                 && !self.heard.gone.contains(&test.name)
-                && (may_run_failsafe || test.property("plugin").is_none())
+                && (may_run_failsafe || test.identity.plugin.is_none())
         };
         let others: Vec<_> = self.known.headers.iter().enumerate().filter(is_to_come).map(|(_, test)| test).collect();
         let price = |test: &TestHeader| self.purse.price(&self.known, &test.name);

@@ -90,10 +90,10 @@ impl Ranking {
     fn with_class_ranks(mut self, known: &Known) -> Self {
         let stored = self.judged.iter().map(|test| (test, LAST));
         for (test, rank) in stored.chain(self.ranks.iter().map(|(test, &rank)| (test, rank))) {
-            let property = |key| known.get(test).and_then(|header| header.property(key)).unwrap_or_default();
+            let identity = known.get(test).map(|header| &header.identity);
             let shown = test.split('#').next().and_then(|class| class.rsplit(':').next());
-            let around = ["class", "within", "suites"].into_iter().flat_map(|key| property(key).split_whitespace());
-            for class in around.chain(shown) {
+            let around = identity.into_iter().flat_map(|it| it.class.iter().chain(&it.within).chain(&it.suites));
+            for class in around.map(String::as_str).chain(shown) {
                 let best = self.class_ranks.entry(top_level(class).to_owned()).or_insert(rank);
                 *best = rank.min(*best);
             }

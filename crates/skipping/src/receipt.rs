@@ -2,7 +2,7 @@
 
 use crate::digests::{self, digest};
 use anyhow::Result;
-use difa_inputs::Places;
+use difa_builds::Places;
 use difa_model::{Input, Note, TestHeader};
 use difa_store::Store;
 use serde::{Deserialize, Serialize};

@@ -88,11 +88,11 @@ impl Skipper {
         };
         let headers = self.current_headers();
         let headers: Vec<&TestHeader> = headers.iter().collect();
-        let writes = difa_query::needed_writes(store, &headers, &failed).unwrap_or_else(|error| {
+        let writes = difa_impact::needed_writes(store, &headers, &failed).unwrap_or_else(|error| {
             self.warnings.insert(format!("cannot tell what the failed tests need of others: {error:#}"));
             Vec::new()
         });
-        let missed = |write: difa_query::NeededWrite| {
+        let missed = |write: difa_impact::NeededWrite| {
             let (test, writers) = (&headers[write.reader].name, write.writers.iter().map(|&it| &headers[it].name));
             let earlier: BTreeSet<_> = self.heard.begun.iter().take_while(|begun| *begun != test).collect();
             let writer = writers.clone().next().filter(|_| !writers.clone().any(|writer| earlier.contains(writer)))?;

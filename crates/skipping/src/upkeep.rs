@@ -67,9 +67,9 @@ impl Skipper {
         }
         let is_build = difa_builds::starts_build(&self.command) && !self.heard.tests.is_empty();
         for test in &self.known.headers {
-            let module = test.property("module");
+            let module = test.identity.module();
             let has_lost_module = is_build && module.is_some_and(|module| !self.root.join(module).is_dir());
-            if has_lost_module || classes.contains(&(module, test.property("class"))) {
+            if has_lost_module || classes.contains(&(module, test.identity.class())) {
                 unmet.insert(test.name.clone());
             }
         }

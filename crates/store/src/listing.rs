@@ -83,7 +83,7 @@ impl Store {
             for &build in builds {
                 let class = &classes[build as usize];
                 // The modules of a build may each have a test class of one name.
-                let module = class.is_test_code.then(|| header.property("module")).flatten();
+                let module = class.is_test_code.then(|| header.identity.module()).flatten();
                 if !judged.insert((build, module)) {
                     continue;
                 }

@@ -49,7 +49,7 @@ impl Store {
             let mut file = Container::open(&path)?;
             let header = sections::read_header(&mut file)?;
             jvms.insert(header.jvm);
-            classes.extend(header.passed_with().map(|(_, build)| build));
+            classes.extend(header.passed_with.iter().map(|(_, build)| build));
             classes.extend(sections::read_classes(&mut file)?.iter().map(|class| class.checksum));
         }
         for path in files_in(&self.root.join(SETUP))? {

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Plays each bug of Defects4J as a regression: records the fixed version, and asks `affected` about the faulty one.
 
-    cargo build --release --example evidence --package difa-query
+    cargo build --release --example evidence --package difa-impact
     scripts/studies/defects4j/regressions.py SUBJECTS WORK --evidence target/release/examples/evidence
 
 See harness.py for SUBJECTS and WORK. Needs SciPy. Each bug's figures go into WORK/regressions.tsv. "Held out" is the
@@ -110,7 +110,7 @@ def print_means(title: str, bugs: list[dict[str, Result]]) -> None:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--evidence", required=True, help="the example program of difa-query")
+    parser.add_argument("--evidence", required=True, help="the example program of difa-impact")
     options = parser.parse_args()
     measured: dict[Bug, dict[str, Result]] = {}
     candidates: dict[Bug, Candidates] = {}

@@ -2,7 +2,7 @@
 
 use super::jni::Env;
 use super::natives::{Owner, Text, text, with_agent};
-use difa_inputs::Use;
+use difa_recorder::Use;
 
 pub(super) fn register(env: Env, class: &Owner) {
     let methods = [

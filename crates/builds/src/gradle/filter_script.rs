@@ -1,7 +1,7 @@
 //! The init script that makes Gradle leave tests out.
 
 use crate::selection::{ExclusionFormat, Exclusions, Method};
-use difa_model::TestHeader;
+use difa_model::{Identity, TestHeader};
 use std::collections::BTreeSet;
 
 /// A Groovy string holds at most 65,535 bytes.
@@ -11,7 +11,9 @@ pub struct FilterScript;
 
 impl ExclusionFormat for FilterScript {
     /// Gradle tries any method in the classes and suites around it.
-    const OTHER_CLASSES: &[&str] = &["within", "suites"];
+    fn other_classes(test: &Identity) -> impl Iterator<Item = &String> {
+        test.within.iter().chain(&test.suites)
+    }
 
     /// Gradle cannot escape its wildcard, and takes a class with no package to mean that name in every package.
     fn spared<'a>(known: &[&'a TestHeader], needed: &BTreeSet<Method>) -> BTreeSet<Method<'a>> {

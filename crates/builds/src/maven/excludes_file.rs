@@ -1,18 +1,23 @@
 //! The file of tests that Surefire and Failsafe leave out.
 
 use crate::selection::{ExclusionFormat, Exclusions, Method};
-use difa_model::TestHeader;
+use difa_model::{Identity, TestHeader};
 use std::collections::{BTreeMap, BTreeSet};
 
 pub struct ExcludesFile;
 
 impl ExclusionFormat for ExcludesFile {
     /// Surefire 3.5 tries a TestNG method in every superclass.
-    const OTHER_CLASSES: &[&str] = &["superclasses"];
+    fn other_classes(test: &Identity) -> impl Iterator<Item = &String> {
+        test.superclasses.iter()
+    }
 
     /// To exclude an inherited method where it is declared would exclude it from every subclass, new ones too.
     fn spared<'a>(known: &[&'a TestHeader], _needed: &BTreeSet<Method>) -> BTreeSet<Method<'a>> {
-        known.iter().filter_map(|test| test.property("declaredBy").zip(test.property("method"))).collect()
+        known
+            .iter()
+            .filter_map(|test| test.identity.declared_by.as_deref().zip(test.identity.method.as_deref()))
+            .collect()
     }
 
     /// Regular expressions, because Surefire's plain patterns also match in any package that ends alike.

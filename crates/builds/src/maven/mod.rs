@@ -53,7 +53,7 @@ pub fn may_run_failsafe(command: &[String]) -> bool {
 }
 
 pub fn uses_failsafe(known: &[&TestHeader]) -> bool {
-    known.iter().any(|test| test.property("plugin") == Some("failsafe"))
+    known.iter().any(|test| test.identity.plugin.as_deref() == Some("failsafe"))
 }
 
 /// The command that leaves out the tests in an excludes file. Each plug-in has a property of its own for it.

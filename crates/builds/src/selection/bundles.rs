@@ -1,6 +1,6 @@
 //! Which tests cannot be run apart, so that a budget can price them together.
 
-use super::{method, prerequisites};
+use super::prerequisites;
 use difa_model::TestHeader;
 use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
@@ -20,9 +20,11 @@ pub struct Bundles {
 impl Bundles {
     /// Where the agent skips tests: it cannot part the rows of a JUnitParams method, or the tests of a Kotest spec.
     pub fn inside_jvm(known: &[&TestHeader]) -> Self {
-        Self::by_key(known, |test| match ["method", "reportedClass", "id"].map(|key| test.property(key)) {
-            [None, None, None] => test.property("class").map(|spec| (spec, "")),
-            _ => test.property("onlyByClass").and(method(test)),
+        Self::by_key(known, |TestHeader { identity, .. }| {
+            match (&identity.method, &identity.reported_class, &identity.unique_id) {
+                (None, None, None) => identity.class().map(|spec| (spec, "")),
+                _ => identity.class_and_method().filter(|_| identity.is_only_by_class),
+            }
         })
     }
 

@@ -33,14 +33,19 @@ pub fn arguments_file(known: &[&TestHeader], needed: &[&TestHeader]) -> Result<S
 }
 
 pub fn selector_of(test: &TestHeader) -> Option<String> {
-    if test.property("onlyByClass").is_some() {
+    if test.identity.is_only_by_class {
         return selector_of_class(test);
     }
-    let parameters = test.property("parameters").map(|types| format!("({types})")).unwrap_or_default();
+    let parameters = test.identity.parameters.as_deref().map(|types| format!("({types})")).unwrap_or_default();
     let by_method = || method(test).map(|(class, name)| format!("--select-method={class}#{name}{parameters}"));
-    test.property("id").map(|id| format!("--select=uid:{id}")).or_else(by_method).or_else(|| selector_of_class(test))
+    test.identity
+        .unique_id
+        .as_deref()
+        .map(|id| format!("--select=uid:{id}"))
+        .or_else(by_method)
+        .or_else(|| selector_of_class(test))
 }
 
 fn selector_of_class(test: &TestHeader) -> Option<String> {
-    test.property("class").map(|class| format!("--select-class={class}"))
+    test.identity.class().map(|class| format!("--select-class={class}"))
 }

@@ -1,7 +1,7 @@
 //! Selecting by leaving the other tests out, so that new tests still run.
 
-use super::{Bundles, Method, SelectionFile, list, method};
-use difa_model::TestHeader;
+use super::{Bundles, Method, SelectionFile, method};
+use difa_model::{Identity, TestHeader};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
@@ -13,8 +13,8 @@ pub struct Exclusions<'a> {
 }
 
 pub trait ExclusionFormat {
-    /// The properties that list the other classes in which the tool looks for a test's method.
-    const OTHER_CLASSES: &[&str];
+    /// The other classes in which the tool looks for a test's method.
+    fn other_classes(test: &Identity) -> impl Iterator<Item = &String>;
 
     /// The methods that cannot be excluded without taking others along.
     fn spared<'a>(known: &[&'a TestHeader], needed: &BTreeSet<Method>) -> BTreeSet<Method<'a>>;
@@ -24,7 +24,7 @@ pub trait ExclusionFormat {
     /// A method runs unless it is excluded under each of these names, its own first.
     fn aliases(test: &TestHeader) -> Vec<Method<'_>> {
         let Some((class, name)) = filtered_name(test) else { return Vec::new() };
-        let others = Self::OTHER_CLASSES.iter().filter_map(|key| test.property(key)).flat_map(str::split_whitespace);
+        let others = Self::other_classes(&test.identity).map(String::as_str);
         std::iter::once(class).chain(others).map(|class| (class, name)).collect()
     }
 
@@ -54,13 +54,13 @@ pub trait ExclusionFormat {
         let mut excluded = Exclusions { suites, ..Exclusions::default() };
         for test in known {
             for alias in Self::aliases(test).into_iter().take_while(|alias| !kept.contains(alias)) {
-                *excluded.methods.entry(alias).or_default() |= test.property("suffixed").is_some();
+                *excluded.methods.entry(alias).or_default() |= test.identity.is_suffixed;
             }
         }
         let runs = |test: &&TestHeader| {
             let aliases = Self::aliases(test);
             aliases.is_empty()
-                || test.property("unfiltered").is_some()
+                || test.identity.is_unfiltered
                 || aliases.iter().any(|alias| !excluded.methods.contains_key(alias))
         };
         let runs = known.iter().map(runs).collect();
@@ -70,24 +70,29 @@ pub trait ExclusionFormat {
 
 /// What a build tool's filter takes for the test's class and method.
 fn filtered_name(test: &TestHeader) -> Option<Method<'_>> {
-    method(test).or_else(|| test.property("reportedClass").zip(test.property("member")))
+    method(test).or_else(|| test.identity.reported_class.as_deref().zip(test.identity.member.as_deref()))
 }
 
 /// A suite of the JUnit Platform fails if it is left with no test. Returns the empty suites that only repeat other
 /// tests. Any other may be the only way to a new test, so its quickest member becomes `needed`.
 fn fill_suites<'a>(known: &[&'a TestHeader], needed: &mut Vec<&'a TestHeader>) -> BTreeSet<&'a str> {
-    let mut filled: BTreeSet<_> = needed.iter().flat_map(|test| list(test, "suites")).collect();
-    let mut members: Vec<_> = known.iter().filter(|test| test.property("suites").is_some()).collect();
+    let mut filled: BTreeSet<_> =
+        needed.iter().flat_map(|test| test.identity.suites.iter().map(String::as_str)).collect();
+    let mut members: Vec<_> = known.iter().filter(|test| !test.identity.suites.is_empty()).collect();
     members.sort_by_key(|test| (test.outcome.is_failure(), test.duration));
     let mut dropped = BTreeSet::new();
     for test in members {
-        let (repeating, others): (Vec<_>, Vec<_>) = list(test, "suites")
+        let (repeating, others): (Vec<_>, Vec<_>) = test
+            .identity
+            .suites
+            .iter()
+            .map(String::as_str)
             .filter(|suite| !filled.contains(suite))
-            .partition(|suite| list(test, "repeatingSuites").any(|repeating| repeating == *suite));
+            .partition(|suite| test.identity.repeating_suites.iter().any(|repeating| repeating == *suite));
         dropped.extend(repeating);
         if !others.is_empty() {
             needed.push(test);
-            filled.extend(list(test, "suites"));
+            filled.extend(test.identity.suites.iter().map(String::as_str));
         }
     }
     &dropped - &filled

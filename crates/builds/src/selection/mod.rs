@@ -1,7 +1,5 @@
 //! Files from which a tool runs the chosen tests.
 //!
-//! The agent gives a framework's tests the properties read here. Lists have an item on each line.
-//!
 //! | Property | Meaning |
 //! |---|---|
 //! | `class`, `method`, `parameters` | the test's Java class, and its method if it is one |
@@ -95,7 +93,7 @@ impl Launcher {
     /// `known` is all of the store.
     pub fn select<'a>(self, known: &[&'a TestHeader], chosen: Vec<&'a TestHeader>) -> Result<SelectionFile> {
         ensure!(
-            known.iter().any(|test| test.property("class").or(test.property("id")).is_some()),
+            known.iter().any(|test| test.identity.class().or(test.identity.unique_id.as_deref()).is_some()),
             "the store has no JUnit or TestNG tests to select from: record some with `difa-profile run -- mvn test`"
         );
         let needed = prerequisites::with_prerequisites(known, chosen);
@@ -108,9 +106,5 @@ impl Launcher {
 }
 
 fn method(test: &TestHeader) -> Option<Method<'_>> {
-    test.property("class").zip(test.property("method"))
-}
-
-fn list<'a>(test: &'a TestHeader, property: &str) -> std::str::Lines<'a> {
-    test.property(property).unwrap_or_default().lines()
+    test.identity.class_and_method()
 }

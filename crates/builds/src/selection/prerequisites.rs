@@ -1,6 +1,6 @@
 //! TestNG refuses to run a test without those that it depends on, which it finds by regular expressions.
 
-use super::{list, method};
+use super::method;
 use difa_model::TestHeader;
 use regex_lite::Regex;
 use std::collections::BTreeSet;
@@ -17,13 +17,13 @@ pub fn with_prerequisites<'a>(known: &[&'a TestHeader], mut tests: Vec<&'a TestH
 
 /// Those that the test names itself.
 pub fn of<'a>(known: &[&'a TestHeader], test: &TestHeader) -> Vec<&'a TestHeader> {
-    let by_group = list(test, "needsGroups").flat_map(|pattern| in_groups(known, pattern));
-    by_group.chain(list(test, "needsMethods").flat_map(|pattern| named(known, pattern, test))).collect()
+    let by_group = test.identity.needs_groups.iter().flat_map(|pattern| in_groups(known, pattern));
+    by_group.chain(test.identity.needs_methods.iter().flat_map(|pattern| named(known, pattern, test))).collect()
 }
 
 fn in_groups<'a>(known: &[&'a TestHeader], pattern: &str) -> Vec<&'a TestHeader> {
     let matches = matcher(pattern);
-    known.iter().copied().filter(|test| list(test, "groups").any(&matches)).collect()
+    known.iter().copied().filter(|test| test.identity.groups.iter().any(|group| matches(group))).collect()
 }
 
 /// The pattern may name a method alone, or with its class, or with the superclass that declares it.
@@ -37,9 +37,10 @@ fn named<'a>(known: &[&'a TestHeader], pattern: &str, dependent: &TestHeader) ->
     };
     // TestNG takes `$` for the mark of a nested class.
     let pattern = pattern.replace('$', r"\$");
-    let (matches, is_own) = (matcher(&pattern), |class: &str| dependent.property("class") == Some(class));
-    let is_declared =
-        |test: &TestHeader, name: &str| test.property("declaredBy").is_some_and(|it| matches(&format!("{it}.{name}")));
+    let (matches, is_own) = (matcher(&pattern), |class: &str| dependent.identity.class() == Some(class));
+    let is_declared = |test: &TestHeader, name: &str| {
+        test.identity.declared_by.as_deref().is_some_and(|it| matches(&format!("{it}.{name}")))
+    };
     let found = matching(&|test, class, name| {
         matches(&format!("{class}.{name}")) || is_own(class) && (matches(name) || is_declared(test, name))
     });

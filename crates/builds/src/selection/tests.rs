@@ -6,8 +6,9 @@ use std::time::Duration;
 fn test(name: &str, properties: &[(&str, &str)]) -> TestHeader {
     let (class, method) = name.split_once('#').unwrap();
     let properties = [&[("class", class), ("method", method)], properties].concat();
-    let properties = properties.iter().map(|&(key, value)| (key.into(), value.into())).collect();
-    TestHeader { properties, ..TestHeader::new(name, ProfileTypes::NONE) }
+    let mut header = TestHeader::new(name, ProfileTypes::NONE);
+    properties.iter().for_each(|(key, value)| header.identity.set(key, value));
+    header
 }
 
 #[test]

@@ -16,7 +16,7 @@ pub struct Test {
     pub id: u32,
     pub name: String,
     pub began_at: Duration,
-    pub properties: Vec<(String, String)>,
+    pub identity: difa_model::Identity,
     pub incomplete: Option<String>,
     /// It reached the memory limit, and counts nothing more.
     pub is_stopped: bool,
@@ -37,7 +37,7 @@ impl Test {
             id,
             name,
             began_at,
-            properties: Vec::new(),
+            identity: Default::default(),
             incomplete: None,
             is_stopped: false,
             histories: Histories::new(),

@@ -56,10 +56,13 @@ impl Collector {
                 rules_version: self.session.rules_version,
                 incomplete: test.incomplete,
                 untraced: self.untraced.clone(),
-                properties: test.properties,
+                identity: test.identity,
+                first_failure: None,
+                passed_with: Vec::new(),
+                doubt: None,
                 ..TestHeader::new(test.name, self.types)
             };
-            self.output.push(Output::Test(header, Box::new(profile)));
+            self.output.push(Output::Test(Box::new(header), Box::new(profile)));
         } else if id != PROCESS_TEST {
             self.output.push(Output::Skipped(test.name));
         }

@@ -25,7 +25,7 @@ pub enum Output {
     Class(Arc<ClassInfo>),
     Outline(Checksum, Outline),
     Setup(Vec<Setup>),
-    Test(TestHeader, Box<Profile>),
+    Test(Box<TestHeader>, Box<Profile>),
     /// The outcome of a test that has already been given out.
     Outcome(String, Outcome),
     /// Why a test that has already been given out failed.
@@ -134,7 +134,7 @@ impl Collector {
             Message::TestBegan { thread, test, name, at } => self.begin_test(thread, test, name, at),
             Message::TestProperty { test, key, value } => {
                 if let Some(test) = self.running.iter_mut().find(|running| running.id == test) {
-                    test.properties.push((key, value));
+                    test.identity.set(&key, &value);
                 }
             }
             Message::TestEnded { test, outcome, at } => self.end_test(test, outcome, at),

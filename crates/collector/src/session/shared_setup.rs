@@ -22,10 +22,8 @@ impl Collector {
         let only_test = self.running.first().filter(|_| !self.have_tests_overlapped && !thread.runs_framework);
         let id = thread.own_tests.last().copied().or(only_test.map(|test| test.id)).filter(|_| !is_nested);
         let outer_scope = thread.scope.replace(self.program.symbols.texts.number(&scope));
-        if let Some(test) = self.running.iter_mut().find(|test| Some(test.id) == id)
-            && !test.properties.iter().any(|(key, value)| key == "setups" && *value == scope)
-        {
-            test.properties.push(("setups".into(), scope));
+        if let Some(test) = self.running.iter_mut().find(|test| Some(test.id) == id) {
+            test.identity.set("setups", &scope);
         }
         self.shared_setups.push(SharedSetup { thread: number, test: id.unwrap_or(0), outer_scope, began_at: at });
         self.note_running_tests();

@@ -30,17 +30,17 @@ impl<'a> Matcher<'a> {
             labels: FxHashMap::default(),
         };
         for (test, header) in suite.tests.iter().map(|test| &test.header).enumerate() {
-            let module = header.property("module").unwrap_or_default();
+            let module = header.identity.module().unwrap_or_default();
             let name = match header.name.strip_prefix(module).and_then(|name| name.strip_prefix(':')) {
                 Some(name) if report.ancestors().any(|folder| folder.ends_with(module)) => name,
                 Some(_) => continue,
                 None => &header.name,
             };
             matcher.by_name.entry(name).or_default().push(test);
-            if let Some(id) = header.property("id") {
+            if let Some(id) = header.identity.unique_id.as_deref() {
                 matcher.by_unique_id.entry(id).or_default().push(test);
             }
-            if let Some(member) = header.property("class").zip(header.property("member")) {
+            if let Some(member) = header.identity.class().zip(header.identity.member.as_deref()) {
                 matcher.by_member.entry(member).or_default().push(test);
             }
         }
@@ -103,7 +103,7 @@ impl<'a> Matcher<'a> {
     /// For a recording without labels: the row, from 1, if all of the method's labels can be `Parameterized`'s `{index}`.
     fn row(&self, id: &Id) -> Option<usize> {
         let stored = self.within(&format!("{}#{}", id.class, id.method));
-        if stored.iter().any(|&test| self.suite.tests[test].header.property("member").is_some()) {
+        if stored.iter().any(|&test| self.suite.tests[test].header.identity.member.is_some()) {
             return None;
         }
         let labels = &self.labels[&(&*id.class, &*id.method)];

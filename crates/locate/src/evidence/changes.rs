@@ -9,8 +9,11 @@ use difa_model::TestHeader;
 pub fn measure(findings: &mut [Finding], run: &Run, code: &Code, header: &TestHeader) -> Result<()> {
     for (method, findings) in by_method(findings) {
         let (now, signature) = (run.class_of(method), &run.names.methods[method as usize].signature);
-        let earlier =
-            header.passed_with().find(|&(class, build)| class == now.info.name && code.store.has_class(build));
+        let earlier = header
+            .passed_with
+            .iter()
+            .map(|(class, build)| (class.as_str(), *build))
+            .find(|&(class, build)| class == now.info.name && code.store.has_class(build));
         let Some(then) = earlier.map(|(_, build)| code.class(build)).transpose()? else { continue };
         let checksum = |class: &Class| class.info.method(signature).map(|method| method.checksum);
         if checksum(now) != checksum(&then) {

@@ -1,0 +1,8 @@
+//! What differs between a recorded JVM's world and the present one, and how far each difference reaches.
+
+pub mod changes;
+pub mod comparison;
+pub mod edit;
+pub mod inputs;
+pub mod membership;
+pub mod reach;

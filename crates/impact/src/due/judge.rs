@@ -1,0 +1,265 @@
+//! Holds each test of one JVM against the changes.
+
+use super::observed::observed_statements;
+use super::ranking::Evidence;
+use crate::differences::changes::Changes;
+use crate::differences::comparison::Comparison;
+use crate::differences::inputs::Inputs;
+use crate::differences::reach::Reach;
+use crate::reason::Reason;
+use crate::world::class::{Class, INITIALIZER};
+use crate::world::recorded::{Jvm, is_in_scope};
+use crate::world::run::Run;
+use anyhow::Result;
+use difa_classfile::access;
+use difa_model::{Checksum, Input, Outcome, ProfileType, Read, Reader, Setup, SetupKind, TestHeader, Variable};
+use difa_store::Store;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
+
+pub struct Verdict {
+    pub test: usize,
+    pub reason: Reason,
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Copy)]
+pub struct Court<'a> {
+    pub store: &'a Store,
+    pub headers: &'a [&'a TestHeader],
+    pub comparison: &'a Comparison<'a>,
+    /// A changed method of the program counts only where a test observed its work.
+    pub by_slice: bool,
+}
+
+struct Judge<'a> {
+    court: Court<'a>,
+    jvm: &'a Jvm,
+    impact: Reach<'a>,
+    /// By name: the builds that ran.
+    builds: FxHashMap<&'a str, Vec<Checksum>>,
+    reads: Vec<(&'a Read, Reason)>,
+    /// Each with the scope that it serves, unless that is every test.
+    setups: Vec<(Option<&'a str>, Reason)>,
+    /// By signature: the interfaces with such a default method of which the store knows nothing, so that it may be new.
+    defaults: FxHashMap<&'a str, Vec<&'a str>>,
+    for_every_test: Option<Reason>,
+    has_changes: bool,
+}
+
+impl<'a> Court<'a> {
+    pub fn judge(self, jvm: &'a Jvm) -> Result<Vec<Verdict>> {
+        let (comparison, old) = (self.comparison, &self.comparison.old);
+        let changed =
+            jvm.classes().filter_map(|it| Some((old.get(it).info.name.as_str(), comparison.changes.get(&it)?)));
+        let changes: BTreeMap<&str, &Changes> = changed.collect();
+        let inputs = jvm.surroundings.as_ref().map(|old| Inputs::new(comparison.present, old, &changes));
+        let reads = inputs.as_ref().map(|inputs| inputs.changed_reads(&jvm.reads)).unwrap_or_default();
+        let new_classes = inputs.as_ref().map_or(&[][..], |inputs| &inputs.new_classes);
+        let unknown = || Reason::plain("it was recorded without its files, jars and properties");
+        let for_every_test = match &inputs {
+            Some(inputs) => inputs.for_every_test(),
+            None => comparison.present.jvm.as_ref().map(|_| unknown()),
+        };
+        let mut builds = FxHashMap::<_, Vec<_>>::default();
+        jvm.ran.keys().for_each(|&class| builds.entry(old.get(class).info.name.as_str()).or_default().push(class));
+        let mut judge = Judge {
+            court: self,
+            jvm,
+            impact: Reach::new(comparison, jvm, &changes, new_classes, &reads),
+            has_changes: inputs.is_none() || !changes.is_empty() || !new_classes.is_empty() || !reads.is_empty(),
+            defaults: if inputs.is_none() { unprofiled_defaults(comparison) } else { FxHashMap::default() },
+            setups: Vec::new(),
+            builds,
+            reads,
+            for_every_test,
+        };
+        judge.setups = judge.affected_setups();
+        jvm.tests.par_iter().map(|&test| judge.verdict(test)).filter_map(Result::transpose).collect()
+    }
+}
+
+impl<'a> Judge<'a> {
+    fn verdict(&self, test: usize) -> Result<Option<Verdict>> {
+        let Court { store, headers, comparison, .. } = self.court;
+        let header = headers[test];
+        let by_header = by_outcome(header).or_else(|| by_gaps(header));
+        if !self.has_changes && by_header.is_none() && self.for_every_test.is_none() {
+            return Ok(None);
+        }
+        let run = Run::read(store, header)?;
+        let changed = self.reached_methods(&run);
+        let observed = (header.types.contains(ProfileType::Slicep) && !changed.is_empty())
+            .then(|| store.listed_profile(header, ProfileType::Slicep.into()))
+            .transpose()?
+            .map(|profile| observed_statements(&profile, comparison.build));
+        let counts = |&&method: &&u32| match &observed {
+            Some(observed) if self.court.by_slice && header.incomplete.is_none() => {
+                run.names.class_of(method).is_test_code || observed.iter().any(|statement| statement.method == method)
+            }
+            _ => true,
+        };
+        let by_code = changed.iter().find(counts).map(|&method| {
+            Reason::ran_changed(&run.names.class_of(method).name, &run.names.methods[method as usize].signature)
+        });
+        let reason = (by_outcome(header).or(by_code))
+            .or_else(|| self.by_reads(header, &run))
+            .or_else(|| self.by_surroundings(header, &run))
+            .or_else(|| self.by_setup(header))
+            .or_else(|| self.by_unprofiled_class(&run))
+            .or_else(|| self.by_untraced(header))
+            .or(by_header)
+            .or_else(|| self.for_every_test.clone());
+        let evidence = |reason: &Reason| Evidence::of(comparison, &run, &changed, observed.as_deref(), &reason.cause);
+        Ok(reason.map(|reason| Verdict { test, evidence: evidence(&reason), reason }))
+    }
+
+    /// The changed methods in which the test may have come to a change.
+    fn reached_methods(&self, run: &Run) -> Vec<u32> {
+        let comparison = self.court.comparison;
+        let reached = (0..).zip(run.each_method()).filter(|(_, (class, signature, counts))| {
+            comparison.edit(class.checksum, signature).is_some_and(|edit| {
+                let method = comparison.old.get(class.checksum).info.method(signature);
+                edit.partings.iter().any(|&parting| counts.may_have_passed(parting, method))
+            })
+        });
+        reached.map(|(method, _)| method).collect()
+    }
+
+    fn by_reads(&self, header: &TestHeader, run: &Run) -> Option<Reason> {
+        let is_own = |read: &Read| matches!(&read.reader, Reader::Test(name) if *name == header.name);
+        let own = self.reads.iter().find(|(read, _)| is_own(read)).map(|(_, reason)| reason.clone());
+        // A test that asked the library too, and made it read nothing, got what it had kept.
+        own.or_else(|| {
+            self.reads.iter().filter(|(read, _)| read.is_by_library).find_map(|(read, reason)| {
+                let (class, method) =
+                    read.site.as_ref().filter(|_| !matches!(read.input, Input::Fields(_) | Input::Methods(_)))?;
+                let has_run = run
+                    .each_method()
+                    .any(|(it, signature, _)| it.name == *class && crate::world::body::name_of(signature) == method);
+                let is_like = |own: &Read| {
+                    own.site == read.site && std::mem::discriminant(&own.input) == std::mem::discriminant(&read.input)
+                };
+                (has_run && !self.jvm.reads.iter().any(|own| is_own(own) && is_like(own)))
+                    .then(|| reason.after(&format!("ran {class}.{method}, for which a library once")))
+            })
+        })
+    }
+
+    fn by_surroundings(&self, header: &TestHeader, run: &Run) -> Option<Reason> {
+        // A nested test class takes set-up and annotations from the classes around it.
+        let class = header.identity.class().unwrap_or_default();
+        let mut enclosing = class.match_indices('$').map(|(end, _)| &class[..end]).chain([class]);
+        let serves = |setup: &&Setup| setup.kind == SetupKind::BetweenTests && is_in_scope(header, &setup.scope);
+        let setups: Vec<_> = self.jvm.setups.iter().filter(serves).collect();
+        enclosing.find_map(|class| self.impact.of_class(class)).or_else(|| {
+            run.each_method().find_map(|(class, signature, counts)| {
+                let ran = |block| counts.may_have_run(block);
+                let shared = || self.impact.of_shared_objects(&setups, class.checksum, signature, &ran);
+                self.impact.of_surroundings(class.checksum, signature, &ran).or_else(shared)
+            })
+        })
+    }
+
+    fn affected_setups(&self) -> Vec<(Option<&'a str>, Reason)> {
+        let setups = self.jvm.setups.iter().filter(|setup| setup.kind != SetupKind::StaticInitializer);
+        let by_code = setups.filter_map(|setup| Some((&setup.scope, self.impact.of_setup(setup)?)));
+        let by_reads = self.reads.iter().filter_map(|(read, reason)| match &read.reader {
+            Reader::Setup(scope) => Some((scope, reason.clone())),
+            _ => None,
+        });
+        let served = |scope: &'a String| {
+            let has_tests = self.jvm.tests.iter().any(|&test| is_in_scope(self.court.headers[test], scope));
+            // Its tests have since been recorded in other JVMs.
+            let had_tests = || self.court.headers.iter().any(|header| is_in_scope(header, scope));
+            // Work for a scope that no test lies in, such as a suite class, may serve any of them.
+            (has_tests || had_tests()).then_some(scope.as_str())
+        };
+        by_code.chain(by_reads).map(|(scope, reason)| (served(scope), reason)).collect()
+    }
+
+    fn by_setup(&self, header: &TestHeader) -> Option<Reason> {
+        self.setups.iter().find_map(|(scope, reason)| match scope {
+            Some(scope) => is_in_scope(header, scope).then(|| reason.after(&format!("the set-up of {scope}"))),
+            None => Some(reason.after("work outside the tests of its JVM")),
+        })
+    }
+
+    /// A store without the class files has nothing to compare a class with if none of its methods ran.
+    fn by_unprofiled_class(&self, run: &Run) -> Option<Reason> {
+        let build = self.court.comparison.build;
+        let new_initializer = run.names.variables.iter().find_map(|variable| match variable {
+            Variable::Field { class, .. }
+                if self.jvm.surroundings.is_none() && !self.builds.contains_key(class.as_str()) =>
+            {
+                build
+                    .declares(class, INITIALIZER)
+                    .then(|| Reason::new(class, format!("uses {class}, whose static initialiser was not profiled")))
+            }
+            _ => None,
+        });
+        new_initializer.or_else(|| {
+            run.each_method().find_map(|(declarer, signature, _)| {
+                let overrides = |interface: &&&str| {
+                    build.ancestry(interface).contains(declarer.name.as_str())
+                        && build.descendants(interface).iter().any(|class| self.builds.contains_key(class))
+                };
+                let interface = self.defaults.get(signature)?.iter().find(overrides)?;
+                Some(Reason::new(*interface, format!("ran {}.{signature}, which {interface} overrides", declarer.name)))
+            })
+        })
+    }
+
+    /// What the profile does not show, the test may have run.
+    fn by_untraced(&self, header: &TestHeader) -> Option<Reason> {
+        let comparison = self.court.comparison;
+        let may_differ = |name: &str| {
+            let method = name.find('(').and_then(|descriptor| name[..descriptor].rfind('.'));
+            let (class, signature) = method.map_or((name, ""), |dot| (&name[..dot], &name[dot + 1..]));
+            let mut builds = self.jvm.classes().filter(|&it| comparison.old.get(it).info.name == class).peekable();
+            if builds.peek().is_none() {
+                return !comparison.build.named(class).is_empty();
+            }
+            builds.any(|build| {
+                let has_changed = if signature.is_empty() {
+                    comparison.changes.contains_key(&build)
+                } else {
+                    comparison.edit(build, signature).is_some()
+                };
+                has_changed || self.impact.of_surroundings(build, signature, &|_| true).is_some()
+            })
+        };
+        let name = &header.untraced.iter().find(|method| may_differ(&method.name))?.name;
+        Some(Reason::new(name, format!("may have run {name}, which could not be traced")))
+    }
+}
+
+fn by_outcome(header: &TestHeader) -> Option<Reason> {
+    header.outcome.is_failure().then(|| Reason::plain("it failed last time"))
+}
+
+fn by_gaps(header: &TestHeader) -> Option<Reason> {
+    match &header.incomplete {
+        Some(why) => Some(Reason::new("its profile is incomplete", format!("its profile is incomplete: {why}"))),
+        None if header.types.contains(ProfileType::Imported) => {
+            Some(Reason::plain("its profile is imported, and names no methods"))
+        }
+        None => (header.outcome == Outcome::Unknown).then(|| Reason::plain("it had no verdict last time")),
+    }
+}
+
+fn unprofiled_defaults<'a>(comparison: &'a Comparison) -> FxHashMap<&'a str, Vec<&'a str>> {
+    let mut defaults = FxHashMap::<_, Vec<_>>::default();
+    let is_interface = |class: &&Class| !class.info.methods.iter().any(|method| method.signature.starts_with("<init>"));
+    let is_unprofiled = |class: &&Class| {
+        !comparison.old.all.contains(&class.info.checksum)
+            && !comparison.old.replaced.values().any(|old| old.info.name == class.info.name)
+    };
+    for class in comparison.build.classes().filter(is_interface).filter(is_unprofiled).map(|class| &class.info) {
+        for method in class.methods.iter().filter(|it| !it.blocks.is_empty() && it.access & access::STATIC == 0) {
+            defaults.entry(method.signature.as_str()).or_default().push(class.name.as_str());
+        }
+    }
+    defaults
+}

@@ -1,0 +1,187 @@
+//! The tests that are due after a change, likeliest to fail first.
+
+mod judge;
+mod observed;
+mod ranking;
+pub mod state;
+mod writers;
+
+pub use ranking::Evidence;
+pub use writers::{NeededWrite, needed_writes};
+
+use crate::Present;
+use crate::differences::comparison::Comparison;
+use crate::differences::membership;
+use crate::reason::Reason;
+use crate::world::recorded::Jvm;
+use anyhow::Result;
+use difa_model::{ProfileType, ProfileTypes, TestHeader};
+use difa_store::Store;
+use judge::{Court, Verdict};
+use rayon::prelude::*;
+use std::collections::{BTreeMap, BTreeSet};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// The cheapest types that tell whether a test came to a change within a method.
+pub fn affected_types() -> ProfileTypes {
+    ProfileTypes::from(ProfileType::Bb).union(ProfileType::Bbe.into())
+}
+
+/// Known tests are positions in the list that was given.
+#[derive(Default)]
+pub struct Due {
+    /// Best first.
+    pub tests: Vec<DueTest>,
+    /// For those of `tests` that the store lacks, in their order: what a build tool needs to select them, and the
+    /// median duration.
+    pub new_tests: Vec<TestHeader>,
+    /// What the known tests were ranked by, for the study that fits the weights.
+    pub evidence: Vec<(usize, Evidence)>,
+    /// The build no longer has them. They are not among `tests`.
+    pub removed: Vec<usize>,
+    /// All, or those that the asking JVM could run. The others are in no list.
+    pub judged: Vec<usize>,
+    /// How many tests were recorded without their inputs, so that only their code was compared.
+    pub without_inputs: usize,
+    /// Some tests were recorded on another operating system.
+    pub is_on_another_system: bool,
+    pub changed_classes: usize,
+    /// Profiled classes of packages that the build lacks altogether, such as traced dependencies.
+    pub uncompared_classes: Vec<String>,
+}
+
+pub struct DueTest {
+    pub name: String,
+    /// `None` for a new test.
+    pub known: Option<usize>,
+    pub reason: String,
+    /// The change behind the reason, in the same few words for all the tests that it selects.
+    pub cause: String,
+}
+
+impl Due {
+    /// With how many tests each selects, most first.
+    pub fn commonest_causes(&self) -> Vec<(&str, usize)> {
+        let mut counts = BTreeMap::<&str, usize>::new();
+        self.tests.iter().for_each(|test| *counts.entry(&test.cause).or_default() += 1);
+        let mut counts = Vec::from_iter(counts);
+        counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        counts
+    }
+}
+
+/// The tests that are new, that failed last time, or that a change since their own profile can affect.
+pub fn due(store: &Store, tests: &[&TestHeader], present: &Present) -> Result<Due> {
+    find(store, tests, present, false)
+}
+
+/// As [`due`], but a changed method of the program counts only where a test observed its work. That needs `slicep`.
+pub fn due_by_slice(store: &Store, tests: &[&TestHeader], present: &Present) -> Result<Due> {
+    find(store, tests, present, true)
+}
+
+fn find(store: &Store, headers: &[&TestHeader], present: &Present, by_slice: bool) -> Result<Due> {
+    let module = present.jvm.as_ref().map(|(jvm, _)| jvm.module.as_deref());
+    let may_be_own = |&test: &usize| {
+        module.zip(headers[test].identity.module()).is_none_or(|(own, its)| own.is_none_or(|own| own == its))
+    };
+    let mut jvms = Jvm::read_all(store, headers, (0..headers.len()).filter(may_be_own))?;
+    for jvm in &mut jvms {
+        let is_other_module = module
+            .zip(jvm.surroundings.as_ref())
+            .is_some_and(|(own, old)| own.zip(old.module.as_deref()).is_some_and(|(own, its)| own != its));
+        let is_own = |&test: &usize| !is_other_module && membership::is_on_class_path(headers[test], jvm, present);
+        jvm.tests = jvm.tests.iter().copied().filter(is_own).collect();
+    }
+    jvms.retain(|jvm| !jvm.tests.is_empty());
+    if jvms.is_empty() {
+        return Ok(Due::default());
+    }
+    let comparison = Comparison::new(store, &jvms, present)?;
+    let court = Court { store, headers, comparison: &comparison, by_slice };
+    let removed: BTreeSet<_> =
+        jvms.iter().flat_map(|jvm| membership::removed_tests(&comparison, headers, jvm)).collect();
+    let verdicts = jvms.par_iter().map(|jvm| court.judge(jvm)).collect::<Result<Vec<_>>>()?;
+    let verdicts: Vec<_> = verdicts.into_iter().flatten().filter(|verdict| !removed.contains(&verdict.test)).collect();
+    let mut new_tests = membership::new_tests(&comparison, headers);
+    let mut durations: Vec<_> = headers.iter().map(|header| header.duration).collect();
+    let median = *durations.select_nth_unstable(headers.len() / 2).1;
+    new_tests.iter_mut().for_each(|header| header.duration = median);
+    let changed: BTreeSet<_> = comparison.changes.keys().map(|&class| &comparison.old.get(class).info.name).collect();
+    Ok(Due {
+        tests: in_order(store, headers, &verdicts, &new_tests, &removed)?,
+        evidence: verdicts.into_iter().map(|verdict| (verdict.test, verdict.evidence)).collect(),
+        new_tests,
+        removed: removed.into_iter().collect(),
+        judged: jvms.iter().flat_map(|jvm| &jvm.tests).copied().collect(),
+        without_inputs: jvms.iter().filter(|jvm| jvm.surroundings.is_none()).map(|jvm| jvm.tests.len()).sum(),
+        is_on_another_system: jvms
+            .iter()
+            .flat_map(|jvm| &jvm.surroundings)
+            .any(|old| present.is_on_another_system_than(old)),
+        changed_classes: changed.len(),
+        uncompared_classes: comparison.uncompared.iter().cloned().collect(),
+    })
+}
+
+/// Last time's failures, each after a test that it may need; then the new tests, of which nothing is known; then the rest.
+fn in_order(
+    store: &Store,
+    headers: &[&TestHeader],
+    verdicts: &[Verdict],
+    new_tests: &[TestHeader],
+    removed: &BTreeSet<usize>,
+) -> Result<Vec<DueTest>> {
+    // A hash orders equals as a shuffle would, and alike in every run.
+    let evidence: Vec<_> =
+        verdicts.iter().map(|it| (&it.evidence, xxh3_64(headers[it.test].name.as_bytes()))).collect();
+    let ranked =
+        ranking::rank(&evidence).into_iter().map(|index| (verdicts[index].test, verdicts[index].reason.clone()));
+    let (failed, others): (Vec<_>, Vec<_>) = ranked.partition(|&(test, _)| headers[test].outcome.is_failure());
+
+    // Only a run of a part of the suite can have left a writer out.
+    let is_partial = |&test: &usize| {
+        headers.iter().any(|other| other.recorded_at < headers[test].recorded_at && other.jvm != headers[test].jvm)
+    };
+    let suspects: Vec<_> = failed
+        .iter()
+        .map(|it| it.0)
+        .filter(|&test| headers[test].identity.class.is_some())
+        .filter(is_partial)
+        .collect();
+    let writers =
+        needed_writes(store, headers, &suspects)?.into_iter().filter_map(|NeededWrite { reader, field, writers }| {
+            let reader = headers[reader];
+            let ran_before =
+                |&test: &usize| headers[test].jvm == reader.jvm && headers[test].recorded_at < reader.recorded_at;
+            let writer =
+                writers.iter().find(|writer| !removed.contains(writer)).filter(|_| !writers.iter().any(ran_before))?;
+            Some((
+                *writer,
+                Reason::new(
+                    "it failed last time",
+                    format!("writes {field}, which {} read when it failed", reader.name),
+                ),
+            ))
+        });
+
+    let mut listed = BTreeSet::new();
+    let mut known = |(test, Reason { cause, text }): (usize, Reason)| {
+        listed.insert(test).then(|| DueTest {
+            name: headers[test].name.clone(),
+            known: Some(test),
+            reason: text,
+            cause,
+        })
+    };
+    let mut tests: Vec<_> = writers.chain(failed).filter_map(&mut known).collect();
+    let new = |it: &TestHeader| DueTest {
+        name: it.name.clone(),
+        known: None,
+        reason: "it is new".into(),
+        cause: "it is new".into(),
+    };
+    tests.extend(new_tests.iter().map(new));
+    tests.extend(others.into_iter().filter_map(known));
+    Ok(tests)
+}

@@ -1,0 +1,10 @@
+//! The project as it is now, and as each recorded JVM saw it.
+
+pub mod body;
+pub mod build;
+pub mod class;
+pub mod operands;
+pub mod present;
+pub mod recorded;
+pub mod run;
+pub mod test_methods;

@@ -1,0 +1,69 @@
+//! A test's header as a store holds it. What later releases add lies in properties, which older stores simply lack.
+
+use crate::{Checksum, Failure, Identity, Outcome, ProfileTypes, TestHeader, UntracedMethod};
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+
+const MESSAGE: &str = "failure";
+const TRACE: &str = "trace";
+const PASSED_WITH: &str = "passedWith";
+const DOUBT: &str = "doubt";
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct StoredHeader {
+    name: String,
+    outcome: Outcome,
+    duration: Duration,
+    types: ProfileTypes,
+    rules_version: u32,
+    recorded_at: Duration,
+    jvm: u64,
+    incomplete: Option<String>,
+    untraced: Vec<UntracedMethod>,
+    properties: Vec<(String, String)>,
+}
+
+impl From<TestHeader> for StoredHeader {
+    fn from(header: TestHeader) -> Self {
+        let TestHeader {
+            name, outcome, duration, types, rules_version, recorded_at, jvm, incomplete, untraced, ..
+        } = header;
+        let mut properties = header.identity.into_properties();
+        if let Some(Failure { message, trace }) = header.first_failure {
+            properties.extend([(MESSAGE.into(), message), (TRACE.into(), trace)]);
+        }
+        let builds: String =
+            header.passed_with.iter().map(|(class, build)| format!("{build:016x} {class}\n")).collect();
+        properties.extend((!builds.is_empty()).then(|| (PASSED_WITH.into(), builds)));
+        properties.extend(header.doubt.map(|doubt| (DOUBT.into(), doubt)));
+        Self { name, outcome, duration, types, rules_version, recorded_at, jvm, incomplete, untraced, properties }
+    }
+}
+
+impl From<StoredHeader> for TestHeader {
+    fn from(stored: StoredHeader) -> Self {
+        let property = |key: &str| stored.properties.iter().find(|it| it.0 == key).map(|it| it.1.clone());
+        let mut identity = Identity::default();
+        stored.properties.iter().for_each(|(key, value)| identity.set(key, value));
+        let build = |line: &str| {
+            let (checksum, class) = line.split_once(' ')?;
+            Some((class.to_owned(), Checksum::from_str_radix(checksum, 16).ok()?))
+        };
+        Self {
+            first_failure: property(MESSAGE)
+                .map(|message| Failure { message, trace: property(TRACE).unwrap_or_default() }),
+            passed_with: property(PASSED_WITH).unwrap_or_default().lines().filter_map(build).collect(),
+            doubt: property(DOUBT),
+            identity,
+            name: stored.name,
+            outcome: stored.outcome,
+            duration: stored.duration,
+            types: stored.types,
+            rules_version: stored.rules_version,
+            recorded_at: stored.recorded_at,
+            jvm: stored.jvm,
+            incomplete: stored.incomplete,
+            untraced: stored.untraced,
+        }
+    }
+}
