@@ -5,19 +5,8 @@ use std::process::Command;
 use std::{env, fs};
 
 /// The crates that the library is made of.
-const AGENT_CRATES: &[&str] = &[
-    "agent",
-    "builds",
-    "classfile",
-    "collector",
-    "inputs",
-    "instrument",
-    "model",
-    "protocol",
-    "recorder",
-    "store",
-    "trace",
-];
+const AGENT_CRATES: &[&str] =
+    &["agent", "builds", "classfile", "collector", "instrument", "model", "protocol", "recorder", "store", "trace"];
 
 const MANIFEST: &str = "Premain-Class: difa.agent.Agent\nCan-Retransform-Classes: true\n";
 

@@ -78,7 +78,7 @@ impl Agent {
         // Traced classes of the JDK lay out their fields as any others do.
         self.add_shape(if treatment == Treatment::Untraced { shape } else { ClassShape { loader, ..shape } });
         if treatment == Treatment::Untraced {
-            return None;
+            return self.inputs.watch_library(&class).filter(|_| !provenance.is_jdk && !is_proxy);
         }
         self.inputs.with(|log| log.note_traced(&name));
         self.classes.first_match.call_once(|| {
@@ -102,7 +102,7 @@ impl Agent {
         let take_ids = |next: u32| Some(next + instrumented.plan.id_count).filter(|&end| end < event::ID_LIMIT);
         let first_id = self.classes.next_id.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_ids);
         let first_id = first_id.map_err(|_| "the JVM has loaded too much traced code")?;
-        let bytes = instrumented.link(first_id);
+        let bytes = self.inputs.watch_traced(instrumented.link(first_id));
         instrumented.untraced.into_iter().for_each(|method| self.leave_untraced(method));
         let is_test_code = treatment == Treatment::TestCode;
         self.pipe.send(Message::Class { loader, first_id, is_test_code, plan: Box::new(instrumented.plan) });

@@ -1,15 +1,17 @@
 //! Saves what the tests depend on besides code. It does not pass through the collector, and is in no event log.
 
 use crate::link::Link;
-use crate::locked;
 use crate::scope::{Provenance, Scope, Treatment};
+use crate::{jdbc, locked};
 use difa_builds::TestJvm;
 use difa_builds::location_of_folder;
+use difa_instrument::ClassFile;
 use difa_model::Note;
 use difa_protocol::{AgentOptions, Notice};
-use difa_recorder::ReadLog;
+use difa_recorder::{Ending, ReadLog, StepLog};
 use difa_store::Store;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 pub struct Inputs {
@@ -18,24 +20,46 @@ pub struct Inputs {
     jvm: u64,
     link: Arc<Link>,
     log: Mutex<ReadLog>,
+    /// From the time that the JVM is described. It is locked before `log`.
+    steps: Mutex<Option<StepLog>>,
+    lacks_key_probes: AtomicBool,
+    has_failed: AtomicBool,
 }
 
 impl Inputs {
     pub fn new(options: &AgentOptions, jvm: u64, link: Arc<Link>) -> Self {
         let store =
             (!options.log_only && !options.discard).then(|| options.store.clone().unwrap_or_else(Store::default_path));
-        Self { store, jvm, link, log: Mutex::default() }
+        let (log, steps, lacks_key_probes, has_failed) = Default::default();
+        Self { store, jvm, link, log, steps, lacks_key_probes, has_failed }
+    }
+
+    /// Adds the probes for shared state to a traced class.
+    pub fn watch_traced(&self, bytes: Vec<u8>) -> Vec<u8> {
+        let watch = || ClassFile::parse(&bytes).and_then(|class| difa_instrument::watch_shared_state(&class));
+        let watched = self.store.is_some().then(watch).transpose();
+        self.lacks_key_probes.fetch_or(watched.is_err(), Ordering::Relaxed);
+        watched.ok().flatten().flatten().unwrap_or(bytes)
+    }
+
+    /// `None` unless the class is a part of a JDBC driver.
+    pub fn watch_library(&self, class: &ClassFile) -> Option<Vec<u8>> {
+        let hooks = Some(jdbc::hooks(class)).filter(|hooks| self.store.is_some() && !hooks.is_empty())?;
+        let hooked = difa_instrument::insert_hooks(class, &hooks);
+        hooked.inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed)).ok()
     }
 
     pub fn with<T: Default>(&self, work: impl FnOnce(&mut ReadLog) -> T) -> T {
         if self.store.is_some() { work(&mut locked(&self.log)) } else { T::default() }
     }
 
-    pub fn save_surroundings(&self, description: &str, scope: &Scope) {
-        let Some(store) = self.open_store() else { return };
-        let jvm = TestJvm::parse(description);
+    /// Returns whether anything is recorded.
+    pub fn save_surroundings(&self, description: &str, scope: &Scope) -> bool {
+        let Some(store) = self.open_store() else { return false };
+        let (jvm, salt) = (TestJvm::parse(description), store.salt());
         // A class path that cannot be read is no fault. Its tests lack this note, and so are always due.
-        let found = difa_builds::surroundings(&jvm, &mut |checksum, bytes| Ok(store.save_class_file(checksum, bytes)?));
+        let found =
+            difa_builds::surroundings(&jvm, salt, &mut |checksum, bytes| Ok(store.save_class_file(checksum, bytes)?));
         if let Ok(surroundings) = found {
             for root in &surroundings.roots {
                 let folder = jvm.places.root.join(&root.path);
@@ -45,8 +69,28 @@ impl Inputs {
                 let files = untraced.map(|(class, _)| folder.join(class.replace('.', "/") + ".class"));
                 files.filter(|file| file.is_file()).for_each(|file| self.with(|log| log.note_untraced(&file)));
             }
-            self.save(&store, &Note::Surroundings(surroundings));
-            self.with(|log| log.set_jvm(jvm));
+            self.save(&store, &Note::Surroundings(salt, surroundings));
+            self.with(|log| log.set_jvm(jvm, salt));
+            locked(&self.steps).get_or_insert_with(|| StepLog::new(store, self.jvm));
+        }
+        locked(&self.steps).is_some()
+    }
+
+    pub fn end_step(&self, ending: Ending, test: u32, scope: &str, report: Option<&str>) {
+        if let Some(steps) = &mut *locked(&self.steps) {
+            steps.are_keys_unknown |= self.lacks_key_probes.load(Ordering::Relaxed);
+            self.check(steps.end_step(ending, test, scope, report, &mut locked(&self.log)));
+        }
+    }
+
+    /// For the JVM's end, once all else is saved. Only a JVM that ends in order is evidence that its tests pass.
+    pub fn finish(&self, is_in_order: bool) {
+        let Some(mut steps) = locked(&self.steps).take() else { return };
+        let Some(store) = self.open_store() else { return };
+        self.save(&store, &steps.take());
+        if is_in_order && !(steps.has_gap || locked(&self.log).is_cut_short || self.has_failed.load(Ordering::Relaxed))
+        {
+            self.check(store.seal(self.jvm));
         }
     }
 
@@ -64,7 +108,12 @@ impl Inputs {
     }
 
     fn save(&self, store: &Store, note: &Note) {
-        if let Err(error) = store.save_note(self.jvm, note) {
+        self.check(store.save_note(self.jvm, note));
+    }
+
+    fn check(&self, saved: difa_store::Result<()>) {
+        if let Err(error) = saved {
+            self.has_failed.store(true, Ordering::Relaxed);
             self.link.send(Notice::Failure(error.to_string()));
         }
     }

@@ -4,6 +4,7 @@
 mod classes;
 mod generated;
 mod inputs;
+mod jdbc;
 #[allow(unsafe_code)]
 mod jvm;
 mod lifecycle;

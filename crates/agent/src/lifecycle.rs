@@ -55,7 +55,7 @@ impl Agent {
         }
         self.inputs.save_reads();
         let exit = Message::Exit { at: self.started.elapsed() };
-        self.was_interrupted(Question::Exiting);
+        let is_in_order = !self.was_interrupted(Question::Exiting) && env.is_some();
         match env {
             Some(env) => self.send_after_events(env, exit),
             None => {
@@ -65,6 +65,7 @@ impl Agent {
             }
         }
         self.pipe.wait();
+        self.inputs.finish(is_in_order && locked(&self.lifecycle.running).is_empty());
     }
 
     #[cfg_attr(not(all(unix, target_env = "gnu")), expect(dead_code, reason = "only glibc tells the status"))]

@@ -12,7 +12,7 @@ pub fn command(words: &[String], scratch: &Path, skips_tests: bool) -> Result<Co
     // A script may start any of them.
     for tool in TOOLS {
         let mut options = std::env::var_os(tool.options_variable).unwrap_or_default();
-        options.push(format!(" {}", tool.without_daemons));
+        options.push(format!(" {}", tool.own_options));
         command.env(tool.options_variable, options);
     }
     let arguments = &words[1..];

@@ -1,6 +1,6 @@
 //! Where a build keeps sources and classes.
 
-use crate::tool::{TOOLS, has_any};
+use crate::tool::{TOOLS, Tool, has_any};
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
@@ -27,11 +27,12 @@ impl Layout {
     }
 
     /// The files that say what the tests' JVMs get: dependencies, options and system properties.
-    pub fn configuration_files(&self) -> Vec<PathBuf> {
+    pub(crate) fn configuration_files(&self, tools: &[&Tool], is_wanted: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         let names =
-            || TOOLS.iter().flat_map(|tool| [tool.build_files, tool.option_files, tool.other_settings].concat());
-        let candidates = self.modules.iter().flat_map(|module| names().map(|name| module.join(name)));
-        candidates.filter(|file| file.is_file()).collect()
+            || tools.iter().flat_map(|tool| [tool.build_files, tool.option_files, tool.other_settings].concat());
+        let modules = self.modules.iter().filter(|module| is_wanted(module));
+        let files = modules.flat_map(|module| names().map(|name| module.join(name))).flat_map(WalkDir::new).flatten();
+        files.map(DirEntry::into_path).filter(|file| file.is_file()).collect()
     }
 
     pub fn source_folders(&self) -> Vec<PathBuf> {

@@ -19,10 +19,10 @@ pub struct Tool {
     /// The environment variable, and the files, that may hold options for its JVMs.
     pub options_variable: &'static str,
     pub option_files: &'static [&'static str],
-    /// Further files that may set versions or properties.
+    /// Further files and folders that may set versions or properties.
     pub other_settings: &'static [&'static str],
-    /// Options for that variable, which keep daemons away even where a script starts the tool.
-    pub without_daemons: &'static str,
+    /// Options for that variable, which keep daemons and caches of test results away even where a script starts the tool.
+    pub own_options: &'static str,
     /// For a command that is the tool itself: arguments with which tests do run, and no daemon stays.
     pub prepare_arguments: fn(&Invocation) -> Result<Vec<std::ffi::OsString>>,
     /// Main classes and jars of its JVMs in which no test ever runs.

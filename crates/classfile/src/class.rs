@@ -56,7 +56,7 @@ pub struct ClassEdit {
 }
 
 impl<'a> Attribute<'a> {
-    pub(crate) fn read_all(reader: &mut Reader<'a>, pool: &Pool<'a>) -> Result<Vec<Self>> {
+    pub fn read_all(reader: &mut Reader<'a>, pool: &Pool<'a>) -> Result<Vec<Self>> {
         reader.list(|reader| {
             let name_index = reader.u16()?;
             let length = reader.i32()? as u32 as usize;

@@ -17,11 +17,11 @@ pub fn print(skips: &Summary, report: &Report) -> bool {
         return false;
     }
     print_counts(skips);
-    for MissedWrite { test, writer, field } in skips.missed_writes.iter().take(LISTED) {
-        let [test, writer, field] = [test, writer, field].map(|name| one_line(name));
+    for MissedWrite { test, writer, shared } in skips.missed_writes.iter().take(LISTED) {
+        let [test, writer, shared] = [test, writer, shared].map(|name| one_line(name));
         let next = if skips.takes_writers { "The next run takes both" } else { "Run the two together" };
         eprintln!(
-            "note: {test} reads {field}, which {writer} writes. That had not run, which may be why it failed. {next}."
+            "note: {test} reads {shared}, which {writer} writes. That had not run, which may be why it failed. {next}."
         );
     }
     let failed = skips.over_budget.iter().filter(|(_, has_failed)| *has_failed).map(|(test, _)| test);

@@ -11,13 +11,14 @@ use difa_skipping::{Request, Skipper, Wanted};
 use difa_store::{Store, StoreError};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use tempfile::TempDir;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Which tests run")]
 #[command(group = clap::ArgGroup::new("choice").multiple(false).conflicts_with_all(["fresh", "log_only"]))]
 pub struct SkipOptions {
-    /// Run only the tests that are new, failed last time or can be affected by a change since their profile, best
-    /// first; record them with the types that the store has, and forget those that no longer exist
+    /// Run only the tests that are new, failed last time or can be affected by a change since their profile;
+    /// record them with the types that the store has, and forget those that no longer exist
     #[arg(long, group = "choice", conflicts_with = "resume")]
     affected: bool,
     /// Run only the tests, methods or classes in this list, such as `select` prints; - is standard input
@@ -26,7 +27,7 @@ pub struct SkipOptions {
     /// The most to run, of the best: a count (50), a share of the suite (10%) or a time (90s)
     #[arg(long, requires = "choice")]
     budget: Option<Budget>,
-    /// Trace nothing, and leave the store as it is
+    /// Leave the store as it is; with --only, trace nothing
     #[arg(long, requires = "choice", conflicts_with_all = ["resume", "profile", "include", "exclude", "log"])]
     no_record: bool,
 }
@@ -36,6 +37,8 @@ pub struct Choice {
     budget: Option<Budget>,
     store: Option<Store>,
     tests: Vec<TestHeader>,
+    /// The folder of a store that stands in for the user's, and goes when the run ends.
+    pub scratch: Option<TempDir>,
 }
 
 impl SkipOptions {
@@ -49,15 +52,25 @@ impl SkipOptions {
         if !self.affected && self.only.is_none() {
             return Ok(None);
         }
-        let store = match Store::open(&store.path()) {
+        let opened = if self.affected && !self.no_record { Store::open_mending } else { Store::open };
+        let mut store = match opened(&store.path()) {
             Err(StoreError::Missing(_)) => None,
             opened => Some(opened?),
         };
+        // What the first tests leave behind decides about later ones, so they are traced even if nothing is kept.
+        let mut scratch = None;
+        if let Some(kept) = store.take_if(|it| self.affected && (self.no_record || !it.is_writable())) {
+            if !self.no_record {
+                eprintln!("warning: {} cannot be written, so it stays as it is", kept.path().display());
+            }
+            let copy = kept.copy_to(scratch.insert(tempfile::tempdir()?).path())?;
+            (options.store, store) = (Some(copy.path().to_owned()), Some(copy));
+        }
         let mut tests = Vec::new();
         if let Some(store) = &store {
             let listing = store.list()?;
             listing.damaged.iter().for_each(|error| eprintln!("warning: {error}"));
-            if self.affected && !self.no_record {
+            if self.affected {
                 // If the build still has such a test, it runs as a new one.
                 store.remove_damaged(&listing)?;
             }
@@ -71,14 +84,14 @@ impl SkipOptions {
             }
         };
         let tests: Vec<_> = tests.into_iter().map(|test| test.header).collect();
-        if self.no_record {
+        if self.no_record && scratch.is_none() {
             (options.store, options.discard) = (None, true);
             (options.excludes, options.profile) = (vec!["*".into()], ProfileType::Mc.into());
         } else if !has_profile {
             let for_new_store = if self.affected { difa_impact::affected_types() } else { options.profile };
             options.profile = difa_skipping::types_of(&tests).unwrap_or(for_new_store);
         }
-        Ok(Some(Choice { wanted, budget: self.budget, store, tests }))
+        Ok(Some(Choice { wanted, budget: self.budget, store, tests, scratch }))
     }
 }
 
@@ -87,7 +100,7 @@ impl Choice {
         if matches!(self.wanted, Wanted::Listed(_)) && !matches!(self.budget, None | Some(Budget::Tests(_))) {
             self.require_tests()?;
         }
-        let Self { wanted, budget, store, tests } = self;
+        let Self { wanted, budget, store, tests, .. } = self;
         let (store, command) = (store.or_else(|| plan.store.clone()), plan.command.clone());
         Skipper::new(Request { wanted, budget, store, tests, command, is_recording: !plan.is_untraced() })
     }

@@ -13,5 +13,5 @@ mod due;
 mod reason;
 mod world;
 
-pub use due::{Due, DueTest, Evidence, NeededWrite, affected_types, due, due_by_slice, needed_writes};
+pub use due::{Due, DueTest, Evidence, Gate, NeededWrite, Proof, affected_types, due, due_by_slice, needed_writes};
 pub use world::present::Present;

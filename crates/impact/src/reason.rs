@@ -23,6 +23,14 @@ impl Reason {
         Self::new(format!("{class}.{}", name_of(signature)), format!("ran {class}.{signature}, which has changed"))
     }
 
+    /// For changed code that may set a default of a library or the JDK.
+    pub fn of_setter(method: &str, setter: &str) -> Self {
+        Self::new(
+            format!("{method}, with {setter}"),
+            format!("may depend on {setter}, whose use in {method} has changed"),
+        )
+    }
+
     /// The same cause, with words before the text.
     pub fn after(&self, words: &str) -> Self {
         Self::new(&self.cause, format!("{words} {}", self.text))

@@ -15,6 +15,8 @@ pub use ahead_of_time::packaged::Packaged;
 pub use difa_classfile::{ClassFile, Error, Result};
 pub use emit::hooks::{Hook, insert_hooks};
 pub use emit::jacoco::has_jacoco_probes;
+pub use emit::shared_state::{is_map_type, keyed_arguments, watch_shared_state};
 pub use plan::models::library_rule;
 pub use rewrite::{Instrumented, Probing, has_probes, instrument, instrument_after_jacoco};
 pub use structure::describe::{describe, shape};
+pub use structure::remainder::{Remainder, remainder};

@@ -2,28 +2,34 @@
 //!
 //! Paths have slashes, and start from the project's root if they lie under it.
 
-use crate::Checksum;
+use crate::{Checksum, Steps};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Something that is known of one JVM.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Note {
-    Surroundings(Surroundings),
+    /// From a release that noted too little for a test to be skipped on it.
+    EarlierSurroundings(Surroundings),
     Reads(Vec<Read>),
     /// By class: the signatures of the methods that any of its tests ran.
     Ran(BTreeMap<Checksum, BTreeSet<String>>),
+    /// With the salt of the slow digests in it and in the JVM's reads.
+    Surroundings(u64, Surroundings),
+    Steps(Steps),
 }
 
 /// What a JVM was given to run one module's tests.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Surroundings {
-    /// As the tests' property of that name.
+    /// As in its tests' identities.
     pub module: Option<String>,
     pub jdk: String,
     /// The version of the JDK that a build would start with. A toolchain may run the tests on another.
     pub default_jdk: Option<String>,
+    /// Those of the JVM and of the build tool, with digests for values that may be secret.
     pub options: Vec<String>,
+    /// Each has its value's digest if the JDK may read it, and else 0.
     pub properties: BTreeMap<String, Checksum>,
     pub configuration_files: BTreeMap<String, Checksum>,
     /// The jars that the build did not make, in the order of the class path.
@@ -43,12 +49,12 @@ pub struct ClassRoot {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Read {
     pub input: Input,
-    /// What a file or a variable was like.
+    /// What a file, a property or a variable was like.
     pub state: Checksum,
     pub reader: Reader,
-    /// The class and the name of the innermost traced method, which may have kept what it read.
+    /// The class and the name of the innermost traced method.
     pub site: Option<(String, String)>,
-    /// Whether a library did the reading for that method, and may have kept it too.
+    /// Whether a library did the reading for that method, and may have kept it for later tests.
     pub is_by_library: bool,
 }
 
@@ -63,6 +69,12 @@ pub enum Input {
     /// Of this class, by reflection.
     Fields(String),
     Methods(String),
+    VariableNames,
+    AllVariables,
+    /// The line numbers of a class's methods of one name, from a stack trace.
+    Lines(String, String),
+    /// Something that no hook can follow, in words that follow "it".
+    Unseen(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -79,4 +91,6 @@ pub enum Reader {
     Setup(String),
     /// The static initialiser of this class.
     Initializer(String),
+    /// A library that keeps the classes which it scanned for this reader, by the first two parts of its package.
+    Library(String, Box<Reader>),
 }

@@ -13,6 +13,7 @@ mod names;
 mod outline;
 mod profile;
 mod sets;
+mod steps;
 mod stored_header;
 mod test;
 mod type_set;
@@ -33,6 +34,7 @@ pub use profile::{
     Count, Dependence, DependenceKind, Factored, PairCount, Profile, Row, SetCount, Table, UntracedCall,
 };
 pub use sets::{ExpandedSets, SetTable};
+pub use steps::{Actor, Change, Divergence, Shared, Step, Steps};
 pub use test::{Outcome, Setup, SetupKind, TestHeader, UntracedMethod};
 pub use type_set::{ProfileTypes, UnknownProfileType};
 pub use types::{Description, Detail, Ends, ProfileType, Shape};

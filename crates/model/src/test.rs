@@ -86,7 +86,8 @@ pub struct UntracedMethod {
 pub struct Setup {
     pub jvm: u64,
     pub kind: SetupKind,
-    /// The class being initialised, or else the class that the thread last named as its scope, or else empty.
+    /// The class being initialised, or else the class that the thread last named as its scope, or else empty. For
+    /// an earlier run of a test that ran again, it is the test.
     pub scope: String,
     /// Class name, class checksum and method signature.
     pub methods: Vec<(String, Checksum, String)>,

@@ -6,7 +6,7 @@ mod replay;
 mod saver;
 
 pub use difa_collector::MemoryUse;
-pub use inputs::{ReadLog, Use};
+pub use inputs::{Ending, ReadLog, StepLog, Use};
 pub use replay::{Replayer, logs_in};
 
 use difa_collector::{Collector, Output};

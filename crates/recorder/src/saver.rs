@@ -2,7 +2,8 @@
 
 use difa_collector::Output;
 use difa_model::{
-    Checksum, ClassInfo, Failure, Note, Outcome, Profile, ProfileTypes, RULES_VERSION, Setup, SetupKind, TestHeader,
+    Checksum, ClassInfo, Failure, Method, Note, Outcome, Profile, ProfileTypes, RULES_VERSION, Setup, SetupKind,
+    TestHeader,
 };
 use difa_protocol::Notice;
 use difa_store::{Store, StoreError};
@@ -77,6 +78,7 @@ impl Saver {
             return Notice::TestSkipped { name: header.name, is_stored: true };
         }
         inherit_suites(store, &mut header);
+        let earlier_run = earlier_run(store, &header).map_or(Ok(()), |setup| store.save_setup(&[setup]));
         inherit_last_pass(store, &mut header, profile);
         let is_named = |class: &&Arc<ClassInfo>| profile.names.classes.iter().any(|own| own.checksum == class.checksum);
         let classes = self.unsaved_classes.iter().filter(is_named).try_for_each(|class| store.save_class(class));
@@ -84,7 +86,7 @@ impl Saver {
             Some(_) if profile.names.classes.is_empty() => store.save_without_rows(&header),
             _ => store.save_test(&header, profile).map(|()| header.incomplete.clone()),
         };
-        match classes.and_then(|()| save()) {
+        match classes.and(earlier_run).and_then(|()| save()) {
             Ok(incomplete) => saved(TestHeader { incomplete, ..header }),
             Err(error) => Notice::TestUnsaved { name: header.name, cause: error.to_string() },
         }
@@ -111,6 +113,20 @@ fn unattributed(setup: &[Setup]) -> Option<Notice> {
     let unattributed = setup.iter().filter(|setup| setup.kind == SetupKind::Unattributed);
     let methods = unattributed.map(|setup| setup.methods.len() as u64).sum();
     (methods > 0).then_some(Notice::Unattributed { methods })
+}
+
+/// What the test ran the last time, if that was in this JVM too: a suite may run it again with other parameters.
+fn earlier_run(store: &Store, header: &TestHeader) -> Option<Setup> {
+    store.header(&header.name).ok().filter(|earlier| earlier.jvm == header.jvm && header.identity.class.is_some())?;
+    let names = store.profile(&header.name, ProfileTypes::NONE).ok()?.names;
+    let class = |method: &Method| &names.classes[method.class as usize];
+    let methods = names.methods.iter().map(|it| (class(it).name.clone(), class(it).checksum, it.signature.clone()));
+    Some(Setup {
+        jvm: header.jvm,
+        kind: SetupKind::BetweenTests,
+        scope: header.name.clone(),
+        methods: methods.collect(),
+    })
 }
 
 /// A test may run in a suite in one JVM and then alone in another, and a selection must know of the suite. Only what

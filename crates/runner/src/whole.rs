@@ -55,7 +55,10 @@ pub fn run_whole(plan: &Plan, chooser: Option<&mut (dyn Chooser + 'static)>) -> 
         }
     }
     let skipped = std::mem::take(&mut reports.already_stored);
+    let saved = reports.saved.clone();
     report.add(reports);
+    let with_tests = running.jvms.all.iter().filter(|jvm| jvm.has_begun_test).map(|jvm| jvm.id);
+    plan.weigh_evidence(&report, &saved, &with_tests.collect::<Vec<_>>())?;
     report.skipped = skipped.iter().filter(|name| !report.recorded.contains_key(*name)).count();
     if let Some(store) = &plan.store {
         // It would be that of an earlier run.

@@ -1,5 +1,6 @@
 //! The verdicts on what frameworks are about to run.
 
+use crate::digests::digest;
 use crate::ranking::{LAST, NEW};
 use crate::{Fate, Jvm, Skipper, names};
 use difa_protocol::{Answer, Candidate, ChoiceNotice, ChoiceQuestion, Rank, TestJvm};
@@ -23,6 +24,9 @@ impl Chooser for Skipper {
 
     fn answer(&mut self, jvm: usize, question: ChoiceQuestion) -> Answer {
         let is_free = !self.jvms.contains_key(&jvm);
+        if !is_free {
+            self.refresh(self.jvms[&jvm].ranking);
+        }
         match question {
             ChoiceQuestion::Ranks(candidates) if is_free => Answer::Ranks(vec![Some(NEW); candidates.len()]),
             ChoiceQuestion::Ranks(candidates) => {
@@ -48,7 +52,8 @@ impl Chooser for Skipper {
         self.heard.running.insert(name.to_owned(), Instant::now());
     }
 
-    fn test_ended(&mut self, name: &str) {
+    fn test_ended(&mut self, jvm: usize, name: &str) {
+        self.jvms.get_mut(&jvm).into_iter().for_each(|jvm| _ = jvm.over.insert(name.to_owned()));
         if let Some(began) = self.heard.running.remove(name) {
             self.purse.settle(name, began.elapsed());
         }
@@ -71,7 +76,7 @@ impl Skipper {
         if let Some(execution) = self.execution_in(&introduction.folder) {
             execution.jvms.insert(ranking, introduction.description.clone());
         }
-        self.jvms.insert(jvm, Jvm { introduction, ranking, is_alive: true });
+        self.jvms.insert(jvm, Jvm { introduction, ranking, is_alive: true, over: Default::default() });
     }
 
     fn rank(&mut self, jvm: usize, candidate: &Candidate) -> Option<Rank> {
@@ -85,7 +90,7 @@ impl Skipper {
             }
             Candidate::Invocations(stem) => {
                 let stored = keys(names::of_method(&self.known.positions, stem));
-                let is_whole = !stored.is_empty() && self.ledger.whole_methods.contains(stem);
+                let is_whole = !stored.is_empty() && self.ledger.whole_methods.get(stem) == Some(&digest(&stored));
                 let unknown = ranking.rank_of_unknown(stem).filter(|_| self.is_for_list || !is_whole);
                 // Most often the store turns out to have them all.
                 let unknown = unknown.map(|rank| if stored.is_empty() { rank } else { LAST });
@@ -133,10 +138,14 @@ impl Skipper {
 
     /// The test's rank, or why it does not run.
     fn verdict(&mut self, jvm: usize, test: &str) -> Result<Rank, Fate> {
-        let number = self.jvms[&jvm].ranking;
-        let rank = self.rankings[number].rank_of_test(test);
-        if self.rankings[number].refused.contains(test) {
-            return Err(if rank.is_some() { Fate::OverBudget } else { Fate::Unwanted });
+        let Jvm { ranking: number, ref over, .. } = self.jvms[&jvm];
+        let (ranking, is_over) = (&self.rankings[number], |test: &str| over.contains(test));
+        if ranking.refused.contains(test) {
+            return Err(Fate::OverBudget);
+        }
+        let rank = ranking.rank_of_test(test).filter(|_| !ranking.is_released(test, &is_over));
+        if let Some(cause) = ranking.gate.as_ref().and_then(|gate| gate.cause(test, &is_over)) {
+            self.heard.causes.insert(test.to_owned(), cause.to_owned());
         }
         // A test that runs again, as in another execution, may already have its new profile.
         let has_run = self.heard.tests.get(test) == Some(&Fate::Admitted);
@@ -148,10 +157,13 @@ impl Skipper {
     fn note(&mut self, jvm: usize, test: &str, fate: Fate) {
         let noted = self.heard.tests.entry(test.to_owned()).or_insert(fate);
         *noted = fate.max(*noted);
-        let Some(Jvm { introduction, ranking, .. }) = self.jvms.get(&jvm) else { return };
+        let Some(Jvm { introduction, ranking, over, .. }) = self.jvms.get_mut(&jvm) else { return };
         let folder = introduction.folder.clone();
         if matches!(fate, Fate::Unwanted | Fate::OverBudget) {
-            self.rankings[*ranking].refused.insert(test.to_owned());
+            match fate {
+                Fate::Unwanted => over.insert(test.to_owned()),
+                _ => self.rankings[*ranking].refused.insert(test.to_owned()),
+            };
             self.heard.folders_with_skips.insert(folder.clone());
         }
         if let Some(execution) = self.execution_in(&folder) {

@@ -1,24 +1,14 @@
-//! Digests by which to tell that nothing has changed. The store keeps no command or variable, as those may hold secrets.
+//! Digests by which to tell that nothing has changed.
 
 use difa_protocol::Execution;
 use std::hash::Hash;
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::Xxh3;
 
-/// A shell changes these by itself.
-const SHELL_VARIABLES: [&str; 3] = ["_", "OLDPWD", "SHLVL"];
-
 pub fn digest(value: &(impl Hash + ?Sized)) -> u128 {
     let mut digest = Xxh3::new();
     value.hash(&mut digest);
     digest.digest128()
-}
-
-pub fn of_environment() -> u128 {
-    let mut variables: Vec<_> =
-        std::env::vars_os().filter(|(name, _)| !SHELL_VARIABLES.iter().any(|own| name == own)).collect();
-    variables.sort();
-    digest(&variables)
 }
 
 /// Its settings, and the names and contents of all its files. One that cannot be read counts as missing.

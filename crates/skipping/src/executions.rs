@@ -1,13 +1,12 @@
 //! Spares Maven the start of a test JVM that would run nothing.
 //!
 //! Only a framework can say what tests a module has. But if an execution's settings, classes and resources are byte for
-//! byte those of an earlier one, it would find the same tests, and the earlier one's receipt says that none is due.
+//! byte those of an earlier one, it would find the same tests, and the earlier one's proof says that none is due.
 
-use crate::receipt::Receipt;
 use crate::{Fate, Skipper, digests};
 use anyhow::Result;
 use difa_builds::TestJvm;
-use difa_impact::{Present, due};
+use difa_impact::{Present, Proof, due};
 use difa_runner::Report;
 use difa_store::Store;
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,7 +24,7 @@ pub struct Execution {
 enum State {
     Running,
     Passed,
-    Spared(Receipt),
+    Spared(Proof),
 }
 
 impl Skipper {
@@ -36,15 +35,14 @@ impl Skipper {
         let (inputs, folder) = (digests::of_execution(&execution), execution.folder);
         // Another execution of this run may have recorded the test again.
         let stored = |test: &str| self.known.get(test).filter(|_| self.heard.tests.get(test) < Some(&Fate::Admitted));
-        let holds =
-            |receipt: &&Receipt| (&receipt.folder, receipt.inputs) == (&folder, inputs) && receipt.holds(stored);
-        let receipt = self.ledger.receipts.iter().find(holds).cloned();
-        for test in receipt.iter().flat_map(|receipt| &receipt.tests) {
+        let holds = |proof: &&Proof| self.store.as_ref().is_some_and(|store| proof.holds(store, inputs, stored));
+        let proof = self.ledger.proofs.iter().filter(|it| it.0 == folder).map(|it| &it.1).find(holds).cloned();
+        for test in proof.iter().flat_map(|proof| &proof.tests) {
             self.heard.tests.entry(test.clone()).or_insert(Fate::Unwanted);
             self.judged.insert(self.known.positions[test]);
         }
-        let has_work = receipt.is_none();
-        let state = receipt.map_or(State::Running, State::Spared);
+        let has_work = proof.is_none();
+        let state = proof.map_or(State::Running, State::Spared);
         self.executions.push(Execution { folder, inputs, jvms: BTreeMap::new(), tests: BTreeSet::new(), state });
         has_work
     }
@@ -58,35 +56,31 @@ impl Skipper {
         self.execution_in(folder).into_iter().for_each(|execution| execution.state = State::Passed);
     }
 
-    /// `has_unfinished_method` says that a method which was let run did not come to the end of its invocations.
-    pub(crate) fn file_receipts(&mut self, store: &Store, report: &Report, has_unfinished_method: bool) {
+    pub(crate) fn file_proofs(&mut self, store: &Store, report: &Report) {
         let executions = std::mem::take(&mut self.executions);
         let is_replaced = |folder: &Path| executions.iter().any(|execution| execution.folder == folder);
-        self.ledger.receipts.retain(|it| !is_replaced(&it.folder) && it.folder.starts_with(&self.root));
+        self.ledger.proofs.retain(|(folder, _)| !is_replaced(folder) && folder.starts_with(&self.root));
         for execution in executions {
-            // Without a receipt the next run only starts a JVM, and meets any error there.
-            let receipt = match execution.state {
-                State::Spared(receipt) => Some(receipt),
-                State::Passed if report.is_whole() => {
-                    self.receipt_for(execution, store, has_unfinished_method).ok().flatten()
-                }
+            let folder = execution.folder.clone();
+            // Without a proof the next run only starts a JVM, and meets any error there.
+            let proof = match execution.state {
+                State::Spared(proof) => Some(proof),
+                State::Passed if report.is_whole() => self.proof_for(execution, store).ok().flatten(),
                 _ => None,
             };
-            self.ledger.receipts.extend(receipt);
+            self.ledger.proofs.extend(proof.map(|proof| (folder, proof)));
         }
     }
 
     /// `None` if any of its tests is still due.
-    fn receipt_for(&self, execution: Execution, store: &Store, has_unfinished_method: bool) -> Result<Option<Receipt>> {
+    fn proof_for(&self, execution: Execution, store: &Store) -> Result<Option<Proof>> {
         let is_over_budget = execution.tests.iter().any(|test| self.heard.tests[test] == Fate::OverBudget);
         let Some(jvm) = execution.jvms.values().next().filter(|_| !is_over_budget) else { return Ok(None) };
         // A test that its framework skipped has no profile.
         let stored = execution.tests.iter().filter(|test| store.has_test(test));
         let headers = stored.map(|test| store.header(test)).collect::<Result<Vec<_>, _>>()?;
         let headers: Vec<_> = headers.iter().collect();
-        let is_conditional = has_unfinished_method || headers.len() < execution.tests.len();
-        let root = TestJvm::parse(jvm).places.root;
-        let receipt = Receipt::new(store, (execution.folder, execution.inputs), &headers, root, is_conditional)?;
+        let proof = Proof::new(store, execution.inputs, &headers, &TestJvm::parse(jvm))?;
         // This comes second, so that it sees any file that has changed since a test read it.
         for jvm in execution.jvms.values() {
             let due = due(store, &headers, &Present::of_jvm(jvm)?)?;
@@ -94,6 +88,6 @@ impl Skipper {
                 return Ok(None);
             }
         }
-        Ok(Some(receipt))
+        Ok(Some(proof))
     }
 }

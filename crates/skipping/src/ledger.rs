@@ -1,26 +1,27 @@
-//! What runs have learnt that no profile says. It lies in the store's cache: without it more tests run, never fewer.
+//! What runs have learnt that no profile says. It lies in the store's cache: without it more tests run, never fewer, and
+//! each entry is checked against the store before it is believed.
 
-use crate::digests::digest;
-use crate::receipt::Receipt;
+use difa_impact::Proof;
 use difa_store::Store;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 const NAME: &str = "ledger";
 /// Another layout takes another number, and then starts empty.
-const LAYOUT: u128 = 1;
+const LAYOUT: u128 = 2;
 /// Enough for the jobs of a pipeline.
 const MOST_COMMANDS: usize = 8;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Ledger {
-    /// The methods of which the store has every invocation. Any other must run to show what invocations it has.
-    pub whole_methods: BTreeSet<String>,
-    /// By test: those that write a static field which it reads, and without which it has failed.
-    pub writers: BTreeMap<String, Vec<String>>,
-    pub receipts: Vec<Receipt>,
+    /// The methods of which the store had every invocation, each with a digest of those. Any other must run to show
+    /// what invocations it has.
+    pub whole_methods: BTreeMap<String, u128>,
+    /// Each with the folder of its execution of Surefire.
+    pub proofs: Vec<(PathBuf, Proof)>,
     /// For the latest commands, the last first: the stored tests that it never came to, and that so need no budget.
-    unmet: Vec<(u128, BTreeSet<String>)>,
+    unmet: Vec<(u64, BTreeSet<String>)>,
 }
 
 impl Ledger {
@@ -32,17 +33,14 @@ impl Ledger {
         store.remember(NAME, LAYOUT, self);
     }
 
-    pub fn writers_for(&self, test: &str) -> impl Iterator<Item = &String> + use<'_> {
-        self.writers.get(test).into_iter().flatten()
+    /// `command` is its slow digest.
+    pub fn unmet_by(&self, command: u64) -> BTreeSet<String> {
+        self.unmet.iter().find(|(earlier, _)| *earlier == command).map(|it| it.1.clone()).unwrap_or_default()
     }
 
-    pub fn unmet_by(&self, command: &[String]) -> BTreeSet<String> {
-        self.unmet.iter().find(|(earlier, _)| *earlier == digest(command)).map(|it| it.1.clone()).unwrap_or_default()
-    }
-
-    pub fn set_unmet(&mut self, command: &[String], tests: BTreeSet<String>) {
-        self.unmet.retain(|(earlier, _)| *earlier != digest(command));
-        self.unmet.insert(0, (digest(command), tests));
+    pub fn set_unmet(&mut self, command: u64, tests: BTreeSet<String>) {
+        self.unmet.retain(|(earlier, _)| *earlier != command);
+        self.unmet.insert(0, (command, tests));
         self.unmet.truncate(MOST_COMMANDS);
     }
 }

@@ -1,4 +1,5 @@
-//! The side of `run --affected` and `run --only` that decides. Test JVMs ask as their frameworks come to tests.
+//! Answers the test JVMs of `run --affected` and `run --only`, which ask as their frameworks come to tests. The crate
+//! `impact` decides which tests are due.
 //!
 //! A `ranking` says what is wanted of a JVM, and the `purse` what fits the budget. `answers` gives the verdicts and notes
 //! all that it hears, from which `upkeep` brings the store up to date and `summary` says what happened.
@@ -13,7 +14,6 @@ mod names;
 mod planning;
 mod purse;
 mod ranking;
-mod receipt;
 mod summary;
 mod upkeep;
 
@@ -30,7 +30,7 @@ use known::Known;
 use ledger::Ledger;
 use purse::Purse;
 use ranking::Ranking;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -59,6 +59,7 @@ pub struct Skipper {
     root: PathBuf,
     is_recording: bool,
     is_for_list: bool,
+    has_budget: bool,
     known: Known,
     ledger: Ledger,
     purse: Purse,
@@ -78,6 +79,8 @@ struct Jvm {
     introduction: TestJvm,
     ranking: usize,
     is_alive: bool,
+    /// The tests that it has run to their ends, or that were not wanted of it.
+    over: HashSet<String>,
 }
 
 /// What the frameworks have come to.
@@ -93,15 +96,17 @@ struct Heard {
     wholly_met: Vec<(Option<String>, Candidate)>,
     /// The tests that the build no longer has, or has disabled.
     gone: BTreeSet<String>,
+    /// By test: what made it due.
+    causes: HashMap<String, String>,
     folders_with_skips: BTreeSet<PathBuf>,
 }
 
 /// A later one replaces an earlier, as a test may come in several suites.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fate {
-    Unwanted,
     /// Wanted, but its framework has not asked to begin it.
     Ranked,
+    Unwanted,
     OverBudget,
     Admitted,
     /// It began without our leave.
@@ -119,6 +124,7 @@ impl Skipper {
             ledger: store.as_ref().map(Ledger::load).unwrap_or_default(),
             purse: Purse::new(budget, known.headers.len()),
             root: difa_builds::project_root(&command, &here).unwrap_or(here),
+            has_budget: budget.is_some(),
             is_for_list: matches!(wanted, Wanted::Listed(_)),
             store,
             command,
@@ -138,10 +144,16 @@ impl Skipper {
         Ok(skipper)
     }
 
+    /// A command may hold a password.
+    fn digest_of_command(&self) -> u64 {
+        let salt = self.store.as_ref().filter(|_| self.is_recording || self.has_budget).map(Store::salt);
+        salt.map_or(0, |salt| difa_builds::slow_digest(salt, "", self.command.join("\0").as_bytes()))
+    }
+
     /// Brings the store up to date, if the run records.
     pub fn finish(mut self, report: &Report) -> Result<Summary> {
         let missed_writes = self.missed_writes(report);
-        let forgotten = self.keep_up(report, &missed_writes)?;
+        let forgotten = self.keep_up(report)?;
         Ok(self.summary(report, missed_writes, forgotten))
     }
 }

@@ -3,7 +3,7 @@
 use crate::purse::Claim;
 use crate::ranking::Ranking;
 use crate::{Skipper, digests};
-use difa_impact::{Due, Present, due};
+use difa_impact::{Due, Gate, Present, due};
 use difa_model::TestHeader;
 use difa_protocol::Rank;
 use std::collections::BTreeSet;
@@ -11,13 +11,10 @@ use std::collections::BTreeSet;
 /// Another JVM may replace a test while we read it.
 const TRIES: usize = 3;
 
-const ANOTHER_SYSTEM: &str = "tests were recorded on another operating system, which is not taken as a reason to run them: \
-    to find failures of this system alone, give it a store of its own";
-
 impl Skipper {
     pub(crate) fn plan_list(&mut self, list: &[String]) {
         self.rankings.push(Ranking::of_list(list, &self.known));
-        let unmet = self.ledger.unmet_by(&self.command);
+        let unmet = self.ledger.unmet_by(self.digest_of_command());
         self.reserve_best(0, |test| !unmet.contains(&test.name));
     }
 
@@ -30,14 +27,14 @@ impl Skipper {
         if let Some(&number) = self.ranking_by_kind.get(&kind) {
             return number;
         }
-        let (due, judged) = self.due_in(description, plugin);
+        let (due, gate, judged) = self.due_in(description, plugin);
         let number = self.rankings.len();
-        self.rankings.push(Ranking::of_due(due, &judged, &self.known, &self.ledger));
+        self.rankings.push(Ranking::of_due(&due, gate, &judged, &self.known, self.has_budget));
         self.ranking_by_kind.insert(kind, number);
 
         let jvms = &self.jvms;
         self.purse.release(|ranking| !jvms.values().any(|jvm| jvm.is_alive && jvm.ranking == ranking));
-        let unmet = self.ledger.unmet_by(&self.command);
+        let unmet = self.ledger.unmet_by(self.digest_of_command());
         let is_expected = |test: &TestHeader| !unmet.contains(&test.name);
         let own: Vec<_> = judged.into_iter().filter(|&test| is_expected(&self.known.headers[test])).collect();
         self.judged.extend(&own);
@@ -46,8 +43,8 @@ impl Skipper {
         number
     }
 
-    /// The names of the due tests with their causes, and the positions of all the tests that were judged.
-    fn due_in(&mut self, description: &str, plugin: Option<&str>) -> (Vec<(String, String)>, Vec<usize>) {
+    /// The names of the due tests, and the positions of all the tests that were judged.
+    fn due_in(&mut self, description: &str, plugin: Option<&str>) -> (Vec<String>, Gate, Vec<usize>) {
         let headers = &self.known.headers;
         let own: Vec<_> =
             (0..headers.len()).filter(|&test| headers[test].identity.plugin.as_deref() == plugin).collect();
@@ -58,16 +55,28 @@ impl Skipper {
             due(store, &tests, &Present::of_jvm(description)?)
         };
         match (1..TRIES).fold(ask(), |found, _| found.or_else(|_| ask())) {
-            Ok(Due { tests, removed, judged, is_on_another_system, .. }) => {
-                self.warnings.extend(is_on_another_system.then(|| ANOTHER_SYSTEM.to_owned()));
+            Ok(Due { tests, removed, judged, gate, .. }) => {
                 self.heard.gone.extend(removed.iter().map(|&test| headers[own[test]].name.clone()));
                 let removed = BTreeSet::from_iter(removed);
                 let judged = judged.into_iter().filter(|test| !removed.contains(test)).map(|test| own[test]);
-                (tests.into_iter().map(|test| (test.name, test.cause)).collect(), judged.collect())
+                (tests.into_iter().map(|test| test.name).collect(), gate, judged.collect())
             }
             Err(error) => {
                 self.warnings.insert(format!("every test is due, as the build cannot be compared: {error:#}"));
                 Default::default()
+            }
+        }
+    }
+
+    /// Adds the tests that are due for what the running ones have left.
+    pub(crate) fn refresh(&mut self, ranking: usize) {
+        let ranking = &mut self.rankings[ranking];
+        let Some((gate, store)) = ranking.gate.as_mut().zip(self.store.as_ref()) else { return };
+        match gate.refresh(store).map(|due| due.into_iter().map(str::to_owned).collect::<Vec<_>>()) {
+            Ok(due) => due.iter().for_each(|test| ranking.push(test)),
+            Err(error) => {
+                self.warnings.insert(format!("every test is due, as the store cannot be read: {error:#}"));
+                *ranking = Ranking::default();
             }
         }
     }
@@ -112,8 +121,13 @@ impl Skipper {
         if self.purse.has_room(test) {
             return true;
         }
-        let writers = self.ledger.writers_for(test).filter(|_| !self.is_for_list).map(String::as_str);
-        let tests = writers.chain([test]).flat_map(|test| self.known.bundle(test)).collect();
+        let gate = self.rankings[ranking].gate.as_ref().filter(|_| self.has_budget);
+        let tests = gate
+            .into_iter()
+            .flat_map(|gate| gate.companions(test))
+            .chain([test])
+            .flat_map(|test| self.known.bundle(test))
+            .collect();
         let is_firm = !self.is_for_list && self.known.has_failed(test);
         self.purse.reserve(&self.known, tests, Claim { ranking, rank, is_firm }, may_displace)
     }

@@ -1,8 +1,8 @@
 //! The tests that are wanted of one kind of JVM, best first.
 
 use crate::known::Known;
-use crate::ledger::Ledger;
 use crate::names;
+use difa_impact::Gate;
 use difa_protocol::Rank;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -17,33 +17,31 @@ pub struct Ranking {
     pub ranks: BTreeMap<String, Rank>,
     /// The stored tests of which `order` has all that are wanted. Any other counts as unknown.
     judged: HashSet<String>,
-    /// By test: what made it due.
-    pub causes: HashMap<String, String>,
+    /// Without a list: which of `order` are still due.
+    pub gate: Option<Gate>,
     /// By the name of a top-level class: the best rank in it, or `LAST` if the store has it and none is wanted.
     class_ranks: HashMap<String, Rank>,
     /// The names of a user's list, by which it also wants tests that the store lacks. Without a list, all those are.
     pub listed: Option<BTreeMap<String, Rank>>,
-    /// A test needs another to run before it, as it did in the framework's own order.
+    /// What tests leave for one another may decide a verdict, so they run in the order of the plain build.
     pub keeps_order: bool,
-    /// Once told, a framework may have skipped the test's set-up.
+    /// For lack of room. Once told, a framework may have skipped the test's set-up.
     pub refused: BTreeSet<String>,
 }
 
 impl Ranking {
-    /// `due` has names, each with its cause. `judged` has the positions of the known tests that it was chosen from.
-    pub fn of_due(due: Vec<(String, String)>, judged: &[usize], known: &Known, ledger: &Ledger) -> Self {
+    /// `judged` has the positions of the known tests that `due` was chosen from. Only under a budget do the best come first.
+    pub fn of_due(due: &[String], gate: Gate, judged: &[usize], known: &Known, has_budget: bool) -> Self {
         let judged = judged.iter().map(|&test| known.headers[test].name.clone()).collect();
-        let mut ranking = Self { judged, ..Self::default() };
-        for (test, cause) in due {
-            for writer in ledger.writers_for(&test).filter(|writer| known.get(writer).is_some()) {
-                ranking.keeps_order = true;
-                ranking.push(writer);
-                ranking.causes.entry(writer.clone()).or_insert_with(|| "another test needs what it writes".into());
-            }
-            ranking.push(&test);
-            ranking.causes.insert(test, cause);
-        }
+        let keeps_order = !has_budget || due.iter().any(|test| gate.needs_others(test));
+        let mut ranking = Self { judged, keeps_order, gate: Some(gate), ..Self::default() };
+        due.iter().for_each(|test| ranking.push(test));
         ranking.with_class_ranks(known)
+    }
+
+    /// Whether the test is in the ranking only for what it has turned out not to depend on.
+    pub fn is_released(&self, test: &str, is_over: &dyn Fn(&str) -> bool) -> bool {
+        self.judged.contains(test) && self.gate.as_ref().is_some_and(|gate| gate.cause(test, is_over).is_none())
     }
 
     pub fn of_list(list: &[String], known: &Known) -> Self {
@@ -80,7 +78,7 @@ impl Ranking {
         self.class_ranks.get(top_level(class)).copied().or_else(|| self.rank_of_unknown(class)).unwrap_or(LAST)
     }
 
-    fn push(&mut self, test: &str) {
+    pub fn push(&mut self, test: &str) {
         if !self.ranks.contains_key(test) {
             self.order.push(test.to_owned());
             self.ranks.insert(test.to_owned(), self.order.len() as Rank);

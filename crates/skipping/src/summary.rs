@@ -34,11 +34,11 @@ pub struct Summary {
     pub warnings: BTreeSet<String>,
 }
 
-/// A test failed, and one that writes a static field which it reads had not run before it.
+/// A test failed, and one that writes something which it reads had not run before it.
 pub struct MissedWrite {
     pub test: String,
     pub writer: String,
-    pub field: String,
+    pub shared: String,
 }
 
 impl Skipper {
@@ -52,7 +52,7 @@ impl Skipper {
         for test in
             with(&[Fate::Admitted, Fate::OverBudget]).filter(|test| has_run(test) || self.known.get(test).is_some())
         {
-            let cause = self.rankings.iter().find_map(|ranking| ranking.causes.get(test));
+            let cause = self.heard.causes.get(test);
             let other = if self.known.get(test).is_some() { "no profile to compare" } else { "it is new" };
             *causes.entry(cause.map_or(other, String::as_str)).or_default() += 1;
         }
@@ -79,7 +79,7 @@ impl Skipper {
         }
     }
 
-    /// For each field that a failed test reads, one test that writes it, if none of those ran first.
+    /// For each thing that a failed test reads, one test that writes it, if none of those ran first.
     pub(crate) fn missed_writes(&mut self, report: &Report) -> Vec<MissedWrite> {
         let failed = report.recorded.values().filter(|test| test.outcome.is_failure());
         let failed: Vec<_> = failed.filter_map(|test| self.known.positions.get(&test.name).copied()).collect();
@@ -96,7 +96,7 @@ impl Skipper {
             let (test, writers) = (&headers[write.reader].name, write.writers.iter().map(|&it| &headers[it].name));
             let earlier: BTreeSet<_> = self.heard.begun.iter().take_while(|begun| *begun != test).collect();
             let writer = writers.clone().next().filter(|_| !writers.clone().any(|writer| earlier.contains(writer)))?;
-            Some(MissedWrite { test: test.clone(), writer: writer.clone(), field: write.field })
+            Some(MissedWrite { test: test.clone(), writer: writer.clone(), shared: write.shared })
         };
         writes.into_iter().filter_map(missed).collect()
     }

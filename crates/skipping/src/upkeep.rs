@@ -1,16 +1,18 @@
 //! What a run that skips tests changes in the store, beyond the tests that it records.
 
-use crate::summary::MissedWrite;
+use crate::digests::digest;
 use crate::{Fate, Skipper, names};
 use anyhow::Result;
-use difa_model::Outcome;
+use difa_impact::Gate;
+use difa_model::Divergence;
 use difa_protocol::Candidate;
 use difa_runner::{Ending, Report};
+use difa_store::Store;
 use std::collections::BTreeSet;
 
 impl Skipper {
     /// Returns how many tests it forgot.
-    pub(crate) fn keep_up(&mut self, report: &Report, missed_writes: &[MissedWrite]) -> Result<usize> {
+    pub(crate) fn keep_up(&mut self, report: &Report) -> Result<usize> {
         let Some(store) = self.store.clone().filter(|_| self.is_recording) else { return Ok(0) };
         let gone = if self.is_for_list || !report.is_whole() { BTreeSet::new() } else { self.gone_tests(report) };
         gone.iter().try_for_each(|test| store.remove_test(test))?;
@@ -21,30 +23,31 @@ impl Skipper {
         let finished: BTreeSet<_> = (self.heard.wholly_met.iter())
             .filter_map(|(_, candidate)| if let Candidate::Invocations(stem) = candidate { Some(stem) } else { None })
             .collect();
+        let invocations = |stem: &str| {
+            let known =
+                names::of_method(&self.known.positions, stem).map(|it| it.0).filter(|test| !gone.contains(*test));
+            let all: BTreeSet<_> = known.chain(names::of_method(&report.recorded, stem).map(|it| it.0)).collect();
+            Vec::from_iter(all.into_iter().cloned())
+        };
         for stem in &self.heard.entered {
             let is_whole = report.is_whole()
                 && finished.contains(stem)
                 && names::of_method(&self.heard.tests, stem).all(|(test, _)| is_stored(test));
             if is_whole {
-                self.ledger.whole_methods.insert(stem.clone())
+                self.ledger.whole_methods.insert(stem.clone(), digest(&invocations(stem)))
             } else {
                 self.ledger.whole_methods.remove(stem)
             };
         }
-        let has_unfinished_method = self.heard.entered.iter().any(|stem| !finished.contains(stem));
-        let has_invocations = |stem: &String| {
-            names::of_method(&self.known.positions, stem).any(|(test, _)| !gone.contains(test))
-                || names::of_method(&report.recorded, stem).next().is_some()
-        };
-        self.ledger.whole_methods.retain(has_invocations);
-        self.ledger.writers.retain(|test, _| is_stored(test));
+        self.ledger.whole_methods.retain(|stem, _| !invocations(stem).is_empty());
 
-        self.note_writers(report, missed_writes);
         if report.is_whole() && report.ending == Ending::Exited(0) {
             let unmet = self.known.positions.keys().filter(|test| !self.heard.tests.contains_key(*test));
-            self.ledger.set_unmet(&self.command, unmet.filter(|test| !gone.contains(*test)).cloned().collect());
+            self.ledger
+                .set_unmet(self.digest_of_command(), unmet.filter(|test| !gone.contains(*test)).cloned().collect());
         }
-        self.file_receipts(&store, report, has_unfinished_method);
+        self.settle_divergences(&store, report, &gone)?;
+        self.file_proofs(&store, report);
         self.ledger.save(&store);
         if !self.jvms.is_empty() {
             store.prune()?;
@@ -83,17 +86,23 @@ impl Skipper {
         unmet
     }
 
-    /// A test that has failed without its writers gets them next time. If it fails with them too, they were not why.
-    fn note_writers(&mut self, report: &Report, missed_writes: &[MissedWrite]) {
-        let has_failed = |test: &String| report.recorded.get(test).is_some_and(|it| it.outcome != Outcome::Pass);
-        if !self.is_for_list {
-            self.ledger.writers.retain(|test, _| !has_failed(test) || missed_writes.iter().any(|it| it.test == *test));
+    /// A reader of what has diverged has run by now, or came before it, or else must stay due on its own account.
+    fn settle_divergences(&mut self, store: &Store, report: &Report, gone: &BTreeSet<String>) -> Result<()> {
+        if self.is_for_list || !report.is_whole() {
+            return Ok(());
         }
-        for missed in missed_writes {
-            let writers = self.ledger.writers.entry(missed.test.clone()).or_default();
-            if !writers.contains(&missed.writer) {
-                writers.push(missed.writer.clone());
-            }
+        (0..self.rankings.len()).for_each(|ranking| self.refresh(ranking));
+        let is_met =
+            |test: &str| gone.contains(test) || self.heard.tests.get(test).is_some_and(|&it| it != Fate::OverBudget);
+        let gates = || self.rankings.iter().filter_map(|ranking| ranking.gate.as_ref());
+        for (test, reason) in gates().flat_map(Gate::outdated).filter(|(test, _)| !is_met(test)) {
+            store.update_header(test, |header| header.doubt = Some(reason.to_owned()))?;
         }
+        // No JVM of this run could speak for these. Failsafe's tests never share a JVM with Surefire's.
+        let others =
+            self.known.headers.iter().filter(|it| !is_met(&it.name) && !gates().any(|gate| gate.knows(&it.name)));
+        let open: BTreeSet<_> = others.map(|test| (test.identity.module(), test.identity.plugin.is_some())).collect();
+        let is_settled = |it: &Divergence| !open.contains(&(it.module.as_deref(), false));
+        Ok(store.remove_divergences(|divergence| divergence.map_or(open.is_empty(), is_settled))?)
     }
 }

@@ -4,12 +4,11 @@
 //! file of a test that is replaced or dropped after it is set aside, until the result is saved again.
 
 use crate::container::{Container, Section, assemble};
-use crate::{Store, file_of_test, files_in, sections, write_atomically};
+use crate::{CACHE, Store, file_of_test, files_in, sections, write_atomically};
 use difa_model::{Profile, ProfileTypes};
 use serde::{Serialize, de::DeserializeOwned};
 use std::time::Duration;
 
-const CACHE: &str = "cache";
 const EARLIER: &str = "cache/earlier";
 
 impl Store {

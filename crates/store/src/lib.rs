@@ -3,16 +3,20 @@
 
 mod cache;
 mod container;
+mod divergences;
 mod error;
 mod files;
 mod listing;
 mod merge;
 mod notes;
+mod pruning;
+mod scratch;
 mod sections;
 
 pub use error::StoreError;
 pub use listing::{Listing, State, StoredTest};
 pub use merge::Merge;
+pub use notes::JvmRecord;
 
 use container::{Container, FORMAT_VERSION};
 use difa_model::{Checksum, ClassInfo, Factored, Outline, Profile, ProfileType, ProfileTypes, Setup, TestHeader};
@@ -33,6 +37,8 @@ const SETUP: &str = "setup";
 const NOTES: &str = "notes";
 const CODE: &str = "code";
 const OUTPUT: &str = "output";
+const DIVERGENCES: &str = "divergences";
+const CACHE: &str = "cache";
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -73,13 +79,24 @@ impl Store {
         };
         std::fs::create_dir_all(&root).in_file(&root)?;
         // Another process may be making the same store, so its files do not count as foreign.
-        let ours = [MARKER, ".gitignore", TESTS, CLASSES, OUTLINES, SETUP, NOTES, CODE, OUTPUT];
+        let ours = [MARKER, ".gitignore", TESTS, CLASSES, OUTLINES, SETUP, NOTES, CODE, OUTPUT, DIVERGENCES, CACHE];
         if files_in(&root)?.iter().any(|file| !ours.iter().any(|name| file.ends_with(name))) {
             return Self::open(&root).map_err(|_| StoreError::NotAStore(root));
         }
         write_atomically(&root.join(".gitignore"), b"*\n")?;
         write_atomically(&root.join(MARKER), format!("{MARKER_PREFIX}{FORMAT_VERSION}\n").as_bytes())?;
         Ok(Self { root })
+    }
+
+    /// As [`Self::open`], but it writes a damaged marker anew. Each file says its own format too.
+    pub fn open_mending(path: &Path) -> Result<Self> {
+        match Self::open(path) {
+            Err(StoreError::DamagedMarker(marker)) => {
+                remove_if_present(&marker).and_then(|()| Self::open_or_create(path))
+            }
+            Err(StoreError::Missing(root)) if root.join(TESTS).is_dir() => Self::open_or_create(path),
+            opened => opened,
+        }
     }
 
     /// Absolute.
@@ -114,6 +131,15 @@ impl Store {
         // Windows may not replace a file that is open.
         drop(file);
         write_atomically(&self.test_path(name), &bytes)
+    }
+
+    /// Damaged ones too.
+    pub fn test_count(&self) -> Result<usize> {
+        Ok(files_in(&self.root.join(TESTS))?.len())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !std::fs::read_dir(self.root.join(TESTS)).is_ok_and(|mut tests| tests.next().is_some())
     }
 
     pub fn has_test(&self, name: &str) -> bool {
@@ -220,7 +246,8 @@ impl Store {
 
     pub fn save_setup(&self, setup: &[Setup]) -> Result<()> {
         let bytes = container::single(&setup);
-        write_atomically(&self.root.join(SETUP).join(format!("{:032x}", xxh3_128(&bytes))), &bytes)
+        let jvm = setup.first().map_or(0, |setup| setup.jvm);
+        write_atomically(&self.root.join(SETUP).join(format!("{jvm:016x}-{:032x}", xxh3_128(&bytes))), &bytes)
     }
 
     /// All that ran outside tests, in every JVM that the store has seen.

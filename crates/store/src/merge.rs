@@ -2,7 +2,9 @@
 
 use crate::container::Container;
 use crate::error::InFile;
-use crate::{CLASSES, CODE, NOTES, OUTLINES, Result, SETUP, Store, StoreError, files_in, sections, write_atomically};
+use crate::{
+    CLASSES, CODE, DIVERGENCES, NOTES, OUTLINES, Result, SETUP, Store, StoreError, files_in, sections, write_atomically,
+};
 use difa_model::{Checksum, ProfileType, ProfileTypes, TestHeader};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -70,8 +72,10 @@ impl Merge {
 
     /// Copies the tests last, so that a merge which is cut short leaves only whole ones.
     pub fn write(&self, target: &Store, on_test_done: impl Fn() + Sync) -> Result<()> {
-        for (source, folder) in
-            self.sources.iter().flat_map(|source| [CLASSES, OUTLINES, SETUP, NOTES, CODE].map(|it| (source, it)))
+        for (source, folder) in self
+            .sources
+            .iter()
+            .flat_map(|source| [CLASSES, OUTLINES, SETUP, NOTES, CODE, DIVERGENCES].map(|it| (source, it)))
         {
             for file in files_in(&source.root.join(folder))? {
                 // These are named by their content.

@@ -2,14 +2,20 @@ package difa.agent;
 
 import java.io.File;
 import java.io.FileInputStream;
+import java.io.FileOutputStream;
 import java.io.RandomAccessFile;
 import java.nio.channels.AsynchronousFileChannel;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.security.AccessController;
 import java.security.PrivilegedAction;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Sees to it that the store learns what tests depend on besides code. Internal. */
@@ -22,15 +28,22 @@ public final class Inputs implements Runnable {
 
     private static volatile boolean hasNotedJvm;
 
+    /** What a build tool has told this JVM apart from its options and properties. */
+    private static volatile Map<?, ?> settings = Collections.emptyMap();
+
     private Inputs() {}
 
-    /** The class path, JDK, options and properties, as {@code TestJvm} in the crate {@code inputs} reads them. */
+    /** The class path, JDK, options and properties, as {@code TestJvm} in the crate {@code builds} reads them. */
     public static String describeJvm() {
         if (given == null || isInAnotherModule()) {
             given = (Properties) AccessController.doPrivileged(PROPERTIES).clone();
             hasNotedJvm = false;
         }
-        return AccessController.doPrivileged(new JvmDescription(given));
+        return AccessController.doPrivileged(new JvmDescription(given, settings));
+    }
+
+    public static void noteSettings(Map<?, ?> ofBuildTool) {
+        settings = new HashMap<>(ofBuildTool);
     }
 
     /** Hooking takes time, so a JVM that may never run a framework's test waits until one begins. */
@@ -54,7 +67,7 @@ public final class Inputs implements Runnable {
     @Override
     public void run() {
         if (!hasNotedJvm || isInAnotherModule()) {
-            DifaNative.noteJvm(describeJvm());
+            DifaState.isWatching = DifaNative.noteJvm(describeJvm());
             hasNotedJvm = true;
             watch();
         }
@@ -71,29 +84,66 @@ public final class Inputs implements Runnable {
             return;
         }
         DifaInputs.prepare();
-        hook("opened", FileInputStream.class, "open");
-        hook("opened", RandomAccessFile.class, "open");
-        hook("opened", FileChannel.class, "open");
-        hook("opened", AsynchronousFileChannel.class, "open");
+        Set<Class<?>> types = new HashSet<>();
+        hook(types, "opened", FileInputStream.class, "open");
+        hook(types, "opened", RandomAccessFile.class, "open");
         // On Java 8 a zip file is opened natively, after its time is asked for.
-        hook("opened", File.class, "length", "lastModified");
-        hook("opened", Files.class, "newInputStream", "newByteChannel", "copy", "size");
-        hook("lookedFor", File.class, "exists", "isFile", "isDirectory", "canRead");
-        hook("lookedFor", Files.class, "exists", "notExists", "isRegularFile", "isDirectory", "isReadable", "readAttributes");
-        hook("listed", File.class, "list", "listFiles");
-        hook("listed", Files.class, "newDirectoryStream");
-        hook("property", System.class, "getProperty");
-        hook("allProperties", System.class, "getProperties");
-        hook("variable", System.class, "getenv");
-        hook("fields", Class.class, "privateGetDeclaredFields", "getFields");
-        hook("methods", Class.class, "privateGetDeclaredMethods", "getMethods", "getDeclaredConstructors", "getConstructors");
-        Hooks.applyTo(FileInputStream.class, RandomAccessFile.class, FileChannel.class, AsynchronousFileChannel.class,
-                File.class, Files.class, System.class, Class.class);
+        hook(types, "opened", File.class, "length", "lastModified");
+        hook(types, "opened", Files.class, "newInputStream", "size");
+        hook(types, "openedWithOptions", FileChannel.class, "open");
+        hook(types, "openedWithOptions", AsynchronousFileChannel.class, "open");
+        hook(types, "openedWithOptions", Files.class, "newByteChannel");
+        hook(types, "written", FileOutputStream.class, "open");
+        hook(types, "written", File.class, "createNewFile", "delete", "mkdir");
+        hook(types, "written", Files.class, "newOutputStream", "delete", "deleteIfExists", "createDirectory", "createLink", "createSymbolicLink");
+        hook(types, "copied", File.class, "renameTo");
+        hook(types, "copied", Files.class, "copy", "move");
+        hook(types, "lookedFor", File.class, "exists", "isFile", "isDirectory", "canRead", "canWrite", "canExecute");
+        hook(types, "lookedFor", Files.class, "exists", "notExists", "isRegularFile", "isDirectory", "isReadable", "isWritable",
+                "isExecutable", "isSymbolicLink", "readAttributes");
+        hook(types, "listed", File.class, "list", "listFiles");
+        hook(types, "listed", Files.class, "newDirectoryStream");
+        hook(types, "property", System.class, "getProperty");
+        hook(types, "allProperties", System.class, "getProperties");
+        hook(types, "variable", System.class, "getenv");
+        hook(types, "nativeLibrary", System.class, "load", "loadLibrary");
+        hook(types, "fields", Class.class, "privateGetDeclaredFields", "getFields");
+        hook(types, "methods", Class.class, "privateGetDeclaredMethods", "getMethods", "getDeclaredConstructors", "getConstructors",
+                "getDeclaredConstructor", "getConstructor", "getDeclaredClasses", "getNestMembers", "getRecordComponents");
+        hook(types, "line", StackTraceElement.class, "getLineNumber", "getFileName", "toString");
+        hook(types, "process", ProcessBuilder.class, "start");
+        hook(types, "exit", ofJdk("Shutdown"), "exit", "halt");
+        hookEnvironment(types);
+        Hooks.applyTo(types.toArray(new Class<?>[0]));
     }
 
-    private static void hook(String hook, Class<?> type, String... methods) {
-        for (String method : methods) {
-            Hooks.add(type.getName().replace('.', '/'), method, null, "java/lang/DifaInputs", hook);
+    /** The map that {@code System.getenv()} returns. Its classes on Windows come first. */
+    private static void hookEnvironment(Set<Class<?>> types) {
+        hook(types, "variable", ofJdk("ProcessEnvironment"), "get", "containsKey");
+        hook(types, "allVariables", ofJdk("ProcessEnvironment$CheckedEntrySet"), "iterator");
+        hook(types, "variableNames", ofJdk("ProcessEnvironment$CheckedKeySet"), "iterator");
+        hook(types, "allVariables", ofJdk("ProcessEnvironment$CheckedValues"), "iterator");
+        hook(types, "variable", ofJdk("ProcessEnvironment$StringEnvironment"), "get", "containsKey");
+        hook(types, "allVariables", ofJdk("ProcessEnvironment$StringEnvironment"), "containsValue");
+        hook(types, "variableNames", ofJdk("ProcessEnvironment$StringEnvironment"), "size");
+        hook(types, "allVariables", ofJdk("ProcessEnvironment$StringEntrySet"), "iterator", "contains");
+        hook(types, "variableNames", ofJdk("ProcessEnvironment$StringKeySet"), "iterator", "contains");
+        hook(types, "allVariables", ofJdk("ProcessEnvironment$StringValues"), "iterator", "contains");
+    }
+
+    /** Null if this system's JDK has no such class. */
+    private static Class<?> ofJdk(String name) {
+        try {
+            return Class.forName("java.lang." + name, false, null);
+        } catch (ClassNotFoundException ofAnotherSystem) {
+            return null;
+        }
+    }
+
+    private static void hook(Set<Class<?>> types, String hook, Class<?> type, String... methods) {
+        for (int index = 0; type != null && index < methods.length; index++) {
+            Hooks.add(type.getName().replace('.', '/'), methods[index], null, "java/lang/DifaInputs", hook);
+            types.add(type);
         }
     }
 

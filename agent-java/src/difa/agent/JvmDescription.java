@@ -11,10 +11,12 @@ import java.util.Properties;
 /** Writes what this JVM was given: on each line a kind, a name and a value, apart by tabs. */
 final class JvmDescription implements PrivilegedAction<String> {
     private final Properties properties;
+    private final Map<?, ?> settings;
     private final StringBuilder text = new StringBuilder();
 
-    JvmDescription(Properties properties) {
+    JvmDescription(Properties properties, Map<?, ?> settings) {
         this.properties = properties;
+        this.settings = settings;
     }
 
     @Override
@@ -40,7 +42,11 @@ final class JvmDescription implements PrivilegedAction<String> {
                 }
             }
         }
+        for (Map.Entry<?, ?> setting : settings.entrySet()) {
+            add("setting", String.valueOf(setting.getKey()), String.valueOf(setting.getValue()));
+        }
         addOptions();
+        addTimeZone();
         return text.toString();
     }
 
@@ -51,6 +57,14 @@ final class JvmDescription implements PrivilegedAction<String> {
             }
         } catch (LinkageError withoutManagement) {
             // A modular program need not have that module, and then its options are not compared.
+        }
+    }
+
+    private void addTimeZone() {
+        try {
+            add("zone", DifaDefaults.systemTimeZone(), "");
+        } catch (ReflectiveOperationException ofAnotherJdk) {
+            add("zone", String.valueOf(System.getenv("TZ")), "");
         }
     }
 

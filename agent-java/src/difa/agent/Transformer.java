@@ -37,6 +37,9 @@ final class Transformer implements ClassFileTransformer {
             boolean isJdk = loader == null || loader == platformLoader || location != null && location.getProtocol().equals("jrt");
             byte[] rewritten = DifaNative.transform(bytes, name, loaders.idOf(loader), isJdk, location == null ? "" : location.getPath());
             LibraryTypes.describeWanted();
+            if (rewritten != null && name != null && redefined == null && DifaNative.isTraced(name)) {
+                DifaState.loading(name.replace('/', '.'), loader);
+            }
             if (isFramework(name)) {
                 hasFramework = true;
                 Inputs.frameworkLoads(name);

@@ -2,6 +2,10 @@ package java.lang;
 
 import java.io.File;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
 
 /** The hooks by which the agent hears what a test uses besides code. Internal; {@code difa.agent.Inputs} sets them. */
 public final class DifaInputs {
@@ -9,11 +13,18 @@ public final class DifaInputs {
     private static final int OPENED = 0;
     private static final int LOOKED_FOR = 1;
     private static final int LISTED = 2;
-    private static final int PROPERTY = 3;
-    private static final int ALL_PROPERTIES = 4;
-    private static final int VARIABLE = 5;
-    private static final int FIELDS = 6;
-    private static final int METHODS = 7;
+    private static final int WRITTEN = 3;
+    private static final int PROPERTY = 4;
+    private static final int ALL_PROPERTIES = 5;
+    private static final int VARIABLE = 6;
+    private static final int VARIABLE_NAMES = 7;
+    private static final int ALL_VARIABLES = 8;
+    private static final int FIELDS = 9;
+    private static final int METHODS = 10;
+    private static final int LINES = 11;
+    private static final int PROCESS = 12;
+    private static final int NATIVE_LIBRARY = 13;
+    private static final int EXIT = 14;
 
     /** Taking a stack trace may itself use an input. */
     private static final ThreadLocal<Boolean> IS_BUSY = new ThreadLocal<>();
@@ -24,6 +35,25 @@ public final class DifaInputs {
 
     public static void opened(Object receiver, Object[] arguments) {
         use(OPENED, path(receiver, arguments));
+    }
+
+    public static void openedWithOptions(Object receiver, Object[] arguments) {
+        Object given = arguments[1];
+        // Another set's methods may be the program's.
+        Collection<?> options = given instanceof Object[] ? Arrays.asList((Object[]) given)
+                : given != null && given.getClass().getClassLoader() == null ? (Collection<?>) given : Collections.emptySet();
+        boolean writes = options.contains(StandardOpenOption.WRITE) || options.contains(StandardOpenOption.APPEND);
+        use(writes && !options.contains(StandardOpenOption.READ) ? WRITTEN : OPENED, path(receiver, arguments));
+    }
+
+    public static void written(Object receiver, Object[] arguments) {
+        use(WRITTEN, path(receiver, arguments));
+    }
+
+    /** From the receiver or the first argument to the next. */
+    public static void copied(Object receiver, Object[] arguments) {
+        use(OPENED, path(receiver, arguments));
+        use(WRITTEN, path(null, new Object[] {arguments[receiver == null ? 1 : 0]}));
     }
 
     public static void lookedFor(Object receiver, Object[] arguments) {
@@ -47,7 +77,31 @@ public final class DifaInputs {
     }
 
     public static void variable(Object receiver, Object[] arguments) {
-        use(VARIABLE, arguments.length == 0 ? null : (String) arguments[0]);
+        use(VARIABLE, arguments.length > 0 && arguments[0] instanceof String ? (String) arguments[0] : null);
+    }
+
+    public static void variableNames(Object receiver, Object[] arguments) {
+        use(VARIABLE_NAMES, "");
+    }
+
+    public static void allVariables(Object receiver, Object[] arguments) {
+        use(ALL_VARIABLES, "");
+    }
+
+    public static void line(Object element, Object[] arguments) {
+        use(LINES, ((StackTraceElement) element).getClassName() + " " + ((StackTraceElement) element).getMethodName());
+    }
+
+    public static void process(Object builder, Object[] arguments) {
+        use(PROCESS, "");
+    }
+
+    public static void nativeLibrary(Object receiver, Object[] arguments) {
+        use(NATIVE_LIBRARY, "");
+    }
+
+    public static void exit(Object receiver, Object[] arguments) {
+        use(EXIT, "");
     }
 
     public static void fields(Object type, Object[] arguments) {
@@ -73,22 +127,35 @@ public final class DifaInputs {
     }
 
     private static void use(int kind, String name) {
-        if (name == null || !DifaNative.wantsInput(kind, name) || IS_BUSY.get() != null) {
+        if (name == null || !beginOwnWork()) {
             return;
         }
-        IS_BUSY.set(true);
         try {
-            DifaNative.noteInput(kind, name, frames());
+            if (DifaNative.wantsInput(kind, name)) {
+                DifaNative.noteInput(kind, name, frames());
+            }
         } finally {
-            IS_BUSY.remove();
+            endOwnWork();
         }
+    }
+
+    /** What this thread uses is nobody's input until {@link #endOwnWork}. Returns false if that is so already. */
+    static boolean beginOwnWork() {
+        boolean isNew = IS_BUSY.get() == null;
+        IS_BUSY.set(true);
+        return isNew;
+    }
+
+    static void endOwnWork() {
+        IS_BUSY.set(null);
     }
 
     /** Initialises the classes that a hook needs. With the stack nearly full that could fail, and leave them unusable. */
     public static void prepare() {
-        IS_BUSY.set(true);
+        beginOwnWork();
         frames();
-        IS_BUSY.remove();
+        StandardOpenOption.values();
+        endOwnWork();
     }
 
     private static String frames() {

@@ -52,8 +52,16 @@ public final class DifaNative {
     /** {@code frames} has a class and a method on each line, innermost first. */
     static native void noteInput(int kind, String name, String frames);
 
-    /** Saves what the JVM was given, for the tests that follow. */
-    public static native void noteJvm(String description);
+    /** Saves what the JVM was given, for the tests that follow. Returns whether anything is recorded. */
+    public static native boolean noteJvm(String description);
+
+    public static native boolean isTraced(String name);
+
+    /** {@code report} says what the step has left behind, and is null if that could not be read. */
+    static native void endStep(int ending, int test, String scope, String report);
+
+    /** The slow digest, a space and the value of a property or variable that has been read; or null if none is new. */
+    static native String nextSecret();
 
     /** Marks the running tests as incomplete. */
     public static native void fault(String reason);

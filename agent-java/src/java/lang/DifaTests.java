@@ -26,6 +26,7 @@ public final class DifaTests {
     /** Starts a test on this thread, and returns its handle. */
     public static int begin(String name) {
         DifaInputs.beforeTests.run();
+        DifaSteps.testBegins();
         int test = DifaNative.beginTest(DifaThreads.current().number, name);
         DifaSeenValues.forgetAll();
         hasBegunTests = true;
@@ -44,6 +45,7 @@ public final class DifaTests {
             wasExhausted = false;
             afterExhaustion.run();
         }
+        DifaSteps.testEnds(test);
         DifaNative.endTest(test, outcome);
         DifaSeenValues.forgetAll();
     }
@@ -54,6 +56,7 @@ public final class DifaTests {
      */
     public static void setScope(String scope) {
         DifaInputs.beforeTests.run();
+        DifaSteps.scopeChanges(scope);
         DifaNative.scope(DifaThreads.current().number, scope);
         DifaSeenValues.forgetAll();
     }
@@ -84,6 +87,7 @@ public final class DifaTests {
     }
 
     public static void endSetup() {
+        DifaSteps.sharedSetupEnds();
         DifaNative.endSetup(DifaThreads.current().number);
         DifaSeenValues.forgetAll();
     }

@@ -17,9 +17,9 @@ pub const GRADLE: Tool = Tool {
     root,
     options_variable: "GRADLE_OPTS",
     option_files: &["build.gradle", "build.gradle.kts", "gradle.properties"],
-    other_settings: &["gradle/libs.versions.toml", "gradle.lockfile"],
+    other_settings: &["gradle/libs.versions.toml", "gradle.lockfile", "buildSrc/src", "build-logic/src"],
     // This overrides `gradle.properties`.
-    without_daemons: "-Dorg.gradle.daemon=false -Dorg.gradle.project.kotlin.compiler.execution.strategy=in-process",
+    own_options: "-Dorg.gradle.daemon=false -Dorg.gradle.project.kotlin.compiler.execution.strategy=in-process",
     prepare_arguments,
     testless_jvms: &[
         "org.gradle.launcher.*",
@@ -42,26 +42,51 @@ pub const GRADLE: Tool = Tool {
     class_folders,
 };
 
-/// Gradle would skip tests that are up to date, or take their results from its cache.
-const ALWAYS_RUN_TESTS: &str = "allprojects {
-    tasks.withType(Test).configureEach {
-        outputs.upToDateWhen { false }
-        outputs.doNotCacheIf('difa-profile is recording the tests') { true }
-    }
+/// Isolated Projects forbids `allprojects`, and its replacement came with Gradle 8.8.
+const FOR_EACH_TEST_TASK: &str = "
+def eachProject = { project -> project.tasks.withType(Test).configureEach { task -> CONFIGURE } }
+if (GradleVersion.current().baseVersion >= GradleVersion.version('8.8')) {
+    gradle.lifecycle.beforeProject(eachProject)
+} else {
+    allprojects(eachProject)
 }
 ";
 
-/// The input keeps a later build from finding the task up to date, after a run that skipped some of its tests. Gradle
-/// does not hear of those that TestNG and Kotest skip, and may think that there are none.
-const SKIP_TESTS: &str = "allprojects {
-    tasks.withType(Test).configureEach { task ->
-        task.inputs.property('difa-profile', 'skips tests')
-        task.filter.failOnNoMatchingTests = false
-        if (task.hasProperty('failOnNoDiscoveredTests')) {
-            task.failOnNoDiscoveredTests = false
+/// Gradle would skip tests that are up to date, or take their results from its cache.
+const ALWAYS_RUN_TESTS: &str = "
+    task.outputs.upToDateWhen { false }
+    task.outputs.doNotCacheIf('difa-profile is recording the tests') { true }
+";
+
+/// The input keeps a later build from finding the task up to date, after a run that skipped some of its tests.
+///
+/// Gradle does not hear of all the tests that are skipped, and may think that there are none. So its complaint waits in a
+/// file, which the agent deletes when it comes to a test. The property is set late, as it is no input of the task.
+const SKIP_TESTS: &str = "
+    task.inputs.property('difa-profile', 'skips tests')
+    if (task.hasProperty('failOnNoDiscoveredTests')) {
+        task.failOnNoDiscoveredTests.convention(false)
+    }
+    task.doFirst { test ->
+        def complaint = new File(test.temporaryDir, 'difa-profile-complaint')
+        test.systemProperty('difa.complaint', complaint.path)
+        complaint.delete()
+        def filter = test.filter
+        def patterns = filter.includePatterns + filter.commandLineIncludePatterns + filter.excludePatterns
+        def check = test.hasProperty('failOnNoDiscoveredTests') ? test.failOnNoDiscoveredTests : null
+        if (patterns && filter.failOnNoMatchingTests) {
+            complaint.text = 'No tests found for given includes: ' + patterns
+        } else if (!patterns && check != null && check.respondsTo('isExplicit') && !check.isExplicit()) {
+            complaint.text = 'There are test sources, but the task did not discover any tests to execute.'
+        }
+        filter.failOnNoMatchingTests = false
+    }
+    task.doLast { test ->
+        def complaint = new File(test.temporaryDir, 'difa-profile-complaint')
+        if (complaint.exists()) {
+            throw new GradleException(complaint.text)
         }
     }
-}
 ";
 
 fn root(module: &Path) -> Option<&Path> {
@@ -71,7 +96,8 @@ fn root(module: &Path) -> Option<&Path> {
 fn prepare_arguments(invocation: &Invocation) -> Result<Vec<OsString>> {
     let script = invocation.scratch.join("always-run-tests.gradle");
     if !script.exists() {
-        let text = [ALWAYS_RUN_TESTS, if invocation.skips_tests { SKIP_TESTS } else { "" }].concat();
+        let steps = [ALWAYS_RUN_TESTS, if invocation.skips_tests { SKIP_TESTS } else { "" }].concat();
+        let text = FOR_EACH_TEST_TASK.replace("CONFIGURE", &steps);
         std::fs::write(&script, text).with_context(|| format!("cannot write {}", script.display()))?;
     }
     let mut arguments = vec!["--init-script".into(), script.into_os_string()];

@@ -1,111 +1,49 @@
-//! A test JVM as it describes itself, less what differs between machines and checkouts without meaning anything.
+//! A test JVM as it describes itself.
 
-use crate::Places;
+use super::harmless::{self, is_incidental_property, is_incidental_variable};
+use super::places::{Places, digest_of_file, resolved};
+use super::secrets::slow_digest;
 use crate::{Layout, is_built_jar, path_of_location};
-use difa_model::{Checksum, matches_any_wildcard, with_slashes};
+use difa_model::{Checksum, Input, matches_any_wildcard, with_slashes};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 
-/// These say where things are, or how the build tool and the terminal are set up.
-const INCIDENTAL_PROPERTIES: &[&str] = &[
-    "*.class.path",
-    "*.library.path",
-    "*.dirs",
-    "*.home",
-    "*.tmpdir",
-    "user.name",
-    "os.version",
-    "java.vm.info",
-    "java.vm.compressedOopsMode",
-    "jdk.module.*",
-    "sun.java.command",
-    "sun.cpu.*",
-    "sun.os.*",
-    "sun.management.*",
-    "sun.std*",
-    "std*.encoding",
-    "localRepository",
-    "test",
-    "it.test",
-    "env.*",
-    "maven.*",
-    "surefire.*",
-    "failsafe.*",
-    "org.gradle.*",
-    "kotlin.compiler.*",
-];
-const INCIDENTAL_VARIABLES: &[&str] = &[
-    "PATH",
-    "HOME",
-    "PWD",
-    "TMPDIR",
-    "TMP",
-    "TEMP",
-    "USER",
-    "USERNAME",
-    "USERPROFILE",
-    "HOSTNAME",
-    "JAVA_HOME",
-    "JAVA_TOOL_OPTIONS",
-    "DIFA_*",
-];
-/// The JDK sets these otherwise on each operating system.
-const SYSTEM_PROPERTIES: &[&str] = &[
-    "os.*",
-    "*.separator",
-    "file.encoding*",
-    "native.encoding",
+/// The JDK reads these as it starts, or keeps them.
+const READ_BY_JDK: &[&str] = &[
+    "java.*",
+    "javax.*",
+    "jdk.*",
     "sun.*",
-    "awt.*",
-    "java.awt.*",
-    "java.vm.*",
-    "java.runtime.*",
-    "java.vendor*",
-    "java.specification.*",
-    "java.version.*",
-    "user.country*",
-    "user.language*",
-    "user.script*",
-    "user.variant*",
-    "apple.*",
-    "*.nonProxyHosts",
-    "socksNonProxyHosts",
-    "gopherProxySet",
-];
-/// The options that can change a verdict, and name no file.
-const OPTIONS: &[&str] = &[
-    "-ea*",
-    "-da*",
-    "-esa",
-    "-dsa",
-    "-enable*",
-    "-disable*",
-    "-Xmx*",
-    "-Xss*",
-    "--add-*",
-    "--enable-*",
-    "--illegal-*",
+    "com.sun.*",
+    "user.*",
+    "file.*",
+    "line.*",
+    "path.*",
+    "os.*",
+    "native.*",
+    "http.*",
+    "https.*",
+    "socks*",
 ];
 
 pub struct TestJvm {
     pub module: Option<String>,
+    /// That of the module.
+    pub folder: PathBuf,
     pub places: Places,
     /// The folders and the build's own jars.
     pub roots: Vec<PathBuf>,
-    pub dependencies: Vec<PathBuf>,
+    pub(super) dependencies: Vec<PathBuf>,
     properties: BTreeMap<String, String>,
     variables: BTreeMap<String, String>,
-    options: Vec<String>,
+    /// Each as a name and a value, with the build tool's settings and the system's time zone.
+    options: Vec<(String, String)>,
 }
 
-/// The JDK reads these as it starts or keeps them, so any test may depend on them.
+/// Any test may depend on such a property.
 pub fn is_read_by_jdk(property: &str) -> bool {
-    matches_any_wildcard(&["java.*", "javax.*", "jdk.*", "sun.*", "user.*", "file.*", "line.*", "os.*"], property)
-}
-
-pub fn goes_with_system(property: &str) -> bool {
-    matches_any_wildcard(SYSTEM_PROPERTIES, property)
+    matches_any_wildcard(READ_BY_JDK, property)
 }
 
 impl TestJvm {
@@ -136,35 +74,64 @@ impl TestJvm {
 
         let folder = resolved(Path::new(names("folder").next().unwrap_or_default()));
         let folders = roots.iter().filter(|root| !is_jar(root)).cloned().collect();
+        let options = names("option").filter(|it| !harmless::is_incidental_option(it));
+        let options = options.map(|it| it.split_once('=').unwrap_or((it, ""))).map(|it| (it.0.into(), it.1.into()));
+        let settings = pairs("setting").into_iter().filter(|(name, _)| !harmless::is_incidental_setting(name));
+        let zone = names("zone").map(|zone| (format!("time zone {zone}"), String::new()));
+        let home = property("java.home").map(|home| resolved(Path::new(home)));
         Self {
             module: names("module").next().map(str::to_owned),
-            places: Places { root: Layout::root_around(&folder).to_owned(), folders },
+            places: Places { root: Layout::root_around(&folder).to_owned(), folders, java_home: home },
+            folder,
             roots,
             dependencies,
-            variables: pairs("variable"),
-            options: names("option").filter(|it| matches_any_wildcard(OPTIONS, it)).map(str::to_owned).collect(),
+            variables: pairs("variable").into_iter().map(|(name, value)| (harmless::folded(&name), value)).collect(),
+            options: options.chain(settings).chain(zone).collect(),
             properties,
         }
     }
 
     /// Equal for JVMs that would run a test alike, such as the forks of one module.
     pub fn essentials(&self) -> impl std::hash::Hash {
-        (&self.module, &self.roots, &self.dependencies, self.properties(), &self.variables, &self.options)
+        let properties: Vec<_> = self.telling_properties().collect();
+        (&self.module, &self.roots, &self.dependencies, properties, &self.variables, &self.options)
     }
 
-    /// What the environment variable is like, whether set or not.
-    pub fn state_of_variable(&self, name: &str) -> Checksum {
-        // Only Windows ignores the case of these names.
-        let folded = |name: &str| if cfg!(windows) { name.to_ascii_uppercase() } else { name.to_owned() };
-        let name = folded(name);
-        let is_incidental = matches_any_wildcard(INCIDENTAL_VARIABLES, &name);
-        let variable = self.variables.iter().find(|variable| !is_incidental && folded(variable.0) == name);
-        variable.map_or(0, |variable| self.digest(variable.1))
+    /// What a property or a variable is like, or all of them together. `None` for any other input.
+    pub fn state_of(&self, input: &Input, salt: u64) -> Option<Checksum> {
+        let variables = || self.variables.iter().filter(|(name, _)| !is_incidental_variable(name));
+        let joined = |all: &mut dyn Iterator<Item = (&String, &String)>| {
+            self.digest(salt, "", &all.map(|(name, value)| format!("{name}={value}\n")).collect::<String>())
+        };
+        Some(match input {
+            Input::Property(name) | Input::Variable(name) => {
+                self.value_of(input).map_or(0, |it| self.digest(salt, name, it))
+            }
+            Input::AllProperties => joined(&mut self.telling_properties()),
+            Input::AllVariables => joined(&mut variables()),
+            Input::VariableNames => {
+                xxh3_64(variables().map(|(name, _)| format!("{name}\n")).collect::<String>().as_bytes())
+            }
+            _ => return None,
+        })
     }
 
-    /// Whether it is one of the class path's, which are compared whoever reads them.
-    pub fn is_jar(&self, path: &Path) -> bool {
-        self.dependencies.iter().chain(&self.roots).any(|entry| entry == path) && path.is_file()
+    /// The value of a property or a variable, if it may be a secret.
+    pub fn secret_of(&self, input: &Input) -> Option<&str> {
+        let (Input::Property(name) | Input::Variable(name)) = input else { return None };
+        let is_plain = harmless::is_public(name) || is_incidental_property(name) || is_incidental_variable(name);
+        // A shorter one would be found in all kinds of text.
+        self.value_of(input).filter(|value| !is_plain && value.len() >= 4 && !["true", "false"].contains(value))
+    }
+
+    /// Whether it is compared whoever reads it, or is a released artefact, which never changes.
+    pub fn is_known_jar(&self, path: &Path) -> bool {
+        let is_released = self.properties.get("localRepository").is_some_and(|it| path.starts_with(it))
+            && path.extension().is_some_and(|end| end == "jar")
+            && !path.to_string_lossy().contains("SNAPSHOT");
+        is_released
+            || is_launcher(path)
+            || self.dependencies.iter().chain(&self.roots).any(|it| it == path) && path.is_file()
     }
 
     /// Whether Maven runs the tests in its own JVM.
@@ -176,19 +143,51 @@ impl TestJvm {
         ["java.vendor", "java.version"].map(|name| self.properties.get(name).map_or("", String::as_str)).join(" ")
     }
 
-    pub fn options(&self) -> Vec<String> {
-        self.options.clone()
+    /// In their order, which may matter. An agent counts by the contents of its file, wherever that lies.
+    pub fn options(&self, salt: u64) -> Vec<String> {
+        let shown = |(name, value): &(String, String)| {
+            let agent = name.split_once(':').filter(|(kind, _)| ["-javaagent", "-agentpath"].contains(kind));
+            let name = agent.map_or(self.without_root(name), |(kind, file)| {
+                let (file, path) = (Path::new(file).file_name().unwrap_or_default(), self.folder.join(file));
+                format!("{kind}:{} ({:x})", file.display(), digest_of_file(&path))
+            });
+            match value.as_str() {
+                "" => name,
+                _ if harmless::is_public(&name) || value.parse::<bool>().is_ok() => {
+                    format!("{name}={}", self.without_root(value))
+                }
+                _ => format!("{name}=({:x})", self.digest(salt, &name, value)),
+            }
+        };
+        self.options.iter().map(shown).collect()
     }
 
-    pub fn properties(&self) -> BTreeMap<String, Checksum> {
-        let telling = self.properties.iter().filter(|(name, _)| !matches_any_wildcard(INCIDENTAL_PROPERTIES, name));
-        telling.map(|(name, value)| (name.clone(), self.digest(value))).collect()
+    pub fn properties(&self, salt: u64) -> BTreeMap<String, Checksum> {
+        let digest = |name: &str, value| if is_read_by_jdk(name) { self.digest(salt, name, value) } else { 0 };
+        self.telling_properties().map(|(name, value)| (name.clone(), digest(name, value))).collect()
     }
 
-    fn digest(&self, value: &str) -> Checksum {
+    fn telling_properties(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.properties.iter().filter(|(name, _)| !is_incidental_property(name))
+    }
+
+    fn value_of(&self, input: &Input) -> Option<&str> {
+        match input {
+            Input::Property(name) => self.properties.get(name),
+            Input::Variable(name) if !harmless::is_own_variable(name) => self.variables.get(&harmless::folded(name)),
+            _ => None,
+        }
+        .map(String::as_str)
+    }
+
+    fn digest(&self, salt: u64, name: &str, value: &str) -> Checksum {
+        let value = self.without_root(value);
+        if harmless::is_public(name) { xxh3_64(value.as_bytes()) } else { slow_digest(salt, name, value.as_bytes()) }
+    }
+
+    fn without_root(&self, value: &str) -> String {
         let (root, as_path) = (with_slashes(&self.places.root), with_slashes(value));
-        let value = if as_path.contains(&root) { &as_path.replace(&root, "\0") } else { value };
-        xxh3_64(value.as_bytes())
+        if as_path.contains(&root) { as_path.replace(&root, "<project>") } else { value.to_owned() }
     }
 }
 
@@ -198,22 +197,29 @@ fn is_launcher(jar: &Path) -> bool {
     matches_any_wildcard(&["surefirebooter*.jar", "gradle-worker*.jar", "difa-agent.jar"], &name)
 }
 
-/// Without links and dots, as far as it exists.
-pub fn resolved(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
-        Some((parent, name)) => resolved(parent).join(name),
-        None => path.to_owned(),
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn jvm(rows: &str) -> TestJvm {
+        TestJvm::parse(&format!("folder\t/project\t\n{rows}"))
+    }
+
     #[test]
-    fn a_variable_is_incidental_in_any_case_only_on_windows() {
-        let jvm = TestJvm::parse("folder\t/project\t\nvariable\tUSER\ta\nvariable\tuser\tb\n");
-        assert_eq!(jvm.state_of_variable("USER"), 0);
-        assert_eq!(jvm.state_of_variable("user") == 0, cfg!(windows));
+    fn the_environment_as_a_whole_leaves_out_what_each_build_has_of_its_own() {
+        let state = |rows, input| jvm(rows).state_of(&input, 1);
+        let (first, second) = ("variable\tGITHUB_RUN_ID\t1\n", "variable\tGITHUB_RUN_ID\t2\n");
+        assert_eq!(state(first, Input::AllVariables), state(second, Input::AllVariables));
+        assert_ne!(state(first, Input::VariableNames), state("variable\tRATE\t1\n", Input::VariableNames));
+        let by_name = || Input::Variable("GITHUB_RUN_ID".into());
+        assert_ne!(state(first, by_name()), state(second, by_name()));
+    }
+
+    #[test]
+    fn any_option_counts_and_no_value_that_may_be_secret_shows() {
+        let rows = "option\t-XX:MaxDirectMemorySize=1m\t\noption\t-Dx=1\t\noption\t-agentlib:apm=key=4711\t\n";
+        let options = jvm(rows).options(1);
+        assert_eq!(options[0], "-XX:MaxDirectMemorySize=1m");
+        assert!(options.len() == 2 && options[1].starts_with("-agentlib:apm=(") && !options[1].contains("key"));
     }
 }

@@ -1,12 +1,18 @@
 //! What a build gives its tests besides code. The agent records it and the gate looks at it again with the same
 //! functions, so the two cannot disagree.
 
+mod configuration;
 mod files;
+mod harmless;
 mod jvm;
 mod places;
+mod secrets;
 mod surroundings;
 
+pub use configuration::configuration_files;
 pub use files::{Files, is_hidden, saved_at};
-pub use jvm::{TestJvm, goes_with_system, is_read_by_jdk, resolved};
-pub use places::{Places, digest_of_file};
-pub use surroundings::{configuration_files, default_jdk, packed_files, surroundings};
+pub use harmless::{is_incidental_property, is_incidental_variable};
+pub use jvm::{TestJvm, is_read_by_jdk};
+pub use places::{Places, digest_of_file, resolved};
+pub use secrets::slow_digest;
+pub use surroundings::{default_jdk, dependencies, describes_jar, packed_files, surroundings};

@@ -1,22 +1,30 @@
 //! Names files in a way that holds in any checkout, and says what they are like.
 
+use super::secrets::slow_digest;
 use crate::is_output_folder;
 use difa_model::{Access, Checksum, Input, with_slashes};
 use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 const ABSENT: Checksum = 0;
 const FOLDER: Checksum = 1;
 const FILE: Checksum = 2;
-const NO_INPUTS: [&str; 4] = [".git", ".difa", ".gradle", ".idea"];
+/// Folders in which tools keep their own state, which changes with each build.
+const OF_TOOLS: [&str; 3] = [".difa", ".gradle", ".idea"];
+/// These show the running system, and no file that anybody changes.
+const OF_SYSTEM: [&str; 3] = ["/proc", "/sys", "/dev"];
+/// A file outside the project that is no longer than this may be a password or a token.
+const LONGEST_SECRET: u64 = 256;
 
 /// All absolute.
+#[derive(Default)]
 pub struct Places {
     pub root: PathBuf,
     /// Those of the class path.
     pub folders: Vec<PathBuf>,
+    /// Its files go with the JDK's version.
+    pub java_home: Option<PathBuf>,
 }
 
 impl Places {
@@ -25,94 +33,109 @@ impl Places {
         with_slashes(path.strip_prefix(&self.root).unwrap_or(path))
     }
 
-    /// `None` for what is no part of the project.
-    pub fn input(&self, access: Access, path: &Path) -> Option<Input> {
+    /// `None` for what no change can touch. `was_relative` tells how the program named it.
+    pub fn input(&self, access: Access, path: &Path, was_relative: bool) -> Option<Input> {
         let in_folders = self.folders.iter().filter_map(|folder| path.strip_prefix(folder).ok());
-        let resource = in_folders.min_by_key(|name| name.as_os_str().len());
-        let name = with_slashes(resource.or_else(|| path.strip_prefix(&self.root).ok())?);
-        if name.split('/').any(|part| NO_INPUTS.contains(&part)) {
-            return None;
+        if let Some(resource) = in_folders.min_by_key(|name| name.as_os_str().len()) {
+            return Some(Input::Resource(access, with_slashes(resource)));
         }
-        if resource.is_some() {
-            return Some(Input::Resource(access, name));
-        }
-        // Tests keep their scratch files there, and what they find depends on when the build last cleaned.
-        let is_scratch = name.split('/').take_while(|&part| part != "src").any(is_output_folder);
-        (!is_scratch || (access == Access::Opened && path.is_file())).then_some(Input::File(access, name))
+        let is_of_system =
+            OF_SYSTEM.iter().map(Path::new).chain(self.java_home.as_deref()).any(|it| path.starts_with(it));
+        let from_root = (was_relative || self.moves_with_root(path)).then(|| pathdiff::diff_paths(path, &self.root));
+        let name = with_slashes(from_root.flatten().as_deref().unwrap_or(path));
+        let is_harmless =
+            is_of_system && !path.starts_with(&self.root) || name.split('/').any(|it| OF_TOOLS.contains(&it));
+        (!is_harmless).then_some(Input::File(access, name))
+    }
+
+    /// Whether another checkout would have its own, as for a file beside the build in one repository.
+    fn moves_with_root(&self, path: &Path) -> bool {
+        let Some(common) = self.root.ancestors().find(|folder| path.starts_with(folder)) else { return false };
+        let is_above = |place: Option<PathBuf>| place.is_some_and(|place| resolved(&place).starts_with(common));
+        common == self.root || !(is_above(std::env::home_dir()) || is_above(Some(std::env::temp_dir())))
     }
 
     /// Of a file or a resource. A listing leaves out the entries that are not `wanted`.
-    pub fn state(&self, input: &Input, wanted: &dyn Fn(&Path) -> bool) -> Option<Checksum> {
-        let (access, paths) = match input {
-            Input::File(access, name) => (access, vec![self.root.join(name)]),
-            Input::Resource(access, name) => (access, self.folders.iter().map(|folder| folder.join(name)).collect()),
+    pub fn state(&self, input: &Input, salt: u64, wanted: &dyn Fn(&Path) -> bool) -> Option<Checksum> {
+        let (access, paths, is_outside) = match input {
+            Input::File(access, name) => {
+                (access, vec![self.root.join(name)], name.starts_with("..") || Path::new(name).has_root())
+            }
+            Input::Resource(access, name) => (access, self.folders.iter().map(|it| it.join(name)).collect(), false),
             _ => return None,
         };
-        let state = |path: &PathBuf| match access {
-            _ if !path.exists() => vec![],
-            Access::Listed if path.is_dir() => entries(path, wanted),
-            _ if path.is_dir() => vec![FOLDER],
-            Access::Opened => vec![digest_of_file(path)],
-            _ => vec![FILE],
+        let state = |path: &PathBuf| match (access, path.metadata()) {
+            (_, Err(_)) => vec![],
+            (Access::Listed, Ok(it)) if it.is_dir() => entries(path, wanted),
+            (_, Ok(it)) if it.is_dir() => vec![FOLDER],
+            (Access::Opened, Ok(it)) if is_outside && it.is_file() && it.len() <= LONGEST_SECRET => {
+                vec![slow_digest(salt, "", &std::fs::read(path).unwrap_or_default())]
+            }
+            (Access::Opened, _) => vec![digest_of_file(path)],
+            (_, Ok(it)) => vec![FILE + Checksum::from(is_executable(&it))],
         };
+        // Of a resource, the first on the class path is the one that a loader finds.
         let mut states: Vec<_> = paths.iter().flat_map(state).collect();
-        states.sort_unstable();
+        if *access != Access::Opened {
+            states.sort_unstable();
+        }
         states.dedup();
         Some(xxh3_64(&states.iter().flat_map(|state| state.to_le_bytes()).collect::<Vec<_>>()))
     }
 }
 
-/// Classes are left out: `affected` knows better which of them a scan can notice.
+/// Classes are left out: comparing them tells better which of them a scan can notice.
 fn entries(folder: &Path, wanted: &dyn Fn(&Path) -> bool) -> Vec<Checksum> {
     let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let names =
         paths.filter(|path| wanted(path)).filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
     let counts =
-        |name: &String| !name.ends_with(".class") && !NO_INPUTS.contains(&name.as_str()) && !is_output_folder(name);
+        |name: &String| !name.ends_with(".class") && !OF_TOOLS.contains(&name.as_str()) && !is_output_folder(name);
     names.filter(counts).map(|name| xxh3_64(name.as_bytes())).chain([FOLDER]).collect()
 }
 
-/// Text counts without its carriage returns, which a checkout may add.
+#[cfg(unix)]
+fn is_executable(file: &std::fs::Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::mode(file) & 0o100 != 0
+}
+
+#[cfg(not(unix))]
+fn is_executable(_: &std::fs::Metadata) -> bool {
+    false
+}
+
 pub fn digest_of_file(path: &Path) -> Checksum {
+    let mut digest = Xxh3::new();
     // Opening a pipe could wait for ever.
     let file = path.is_file().then(|| File::open(path).ok()).flatten();
-    file.and_then(|file| digest(BufReader::with_capacity(1 << 16, file)).ok()).unwrap_or(ABSENT)
+    file.and_then(|mut file| std::io::copy(&mut file, &mut digest).ok()).map_or(ABSENT, |_| digest.digest())
 }
 
-pub fn digest(mut bytes: impl BufRead) -> std::io::Result<Checksum> {
-    // As Git tells them apart.
-    let is_text = !bytes.fill_buf()?.iter().take(8000).any(|&byte| byte == 0);
-    let mut digest = Xxh3::new();
-    loop {
-        let chunk = bytes.fill_buf()?;
-        let length = chunk.len();
-        match length {
-            0 => return Ok(digest.digest()),
-            _ if is_text => chunk.split(|&byte| byte == b'\r').for_each(|part| digest.update(part)),
-            _ => digest.update(chunk),
-        }
-        bytes.consume(length);
-    }
+/// Without links and dots, as far as it exists.
+pub fn resolved(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
+        Some((parent, name)) => resolved(parent).join(name),
+        None => path.to_owned(),
+    })
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
 
     #[test]
-    fn line_ends_count_only_in_binary_files() {
-        let of = |bytes: &[u8]| digest(bytes).unwrap();
-        assert_eq!(of(b"a\r\nb\r\n"), of(b"a\nb\n"));
-        assert_ne!(of(b"a\nb\n"), of(b"ab\n"));
-        assert_ne!(of(b"\0\r\n"), of(b"\0\n"));
-    }
-
-    #[test]
-    fn a_path_is_a_resource_or_a_file_of_the_project_or_nothing() {
-        let places = Places { root: "/p".into(), folders: vec!["/p/target/classes".into()] };
-        let input = |path: &str| places.input(Access::LookedFor, Path::new(path));
-        assert_eq!(input("/p/target/classes/a/b.txt"), Some(Input::Resource(Access::LookedFor, "a/b.txt".into())));
-        assert_eq!(input("/p/src/build/b.txt"), Some(Input::File(Access::LookedFor, "src/build/b.txt".into())));
-        assert_eq!([input("/etc/hosts"), input("/p/target/out.txt"), input("/p/.git/HEAD")], [None, None, None]);
+    fn any_path_is_an_input_unless_it_is_the_system_s_or_a_tool_s() {
+        let folders = vec!["/repo/p/target/classes".into()];
+        let places = Places { root: "/repo/p".into(), folders, java_home: Some("/jdk".into()) };
+        let input = |path: &str| places.input(Access::LookedFor, Path::new(path), false);
+        let file = |name: &str| Some(Input::File(Access::LookedFor, name.into()));
+        assert_eq!(input("/repo/p/target/classes/a/b.txt"), Some(Input::Resource(Access::LookedFor, "a/b.txt".into())));
+        assert_eq!(input("/repo/p/target/out.txt"), file("target/out.txt"));
+        assert_eq!(input("/repo/contracts/order.json"), file("../contracts/order.json"));
+        assert_eq!(input("/etc/shop.conf"), file("/etc/shop.conf"));
+        assert_eq!(
+            [input("/proc/self/stat"), input("/jdk/lib/tzdb.dat"), input("/repo/p/.difa/format")],
+            [None, None, None]
+        );
     }
 }

@@ -1,7 +1,8 @@
 //! Takes stock of what a JVM was given.
 
-use super::places::{digest, digest_of_file};
-use crate::Layout;
+use super::configuration::configuration_files;
+use super::harmless::is_build_stamp;
+use super::places::digest_of_file;
 use crate::{Files, Places, TestJvm};
 use anyhow::Result;
 use difa_classfile::{ClassFile, text};
@@ -11,23 +12,30 @@ use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// `keep` gets each class file, with its checksum.
-pub fn surroundings(jvm: &TestJvm, keep: &mut dyn FnMut(Checksum, &[u8]) -> Result<()>) -> Result<Surroundings> {
+pub fn surroundings(
+    jvm: &TestJvm,
+    salt: u64,
+    keep: &mut dyn FnMut(Checksum, &[u8]) -> Result<()>,
+) -> Result<Surroundings> {
     let places = &jvm.places;
     Ok(Surroundings {
         module: jvm.module.clone(),
         jdk: jvm.jdk(),
         default_jdk: default_jdk(),
-        options: jvm.options(),
-        properties: jvm.properties(),
-        configuration_files: configuration_files(places),
-        dependencies: jvm.dependencies.iter().map(|jar| (places.name(jar), digest_of_file(jar))).collect(),
+        options: jvm.options(salt),
+        properties: jvm.properties(salt),
+        configuration_files: configuration_files(
+            &places.root,
+            jvm.module.as_deref(),
+            jvm.roots.iter().map(|it| places.name(it)),
+        ),
+        dependencies: dependencies(jvm),
         roots: jvm.roots.iter().map(|root| class_root(root, places, keep)).collect::<Result<_>>()?,
     })
 }
 
-pub fn configuration_files(places: &Places) -> BTreeMap<String, Checksum> {
-    let files = Layout::around(&places.root).configuration_files();
-    files.iter().map(|file| (places.name(file), digest_of_file(file))).collect()
+pub fn dependencies(jvm: &TestJvm) -> Vec<(String, Checksum)> {
+    jvm.dependencies.iter().map(|jar| (jvm.places.name(jar), digest_of_file(jar))).collect()
 }
 
 /// The version of the JDK in `JAVA_HOME`, or else of the one on the path.
@@ -44,20 +52,34 @@ pub fn default_jdk() -> Option<String> {
     release.lines().find_map(|line| Some(line.strip_prefix("JAVA_VERSION=")?.trim_matches('"').to_owned()))
 }
 
-/// The files of a jar that are no classes, less those that only describe its build. A folder has none.
+/// The files of a jar that are no classes, less the lines that stamp its build. A folder has none.
 pub fn packed_files(root: &Path) -> Result<BTreeMap<String, Checksum>> {
     let mut packed = BTreeMap::new();
     if root.is_file() {
         let mut files = Files::open(root, "class")?;
         for name in std::mem::take(&mut files.names) {
-            let describes_build = name == "META-INF/MANIFEST.MF" || name.starts_with("META-INF/maven/");
-            if !describes_build && !name.ends_with(".class") && !name.ends_with('/') {
-                let checksum = digest(&*files.read(&name)?)?;
+            // The copy of the module's POM is compared as a build file.
+            let is_pom = name.starts_with("META-INF/maven/") && name.ends_with("/pom.xml");
+            if !is_pom && !name.ends_with(".class") && !name.ends_with('/') {
+                let bytes = files.read(&name)?;
+                let checksum = xxh3_64(&if describes_jar(&name) { without_stamps(&bytes) } else { bytes });
                 packed.insert(name, checksum);
             }
         }
     }
     Ok(packed)
+}
+
+/// Whether the file is made only when the jar is.
+pub fn describes_jar(name: &str) -> bool {
+    name == "META-INF/MANIFEST.MF" || name.starts_with("META-INF/maven/")
+}
+
+/// A manifest continues a line after a space, and Maven dates its properties in a comment.
+fn without_stamps(bytes: &[u8]) -> Vec<u8> {
+    let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n").replace("\n ", "");
+    let counts = |line: &&str| !line.starts_with('#') && !line.split_once(':').is_some_and(|it| is_build_stamp(it.0));
+    text.lines().filter(counts).collect::<Vec<_>>().join("\n").into_bytes()
 }
 
 fn class_root(root: &Path, places: &Places, keep: &mut dyn FnMut(Checksum, &[u8]) -> Result<()>) -> Result<ClassRoot> {

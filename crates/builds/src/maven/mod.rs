@@ -17,8 +17,10 @@ pub const MAVEN: Tool = Tool {
     root,
     options_variable: "MAVEN_OPTS",
     option_files: &["pom.xml", ".mvn/jvm.config"],
-    other_settings: &[".mvn/maven.config"],
-    without_daemons: "-Dkotlin.compiler.daemon=false",
+    other_settings: &[".mvn/maven.config", ".mvn/extensions.xml"],
+    // A cache would keep a run of some tests as the result of all, and a hit would run none.
+    own_options: "-Dkotlin.compiler.daemon=false -Dmaven.build.cache.enabled=false \
+        -Ddevelocity.cache.local.enabled=false -Ddevelocity.cache.remote.enabled=false",
     prepare_arguments,
     testless_jvms: &[],
     test_jvms: &[
@@ -35,13 +37,20 @@ pub const MAVEN: Tool = Tool {
     class_folders: |module| vec![module.join("target/classes"), module.join("target/test-classes")],
 };
 
+const CACHE_PROPERTY: &str = "maven.build.cache.enabled";
+
 fn root(module: &Path) -> Option<&Path> {
     module.ancestors().take_while(|folder| has_any(folder, MAVEN.build_files)).last()
 }
 
 fn prepare_arguments(invocation: &Invocation) -> Result<Vec<OsString>> {
     ensure!(invocation.program != "mvnd", "the daemon of mvnd would keep the agent after this run: use `mvn` instead");
-    Ok(invocation.arguments.iter().map(OsString::from).collect())
+    // A user property beats the options, and the last of them wins. Tests see it, so it is given only where needed.
+    let here = std::env::current_dir()?;
+    let configurations = here.ancestors().filter_map(|it| std::fs::read_to_string(it.join(".mvn/maven.config")).ok());
+    let mut given = configurations.chain(std::env::var("MAVEN_ARGS")).chain(invocation.arguments.iter().cloned());
+    let without_cache = given.any(|text| text.contains(CACHE_PROPERTY)).then(|| format!("-D{CACHE_PROPERTY}=false"));
+    Ok(invocation.arguments.iter().cloned().chain(without_cache).map(OsString::from).collect())
 }
 
 /// False for a command that is Maven itself, and ends before the phase of integration tests.

@@ -97,7 +97,7 @@ fn warn_of_gaps(found: &Due) {
     if found.without_inputs > 0 {
         eprintln!(
             "warning: only the code of {} is compared: files, jars and the JDK are not known for a test that is a whole \
-             process, was replayed from a log, or was recorded by an earlier release",
+             process or was replayed from a log",
             counted(found.without_inputs, "test")
         );
     }

@@ -98,14 +98,18 @@ impl Run {
             std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
         }
         let store = options.store.as_deref().map(Store::open_or_create).transpose()?;
-        let plan = Plan { agent, options, store, command: self.command, resume: self.resume, fresh: self.fresh };
+        let mut plan = Plan { agent, options, store, command: self.command, resume: self.resume, fresh: self.fresh };
         let start = Instant::now();
+        let scratch = choice.as_mut().and_then(|choice| choice.scratch.take());
         let mut skipper = choice.map(|choice| choice.skipper(&plan)).transpose()?;
         let report = match &each {
             Some(each) => run_with_progress(&plan, each)?,
             None => difa_runner::run_whole(&plan, skipper.as_mut().map(|skipper| skipper as _))?,
         };
         let skips = skipper.map(|skipper| skipper.finish(&report)).transpose()?;
+        if scratch.is_some() {
+            plan.options.store = None;
+        }
         let has_work = each.is_none_or(|each| each.items.len() > report.skipped);
         Ok(ExitCode::from(run_summary::conclude(&plan, &report, skips.as_ref(), has_work, start.elapsed())))
     }

@@ -56,6 +56,7 @@ impl Changes {
             changes.compare_code(old, new);
             changes.compare_fields(old, new, build);
             changes.compare_methods(old, new, build);
+            changes.compare_remainder(old, new);
             changes.compare_declaration(old, new);
         }
         changes
@@ -132,6 +133,39 @@ impl Changes {
         };
         let gone = old.info.methods.iter().filter(is_gone).find(|method| !is_test(old, &method.signature));
         self.declared_method = self.declared_method.take().or(gone.map(|method| method.signature.clone()));
+    }
+
+    /// Parameter names, type annotations and whatever else only reflection shows.
+    fn compare_remainder(&mut self, old: &Class, new: &Class) {
+        let Some((before, after)) = old.details().zip(new.details()) else { return };
+        let (rest, new_rest) = (&before.remainder, &after.remainder);
+        if rest.class != new_rest.class {
+            (self.of_class, self.is_redeclared) = (Some("is declared otherwise".into()), true);
+        }
+        if rest.member_classes != new_rest.member_classes {
+            self.declared_method.get_or_insert_with(|| "list of its nested classes".into());
+        }
+        for (field, digest) in old.info.fields.iter().zip(&rest.fields) {
+            if new.info.fields.iter().zip(&new_rest.fields).any(|it| it.0.name == field.name && it.1 != digest) {
+                self.fields.insert(field.name.clone());
+                if after.has_annotated_fields {
+                    self.of_class = Some(format!("differs in the field {}", field.name));
+                }
+            }
+        }
+        for (at, MethodInfo { signature, access, .. }) in old.info.methods.iter().enumerate() {
+            let Some(new_at) = new.info.methods.iter().position(|it| it.signature == *signature) else { continue };
+            let is_redeclared = rest.methods[at] != new_rest.methods[new_at];
+            if access & SYNTHETIC == 0
+                && (is_redeclared || rest.parameter_names[at] != new_rest.parameter_names[new_at])
+            {
+                self.declared_method.get_or_insert_with(|| signature.clone());
+            }
+            // A test framework's own reflection is not recorded.
+            if is_redeclared && after.methods.get(signature).is_some_and(|it| !it.annotations.is_empty()) {
+                self.methods.entry(signature.clone()).or_default().partings.extend(Edit::whole().partings);
+            }
+        }
     }
 
     fn compare_declaration(&mut self, old: &Class, new: &Class) {

@@ -2,8 +2,7 @@
 
 use super::changes::Changes;
 use super::edit::Edit;
-use crate::due::state::State;
-use crate::world::body::{Member, Op};
+use crate::world::body::Member;
 use crate::world::build::Build;
 use crate::world::class::Class;
 use crate::world::present::Present;
@@ -25,7 +24,7 @@ pub struct Comparison<'a> {
     pub changes: FxHashMap<Checksum, Changes>,
     /// Classes that ran and of which the build has not even the package, such as traced dependencies.
     pub uncompared: BTreeSet<String>,
-    state: OnceLock<State<'a>>,
+    ran: OnceLock<FxHashSet<Member>>,
 }
 
 impl<'a> Comparison<'a> {
@@ -56,56 +55,29 @@ impl<'a> Comparison<'a> {
             false => given.contains(&package(class)),
         };
         let (compared, uncompared): (Vec<_>, Vec<_>) = classes.into_iter().partition(is_compared);
-        let is_askable = present.jvm.is_some() || !compared.is_empty();
+        let is_askable = present.jvm.is_some() || !compared.is_empty() || jvms.iter().any(Jvm::is_damaged);
         ensure!(is_askable, "the build has none of the classes that the tests ran: name them with --classes");
 
         let compare = |it: &Class| (it.info.checksum, Changes::between(it, build, |it| old.all.contains(&it.checksum)));
         let changes = compared.into_par_iter().map(compare).filter(|(_, changes)| !changes.is_empty()).collect();
         let has_run = |class: &&Class| jvms.iter().any(|jvm| jvm.ran.contains_key(&class.info.checksum));
         let uncompared = uncompared.into_iter().filter(has_run).map(|class| class.info.name.clone()).collect();
-        Ok(Self { present, build, jvms, old, changes, uncompared, state: OnceLock::new() })
+        Ok(Self { present, build, jvms, old, changes, uncompared, ran: OnceLock::new() })
     }
 
     pub fn edit(&self, class: Checksum, signature: &str) -> Option<&Edit> {
         self.changes.get(&class)?.methods.get(signature)
     }
 
-    /// The methods that only one of the two builds of a method calls.
-    pub fn calls_in_doubt(&self, class: Checksum, signature: &str) -> Vec<&Member> {
-        let old = self.old.get(class);
-        let before: BTreeSet<_> = old.body(signature).into_iter().flat_map(|body| calls(&body.ops)).collect();
-        let after: BTreeSet<_> =
-            self.build.bodies(&old.info.name, signature).flat_map(|body| calls(&body.ops)).collect();
-        before.symmetric_difference(&after).copied().collect()
+    /// Whether any recording has run a method of this name.
+    pub fn has_run(&self, method: &Member) -> bool {
+        let names = self.ran.get_or_init(|| {
+            let classes = self.jvms.iter().flat_map(|jvm| &jvm.ran);
+            let methods = classes.flat_map(|(&class, signatures)| signatures.iter().map(move |it| (class, it)));
+            methods
+                .map(|(class, it)| Member { owner: self.old.get(class).info.name.clone(), signature: it.clone() })
+                .collect()
+        });
+        names.contains(method)
     }
-
-    /// Of the methods that ran, and of those that changed code may now run.
-    pub fn state(&self) -> &State<'a> {
-        self.state.get_or_init(|| {
-            let mut methods: BTreeSet<_> =
-                self.jvms.iter().flat_map(|jvm| self.old.methods_of(jvm)).map(|it| it.1).collect();
-            let edited =
-                self.changes.iter().flat_map(|(&class, it)| it.methods.keys().map(move |signature| (class, signature)));
-            let mut pending: Vec<_> =
-                edited.flat_map(|(class, signature)| self.calls_in_doubt(class, signature)).cloned().collect();
-            let changed = self.changes.keys().map(|&class| self.old.get(class).info.name.clone());
-            pending.extend(changed.map(|owner| Member { owner, signature: crate::world::class::INITIALIZER.into() }));
-            let mut seen = BTreeSet::new();
-            while let Some(callee) = pending.pop() {
-                for owner in self.build.ancestry(&callee.owner) {
-                    let method = Member { owner: owner.to_owned(), signature: callee.signature.clone() };
-                    if seen.insert(method.clone()) {
-                        pending
-                            .extend(self.build.bodies(owner, &method.signature).flat_map(|it| calls(&it.ops)).cloned());
-                        methods.insert(method);
-                    }
-                }
-            }
-            State::new(self.build, &methods)
-        })
-    }
-}
-
-fn calls(ops: &[Op]) -> impl Iterator<Item = &Member> {
-    ops.iter().filter(|op| op.is_call()).flat_map(|op| &op.members)
 }

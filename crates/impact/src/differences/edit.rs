@@ -57,7 +57,8 @@ impl Edit {
                 matched.insert((old_index, new_index));
             }
         }
-        Self { partings: walk.partings, lost_blocks: lost_blocks(old, new) }
+        let [lost, _] = differing_statements(old, new);
+        Self { partings: walk.partings, lost_blocks: lost.iter().map(|it| old.ops[it.start].block).collect() }
     }
 }
 
@@ -181,14 +182,17 @@ fn is_pure_condition(body: &Body, statement: &Range<usize>) -> bool {
         && before.iter().all(is_pure)
 }
 
-fn lost_blocks(old: &Body, new: &Body) -> BTreeSet<u16> {
-    let statements = |body: &Body| {
-        let next = |last: &Range<usize>| (last.end < body.ops.len()).then(|| body.statement(last.end));
-        let all = std::iter::successors(Some(body.statement(0)), next).filter(|it| body.ops[it.start].opcode() != GOTO);
-        all.map(|it| (body.ops[it.start].block, body.ops[it].iter().map(|op| op.key).collect::<Vec<_>>())).unzip()
+/// The statements that only the old code has, and those that only the new has.
+pub fn differing_statements(old: &Body, new: &Body) -> [Vec<Range<usize>>; 2] {
+    let statements = |body: &Body| -> (Vec<_>, Vec<_>) {
+        let all = body.statements().filter(|it| body.ops[it.start].opcode() != GOTO);
+        all.map(|it| (it.clone(), body.ops[it].iter().map(|op| op.key).collect::<Vec<_>>())).unzip()
     };
-    let ((blocks, old), (_, new)): ((Vec<_>, Vec<_>), (Vec<_>, Vec<_>)) = (statements(old), statements(new));
-    let differences =
-        capture_diff_slices(Algorithm::Myers, &old, &new).into_iter().filter(|it| it.tag() != DiffTag::Equal);
-    differences.flat_map(|difference| difference.old_range()).map(|statement| blocks[statement]).collect()
+    let ((old_ranges, old), (new_ranges, new)) = (statements(old), statements(new));
+    let mut differences = capture_diff_slices(Algorithm::Myers, &old, &new);
+    differences.retain(|it| it.tag() != DiffTag::Equal);
+    [
+        differences.iter().flat_map(|it| &old_ranges[it.old_range()]).cloned().collect(),
+        differences.iter().flat_map(|it| &new_ranges[it.new_range()]).cloned().collect(),
+    ]
 }

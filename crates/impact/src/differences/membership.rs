@@ -18,7 +18,9 @@ pub fn is_on_class_path(header: &TestHeader, jvm: &Jvm, present: &Present) -> bo
     !present.build.named(class).is_empty()
         || roots
             .find(|root| root.classes.iter().any(|it| it.0 == class))
-            .map_or(jvm.surroundings.is_some(), |it| is_there(&it.path))
+            .map_or(jvm.surroundings.is_some() || jvm.flaw.is_some() && header.identity.module.is_some(), |it| {
+                is_there(&it.path)
+            })
 }
 
 /// A runner may refuse a whole selection that names a test which is gone.

@@ -3,6 +3,8 @@
 pub mod changes;
 pub mod comparison;
 pub mod edit;
+pub mod effects;
 pub mod inputs;
 pub mod membership;
 pub mod reach;
+pub mod surroundings;

@@ -1,24 +1,21 @@
 //! What the changes reach in one JVM, beyond the code that they are in.
 //!
 //! A static initialiser runs once, before some test or during it, but every later user of the class sees its work. So an
-//! initialiser that ran an affected method makes its class *suspect*, with the static fields that it changes. So does any
-//! affected method that leaves something in a field. A method that refers to something suspect is affected in turn, and may
-//! have run in another initialiser.
+//! initialiser that ran an affected method makes its class *suspect*, with the static fields of other classes that it
+//! names. A method that refers to something suspect is affected in turn, and may have run in another initialiser.
 
 use super::changes::Changes;
 use super::comparison::Comparison;
-use crate::due::state::plain_writes;
+use super::effects::Effects;
+use super::inputs::ChangedRead;
 use crate::reason::Reason;
-use crate::world::body::{Member, Op, name_of};
+use crate::world::body::{Member, Op};
 use crate::world::class::{ANNOTATION, Class, INITIALIZER};
 use crate::world::recorded::Jvm;
-use difa_classfile::opcode::{GETFIELD, GETSTATIC};
-use difa_model::{Checksum, Input, Read, Reader, Setup, SetupKind};
+use difa_classfile::opcode::{GETSTATIC, PUTSTATIC};
+use difa_model::{Checksum, Input, Reader, Setup, SetupKind, Shared};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
-
-/// Past this many, the changes are followed through fields together, which is quicker.
-const MOST_CAUSES: usize = 4;
 
 pub struct Reach<'a> {
     comparison: &'a Comparison<'a>,
@@ -26,8 +23,6 @@ pub struct Reach<'a> {
     /// Each with why, in words that follow "uses". Fields are under every class by which code may name them.
     classes: FxHashMap<String, Reason>,
     statics: FxHashMap<Member, Reason>,
-    /// These matter where set-up made the object, so that tests share it.
-    instance_fields: BTreeMap<Member, Reason>,
 }
 
 impl<'a> Reach<'a> {
@@ -37,23 +32,22 @@ impl<'a> Reach<'a> {
         jvm: &'a Jvm,
         changes: &BTreeMap<&str, &Changes>,
         new_classes: &[&Class],
-        reads: &[(&Read, Reason)],
+        reads: &[ChangedRead],
     ) -> Self {
-        let (classes, statics, instance_fields) = Default::default();
-        let mut impact = Self { comparison, jvm, classes, statics, instance_fields };
+        let (classes, statics) = Default::default();
+        let mut impact = Self { comparison, jvm, classes, statics };
         changes.iter().for_each(|(class, changes)| impact.add_changes(class, changes));
         // Only `Class.forName` and the like can have named it before.
         for name in new_classes.iter().map(|class| &class.info.name) {
             impact.classes.entry(name.clone()).or_insert_with(|| Reason::new(name, format!("{name}, which is new")));
+            impact.suspect_package_of(name, &Reason::new(name, format!("{name}, which is new")));
         }
-        for (read, reason) in reads {
+        for ChangedRead { read, reason, .. } in reads {
             if let Reader::Initializer(class) = &read.reader {
                 impact.suspect_initializer(class, reason);
             }
         }
         let mut unaffected: Vec<_> = jvm.setups.iter().filter(|it| it.kind == SetupKind::StaticInitializer).collect();
-        impact.spread_through_initializers(&mut unaffected);
-        impact.spread_through_fields(reads);
         impact.spread_through_initializers(&mut unaffected);
         impact
     }
@@ -74,27 +68,6 @@ impl<'a> Reach<'a> {
         };
         self.of_class(&self.comparison.old.get(class).info.name)
             .or_else(|| self.find_op(class, signature, ran, through))
-    }
-
-    /// Likewise, for a test that shares the objects that these `setups` made.
-    pub fn of_shared_objects(
-        &self,
-        setups: &[&Setup],
-        class: Checksum,
-        signature: &str,
-        ran: &dyn Fn(u16) -> bool,
-    ) -> Option<Reason> {
-        if self.instance_fields.is_empty() || setups.is_empty() {
-            return None;
-        }
-        self.find_op(class, signature, ran, |op| {
-            let field = self.comparison.build.declared(op.field(GETFIELD)?);
-            let why = self.instance_fields.get(&field)?;
-            let mut methods = setups.iter().flat_map(|setup| &setup.methods);
-            methods
-                .any(|(class, _, signature)| *class == field.owner && name_of(signature) == "<init>")
-                .then(|| why.after("uses"))
-        })
     }
 
     pub fn of_setup(&self, setup: &Setup) -> Option<Reason> {
@@ -123,6 +96,7 @@ impl<'a> Reach<'a> {
         let which = |change: &str| Reason::new(class, format!("{class}, which {change}"));
         if let Some(change) = &changes.of_class {
             self.suspect_with_holders(class, &which(change));
+            self.suspect_package_of(class, &which(change));
             self.suspect_writes_of_initializer(class, &which(change));
         }
         let was_reflected = |input: Input| self.jvm.reads.iter().any(|read| read.input == input);
@@ -138,6 +112,15 @@ impl<'a> Reach<'a> {
             changes.declared_method.as_ref().filter(|_| was_reflected(Input::Methods(class.to_owned())))
         {
             self.suspect_with_holders(class, &which(&format!("differs in the method {method}")));
+        }
+    }
+
+    /// A package's annotations are found from any of its classes.
+    fn suspect_package_of(&mut self, class: &str, why: &Reason) {
+        let Some(package) = class.strip_suffix("package-info") else { return };
+        let names = self.comparison.build.classes().map(|class| &class.info.name);
+        for member in names.filter(|name| name.strip_prefix(package).is_some_and(|own| !own.contains('.'))) {
+            self.suspect_with_holders(member, &why.after(&format!("{member}, in the package of")));
         }
     }
 
@@ -172,70 +155,32 @@ impl<'a> Reach<'a> {
         }
     }
 
-    /// The changes are followed one cause at a time, so that each field can name its own.
-    fn spread_through_fields(&mut self, reads: &[(&Read, Reason)]) {
-        let comparison = self.comparison;
-        let mut causes = BTreeMap::<String, (BTreeSet<Member>, BTreeSet<Member>)>::new();
-        for (class, method) in comparison.old.methods_of(self.jvm).filter(|(_, method)| method.signature != INITIALIZER)
-        {
-            let is_site =
-                |read: &Read| read.site.as_ref().is_some_and(|it| it.0 == method.owner && it.1 == method.name());
-            let edit = comparison.edit(class, &method.signature);
-            let reason = (edit.map(|_| Reason::ran_changed(&method.owner, &method.signature)))
-                .or_else(|| reads.iter().find(|(read, _)| is_site(read)).map(|(_, reason)| reason.clone()))
-                .or_else(|| self.of_surroundings(class, &method.signature, &|_| true));
-            let Some(reason) = reason else { continue };
-            let cause = if causes.len() < MOST_CAUSES || causes.contains_key(&reason.cause) {
-                reason.cause
-            } else {
-                "other changes".into()
-            };
-            let (methods, statics) = causes.entry(cause).or_default();
-            if let Some(edit) = edit {
-                let (is_gone, old) =
-                    (!comparison.build.declares(&method.owner, &method.signature), comparison.old.get(class));
-                let lost = old
-                    .body(&method.signature)
-                    .into_iter()
-                    .flat_map(|it| plain_writes(it, |block| is_gone || edit.lost_blocks.contains(&block)));
-                statics.extend(lost.map(|field| comparison.build.declared(field)));
-                let callees = comparison.calls_in_doubt(class, &method.signature);
-                statics
-                    .extend(callees.into_iter().flat_map(|callee| comparison.state().all_writes_of(callee)).cloned());
-            }
-            methods.insert(method);
-        }
-        for (cause, (methods, statics)) in causes {
-            let tainted = comparison.state().tainted_by(&methods, statics);
-            let why = |it: &Member| {
-                Reason::new(
-                    &cause,
-                    format!("{}.{}, in which another test may have left a result of {cause}", it.owner, it.signature),
-                )
-            };
-            tainted.statics.iter().for_each(|field| self.suspect_static(field, &why(field)));
-            self.instance_fields.extend(tainted.instance_fields.into_iter().map(|field| (field.clone(), why(&field))));
-        }
-    }
-
     fn suspect_initializer(&mut self, class: &str, reason: &Reason) {
         let why = reason.after(&format!("{class}, whose static initialiser"));
         self.suspect(class, &why);
         self.suspect_writes_of_initializer(class, &why);
     }
 
-    /// An initialiser may fill another class's registry.
+    /// An initialiser may fill another class's registry. That counted for whichever step first used the class.
     fn suspect_writes_of_initializer(&mut self, class: &str, why: &Reason) {
-        let comparison = self.comparison;
+        let (comparison, mut written) = (self.comparison, BTreeSet::new());
+        let changed = self.jvm.steps.steps.iter().flat_map(|step| &step.writes);
+        let changed: FxHashSet<_> = changed.map(|it| &it.0).chain(&self.jvm.steps.unwatched).collect();
+        let was_changed = |it: &Member| {
+            self.jvm.surroundings.is_none() || changed.contains(&Shared::Field(it.owner.clone(), it.signature.clone()))
+        };
+        let own = self.jvm.setups.iter().filter(|it| it.kind == SetupKind::StaticInitializer && it.scope == class);
+        let mut methods: BTreeSet<_> = own.flat_map(|it| &it.methods).map(|it| (it.1, it.2.as_str())).collect();
         let builds = comparison.old.replaced.values().filter(|old| old.info.name == class);
-        let old = builds.filter_map(|old| Some((old.info.checksum, old.body(INITIALIZER)?)));
-        let (mut written, mut methods) =
-            (BTreeSet::new(), vec![Member { owner: class.to_owned(), signature: INITIALIZER.into() }]);
-        for (checksum, body) in old {
-            written.extend(plain_writes(body, |_| true).map(|field| comparison.build.declared(field)));
-            methods.extend(comparison.calls_in_doubt(checksum, INITIALIZER).into_iter().cloned());
+        methods.extend(builds.map(|old| (old.info.checksum, INITIALIZER)));
+        for (checksum, signature) in methods {
+            let ops = comparison.old.get(checksum).body(signature).into_iter().flat_map(|body| &body.ops);
+            let named = ops.filter(|op| matches!(op.opcode(), GETSTATIC | PUTSTATIC)).flat_map(|op| &op.members);
+            written.extend(named.map(|field| comparison.build.declared(field)).filter(was_changed));
+            if comparison.old.replaced.contains_key(&checksum) {
+                written.extend(Effects::of_edit(comparison, checksum, signature).written);
+            }
         }
-        written.extend(methods.iter().flat_map(|method| comparison.state().all_writes_of(method)).cloned());
         for field in written {
             let words = format!("{}.{}, which is set by the initialiser of", field.owner, field.signature);
             self.suspect_static(&field, &why.after(&words));

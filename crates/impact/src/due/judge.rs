@@ -2,17 +2,20 @@
 
 use super::observed::observed_statements;
 use super::ranking::Evidence;
+use super::readers::Readers;
 use crate::differences::changes::Changes;
 use crate::differences::comparison::Comparison;
-use crate::differences::inputs::Inputs;
+use crate::differences::effects::Effects;
+use crate::differences::inputs::{ChangedRead, Inputs};
 use crate::differences::reach::Reach;
 use crate::reason::Reason;
+use crate::world::body::name_of;
 use crate::world::class::{Class, INITIALIZER};
 use crate::world::recorded::{Jvm, is_in_scope};
 use crate::world::run::Run;
 use anyhow::Result;
 use difa_classfile::access;
-use difa_model::{Checksum, Input, Outcome, ProfileType, Read, Reader, Setup, SetupKind, TestHeader, Variable};
+use difa_model::{Checksum, Outcome, ProfileType, Reader, SetupKind, TestHeader, Variable};
 use difa_store::Store;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -22,10 +25,12 @@ pub struct Verdict {
     pub test: usize,
     pub reason: Reason,
     pub evidence: Evidence,
+    /// The changed methods in which it may have come to a change, each by its old class and its signature.
+    pub reached: Vec<(Checksum, String)>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Court<'a> {
+pub struct Question<'a> {
     pub store: &'a Store,
     pub headers: &'a [&'a TestHeader],
     pub comparison: &'a Comparison<'a>,
@@ -34,12 +39,13 @@ pub struct Court<'a> {
 }
 
 struct Judge<'a> {
-    court: Court<'a>,
+    question: Question<'a>,
     jvm: &'a Jvm,
-    impact: Reach<'a>,
+    reach: Reach<'a>,
     /// By name: the builds that ran.
     builds: FxHashMap<&'a str, Vec<Checksum>>,
-    reads: Vec<(&'a Read, Reason)>,
+    reads: Vec<ChangedRead<'a>>,
+    readers: Readers<'a>,
     /// Each with the scope that it serves, unless that is every test.
     setups: Vec<(Option<&'a str>, Reason)>,
     /// By signature: the interfaces with such a default method of which the store knows nothing, so that it may be new.
@@ -48,30 +54,41 @@ struct Judge<'a> {
     has_changes: bool,
 }
 
-impl<'a> Court<'a> {
+impl<'a> Question<'a> {
     pub fn judge(self, jvm: &'a Jvm) -> Result<Vec<Verdict>> {
+        if let Some(flaw) = jvm.flaw.filter(|_| jvm.is_damaged()) {
+            let verdict = |&test| Verdict {
+                test,
+                reason: Reason::plain(flaw),
+                evidence: Evidence::default(),
+                reached: Vec::new(),
+            };
+            return Ok(jvm.tests.iter().map(verdict).collect());
+        }
         let (comparison, old) = (self.comparison, &self.comparison.old);
         let changed =
             jvm.classes().filter_map(|it| Some((old.get(it).info.name.as_str(), comparison.changes.get(&it)?)));
         let changes: BTreeMap<&str, &Changes> = changed.collect();
-        let inputs = jvm.surroundings.as_ref().map(|old| Inputs::new(comparison.present, old, &changes));
+        let inputs = jvm.surroundings.as_ref().map(|old| Inputs::new(comparison, old, jvm.salt, &changes));
         let reads = inputs.as_ref().map(|inputs| inputs.changed_reads(&jvm.reads)).unwrap_or_default();
         let new_classes = inputs.as_ref().map_or(&[][..], |inputs| &inputs.new_classes);
         let unknown = || Reason::plain("it was recorded without its files, jars and properties");
-        let for_every_test = match &inputs {
+        let for_every_test = jvm.flaw.map(Reason::plain).or_else(|| match &inputs {
             Some(inputs) => inputs.for_every_test(),
             None => comparison.present.jvm.as_ref().map(|_| unknown()),
-        };
+        });
+        let for_every_test = for_every_test.or_else(|| unseen_effect(comparison, jvm));
         let mut builds = FxHashMap::<_, Vec<_>>::default();
         jvm.ran.keys().for_each(|&class| builds.entry(old.get(class).info.name.as_str()).or_default().push(class));
         let mut judge = Judge {
-            court: self,
+            question: self,
             jvm,
-            impact: Reach::new(comparison, jvm, &changes, new_classes, &reads),
+            reach: Reach::new(comparison, jvm, &changes, new_classes, &reads),
             has_changes: inputs.is_none() || !changes.is_empty() || !new_classes.is_empty() || !reads.is_empty(),
             defaults: if inputs.is_none() { unprofiled_defaults(comparison) } else { FxHashMap::default() },
             setups: Vec::new(),
             builds,
+            readers: Readers::new(jvm, &reads),
             reads,
             for_every_test,
         };
@@ -82,7 +99,7 @@ impl<'a> Court<'a> {
 
 impl<'a> Judge<'a> {
     fn verdict(&self, test: usize) -> Result<Option<Verdict>> {
-        let Court { store, headers, comparison, .. } = self.court;
+        let Question { store, headers, comparison, .. } = self.question;
         let header = headers[test];
         let by_header = by_outcome(header).or_else(|| by_gaps(header));
         if !self.has_changes && by_header.is_none() && self.for_every_test.is_none() {
@@ -95,7 +112,7 @@ impl<'a> Judge<'a> {
             .transpose()?
             .map(|profile| observed_statements(&profile, comparison.build));
         let counts = |&&method: &&u32| match &observed {
-            Some(observed) if self.court.by_slice && header.incomplete.is_none() => {
+            Some(observed) if self.question.by_slice && header.incomplete.is_none() => {
                 run.names.class_of(method).is_test_code || observed.iter().any(|statement| statement.method == method)
             }
             _ => true,
@@ -104,7 +121,7 @@ impl<'a> Judge<'a> {
             Reason::ran_changed(&run.names.class_of(method).name, &run.names.methods[method as usize].signature)
         });
         let reason = (by_outcome(header).or(by_code))
-            .or_else(|| self.by_reads(header, &run))
+            .or_else(|| self.readers.reason(header, &run, comparison))
             .or_else(|| self.by_surroundings(header, &run))
             .or_else(|| self.by_setup(header))
             .or_else(|| self.by_unprofiled_class(&run))
@@ -112,12 +129,15 @@ impl<'a> Judge<'a> {
             .or(by_header)
             .or_else(|| self.for_every_test.clone());
         let evidence = |reason: &Reason| Evidence::of(comparison, &run, &changed, observed.as_deref(), &reason.cause);
-        Ok(reason.map(|reason| Verdict { test, evidence: evidence(&reason), reason }))
+        let name =
+            |&method: &u32| (run.names.class_of(method).checksum, run.names.methods[method as usize].signature.clone());
+        let reached = changed.iter().filter(counts).map(name).collect();
+        Ok(reason.map(|reason| Verdict { test, evidence: evidence(&reason), reason, reached }))
     }
 
     /// The changed methods in which the test may have come to a change.
     fn reached_methods(&self, run: &Run) -> Vec<u32> {
-        let comparison = self.court.comparison;
+        let comparison = self.question.comparison;
         let reached = (0..).zip(run.each_method()).filter(|(_, (class, signature, counts))| {
             comparison.edit(class.checksum, signature).is_some_and(|edit| {
                 let method = comparison.old.get(class.checksum).info.method(signature);
@@ -127,52 +147,28 @@ impl<'a> Judge<'a> {
         reached.map(|(method, _)| method).collect()
     }
 
-    fn by_reads(&self, header: &TestHeader, run: &Run) -> Option<Reason> {
-        let is_own = |read: &Read| matches!(&read.reader, Reader::Test(name) if *name == header.name);
-        let own = self.reads.iter().find(|(read, _)| is_own(read)).map(|(_, reason)| reason.clone());
-        // A test that asked the library too, and made it read nothing, got what it had kept.
-        own.or_else(|| {
-            self.reads.iter().filter(|(read, _)| read.is_by_library).find_map(|(read, reason)| {
-                let (class, method) =
-                    read.site.as_ref().filter(|_| !matches!(read.input, Input::Fields(_) | Input::Methods(_)))?;
-                let has_run = run
-                    .each_method()
-                    .any(|(it, signature, _)| it.name == *class && crate::world::body::name_of(signature) == method);
-                let is_like = |own: &Read| {
-                    own.site == read.site && std::mem::discriminant(&own.input) == std::mem::discriminant(&read.input)
-                };
-                (has_run && !self.jvm.reads.iter().any(|own| is_own(own) && is_like(own)))
-                    .then(|| reason.after(&format!("ran {class}.{method}, for which a library once")))
-            })
-        })
-    }
-
     fn by_surroundings(&self, header: &TestHeader, run: &Run) -> Option<Reason> {
         // A nested test class takes set-up and annotations from the classes around it.
         let class = header.identity.class().unwrap_or_default();
         let mut enclosing = class.match_indices('$').map(|(end, _)| &class[..end]).chain([class]);
-        let serves = |setup: &&Setup| setup.kind == SetupKind::BetweenTests && is_in_scope(header, &setup.scope);
-        let setups: Vec<_> = self.jvm.setups.iter().filter(serves).collect();
-        enclosing.find_map(|class| self.impact.of_class(class)).or_else(|| {
+        enclosing.find_map(|class| self.reach.of_class(class)).or_else(|| {
             run.each_method().find_map(|(class, signature, counts)| {
-                let ran = |block| counts.may_have_run(block);
-                let shared = || self.impact.of_shared_objects(&setups, class.checksum, signature, &ran);
-                self.impact.of_surroundings(class.checksum, signature, &ran).or_else(shared)
+                self.reach.of_surroundings(class.checksum, signature, &|block| counts.may_have_run(block))
             })
         })
     }
 
     fn affected_setups(&self) -> Vec<(Option<&'a str>, Reason)> {
         let setups = self.jvm.setups.iter().filter(|setup| setup.kind != SetupKind::StaticInitializer);
-        let by_code = setups.filter_map(|setup| Some((&setup.scope, self.impact.of_setup(setup)?)));
-        let by_reads = self.reads.iter().filter_map(|(read, reason)| match &read.reader {
+        let by_code = setups.filter_map(|setup| Some((&setup.scope, self.reach.of_setup(setup)?)));
+        let by_reads = self.reads.iter().filter_map(|ChangedRead { read, reason, .. }| match &read.reader {
             Reader::Setup(scope) => Some((scope, reason.clone())),
             _ => None,
         });
         let served = |scope: &'a String| {
-            let has_tests = self.jvm.tests.iter().any(|&test| is_in_scope(self.court.headers[test], scope));
+            let has_tests = self.jvm.tests.iter().any(|&test| is_in_scope(self.question.headers[test], scope));
             // Its tests have since been recorded in other JVMs.
-            let had_tests = || self.court.headers.iter().any(|header| is_in_scope(header, scope));
+            let had_tests = || self.question.headers.iter().any(|header| is_in_scope(header, scope));
             // Work for a scope that no test lies in, such as a suite class, may serve any of them.
             (has_tests || had_tests()).then_some(scope.as_str())
         };
@@ -188,7 +184,7 @@ impl<'a> Judge<'a> {
 
     /// A store without the class files has nothing to compare a class with if none of its methods ran.
     fn by_unprofiled_class(&self, run: &Run) -> Option<Reason> {
-        let build = self.court.comparison.build;
+        let build = self.question.comparison.build;
         let new_initializer = run.names.variables.iter().find_map(|variable| match variable {
             Variable::Field { class, .. }
                 if self.jvm.surroundings.is_none() && !self.builds.contains_key(class.as_str()) =>
@@ -213,7 +209,7 @@ impl<'a> Judge<'a> {
 
     /// What the profile does not show, the test may have run.
     fn by_untraced(&self, header: &TestHeader) -> Option<Reason> {
-        let comparison = self.court.comparison;
+        let comparison = self.question.comparison;
         let may_differ = |name: &str| {
             let method = name.find('(').and_then(|descriptor| name[..descriptor].rfind('.'));
             let (class, signature) = method.map_or((name, ""), |dot| (&name[..dot], &name[dot + 1..]));
@@ -227,7 +223,7 @@ impl<'a> Judge<'a> {
                 } else {
                     comparison.edit(build, signature).is_some()
                 };
-                has_changed || self.impact.of_surroundings(build, signature, &|_| true).is_some()
+                has_changed || self.reach.of_surroundings(build, signature, &|_| true).is_some()
             })
         };
         let name = &header.untraced.iter().find(|method| may_differ(&method.name))?.name;
@@ -236,7 +232,21 @@ impl<'a> Judge<'a> {
 }
 
 fn by_outcome(header: &TestHeader) -> Option<Reason> {
-    header.outcome.is_failure().then(|| Reason::plain("it failed last time"))
+    header
+        .outcome
+        .is_failure()
+        .then(|| Reason::plain("it failed last time"))
+        .or(header.doubt.as_ref().map(Reason::plain))
+}
+
+/// Changed code that some test runs may now set a default of a library, which any later test may depend on.
+fn unseen_effect(comparison: &Comparison, jvm: &Jvm) -> Option<Reason> {
+    let mut methods = jvm.ran.iter().flat_map(|(&class, signatures)| signatures.iter().map(move |it| (class, it)));
+    methods.find_map(|(class, signature)| {
+        comparison.edit(class, signature)?;
+        let setter = Effects::of_edit(comparison, class, signature).unseen?;
+        Some(Reason::of_setter(&format!("{}.{}", comparison.old.get(class).info.name, name_of(signature)), &setter))
+    })
 }
 
 fn by_gaps(header: &TestHeader) -> Option<Reason> {

@@ -1,13 +1,17 @@
 //! The tests that are due after a change, likeliest to fail first.
 
+mod gate;
 mod judge;
 mod observed;
+mod proof;
 mod ranking;
-pub mod state;
-mod writers;
+mod readers;
+mod sharing;
 
+pub use gate::Gate;
+pub use proof::Proof;
 pub use ranking::Evidence;
-pub use writers::{NeededWrite, needed_writes};
+pub use sharing::{NeededWrite, needed_writes};
 
 use crate::Present;
 use crate::differences::comparison::Comparison;
@@ -17,8 +21,9 @@ use crate::world::recorded::Jvm;
 use anyhow::Result;
 use difa_model::{ProfileType, ProfileTypes, TestHeader};
 use difa_store::Store;
-use judge::{Court, Verdict};
+use judge::{Question, Verdict};
 use rayon::prelude::*;
+use sharing::Reasons;
 use std::collections::{BTreeMap, BTreeSet};
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -43,8 +48,8 @@ pub struct Due {
     pub judged: Vec<usize>,
     /// How many tests were recorded without their inputs, so that only their code was compared.
     pub without_inputs: usize,
-    /// Some tests were recorded on another operating system.
-    pub is_on_another_system: bool,
+    /// For a caller that runs the tests. It lets go of those that the first to run show to be out of reach.
+    pub gate: Gate,
     pub changed_classes: usize,
     /// Profiled classes of packages that the build lacks altogether, such as traced dependencies.
     pub uncompared_classes: Vec<String>,
@@ -94,87 +99,63 @@ fn find(store: &Store, headers: &[&TestHeader], present: &Present, by_slice: boo
         jvm.tests = jvm.tests.iter().copied().filter(is_own).collect();
     }
     jvms.retain(|jvm| !jvm.tests.is_empty());
+    let jvms: Vec<_> = jvms.into_par_iter().map(|jvm| jvm.checked_against(store, &present.build)).collect();
     if jvms.is_empty() {
         return Ok(Due::default());
     }
     let comparison = Comparison::new(store, &jvms, present)?;
-    let court = Court { store, headers, comparison: &comparison, by_slice };
+    let question = Question { store, headers, comparison: &comparison, by_slice };
     let removed: BTreeSet<_> =
         jvms.iter().flat_map(|jvm| membership::removed_tests(&comparison, headers, jvm)).collect();
-    let verdicts = jvms.par_iter().map(|jvm| court.judge(jvm)).collect::<Result<Vec<_>>>()?;
+    let verdicts = jvms.par_iter().map(|jvm| question.judge(jvm)).collect::<Result<Vec<_>>>()?;
     let verdicts: Vec<_> = verdicts.into_iter().flatten().filter(|verdict| !removed.contains(&verdict.test)).collect();
     let mut new_tests = membership::new_tests(&comparison, headers);
     let mut durations: Vec<_> = headers.iter().map(|header| header.duration).collect();
     let median = *durations.select_nth_unstable(headers.len() / 2).1;
     new_tests.iter_mut().for_each(|header| header.duration = median);
     let changed: BTreeSet<_> = comparison.changes.keys().map(|&class| &comparison.old.get(class).info.name).collect();
+    let (gate, foreseen) = Gate::new(store, headers, &comparison, &verdicts, (&new_tests, &removed))?;
     Ok(Due {
-        tests: in_order(store, headers, &verdicts, &new_tests, &removed)?,
+        tests: in_order(headers, &verdicts, &new_tests, foreseen, &gate),
+        gate,
         evidence: verdicts.into_iter().map(|verdict| (verdict.test, verdict.evidence)).collect(),
         new_tests,
         removed: removed.into_iter().collect(),
         judged: jvms.iter().flat_map(|jvm| &jvm.tests).copied().collect(),
-        without_inputs: jvms.iter().filter(|jvm| jvm.surroundings.is_none()).map(|jvm| jvm.tests.len()).sum(),
-        is_on_another_system: jvms
+        without_inputs: jvms
             .iter()
-            .flat_map(|jvm| &jvm.surroundings)
-            .any(|old| present.is_on_another_system_than(old)),
+            .filter(|jvm| jvm.surroundings.is_none() && jvm.flaw.is_none())
+            .map(|jvm| jvm.tests.len())
+            .sum(),
         changed_classes: changed.len(),
         uncompared_classes: comparison.uncompared.iter().cloned().collect(),
     })
 }
 
-/// Last time's failures, each after a test that it may need; then the new tests, of which nothing is known; then the rest.
+/// Last time's failures, each after the tests that it needs; then the new tests, of which nothing is known; then those
+/// that come to a change, and last those that are due for what others leave or need.
 fn in_order(
-    store: &Store,
     headers: &[&TestHeader],
     verdicts: &[Verdict],
     new_tests: &[TestHeader],
-    removed: &BTreeSet<usize>,
-) -> Result<Vec<DueTest>> {
+    mut due: Reasons,
+    gate: &Gate,
+) -> Vec<DueTest> {
     // A hash orders equals as a shuffle would, and alike in every run.
-    let evidence: Vec<_> =
-        verdicts.iter().map(|it| (&it.evidence, xxh3_64(headers[it.test].name.as_bytes()))).collect();
-    let ranked =
-        ranking::rank(&evidence).into_iter().map(|index| (verdicts[index].test, verdicts[index].reason.clone()));
-    let (failed, others): (Vec<_>, Vec<_>) = ranked.partition(|&(test, _)| headers[test].outcome.is_failure());
+    let shuffled = |test: usize| xxh3_64(headers[test].name.as_bytes());
+    let evidence: Vec<_> = verdicts.iter().map(|it| (&it.evidence, shuffled(it.test))).collect();
+    let ranked = ranking::rank(&evidence).into_iter().map(|index| verdicts[index].test);
+    let (failed, mut others): (Vec<_>, Vec<_>) = ranked.partition(|&test| headers[test].outcome.is_failure());
+    let mut rest = Vec::from_iter(due.keys().copied());
+    rest.sort_by_key(|&test| shuffled(test));
+    others.extend(rest);
 
-    // Only a run of a part of the suite can have left a writer out.
-    let is_partial = |&test: &usize| {
-        headers.iter().any(|other| other.recorded_at < headers[test].recorded_at && other.jvm != headers[test].jvm)
+    let mut known = |test: usize| {
+        let Reason { cause, text } = due.remove(&test)?;
+        Some(DueTest { name: headers[test].name.clone(), known: Some(test), reason: text, cause })
     };
-    let suspects: Vec<_> = failed
-        .iter()
-        .map(|it| it.0)
-        .filter(|&test| headers[test].identity.class.is_some())
-        .filter(is_partial)
-        .collect();
-    let writers =
-        needed_writes(store, headers, &suspects)?.into_iter().filter_map(|NeededWrite { reader, field, writers }| {
-            let reader = headers[reader];
-            let ran_before =
-                |&test: &usize| headers[test].jvm == reader.jvm && headers[test].recorded_at < reader.recorded_at;
-            let writer =
-                writers.iter().find(|writer| !removed.contains(writer)).filter(|_| !writers.iter().any(ran_before))?;
-            Some((
-                *writer,
-                Reason::new(
-                    "it failed last time",
-                    format!("writes {field}, which {} read when it failed", reader.name),
-                ),
-            ))
-        });
-
-    let mut listed = BTreeSet::new();
-    let mut known = |(test, Reason { cause, text }): (usize, Reason)| {
-        listed.insert(test).then(|| DueTest {
-            name: headers[test].name.clone(),
-            known: Some(test),
-            reason: text,
-            cause,
-        })
-    };
-    let mut tests: Vec<_> = writers.chain(failed).filter_map(&mut known).collect();
+    let with_writers = |test: usize| gate.writers_for(test).chain([test]);
+    let mut tests: Vec<_> = failed.into_iter().flat_map(with_writers).filter_map(&mut known).collect();
     let new = |it: &TestHeader| DueTest {
         name: it.name.clone(),
         known: None,
@@ -183,5 +164,5 @@ fn in_order(
     };
     tests.extend(new_tests.iter().map(new));
     tests.extend(others.into_iter().filter_map(known));
-    Ok(tests)
+    tests
 }

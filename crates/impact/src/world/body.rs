@@ -104,6 +104,11 @@ impl Body {
         start..(start + 1..self.ops.len()).find(ends).unwrap_or(self.ops.len())
     }
 
+    pub fn statements(&self) -> impl Iterator<Item = Range<usize>> {
+        let next = |last: &Range<usize>| (last.end < self.ops.len()).then(|| self.statement(last.end));
+        std::iter::successors(Some(self.statement(0)), next)
+    }
+
     pub fn successors(&self, index: usize) -> impl Iterator<Item = usize> {
         let instruction = &self.ops[index].instruction;
         let next = (instruction.falls_through() && index + 1 < self.ops.len()).then_some(index + 1);

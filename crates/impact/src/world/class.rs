@@ -2,7 +2,8 @@
 
 use super::body::{Body, element_class};
 use difa_classfile::{Attribute, ClassFile, Code, Reader, Result, text};
-use difa_model::{Checksum, ClassInfo};
+use difa_instrument::Remainder;
+use difa_model::{Checksum, ClassInfo, FieldInfo};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::OnceLock;
 
@@ -23,6 +24,7 @@ pub struct Class {
 
 pub struct Details {
     pub access: u16,
+    pub remainder: Remainder,
     /// Those that reflection sees, here and in `Method`.
     pub annotations: Vec<String>,
     pub has_annotated_fields: bool,
@@ -66,7 +68,11 @@ impl Class {
     }
 
     pub fn has_field(&self, name: &str) -> bool {
-        self.info.fields.iter().any(|field| field.name == name)
+        self.field(name).is_some()
+    }
+
+    pub fn field(&self, name: &str) -> Option<&FieldInfo> {
+        self.info.fields.iter().find(|field| field.name == name)
     }
 
     fn read_details(&self) -> Result<Details> {
@@ -89,6 +95,7 @@ impl Class {
         }
         Ok(Details {
             access: class.access,
+            remainder: difa_instrument::remainder(&class)?,
             annotations: annotations(&class, &class.attributes),
             has_annotated_fields: class.fields.iter().any(|field| !annotations(&class, &field.attributes).is_empty()),
             mentions,

@@ -3,7 +3,8 @@
 pub mod body;
 pub mod build;
 pub mod class;
-pub mod operands;
+pub mod field_uses;
+mod operands;
 pub mod present;
 pub mod recorded;
 pub mod run;

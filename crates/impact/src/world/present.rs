@@ -4,7 +4,7 @@ use super::build::Build;
 use anyhow::{Result, ensure};
 use difa_builds::Layout;
 use difa_builds::{Places, TestJvm};
-use difa_model::{ClassRoot, Surroundings};
+use difa_model::{Checksum, ClassRoot, Surroundings};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -13,8 +13,8 @@ pub struct Present {
     /// The build's folders and jars, absolute.
     pub(crate) roots: Vec<PathBuf>,
     project: PathBuf,
-    /// The JVM that is about to run the tests. Without one, its jars and properties can only be guessed at.
-    pub(crate) jvm: Option<(TestJvm, Surroundings)>,
+    /// The JVM that is about to run the tests, and its jars. Without one, its jars and properties can only be guessed at.
+    pub(crate) jvm: Option<(TestJvm, Vec<(String, Checksum)>)>,
 }
 
 /// Where the things that one JVM was given are now.
@@ -40,13 +40,9 @@ impl Present {
     /// From what `Inputs.describeJvm` says in a JVM that is about to run tests.
     pub fn of_jvm(description: &str) -> Result<Self> {
         let jvm = TestJvm::parse(description);
-        let surroundings = difa_builds::surroundings(&jvm, &mut |_, _| Ok(()))?;
+        let dependencies = difa_builds::dependencies(&jvm);
         let (roots, project) = (jvm.roots.clone(), jvm.places.root.clone());
-        Ok(Self { build: Build::read(&roots, false)?, roots, project, jvm: Some((jvm, surroundings)) })
-    }
-
-    pub(crate) fn is_on_another_system_than(&self, old: &Surroundings) -> bool {
-        self.jvm.as_ref().is_some_and(|(_, new)| old.properties.get("os.name") != new.properties.get("os.name"))
+        Ok(Self { build: Build::read(&roots, false)?, roots, project, jvm: Some((jvm, dependencies)) })
     }
 
     pub(crate) fn view_of(&self, old: &Surroundings) -> View {
@@ -61,7 +57,7 @@ impl Present {
                 old.roots.iter().zip(&successors).filter(|(old, _)| !old.path.ends_with(".jar")).map(now).collect()
             }
         };
-        View { places: Places { root, folders }, successors }
+        View { places: Places { root, folders, java_home: None }, successors }
     }
 
     /// Classes that are named from outside their project show where it is.

@@ -2,7 +2,8 @@
 
 use difa_classfile::opcode::*;
 use difa_classfile::{
-    Assembler, ClassFile, Code, Frame, Kind, Member, MethodDescriptor, NewConstants, Range, Result, VerificationType,
+    Assembler, ClassFile, Code, Frame, Instruction, Kind, Label, Member, MethodDescriptor, NewConstants, Range, Result,
+    VerificationType,
 };
 
 /// Names are internal, with slashes. The hook is `static void hook(Object receiver, Object[] arguments)`; the receiver
@@ -46,19 +47,11 @@ pub fn insert_hooks(class: &ClassFile, hooks: &[Hook]) -> Result<Vec<u8>> {
                 return_unless_null(&mut out, method, &initial, &mut edit.constants)?;
             }
         }
-        for (instruction, frame) in (0..).zip(code.frames(&initial)?) {
-            out.place_with_frame(out.label_of(instruction), frame);
-            if (IRETURN..=RETURN).contains(&code.instructions[instruction as usize].opcode) {
-                call_at_end(&mut out, &at_end, &mut edit.constants);
+        let end = copy_code(&mut out, &code, &initial, |out, instruction| {
+            if (IRETURN..=RETURN).contains(&instruction.opcode) {
+                call_at_end(out, &at_end, &mut edit.constants);
             }
-            out.copy(instruction, |_| None);
-        }
-        let end = out.label_of(code.instructions.len() as u32);
-        out.place(end);
-        for handler in &code.handlers {
-            let [start, end, target] = [handler.start, handler.end, handler.target].map(|index| out.label_of(index));
-            out.ranges.push(Range { start, end, handler: target, catch_type: handler.catch_type });
-        }
+        })?;
         if !at_end.is_empty() {
             let (handler, throwable) = (out.new_label(), edit.constants.class(b"java/lang/Throwable"));
             let frame = Frame { locals: Vec::new(), stack: vec![VerificationType::Object(throwable)] };
@@ -71,6 +64,27 @@ pub fn insert_hooks(class: &ClassFile, hooks: &[Hook]) -> Result<Vec<u8>> {
         edit.code.push((index, out.finish(&initial, limits, &mut edit.constants)?));
     }
     class.write(&edit)
+}
+
+/// Lets `before` put code ahead of each instruction, which must leave the stack as it is. Returns the label of the end.
+pub(super) fn copy_code(
+    out: &mut Assembler,
+    code: &Code,
+    initial: &Frame,
+    mut before: impl FnMut(&mut Assembler, &Instruction),
+) -> Result<Label> {
+    for (index, frame) in (0..).zip(code.frames(initial)?) {
+        out.place_with_frame(out.label_of(index), frame);
+        before(out, &code.instructions[index as usize]);
+        out.copy(index, |_| None);
+    }
+    let end = out.label_of(code.instructions.len() as u32);
+    out.place(end);
+    for handler in &code.handlers {
+        let [start, end, target] = [handler.start, handler.end, handler.target].map(|index| out.label_of(index));
+        out.ranges.push(Range { start, end, handler: target, catch_type: handler.catch_type });
+    }
+    Ok(end)
 }
 
 fn push_arguments(out: &mut Assembler, method: &Member, constants: &mut NewConstants) -> Result<()> {

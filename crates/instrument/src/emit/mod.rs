@@ -4,3 +4,4 @@ pub mod hooks;
 pub mod host;
 pub mod jacoco;
 pub mod probes;
+pub mod shared_state;

@@ -30,8 +30,7 @@ pub fn describe(class: &ClassFile) -> Result<ClassInfo> {
 }
 
 pub(crate) fn describe_with(class: &ClassFile, codes: &[Option<Code>]) -> Result<ClassInfo> {
-    let constants = vec![None; class.pool.count().into()];
-    let mut digest = Digest { class, bootstrap_methods: class.bootstrap_methods()?, constants, bytes: Vec::new() };
+    let mut digest = Digest::new(class)?;
     let mut fields = Vec::new();
     for field in &class.fields {
         digest.declaration(field.access, &field.attributes);
@@ -72,19 +71,24 @@ pub(crate) fn describe_with(class: &ClassFile, codes: &[Option<Code>]) -> Result
     })
 }
 
-struct Digest<'c, 'a> {
+pub(super) struct Digest<'c, 'a> {
     class: &'c ClassFile<'a>,
     bootstrap_methods: Vec<(u16, Vec<u16>)>,
     constants: Vec<Option<u64>>,
-    bytes: Vec<u8>,
+    pub bytes: Vec<u8>,
 }
 
-impl Digest<'_, '_> {
+impl<'c, 'a> Digest<'c, 'a> {
+    pub fn new(class: &'c ClassFile<'a>) -> Result<Self> {
+        let constants = vec![None; class.pool.count().into()];
+        Ok(Self { class, bootstrap_methods: class.bootstrap_methods()?, constants, bytes: Vec::new() })
+    }
+
     fn number(&mut self, value: u64) {
         self.bytes.extend(value.to_le_bytes());
     }
 
-    fn constant(&mut self, index: u16) {
+    pub fn constant(&mut self, index: u16) {
         let hash = self.hash_of(index, 0);
         self.number(hash);
     }
@@ -141,18 +145,18 @@ impl Digest<'_, '_> {
         }
     }
 
-    fn next_constant(&mut self, body: &mut Reader) -> Result<()> {
+    pub fn next_constant(&mut self, body: &mut Reader) -> Result<()> {
         body.u16().map(|index| self.constant(index))
     }
 
-    fn annotations(&mut self, body: &mut Reader) -> Result<()> {
+    pub fn annotations(&mut self, body: &mut Reader) -> Result<()> {
         let count = body.list(|body| self.annotation(body, 0))?.len();
         self.number(count as u64);
         Ok(())
     }
 
     /// JVMS 4.7.16.
-    fn annotation(&mut self, body: &mut Reader, depth: u32) -> Result<()> {
+    pub fn annotation(&mut self, body: &mut Reader, depth: u32) -> Result<()> {
         self.next_constant(body)?;
         body.list(|body| self.next_constant(body).and_then(|()| self.element(body, depth + 1))).map(drop)
     }

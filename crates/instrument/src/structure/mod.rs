@@ -3,3 +3,4 @@
 pub mod blocks;
 pub mod describe;
 pub mod names;
+pub mod remainder;

@@ -1,6 +1,13 @@
-//! What tests use besides code.
+//! What one JVM's tests use besides code, and what they leave for one another. None of it is in an event log.
 
+mod earlier_steps;
 mod read_log;
+mod report;
 mod stack;
+mod step_log;
+mod touched_files;
+mod uses;
 
-pub use read_log::{ReadLog, Use};
+pub use read_log::ReadLog;
+pub use step_log::{Ending, StepLog};
+pub use uses::Use;

@@ -1,92 +1,81 @@
 //! Collects one JVM's uses of inputs, and says for which test or set-up each was.
 
+use super::Use;
 use super::stack::Stack;
-use difa_builds::TestJvm;
-use difa_builds::resolved;
-use difa_model::{Access, Checksum, Input, Read, Reader};
+use super::touched_files::TouchedFiles;
+use difa_builds::{TestJvm, is_output_folder, resolved};
+use difa_model::{Access, Change, Checksum, Input, Read, Reader, Shared};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
 use std::thread::{ThreadId, current};
-use std::time::SystemTime;
 
 /// A program may ask for a property or a class's fields in a loop. This many stack traces are taken for each, in a test.
 const MOST_TRACES: u8 = 6;
-
-/// In the order of `DifaInputs.java`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Use {
-    Opened,
-    LookedFor,
-    Listed,
-    Property,
-    AllProperties,
-    Variable,
-    Fields,
-    Methods,
-}
-
-impl Use {
-    pub const ALL: [Self; 8] = {
-        use Use::*;
-        [Opened, LookedFor, Listed, Property, AllProperties, Variable, Fields, Methods]
-    };
-
-    fn access(self) -> Option<Access> {
-        [Access::Opened, Access::LookedFor, Access::Listed].get(self as usize).copied()
-    }
-}
+const UNKNOWN_WRITER: &str = "reads a file that another process wrote";
 
 /// A use whose input cannot be named before the JVM is described.
 #[derive(PartialEq, Eq, Hash)]
 struct Pending {
     used: Use,
+    /// A file's is absolute.
     name: String,
+    was_relative: bool,
     reader: Reader,
     site: Option<(String, String)>,
     is_by_library: bool,
 }
 
+#[derive(Default)]
 pub struct ReadLog {
     jvm: Option<TestJvm>,
-    /// What is written from then on is the tests' own work.
-    since: SystemTime,
+    salt: u64,
     traced: FxHashSet<String>,
     scopes: FxHashMap<ThreadId, String>,
     setups: Vec<(ThreadId, String)>,
     tests: Vec<(ThreadId, u32, String)>,
     traces: FxHashMap<(Use, String), u8>,
     pending: FxHashSet<Pending>,
-    /// As each file was when first used. `None` if the tests made it.
+    /// As each was when first used. `None` for a file that the tests made.
     states: FxHashMap<Input, Option<Checksum>>,
     /// The set-up's reads that have been given out.
     taken: FxHashSet<Read>,
-}
-
-impl Default for ReadLog {
-    fn default() -> Self {
-        Self {
-            jvm: None,
-            since: SystemTime::now(),
-            traced: FxHashSet::default(),
-            scopes: FxHashMap::default(),
-            setups: Vec::new(),
-            tests: Vec::new(),
-            traces: FxHashMap::default(),
-            pending: FxHashSet::default(),
-            states: FxHashMap::default(),
-            taken: FxHashSet::default(),
-        }
-    }
+    files: TouchedFiles,
+    of_unknown_writer: FxHashSet<String>,
+    /// Values that have been read and not given out, each with its slow digest.
+    secrets: Vec<(Checksum, String)>,
+    /// Something ended the JVM while tests may have been under way.
+    pub is_cut_short: bool,
 }
 
 impl ReadLog {
-    pub fn set_jvm(&mut self, jvm: TestJvm) {
+    pub fn set_jvm(&mut self, jvm: TestJvm, salt: u64) {
         // It has itself written the resources that the tests are about to read.
         if jvm.is_build_tool() {
-            self.since = SystemTime::now();
+            self.files.start_anew();
         }
         self.states.clear();
-        self.jvm = Some(jvm);
+        (self.jvm, self.salt) = (Some(jvm), salt);
+    }
+
+    pub fn module(&self) -> Option<String> {
+        self.jvm.as_ref()?.module.clone()
+    }
+
+    pub fn is_traced(&self, class: &str) -> bool {
+        self.traced.contains(class)
+    }
+
+    pub fn next_secret(&mut self) -> Option<(Checksum, String)> {
+        self.secrets.pop()
+    }
+
+    pub fn running_tests(&self) -> impl Iterator<Item = (u32, &str)> {
+        self.tests.iter().map(|(_, test, name)| (*test, name.as_str()))
+    }
+
+    /// The files that were written since the last call, and those that were used.
+    pub(super) fn end_step(&mut self) -> (Vec<(Shared, Vec<Change>)>, Vec<Shared>) {
+        self.jvm.as_ref().map(|jvm| self.files.end_step(&jvm.places)).unwrap_or_default()
     }
 
     pub fn note_traced(&mut self, class: &str) {
@@ -96,7 +85,8 @@ impl ReadLog {
     /// No profile shows who runs the project's classes that are not traced, so every test counts as reading their files.
     pub fn note_untraced(&mut self, class_file: &Path) {
         let (name, reader) = (class_file.to_string_lossy().into_owned(), Reader::Setup(String::new()));
-        self.pending.insert(Pending { used: Use::Opened, name, reader, site: None, is_by_library: false });
+        let (site, was_relative, is_by_library) = Default::default();
+        self.pending.insert(Pending { used: Use::Opened, name, was_relative, reader, site, is_by_library });
     }
 
     pub fn set_scope(&mut self, scope: String) {
@@ -138,35 +128,53 @@ impl ReadLog {
     /// Whether the use is worth a stack trace.
     pub fn wants(&mut self, used: Use, name: &str) -> bool {
         if let Some(access) = used.access() {
-            let path = absolute(name);
-            let is_input = |jvm: &TestJvm| jvm.places.input(access, &path).is_some() && !jvm.is_jar(&path);
-            return self.jvm.as_ref().map_or(!name.ends_with(".jar"), is_input);
+            let Some(jvm) = &self.jvm else { return used != Use::Written && !name.ends_with(".jar") };
+            let (path, was_relative) = (absolute(name), is_relative(name));
+            let is_input = jvm.places.input(access, &path, was_relative).is_some() && !jvm.is_known_jar(&path);
+            if is_input && !name.ends_with(".class") {
+                self.files.touch(&jvm.places, used, &path, was_relative);
+            }
+            return is_input && used != Use::Written;
         }
-        if matches!(used, Use::Fields | Use::Methods) && !self.traced.contains(name) {
+        if used.is_of_class() && !self.traced.contains(name.split(' ').next().unwrap_or_default()) {
             return false;
         }
         let count = self.traces.entry((used, name.to_owned())).or_default();
         *count = count.saturating_add(1);
-        *count <= MOST_TRACES || self.tests.len() > 1
+        *count <= MOST_TRACES || self.tests.len() > 1 || matches!(used, Use::Process | Use::NativeLibrary | Use::Exit)
     }
 
     pub fn note(&mut self, used: Use, name: &str, frames: &str) {
         let stack = Stack::parse(frames, &self.traced);
+        if used == Use::Exit {
+            self.is_cut_short |= stack.cuts_tests_short();
+            return;
+        }
         if stack.is_machinery(used, name) {
+            // A framework's own look at a class must not use up the traces that the test's would get.
+            self.traces.entry((used, name.to_owned())).and_modify(|count| *count -= u8::from(used.is_of_class()));
             return;
         }
         let mut readers: Vec<_> = stack.initializers().map(|class| Reader::Initializer(class.to_owned())).collect();
-        if stack.is_kept_by_library() && !matches!(used, Use::Fields | Use::Methods) {
+        if stack.is_kept_by_library() && !used.is_of_class() {
             readers = vec![Reader::Setup(String::new())];
         } else if readers.is_empty() {
             readers = self.readers();
         }
-        let (site, is_by_library) = (stack.site(), stack.is_by_library());
+        if used == Use::Listed || used == Use::Opened && name.ends_with(".class") {
+            let first = Box::new(readers[0].clone());
+            readers.extend(stack.class_keepers().into_iter().map(|it| Reader::Library(it.to_owned(), first.clone())));
+        }
+        let (site, is_by_library, was_relative) = (stack.site(), stack.is_by_library(), is_relative(name));
         let name =
             if used.access().is_some() { absolute(name).to_string_lossy().into_owned() } else { name.to_owned() };
+        if used == Use::Opened && self.files.has_unknown_writer(Path::new(&name)) {
+            self.of_unknown_writer.insert(name.clone());
+        }
         // Before the test can change or delete it.
-        self.examine(used, &name);
-        let pending = |reader| Pending { used, name: name.clone(), reader, site: site.clone(), is_by_library };
+        self.examine(used, &name, was_relative);
+        let pending =
+            |reader| Pending { used, name: name.clone(), was_relative, reader, site: site.clone(), is_by_library };
         self.pending.extend(readers.into_iter().map(pending));
     }
 
@@ -179,9 +187,10 @@ impl ReadLog {
             |reader: &Reader| matches!(reader, Reader::Test(name) if self.tests.iter().any(|it| it.2 == *name));
         let ended: Vec<_> = self.pending.extract_if(|it| !is_running(&it.reader)).collect();
         let mut reads = Vec::new();
-        for Pending { used, name, reader, site, is_by_library } in ended {
-            let is_output = used.access().is_some() && self.is_made_by_tests(Path::new(&name));
-            if let Some((input, state)) = self.examine(used, &name).filter(|_| !is_output) {
+        for Pending { used, name, was_relative, reader, site, is_by_library } in ended {
+            let unseen = self.of_unknown_writer.contains(&name).then(|| (Input::Unseen(UNKNOWN_WRITER.into()), 0));
+            let found = self.examine(used, &name, was_relative).filter(|(input, _)| !self.is_output(input, &name));
+            if let Some((input, state)) = unseen.or(found) {
                 reads.push(Read { input, state, reader, site, is_by_library });
             }
         }
@@ -189,6 +198,18 @@ impl ReadLog {
         reads.sort();
         reads.dedup();
         reads
+    }
+
+    /// Whether the tests have since written the file, so that what they found depends on when the build last cleaned. A
+    /// file of the project that they read and then overwrite is still an input.
+    fn is_output(&self, input: &Input, path: &str) -> bool {
+        let (Input::File(access, name) | Input::Resource(access, name)) = input else { return false };
+        let is_source = *access == Access::Opened
+            && matches!(input, Input::File(..))
+            && !name.starts_with('/')
+            && !name.split('/').take_while(|&part| part != "src").any(is_output_folder)
+            && Path::new(path).metadata().and_then(|it| it.created()).is_ok_and(|time| self.files.is_given_at(time));
+        !is_source && self.files.is_made_by_tests(Path::new(path))
     }
 
     /// A thread that the framework does not know may work for whatever is under way.
@@ -206,29 +227,25 @@ impl ReadLog {
         }
     }
 
-    fn examine(&mut self, used: Use, name: &str) -> Option<(Input, Checksum)> {
-        let (jvm, owned) = (self.jvm.as_ref()?, name.to_owned());
-        let input = match used {
-            Use::Property => return Some((Input::Property(owned), 0)),
-            Use::AllProperties => return Some((Input::AllProperties, 0)),
-            Use::Variable => return Some((Input::Variable(owned), jvm.state_of_variable(name))),
-            Use::Fields => return Some((Input::Fields(owned), 0)),
-            Use::Methods => return Some((Input::Methods(owned), 0)),
-            Use::Opened | Use::LookedFor | Use::Listed => jvm.places.input(used.access()?, Path::new(name))?,
-        };
+    fn examine(&mut self, used: Use, name: &str, was_relative: bool) -> Option<(Input, Checksum)> {
+        let jvm = self.jvm.as_ref()?;
+        let input = used.input(name).or_else(|| jvm.places.input(used.access()?, Path::new(name), was_relative))?;
         if !self.states.contains_key(&input) {
-            let is_given = |path: &Path| !self.is_made_by_tests(path);
-            let state = is_given(Path::new(name)).then(|| jvm.places.state(&input, &is_given)).flatten();
+            let is_given = |path: &Path| !self.files.is_made_by_tests(path);
+            let state = match used.access() {
+                Some(_) => is_given(Path::new(name)).then(|| jvm.places.state(&input, self.salt, &is_given)).flatten(),
+                None => jvm.state_of(&input, self.salt).or(Some(0)),
+            };
+            self.secrets.extend(state.zip(jvm.secret_of(&input).map(str::to_owned)));
             self.states.insert(input.clone(), state);
         }
         self.states[&input].map(|state| (input, state))
     }
+}
 
-    /// A folder is modified whenever an entry is added.
-    fn is_made_by_tests(&self, path: &Path) -> bool {
-        let made = path.metadata().and_then(|it| if it.is_dir() { it.created() } else { it.modified() });
-        made.is_ok_and(|time| (self.since..=SystemTime::now()).contains(&time))
-    }
+/// Also where the program has put the working folder before it.
+fn is_relative(name: &str) -> bool {
+    Path::new(name).is_relative() || Path::new(name).components().any(|part| part == std::path::Component::ParentDir)
 }
 
 /// A link keeps its own name, as that is what lies in the project.

@@ -1,4 +1,5 @@
 //! What both kinds of run share.
 
 pub mod corrections;
+mod evidence;
 pub mod plan;

@@ -11,7 +11,7 @@ pub trait Chooser {
     /// Also for a test that its framework did not ask about.
     fn test_began(&mut self, jvm: usize, name: &str);
 
-    fn test_ended(&mut self, name: &str);
+    fn test_ended(&mut self, jvm: usize, name: &str);
 
     fn jvm_ended(&mut self, jvm: usize);
 }

@@ -135,7 +135,7 @@ impl<'a> Jvms<'a> {
                 Answer::Name(name)
             }
             Question::TestEnded(name) => {
-                self.chooser.iter_mut().for_each(|chooser| chooser.test_ended(&name));
+                self.chooser.iter_mut().for_each(|chooser| chooser.test_ended(number, &name));
                 let ended = jvm.open_tests.iter_mut().find(|test| test.name == name && !test.has_ended);
                 ended.into_iter().for_each(|test| test.has_ended = true);
                 was_interrupted

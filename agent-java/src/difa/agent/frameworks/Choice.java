@@ -1,11 +1,14 @@
 package difa.agent.frameworks;
 
 import difa.agent.Inputs;
+import java.io.File;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -23,7 +26,11 @@ final class Choice {
     /** For what must run though no test in it is known to. */
     static final int LAST = Integer.MAX_VALUE;
 
+    /** The candidates whose set-up was left out, and which must not run even if they have since become due. */
+    private static final Set<String> WITHOUT_SET_UP = ConcurrentHashMap.newKeySet();
+
     private static String introducedFolder;
+    private static volatile boolean hasMetTest;
 
     private Choice() {}
 
@@ -49,8 +56,22 @@ final class Choice {
 
     static int[] ranks(List<String> candidates) {
         introduce();
+        if (!candidates.isEmpty()) {
+            noteTestExists();
+        }
         String answer = candidates.isEmpty() ? null : DifaNative.ranks(String.join(SEPARATOR, candidates));
-        return answer == null ? new int[candidates.size()] : Arrays.stream(answer.split(" ")).mapToInt(Integer::parseInt).toArray();
+        int[] ranks = answer == null ? new int[candidates.size()] : Arrays.stream(answer.split(" ")).mapToInt(Integer::parseInt).toArray();
+        Arrays.setAll(ranks, index -> WITHOUT_SET_UP.contains(candidates.get(index)) ? SKIP : ranks[index]);
+        return ranks;
+    }
+
+    /** Whether any of them may run. If not, none of them ever does. */
+    static boolean needSetUp(List<String> candidates) {
+        boolean isNeeded = rank(candidates) != SKIP;
+        if (!isNeeded) {
+            WITHOUT_SET_UP.addAll(candidates);
+        }
+        return isNeeded;
     }
 
     /** The best of their ranks. */
@@ -71,12 +92,13 @@ final class Choice {
     /** Ask it as the test is about to begin: a yes spends the budget. */
     static boolean admits(Object name) {
         introduce();
-        return DifaNative.admits(name.toString());
+        return !WITHOUT_SET_UP.contains(test(name)) && DifaNative.admits(name.toString());
     }
 
     /** The store's other tests of this candidate no longer exist. */
     static void metAllOf(String candidate) {
         introduce();
+        noteTestExists();
         DifaNative.metAllOf(candidate);
     }
 
@@ -87,10 +109,22 @@ final class Choice {
                 .anyMatch(name -> Arrays.stream(prefixes).anyMatch(name::startsWith));
     }
 
+    /** Withdraws the complaint that the script for Gradle would make of a task without tests. */
+    static void noteTestExists() {
+        if (!hasMetTest) {
+            hasMetTest = true;
+            String complaint = System.getProperty("difa.complaint");
+            if (complaint != null) {
+                new File(complaint).delete();
+            }
+        }
+    }
+
     private static synchronized void introduce() {
         String folder = TestName.moduleFolder();
         if (!folder.equals(introducedFolder)) {
             introducedFolder = folder;
+            WITHOUT_SET_UP.clear();
             TestName any = new TestName("");
             Frameworks.describe(any);
             DifaNative.introduce(folder, any.properties.get("plugin"), Inputs.describeJvm(), System.getProperty("org.gradle.test.worker") != null);

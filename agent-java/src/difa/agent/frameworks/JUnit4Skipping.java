@@ -69,7 +69,7 @@ final class JUnit4Skipping implements Framework {
     private boolean needsSetUp(Object runner) throws ReflectiveOperationException {
         List<String> candidates = new ArrayList<>();
         childrenOf(runner).forEach(child -> candidates.addAll(child.candidates));
-        boolean isNeeded = Choice.rank(candidates) != Choice.SKIP;
+        boolean isNeeded = Choice.needSetUp(candidates);
         Class<?> type = javaClass(runner);
         if (type != null && runners.rowOf(runner) == null && !isFiltered(runner)) {
             Choice.metAllOf(Choice.testClass(type.getName()));

@@ -84,6 +84,11 @@ final class Reflection {
 
     /** Whether the class, a supertype or a class around it has one of these annotations, also through another one. */
     static boolean isMarked(Class<?> type, String... annotations) {
+        return mark(type, annotations) != null;
+    }
+
+    /** The nearest of those annotations, or null. */
+    static Object mark(Class<?> type, String... annotations) {
         List<Class<?>> marks = new ArrayList<>();
         for (Class<?> around = type; around != null; around = around.getEnclosingClass()) {
             marks.addAll(supertypes(around));
@@ -91,13 +96,13 @@ final class Reflection {
         for (int index = 0; index < marks.size(); index++) {
             for (Annotation annotation : marks.get(index).getDeclaredAnnotations()) {
                 if (Arrays.asList(annotations).contains(annotation.annotationType().getName())) {
-                    return true;
+                    return annotation;
                 } else if (!marks.contains(annotation.annotationType())) {
                     marks.add(annotation.annotationType());
                 }
             }
         }
-        return false;
+        return null;
     }
 
     /** Does not initialise it. Returns null if the loader has no such class. */

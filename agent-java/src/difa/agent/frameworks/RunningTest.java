@@ -37,6 +37,7 @@ final class RunningTest {
     static RunningTest begin(Object key, Object launch, TestName name) {
         setScope(name.properties.getOrDefault("class", ""));
         Frameworks.describe(name);
+        Choice.noteTestExists();
         RunningTest test = new RunningTest(key, launch, name);
         for (Map.Entry<String, String> property : name.properties.entrySet()) {
             test.addProperty(property.getKey(), property.getValue());

@@ -3,10 +3,13 @@ package difa.agent.frameworks;
 import static difa.agent.frameworks.Reflection.call;
 
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -22,6 +25,12 @@ final class Spring implements Framework {
     /** By test class, as a class may ask for its context before any of its tests begins. */
     private final Map<String, Set<String>> used = new ConcurrentHashMap<>();
 
+    /** The contexts that tests share, each with its name. */
+    private final Map<Object, String> contexts = Collections.synchronizedMap(new WeakHashMap<>());
+
+    /** The name of the context that this thread is starting. */
+    private final ThreadLocal<String> starting = new ThreadLocal<>();
+
     @Override
     public List<Hook> hooks() {
         return Arrays.asList(
@@ -29,7 +38,8 @@ final class Spring implements Framework {
                 Hook.atStart(CONTEXTS, "loadContextInternal", "starting"),
                 Hook.atEnd(CONTEXTS, "loadContextInternal", "started"),
                 Hook.atStart(CONTEXTS, "loadContextInAotMode", "starting"),
-                Hook.atEnd(CONTEXTS, "loadContextInAotMode", "started"));
+                Hook.atEnd(CONTEXTS, "loadContextInAotMode", "started"),
+                Hook.atStart("org.springframework.context.support.AbstractApplicationContext", "finishRefresh", "refreshed"));
     }
 
     @Override
@@ -38,28 +48,40 @@ final class Spring implements Framework {
             use(arguments[0]);
         } else if (event.equals("starting")) {
             boolean isWrapped = arguments[0].getClass().getName().endsWith(".AotMergedContextConfiguration");
-            DifaTests.beginSetup(name(isWrapped ? call(arguments[0], "getOriginal") : arguments[0]));
+            starting.set(name(isWrapped ? call(arguments[0], "getOriginal") : arguments[0]));
+            DifaTests.beginSetup(starting.get());
+        } else if (event.equals("refreshed")) {
+            if (starting.get() != null) {
+                contexts.put(receiver, starting.get());
+                SpringBeans.share(receiver, starting.get());
+            }
         } else {
+            starting.remove();
             DifaTests.endSetup();
         }
     }
 
     @Override
     public void describe(TestName test) {
-        Set<String> contexts = used.get(test.properties.getOrDefault("class", ""));
-        if (contexts != null) {
-            test.properties.put("setups", String.join("\n", new TreeSet<>(contexts)));
+        Set<String> setups = used.get(test.properties.getOrDefault("class", ""));
+        if (setups != null) {
+            test.properties.put("setups", String.join("\n", new TreeSet<>(setups)));
         }
     }
 
     private void use(Object configuration) throws ReflectiveOperationException {
         RunningTest test = RunningTest.onThisThread();
-        Set<String> contexts = used.computeIfAbsent(testClass(configuration), name -> ConcurrentHashMap.newKeySet());
+        Set<String> setups = used.computeIfAbsent(testClass(configuration), name -> ConcurrentHashMap.newKeySet());
         for (Object level = configuration; level != null; level = call(level, "getParent")) {
             String name = name(level);
-            contexts.add(name);
+            setups.add(name);
             if (test != null) {
                 test.addProperty("setups", name);
+            }
+        }
+        for (Map.Entry<Object, String> context : new HashMap<>(contexts).entrySet()) {
+            if (setups.contains(context.getValue()) && Reflection.is(context.getKey(), "isActive")) {
+                SpringBeans.share(context.getKey(), context.getValue());
             }
         }
     }

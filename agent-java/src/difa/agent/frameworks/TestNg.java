@@ -151,6 +151,10 @@ final class TestNg implements Framework {
         Invocation(Object method, Object instance, int row) throws ReflectiveOperationException {
             this.method = method;
             name = TestNgNames.of(method, instance, row);
+            // All the methods of a class run on one instance.
+            if (instance != null && DifaState.addBoundary(instance)) {
+                DifaState.share(instance, "");
+            }
             if (TestNgNames.isRepeated(method)) {
                 numbers = repetitions.computeIfAbsent(name.toString(), any -> new Repetitions());
                 repetition = numbers.take();

@@ -35,6 +35,10 @@ final class TestNgNeeds {
         return needed;
     }
 
+    static boolean dependsOnOthers(Object method) throws ReflectiveOperationException {
+        return ((String[]) call(method, "getGroupsDependedUpon")).length + ((String[]) call(method, "getMethodsDependedUpon")).length > 0;
+    }
+
     /** A group's tear-down, or one that is {@code lastTimeOnly}, waits for the last invocation. */
     static List<Object> countedByTearDown(Object[] methods, Collection<Object> chosen) throws ReflectiveOperationException {
         boolean hasGroupTearDown = false;

@@ -6,6 +6,7 @@ import java.lang.reflect.Array;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +33,11 @@ final class TestNgSkipping implements Framework {
     /** The stems of the methods whose invocations have begun to come, with no filter on them. */
     private final Set<String> invoked = ConcurrentHashMap.newKeySet();
 
+    /** The methods that were not due at the start, each with its candidate; and the classes that have only such methods. */
+    private final Map<Object, String> undecided = Collections.synchronizedMap(new IdentityHashMap<>());
+
+    private final Map<Object, List<String>> undecidedClasses = Collections.synchronizedMap(new IdentityHashMap<>());
+
     TestNgSkipping(TestNg follower) {
         this.follower = follower;
     }
@@ -46,6 +52,11 @@ final class TestNgSkipping implements Framework {
         hooks.add(Hook.atStart(RUNNER, "afterRun", "ended"));
         for (String[] invokers : TestNg.INVOKERS) {
             hooks.add(Hook.instead(invokers[0], "invokeMethod", "invoking"));
+        }
+        for (String worker : new String[] {"org.testng.internal.TestMethodWorker", "org.testng.internal.invokers.TestMethodWorker"}) {
+            hooks.add(Hook.instead(worker, "invokeBeforeClassMethods", "settingUp"));
+            hooks.add(Hook.instead(worker, "invokeTestMethods", "reached"));
+            hooks.add(Hook.instead(worker, "invokeAfterClassMethods", "tearingDown"));
         }
         return hooks;
     }
@@ -71,7 +82,55 @@ final class TestNgSkipping implements Framework {
         if (TestNg.isDryRun() || RunningTest.onThisThread() != null) {
             return null;
         }
-        return event.equals("intercepted") ? chosen((List<?>) arguments[0]) : skipInvocation(receiver);
+        switch (event) {
+            case "intercepted":
+                return chosen((List<?>) arguments[0]);
+            case "invoking":
+                return skipInvocation(receiver);
+            case "reached":
+                return isStillSkipped(undecided.get(arguments[0])) ? receiver : null;
+            case "settingUp":
+                return needsSetUp(arguments[0]) ? null : receiver;
+            default:
+                return undecidedClasses.containsKey(arguments[0]) ? receiver : null;
+        }
+    }
+
+    private static boolean isStillSkipped(String candidate) {
+        return candidate != null && Choice.rank(Collections.singletonList(candidate)) == Choice.SKIP;
+    }
+
+    private boolean needsSetUp(Object testClass) throws ReflectiveOperationException {
+        List<String> candidates = undecidedClasses.get(testClass);
+        if (candidates != null) {
+            // The set-up of the class before it has ended, and what that left may make these due.
+            RunningTest.setScope(((Class<?>) call(testClass, "getRealClass")).getName());
+            if (!Choice.needSetUp(candidates)) {
+                return false;
+            }
+            undecidedClasses.remove(testClass);
+        }
+        return true;
+    }
+
+    /** A test that runs may make later ones due, so those stay in the list unless other methods wait for them. */
+    private void keepUndecided(Object[] methods, List<String> candidates, Map<Object, Integer> kept) throws ReflectiveOperationException {
+        Set<Object> decidedClasses = Collections.newSetFromMap(new IdentityHashMap<>());
+        for (Object method : kept.keySet()) {
+            decidedClasses.add(call(method, "getTestClass"));
+        }
+        List<Object> counted = TestNgNeeds.countedByTearDown(methods, Arrays.asList(methods));
+        for (int index = 0; index < methods.length && !decidedClasses.isEmpty(); index++) {
+            Object method = methods[index];
+            if (!kept.containsKey(method) && !counted.contains(method) && !TestNgNeeds.dependsOnOthers(method)) {
+                kept.put(method, Choice.LAST);
+                undecided.put(method, candidates.get(index));
+                Object testClass = call(method, "getTestClass");
+                if (!decidedClasses.contains(testClass)) {
+                    undecidedClasses.computeIfAbsent(testClass, any -> new ArrayList<>()).add(candidates.get(index));
+                }
+            }
+        }
     }
 
     private List<Object> chosen(List<?> instances) throws ReflectiveOperationException {
@@ -100,6 +159,7 @@ final class TestNgSkipping implements Framework {
         for (Object method : TestNgNeeds.countedByTearDown(methods, kept.keySet())) {
             whole.add(name(method).stem());
         }
+        keepUndecided(methods, candidates, kept);
         Object[] chosen = Arrays.stream(methods).filter(kept::containsKey).toArray();
         return new ArrayList<>(Arrays.asList(hasOtherInterceptor ? chosen : ordered(chosen, kept)));
     }

@@ -1,0 +1,167 @@
+package java.lang;
+
+import java.lang.ref.WeakReference;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/**
+ * Keeps the roots of what outlives a test: the static fields of traced classes, and the fields of objects that tests
+ * share. Internal. What a class's initialiser puts into its own fields is their start, and nobody's change.
+ */
+public final class DifaState {
+    private static final Set<String> TRACED = ConcurrentHashMap.newKeySet();
+
+    /** Classes whose fields are no roots yet: each one's name, and its loader. */
+    private static final Queue<Map.Entry<String, WeakReference<ClassLoader>>> LOADED = new ConcurrentLinkedQueue<>();
+
+    /** By identity hash: objects that many others refer to, and that are roots themselves or a container's machinery. */
+    private static final Map<Integer, WeakReference<Object>> BOUNDARIES = new ConcurrentHashMap<>();
+
+    private static final Map<Class<?>, Boolean> ROOTED = new WeakHashMap<>();
+    private static final Queue<DifaRoot> ROOTS = new ConcurrentLinkedQueue<>();
+    private static final Queue<String> NEWS = new ConcurrentLinkedQueue<>();
+
+    /** Until then the JVM may be one test as a whole, which leaves nothing to others. */
+    public static volatile boolean isWatching;
+
+    private static Object unsafe;
+    private static Method shouldBeInitialized;
+    private static Method findLoadedClass;
+
+    private DifaState() {}
+
+    /** Says that a traced class is loading. */
+    public static void loading(String name, ClassLoader loader) {
+        TRACED.add(name);
+        if (loader != null) {
+            LOADED.add(new java.util.AbstractMap.SimpleEntry<>(name, new WeakReference<>(loader)));
+        }
+    }
+
+    /** The probe at the end of a static initialiser. */
+    public static void initialized(Class<?> type) {
+        // A security manager would hear of the reflection.
+        if (isWatching && System.getSecurityManager() == null && DifaInputs.beginOwnWork()) {
+            try {
+                DifaSecrets.update();
+                addStatics(type, true);
+            } catch (VirtualMachineError withoutRoom) {
+                // Its fields become roots at the end of the test, which then seems to have filled them.
+            } finally {
+                DifaInputs.endOwnWork();
+            }
+        }
+    }
+
+    /** Reading stops at the object from now on. Returns whether it had not yet. */
+    public static boolean addBoundary(Object object) {
+        return !isBoundary(object) && BOUNDARIES.put(System.identityHashCode(object), new WeakReference<>(object)) == null;
+    }
+
+    /** Says that tests share the object, so that its traced fields are roots. {@code label} tells it from others. */
+    public static void share(Object object, String label) {
+        boolean hasBegun = DifaInputs.beginOwnWork();
+        try {
+            for (Class<?> type = object.getClass(); type != null; type = type.getSuperclass()) {
+                if (isTraced(type)) {
+                    NEWS.add("instance\t" + type.getName() + "\n");
+                    addFields(object, type, label, true);
+                }
+            }
+        } finally {
+            if (hasBegun) {
+                DifaInputs.endOwnWork();
+            }
+        }
+    }
+
+    /** Says that a library's object, such as a cache, serves all the tests of a set-up. */
+    public static void shareInSetup(Object object, String setup, String label) {
+        ROOTS.add(new DifaRoot(object, setup, label));
+    }
+
+    static boolean isTraced(Class<?> type) {
+        return TRACED.contains(type.getName());
+    }
+
+    static boolean isBoundary(Object object) {
+        WeakReference<Object> known = BOUNDARIES.isEmpty() ? null : BOUNDARIES.get(System.identityHashCode(object));
+        return known != null && known.get() == object;
+    }
+
+    /** Adds what has changed since the last call. At the first, nothing has. */
+    static void report(StringBuilder report, boolean isFirst) throws ReflectiveOperationException {
+        addLoadedClasses(isFirst);
+        for (Iterator<DifaRoot> roots = ROOTS.iterator(); roots.hasNext(); ) {
+            if (!roots.next().report(report)) {
+                roots.remove();
+            }
+        }
+        for (String news = NEWS.poll(); news != null; news = NEWS.poll()) {
+            report.append(news);
+        }
+    }
+
+    /** Those without an initialiser. Reading a static field would initialise its class, so that must have happened. */
+    private static void addLoadedClasses(boolean isStart) throws ReflectiveOperationException {
+        if (unsafe == null) {
+            boolean isJava8 = System.getProperty("java.specification.version", "").startsWith("1.");
+            Class<?> type = Class.forName(isJava8 ? "sun.misc.Unsafe" : "jdk.internal.misc.Unsafe");
+            shouldBeInitialized = type.getMethod("shouldBeInitialized", Class.class);
+            findLoadedClass = DifaDigest.accessible(ClassLoader.class.getDeclaredMethod("findLoadedClass", String.class));
+            unsafe = DifaDigest.accessible(type.getDeclaredField("theUnsafe")).get(null);
+        }
+        List<Class<?>> ready = new ArrayList<>();
+        for (Iterator<Map.Entry<String, WeakReference<ClassLoader>>> all = LOADED.iterator(); all.hasNext(); ) {
+            Map.Entry<String, WeakReference<ClassLoader>> next = all.next();
+            ClassLoader loader = next.getValue().get();
+            Class<?> type = loader == null ? null : (Class<?>) findLoadedClass.invoke(loader, next.getKey());
+            if (loader == null || type != null && !(Boolean) shouldBeInitialized.invoke(unsafe, type)) {
+                all.remove();
+                ready.add(type);
+            }
+        }
+        for (Class<?> type : ready) {
+            if (type != null) {
+                addStatics(type, isStart);
+            }
+        }
+    }
+
+    private static void addStatics(Class<?> type, boolean isStart) {
+        synchronized (ROOTED) {
+            if (ROOTED.put(type, true) != null) {
+                return;
+            }
+        }
+        addFields(type, type, "", isStart);
+    }
+
+    private static void addFields(Object holder, Class<?> type, String label, boolean isStart) {
+        Field[] fields;
+        try {
+            fields = DifaRoot.fieldsOf(type);
+        } catch (LinkageError missingClass) {
+            NEWS.add("unwatched\tfield\t" + type.getName() + "\t*\n");
+            return;
+        }
+        for (int index = 0; index < fields.length; index++) {
+            Field field = fields[index];
+            boolean isConstant = Modifier.isFinal(field.getModifiers()) && (field.getType().isPrimitive() || field.getType() == String.class);
+            if (Modifier.isStatic(field.getModifiers()) == (holder == type) && !isConstant && DifaLayout.holdsState(field)) {
+                DifaRoot root = new DifaRoot(holder, type, index, label);
+                ROOTS.add(isStart ? root.settled() : root);
+            }
+        }
+    }
+}

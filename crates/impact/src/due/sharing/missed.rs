@@ -1,0 +1,42 @@
+//! The tests without which another may have failed.
+
+use super::Sharing;
+use crate::world::build::Build;
+use crate::world::recorded::{Jvm, stored_class};
+use anyhow::Result;
+use difa_model::TestHeader;
+use difa_store::Store;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Tests are positions in the list that was given.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NeededWrite {
+    pub reader: usize,
+    /// Such as `a.B.field` or `the database`.
+    pub shared: String,
+    pub writers: Vec<usize>,
+}
+
+/// What the `failed` tests read and leave to others to write. The fewer writers, the earlier.
+pub fn needed_writes(store: &Store, tests: &[&TestHeader], failed: &[usize]) -> Result<Vec<NeededWrite>> {
+    let is_beside = |&test: &usize| failed.iter().any(|&it| tests[it].identity.module == tests[test].identity.module);
+    let jvms = Jvm::read_all(store, tests, (0..tests.len()).filter(is_beside))?;
+    let mut build = Build::default();
+    for checksum in jvms.iter().flat_map(|jvm| jvm.ran.keys()).collect::<BTreeSet<_>>() {
+        build.add(stored_class(store, *checksum)?);
+    }
+    let sharing = Sharing::read(store, tests, &jvms, &build, |it| build.with_checksum(it).expect("it was added"))?;
+    let mut needed = Vec::new();
+    for &reader in failed {
+        let mut writers = BTreeMap::<_, Vec<_>>::new();
+        sharing.needs(reader, false).iter().for_each(|it| writers.entry(it.target).or_default().extend(&it.tests));
+        let name = |target: usize| sharing.targets.all[target].to_string();
+        needed.extend(writers.into_iter().map(|(target, writers)| NeededWrite {
+            reader,
+            shared: name(target),
+            writers,
+        }));
+    }
+    needed.sort_by_key(|it| (it.reader, it.writers.len()));
+    Ok(needed)
+}

@@ -1,0 +1,165 @@
+//! Collects what each step of one JVM leaves behind, and finds where that differs from the step's earlier recording.
+
+use super::ReadLog;
+use super::earlier_steps::{EarlierSteps, History};
+use super::report::Report;
+use difa_model::{Actor, Divergence, Note, Shared, Step, Steps};
+use difa_store::{Result, Store};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
+use std::time::SystemTime;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// What changes in more places than this at once is no longer followed.
+const MOST_CHANGES: usize = 10_000;
+
+/// In the order of `DifaSteps.java`.
+#[derive(Clone, Copy)]
+pub enum Ending {
+    Test,
+    BeforeTests,
+    AfterTests,
+    SharedSetup,
+}
+
+impl Ending {
+    pub const ALL: [Self; 4] = [Self::Test, Self::BeforeTests, Self::AfterTests, Self::SharedSetup];
+}
+
+pub struct StepLog {
+    store: Store,
+    jvm: u64,
+    /// Whether the store had tests before, which a divergence could outdate.
+    has_readers: bool,
+    log: Steps,
+    history: History,
+    /// The steps before this position have been compared.
+    compared: usize,
+    /// By JVM.
+    earlier: FxHashMap<u64, EarlierSteps>,
+    /// The test that ended last, and the JVM of its earlier recording.
+    last_test: (String, Option<u64>),
+    diverged: FxHashSet<(Shared, Option<u16>)>,
+    /// The keys that were looked up since the last step of a test or of a class's set-up.
+    keys_so_far: Vec<u16>,
+    /// Tests ran side by side, or a class lacks its probes.
+    pub are_keys_unknown: bool,
+    /// A step's report was lost.
+    pub has_gap: bool,
+}
+
+impl StepLog {
+    pub fn new(store: Store, jvm: u64) -> Self {
+        let (log, history, earlier, last_test, diverged, keys_so_far) = Default::default();
+        let (has_readers, compared, are_keys_unknown, has_gap) = (!store.is_empty(), 0, false, false);
+        Self {
+            store,
+            jvm,
+            has_readers,
+            log,
+            history,
+            compared,
+            earlier,
+            last_test,
+            diverged,
+            keys_so_far,
+            are_keys_unknown,
+            has_gap,
+        }
+    }
+
+    /// `test` is the handle of one that ends. What differs is in the store before its new profile can be.
+    pub fn end_step(
+        &mut self,
+        ending: Ending,
+        test: u32,
+        scope: &str,
+        report: Option<&str>,
+        reads: &mut ReadLog,
+    ) -> Result<()> {
+        let Some(mut report) = report.and_then(Report::parse) else {
+            self.has_gap = true;
+            return Ok(());
+        };
+        let (written, used) = reads.end_step();
+        report.writes.extend(written);
+        report.uses.extend(used);
+        let too_many = report
+            .writes
+            .extract_if(.., |(it, changes)| changes.len() > MOST_CHANGES || self.log.unwatched.contains(it));
+        self.log.unwatched.extend(too_many.map(|it| it.0).chain(report.unwatched).collect::<BTreeSet<_>>());
+        self.log.shared_instances.append(&mut report.shared_instances);
+
+        // Tests that run side by side may each have done all of it.
+        let mut running: Vec<_> = reads.running_tests().collect();
+        running.sort_by_key(|&(handle, _)| handle == test);
+        self.are_keys_unknown |= running.len() > 1;
+        self.keys_so_far.append(&mut report.keys);
+        let actors = match ending {
+            Ending::Test => running.iter().map(|(_, name)| Actor::Test((*name).to_owned())).collect(),
+            Ending::BeforeTests => vec![Actor::BeforeTests(scope.into())],
+            Ending::AfterTests => vec![Actor::AfterTests(scope.into())],
+            Ending::SharedSetup => vec![Actor::SharedSetup],
+        };
+        let keys =
+            if matches!(ending, Ending::SharedSetup) { Vec::new() } else { std::mem::take(&mut self.keys_so_far) };
+        let keys = (!self.are_keys_unknown).then(|| Vec::from_iter(BTreeSet::from_iter(keys)));
+        for actor in actors {
+            self.add(Step { actor, writes: report.writes.clone(), uses: report.uses.clone(), keys: keys.clone() });
+        }
+        if matches!(ending, Ending::Test | Ending::AfterTests) && self.has_readers {
+            self.compare(reads.module())?;
+        }
+        Ok(())
+    }
+
+    pub fn take(&mut self) -> Note {
+        self.log.shared_instances.sort();
+        self.log.shared_instances.dedup();
+        Note::Steps(std::mem::take(&mut self.log))
+    }
+
+    fn add(&mut self, mut step: Step) {
+        // A statement that another test has sent too still changes the database again.
+        if let Actor::Test(name) = &step.actor {
+            let statements = step.writes.iter_mut().filter(|it| it.0 == Shared::Database).flat_map(|it| &mut it.1);
+            statements.for_each(|statement| statement.place ^= xxh3_64(name.as_bytes()));
+        }
+        self.history.add(self.log.steps.len(), &step);
+        self.log.steps.push(step);
+    }
+
+    /// A set-up waits for the first test that it serves, whose recording tells which earlier JVM to compare with.
+    fn compare(&mut self, module: Option<String>) -> Result<()> {
+        if let Some(Step { actor: Actor::Test(name), .. }) = self.log.steps.last() {
+            let jvm = self.store.header(name).ok().map(|header| header.jvm);
+            self.last_test = (name.clone(), jvm.or(self.last_test.1));
+        }
+        let (test, jvm) = &self.last_test;
+        let steps = &self.log.steps[std::mem::replace(&mut self.compared, self.log.steps.len())..];
+        if *jvm == Some(self.jvm) {
+            return Ok(());
+        }
+        let jvm = jvm.unwrap_or_default();
+        if !self.earlier.contains_key(&jvm) {
+            let notes = self.store.jvm_records(&[jvm].into_iter().collect())?.into_values().flat_map(|it| it.notes);
+            let steps = notes.filter_map(|note| if let Note::Steps(log) = note { Some(log.steps) } else { None });
+            self.earlier.insert(jvm, EarlierSteps::new(steps.flatten().collect()));
+        }
+        for step in steps {
+            let found = self.earlier[&jvm].differences(step, test, &self.history);
+            let targets: Vec<_> = found.into_iter().filter(|it| self.diverged.insert(it.clone())).collect();
+            if !targets.is_empty() {
+                let (at, actor) = (SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(), step.actor.clone());
+                self.store.save_divergence(&Divergence {
+                    jvm: self.jvm,
+                    module: module.clone(),
+                    at,
+                    actor,
+                    targets,
+                })?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,72 @@
+//! The ways in which the agent hears of a use of something besides code.
+
+use difa_model::{Access, Input};
+
+/// In the order of `DifaInputs.java`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Use {
+    Opened,
+    LookedFor,
+    Listed,
+    Written,
+    Property,
+    AllProperties,
+    Variable,
+    VariableNames,
+    AllVariables,
+    Fields,
+    Methods,
+    Lines,
+    Process,
+    NativeLibrary,
+    Exit,
+}
+
+impl Use {
+    pub const ALL: [Self; 15] = {
+        use Use::*;
+        [
+            Opened,
+            LookedFor,
+            Listed,
+            Written,
+            Property,
+            AllProperties,
+            Variable,
+            VariableNames,
+            AllVariables,
+            Fields,
+            Methods,
+            Lines,
+            Process,
+            NativeLibrary,
+            Exit,
+        ]
+    };
+
+    /// For a use of a file.
+    pub(super) fn access(self) -> Option<Access> {
+        [Access::Opened, Access::LookedFor, Access::Listed, Access::Opened].get(self as usize).copied()
+    }
+
+    pub(super) fn is_of_class(self) -> bool {
+        matches!(self, Self::Fields | Self::Methods | Self::Lines)
+    }
+
+    /// For a use of anything but a file.
+    pub(super) fn input(self, name: &str) -> Option<Input> {
+        Some(match self {
+            Self::Opened | Self::LookedFor | Self::Listed | Self::Written | Self::Exit => return None,
+            Self::Property => Input::Property(name.into()),
+            Self::AllProperties => Input::AllProperties,
+            Self::Variable => Input::Variable(name.into()),
+            Self::VariableNames => Input::VariableNames,
+            Self::AllVariables => Input::AllVariables,
+            Self::Fields => Input::Fields(name.into()),
+            Self::Methods => Input::Methods(name.into()),
+            Self::Lines => name.split_once(' ').map(|(class, method)| Input::Lines(class.into(), method.into()))?,
+            Self::Process => Input::Unseen("starts a process".into()),
+            Self::NativeLibrary => Input::Unseen("loads native code".into()),
+        })
+    }
+}
