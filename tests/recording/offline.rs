@@ -2,6 +2,7 @@
 
 use crate::safety::unchanged::{compiled_for_java_8, signed_multi_release_jar};
 use crate::support::{Finished, Jdk, Workspace, files_under, fixture};
+use difa_model::Outcome;
 use difa_trace::{LogReader, LogWriter, Message};
 use std::io::{Cursor, Write};
 use zip::write::SimpleFileOptions;
@@ -132,6 +133,40 @@ fn a_log_that_is_cut_off_or_damaged_yields_its_finished_tests() {
         }
         replay(&write(&messages)).0.exits_with(1).says("the plan of class \"Sample\" is malformed");
     }
+}
+
+#[test]
+fn a_replay_has_the_outcomes_that_only_run_could_see() {
+    let workspace = Workspace::with_classes("runner/Actor.java");
+    // The script fails after a JVM that passed, and for `none` starts one that runs no class.
+    let act = "java -cp classes Actor";
+    workspace.write(
+        "act.sh",
+        format!("case $1 in none) java -version;; late) {act} exit0; exit 1;; *) exec {act} $1;; esac"),
+    );
+    workspace.write("items", "exit0\nhang\nkill\nlate\nnone\n");
+    workspace.difa_line("run --each-line items --jobs 2 --timeout 5 --log logs -- sh act.sh {}").exits_with(1);
+    let live = workspace.tests();
+    assert_eq!(live, ["exit0 pass ok", "hang timeout ok", "kill crash incomplete", "late fail ok", "none pass ok"]);
+    std::fs::remove_dir_all(workspace.path(".difa")).unwrap();
+    workspace.difa_line("replay logs").succeeds();
+    assert_eq!(workspace.tests(), live);
+}
+
+#[test]
+fn a_log_keeps_the_version_of_its_rules_and_takes_a_correction_after_a_torn_record() {
+    let (workspace, log) = (Workspace::new(), frozen_log());
+    let (mut reader, session) = LogReader::open(&log[..]).unwrap();
+    let mut bytes = Vec::new();
+    let mut writer = LogWriter::new(&mut bytes, &session).unwrap();
+    std::iter::from_fn(|| reader.read().unwrap()).for_each(|message| writer.write(&message).unwrap());
+    let path = workspace.write("a.difalog", &bytes[..bytes.len() - 3]);
+    let correction = Message::TestCorrected { name: "407".into(), outcome: Outcome::Timeout, incomplete: None };
+    LogWriter::reopen(&path).unwrap().unwrap().write(&correction).unwrap();
+
+    workspace.difa_line("replay a.difalog").succeeds();
+    let header = difa_store::Store::open(&workspace.path(".difa")).unwrap().header("407").unwrap();
+    assert_eq!((header.rules_version, header.outcome), (1, Outcome::Timeout));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::pipe::BATCH_BYTES;
 use difa_protocol::{AgentOptions, Notice};
 use difa_recorder::{MemoryUse, Recorder, Settings};
 use difa_store::Store;
-use difa_trace::{LogWriter, Message, Session};
+use difa_trace::{LogWriter, Message, Session, log_name_ending};
 use std::fs::File;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
@@ -104,7 +104,7 @@ struct Log {
 impl Log {
     fn create(folder: &Path, session: &Session) -> Result<Self, String> {
         // Names sort by time, so that a replay of the folder ends with the newest run of each test.
-        let path = folder.join(format!("{:013}-{:016x}.difalog", session.started_at.as_millis(), session.jvm));
+        let path = folder.join(format!("{:013}{}", session.started_at.as_millis(), log_name_ending(session.jvm)));
         let writer = std::fs::create_dir_all(folder).and_then(|()| LogWriter::new(File::create_new(&path)?, session));
         let writer = writer.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
         Ok(Self { path, writer })

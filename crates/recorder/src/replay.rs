@@ -2,8 +2,8 @@
 
 use crate::{Recorder, Settings};
 use anyhow::{Context, Result, bail};
-use difa_model::{ProfileType, ProfileTypes, UntracedMethod, one_line};
-use difa_protocol::Notice;
+use difa_model::{Profile, ProfileType, ProfileTypes, TestHeader, UntracedMethod, one_line};
+use difa_protocol::{INTERRUPTED, Notice};
 use difa_store::Store;
 use difa_trace::{Detail, LogError, LogReader, Message};
 use std::collections::{BTreeMap, BTreeSet};
@@ -44,8 +44,14 @@ impl Replayer {
             );
         }
         let settings = Settings { types, memory_limit: self.memory_limit, resume: false };
-        let mut recorder = Recorder::new(session, Some(Store::open_or_create(&self.store)?), settings);
-        let mut has_exited = false;
+        let store = Store::open_or_create(&self.store)?;
+        let blank = TestHeader {
+            rules_version: session.rules_version,
+            recorded_at: session.started_at,
+            ..TestHeader::new("", types)
+        };
+        let mut recorder = Recorder::new(session, Some(store.clone()), settings);
+        let (mut has_exited, mut settled) = (false, BTreeSet::new());
         loop {
             let message = match reader.read() {
                 Ok(Some(message)) => message,
@@ -54,8 +60,10 @@ impl Replayer {
                 Err(error) => bail!("{error}; the tests that ended before that point are kept"),
             };
             has_exited |= matches!(message, Message::Exit { .. });
-            if let Message::Untraced(method) = &message {
-                self.untraced.insert(method.clone());
+            match &message {
+                Message::Untraced(method) => drop(self.untraced.insert(method.clone())),
+                Message::Fault(reason) if reason == INTERRUPTED => recorder.interrupt(),
+                _ => settled.extend(self.settle(&store, &blank, &message)?),
             }
             let mut failure = None;
             recorder.accept(message, |notice| match notice {
@@ -67,9 +75,37 @@ impl Replayer {
                 bail!("{problem}");
             }
         }
-        let lost: Vec<_> = recorder.unfinished_tests().map(one_line).collect();
+        let lost: Vec<_> = recorder.unfinished_tests().filter(|test| !settled.contains(*test)).map(one_line).collect();
         let lost = if lost.is_empty() { String::new() } else { format!(", but not {}", lost.join(", ")) };
         Ok(Some(format!("is cut off: the tests that had ended are kept{lost}")))
+    }
+
+    /// Makes a change that `run` made to its own store, and gives the test's name. `blank` is what the log's tests share.
+    fn settle(&mut self, store: &Store, blank: &TestHeader, message: &Message) -> Result<Option<String>> {
+        let (name, incomplete) = match *message {
+            Message::TestCorrected { ref name, outcome, ref incomplete } if self.tests.contains_key(name) => {
+                store.update_header(name, |header| {
+                    (header.outcome, header.incomplete) = (outcome, incomplete.clone().or(header.incomplete.take()))
+                })?;
+                (name, store.header(name)?.incomplete)
+            }
+            Message::TestWithoutRows { ref name, outcome, ref incomplete, duration } => {
+                let header = TestHeader {
+                    name: name.clone(),
+                    outcome,
+                    incomplete: incomplete.clone(),
+                    duration,
+                    ..blank.clone()
+                };
+                match incomplete {
+                    Some(_) => (name, store.save_without_rows(&header)?),
+                    None => (name, store.save_test(&header, &Profile::default()).map(|()| None)?),
+                }
+            }
+            _ => return Ok(None),
+        };
+        self.tests.insert(name.clone(), incomplete);
+        Ok(Some(name.clone()))
     }
 }
 

@@ -94,5 +94,5 @@ fn end_daemons(running: &mut Supervised) {
 fn give_status(plan: &Plan, jvm: &Jvm, status: u8, reports: &mut JvmReports) -> Result<()> {
     let test = reports.saved.iter_mut().rfind(|test| Some(&test.name) == jvm.name.as_ref());
     let lacking = test.filter(|test| test.outcome == Outcome::Unknown);
-    lacking.map_or(Ok(()), |test| plan.correct(test, Outcome::of_status(status.into()), None))
+    lacking.map_or(Ok(()), |test| plan.correct(Some(jvm.id), test, Outcome::of_status(status.into()), None))
 }

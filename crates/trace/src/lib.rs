@@ -12,8 +12,8 @@ mod plan;
 
 pub use call::{Argument, CallKind, CallSite, Effect, Model, Target, returns_future};
 pub use difa_model::Detail;
-pub use log::{LogError, LogReader, LogWriter};
+pub use log::{LogError, LogReader, LogWriter, log_name_ending};
 pub use message::{ClassShape, FieldShape, Message, Session, event};
 pub use plan::{ClassPlan, FieldRef, MethodPlan, Operation, Parameter, Source, Start, Step, marker};
 
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;

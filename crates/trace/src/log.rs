@@ -2,14 +2,18 @@
 //!
 //! `DIFALOG\n` and the version (a little-endian `u32`), then records. A record is its stored length and plain length
 //! (`u32`s), the XXH3 of its stored bytes (`u64`), and those bytes: zstd of a kind byte and a body. Kind 0 is postcard
-//! (the session first, then messages) and kind 1 is a batch of events as little-endian words.
+//! (the session and the version of its rules first, then messages) and kind 1 is a batch of events as little-endian words.
 
 use crate::{ClassPlan, Detail, FORMAT_VERSION, Message, Session};
 use serde::{Serialize, de::DeserializeOwned};
-use std::io::{ErrorKind, Read, Write};
+use std::fs::File;
+use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
+use std::path::Path;
 use xxhash_rust::xxh3::xxh3_64;
 
 const MAGIC: &[u8; 8] = b"DIFALOG\n";
+const FILE_HEADER_BYTES: u64 = 12;
+const RECORD_HEADER_BYTES: u64 = 16;
 const MAX_RECORD_BYTES: u32 = 256 << 20;
 /// Classes that load in parallel take their ids in one order, and may be logged in another.
 const IDS_OUT_OF_ORDER: u64 = 1 << 22;
@@ -37,16 +41,45 @@ impl From<std::io::Error> for LogError {
     }
 }
 
+/// How the name of this JVM's log ends.
+pub fn log_name_ending(jvm: u64) -> String {
+    format!("-{jvm:016x}.difalog")
+}
+
 pub struct LogWriter<W> {
     out: W,
     compressor: zstd::bulk::Compressor<'static>,
+}
+
+impl LogWriter<File> {
+    /// Goes on after the last whole record of a dead JVM's log. `None` if it did not even write its session.
+    pub fn reopen(path: &Path) -> std::io::Result<Option<Self>> {
+        let mut out = File::options().read(true).write(true).open(path)?;
+        let (length, mut end) = (out.metadata()?.len(), FILE_HEADER_BYTES);
+        while end + RECORD_HEADER_BYTES <= length {
+            let mut stored_length = [0; 4];
+            out.seek(SeekFrom::Start(end))?;
+            out.read_exact(&mut stored_length)?;
+            let next = end + RECORD_HEADER_BYTES + u64::from(u32::from_le_bytes(stored_length));
+            if next > length {
+                break;
+            }
+            end = next;
+        }
+        if end == FILE_HEADER_BYTES {
+            return Ok(None);
+        }
+        out.set_len(end)?;
+        out.seek(SeekFrom::Start(end))?;
+        Ok(Some(Self { out, compressor: zstd::bulk::Compressor::new(1)? }))
+    }
 }
 
 impl<W: Write> LogWriter<W> {
     pub fn new(mut out: W, session: &Session) -> std::io::Result<Self> {
         out.write_all(&[&MAGIC[..], &FORMAT_VERSION.to_le_bytes()].concat())?;
         let mut writer = Self { out, compressor: zstd::bulk::Compressor::new(1)? };
-        writer.write_value(session)?;
+        writer.write_value(&(session, session.rules_version))?;
         Ok(writer)
     }
 
@@ -87,9 +120,11 @@ impl<R: Read> LogReader<R> {
         if version > FORMAT_VERSION {
             return Err(LogError::Newer(version));
         }
-        let session: Session = decode(&reader.read_record()?.ok_or(LogError::CutOff)?)?;
+        let record = reader.read_record()?.ok_or(LogError::CutOff)?;
+        // Each of the first two formats was only ever written under the rules of its own number.
+        let (session, rules_version): (Session, u32) =
+            if version <= 2 { (decode(&record)?, version) } else { decode(&record)? };
         reader.detail = session.detail;
-        let rules_version = if version == 1 { 1 } else { difa_model::RULES_VERSION };
         Ok((reader, Session { rules_version, ..session }))
     }
 

@@ -30,7 +30,7 @@ pub struct Session {
     pub detail: Detail,
     /// The process is never itself a test, even if no test begins in it.
     pub is_shared: bool,
-    /// Of the library models in its plans. A log does not store it, as its format tells.
+    /// Of the library models in its plans. A log stores it beside the session, from format 3 on.
     #[serde(skip)]
     pub rules_version: u32,
 }
@@ -123,6 +123,20 @@ pub enum Message {
         name: String,
         message: String,
         trace: String,
+    },
+    /// From `run`, once the JVM is dead: how a test that has ended turned out, as when it was stopped for taking too long.
+    TestCorrected {
+        name: String,
+        outcome: Outcome,
+        incomplete: Option<String>,
+    },
+    /// From `run`, once the JVM is dead: a test that left no profile, because the JVM died or, if it is not
+    /// `incomplete`, because it ran no traced class.
+    TestWithoutRows {
+        name: String,
+        outcome: Outcome,
+        incomplete: Option<String>,
+        duration: Duration,
     },
 }
 

@@ -150,6 +150,8 @@ impl Collector {
             Message::SetupEnded { thread, at } => self.end_shared_setup(thread, at),
             Message::Fault(reason) => self.running.iter_mut().for_each(|test| test.mark_incomplete(&reason)),
             Message::Exit { at } => self.exit(at),
+            // These change stored tests, which is the replayer's job.
+            Message::TestCorrected { .. } | Message::TestWithoutRows { .. } => {}
             Message::Status(status) => {
                 let outcome = Outcome::of_status(status);
                 self.output.extend(self.awaiting_status.take().map(|name| Output::Outcome(name, outcome)));

@@ -26,6 +26,8 @@ pub struct Attempt {
     pub has_lost_jvm: bool,
     /// What to save if the run turns out to trace classes, though this item ran none.
     pub empty_test: Option<Recorded>,
+    /// The JVM that ran the item, if it is dead. One that lives has logged the outcome itself.
+    pub dead_jvm: Option<u64>,
 }
 
 /// Keeps the time and the output of a running item.
@@ -107,15 +109,18 @@ impl Attempt {
         let has_inner_tests = reports.saved.iter().any(|test| test.name != *name);
         let is_unprofiled = reports.unprofiled.contains_key(name);
         let mut empty_test = None;
+        let jvms = &running.jvms.all;
+        let own_jvm = jvms.iter().find(|jvm| jvm.name.as_ref() == Some(name)).or(jvms.first());
+        let dead_jvm = own_jvm.filter(|jvm| !jvm.is_alive()).map(|jvm| jvm.id);
         match (reports.saved.iter_mut().rfind(|test| test.name == *name), outcome) {
             // Its JVM died, or could not save it, and the store is settled.
             _ if is_unprofiled => {}
             (None, Some(outcome)) if plan.is_untraced() && !has_inner_tests => {
                 reports.saved.push(Recorded { name: name.clone(), outcome, incomplete: None })
             }
-            (Some(test), Some(outcome)) => plan.correct(test, outcome, None)?,
+            (Some(test), Some(outcome)) => plan.correct(dead_jvm, test, outcome, None)?,
             // A script may have had more to do after its JVM.
-            (Some(test), None) => plan.correct(test, Outcome::Unknown, Some(INTERRUPTED))?,
+            (Some(test), None) => plan.correct(dead_jvm, test, Outcome::Unknown, Some(INTERRUPTED))?,
             (None, None) => {}
             // The program marks its own tests, so the item is none.
             (None, Some(Outcome::Pass | Outcome::Fail)) if has_inner_tests => {}
@@ -129,7 +134,12 @@ impl Attempt {
                 empty_test = Some(Recorded { name: name.clone(), outcome, incomplete: None })
             }
             (None, Some(_)) => {
-                reports.saved.push(plan.save_death(name.clone(), death.unwrap_or(Outcome::Crash), duration)?);
+                reports.saved.push(plan.save_death(
+                    dead_jvm,
+                    name.clone(),
+                    death.unwrap_or(Outcome::Crash),
+                    duration,
+                )?);
                 reports.unprofiled.insert(name.clone(), DIED.to_owned());
             }
         }
@@ -139,6 +149,6 @@ impl Attempt {
             died.chain([name]).try_for_each(|name| plan.save_output(name, &output))?;
         }
         let has_lost_jvm = was_cut_short && has_inner_tests;
-        Ok(Self { outcome, duration, reports, output, has_traced, has_lost_jvm, empty_test })
+        Ok(Self { outcome, duration, reports, output, has_traced, has_lost_jvm, empty_test, dead_jvm })
     }
 }

@@ -41,9 +41,9 @@ pub fn run_each(plan: &Plan, each: &Each, on_progress: &(dyn Fn(Progress) + Sync
     let Tally { mut report, traced_nothing, .. } = queue.tally.into_inner().expect("no worker panicked");
     // If no class ever matched, the mistake is in the command, and empty profiles must not replace good ones.
     if report.class_matched {
-        for Attempt { empty_test, duration, output, .. } in traced_nothing {
+        for Attempt { empty_test, dead_jvm, duration, output, .. } in traced_nothing {
             let Some(test) = empty_test else { continue };
-            plan.save_empty(&test, duration)?;
+            plan.save_empty(dead_jvm, &test, duration)?;
             plan.save_output(&test.name, &output)?;
             report.record(test);
         }
