@@ -42,3 +42,20 @@ fn genhtml_accepts_the_export_which_has_every_class_and_initialiser() {
     }
     Finished::of(workspace.command("genhtml").args(["--branch-coverage", "-o", "html", "lcov.info"])).succeeds();
 }
+
+#[test]
+fn a_method_that_could_not_be_traced_is_left_out() {
+    let workspace = Workspace::new();
+    // It fits a class file, but not with probes.
+    let huge = "if (n % 7 == 1) n += Math.abs(n);\n".repeat(3500);
+    let source = format!(
+        "class Big {{\npublic static void main(String[] it) {{ huge(1); }}\nstatic void never() {{}}\n\
+         static void huge(int n) {{\n{huge}}}\n}}"
+    );
+    workspace.compile(&Jdk::default(), &workspace.write("Big.java", source), "classes", &[]);
+    workspace.difa_line("run --profile bb,bbe -- java -cp classes Big").succeeds().says("not traced");
+    workspace.difa_line("export --to lcov --output lcov.info").succeeds().says("left out, such as Big.huge(I)V");
+    let tracefile = workspace.read("lcov.info");
+    let counts: Vec<_> = tracefile.lines().filter(|line| line.contains("DA:")).collect();
+    assert_eq!(counts, ["DA:1,0", "DA:2,1", "DA:3,0"]);
+}

@@ -22,7 +22,7 @@ pub struct MethodCounts {
     pub blocks: FxHashMap<u16, u64>,
     pub edges: FxHashMap<(u16, u16), u64>,
     /// Outside the tests, only the entry of a method is recorded, so a block without a count may have run.
-    pub ran_in_setup: bool,
+    ran_in_setup: bool,
 }
 
 #[derive(Default)]
@@ -31,6 +31,8 @@ pub struct SuiteCounts {
     newest_builds: BTreeMap<String, Checksum>,
     methods: FxHashMap<MethodKey, MethodCounts>,
     test_classes: FxHashSet<String>,
+    /// The names of the classes and methods that could not take probes.
+    untraced: FxHashSet<String>,
 }
 
 impl SuiteCounts {
@@ -42,6 +44,11 @@ impl SuiteCounts {
         for test in suite.each_test("Exporting").map(|at| oldest_first[at]) {
             let profile = suite.profile(test, types)?;
             let names = &profile.names;
+            for method in &suite.tests[test].header.untraced {
+                if !counts.untraced.contains(&method.name) {
+                    counts.untraced.insert(method.name.clone());
+                }
+            }
             counts
                 .test_classes
                 .extend(names.classes.iter().filter(|class| class.is_test_code).map(|class| class.name.clone()));
@@ -79,6 +86,13 @@ impl SuiteCounts {
 
     pub fn of(&self, class: &ClassInfo, method: &MethodInfo) -> Option<&MethodCounts> {
         self.methods.get(&method_key(class, method))
+    }
+
+    /// Whether a block of the method that has no count may have run all the same.
+    pub fn is_partly_unseen(&self, class: &ClassInfo, method: &MethodInfo) -> bool {
+        self.of(class, method).is_some_and(|counts| counts.ran_in_setup)
+            || self.untraced.contains(&class.name)
+            || self.untraced.contains(&format!("{}.{}", class.name, method.signature))
     }
 
     /// Changes nothing if the tests ran a class of that name.

@@ -23,6 +23,9 @@ pub fn write_lcov(suite: &Suite, checks: Option<&SuiteChecks>, path: &Path) -> R
     if !has_branches {
         suite.listener.warn("without the type bbe there is no branch coverage");
     }
+    if let Some(first) = suite.tests.iter().find_map(|test| test.header.untraced.first()) {
+        suite.listener.warn(&format!("code that could not be traced is left out, such as {}", one_line(&first.name)));
+    }
     let (mut counts, project) = (SuiteCounts::read(suite)?, Project::around(std::env::current_dir()?));
     match project.classes_beside(&Vec::from_iter(counts.classes())) {
         Ok(classes) => classes.into_iter().for_each(|class| counts.add_class(class)),
@@ -53,7 +56,12 @@ fn by_source_file(suite: &Suite, counts: &SuiteCounts, has_branches: bool) -> Re
             continue;
         }
         let file = files.entry(source_path(class)).or_default();
-        class.methods.iter().for_each(|method| file.add(method, counts.of(class, method), has_branches));
+        for method in &class.methods {
+            file.add(method, counts.of(class, method), has_branches);
+            if counts.is_partly_unseen(class, method) {
+                file.doubt(method);
+            }
+        }
     }
     ensure!(
         classes_without_lines == 0 || !files.is_empty(),

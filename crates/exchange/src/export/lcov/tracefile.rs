@@ -11,7 +11,7 @@ use std::io::Write;
 pub struct FileCoverage {
     pub lines: BTreeMap<u16, u64>,
     /// Those that may have run uncounted.
-    in_setup: BTreeSet<u16>,
+    unseen: BTreeSet<u16>,
     /// For each decision, how often each branch was taken; `None` if the decision was never reached.
     decisions: BTreeMap<u16, Vec<Vec<Option<u64>>>>,
 }
@@ -24,9 +24,6 @@ impl FileCoverage {
                 let count = self.lines.entry(line).or_default();
                 *count = entries.unwrap_or(0).max(*count);
             }
-            if counts.is_some_and(|counts| counts.ran_in_setup) {
-                self.in_setup.extend(&block.lines);
-            }
             let mut targets = block.end.targets();
             targets.dedup();
             let decides = matches!(block.end, BlockEnd::Conditional { .. } | BlockEnd::Switch(_)) && targets.len() > 1;
@@ -38,18 +35,22 @@ impl FileCoverage {
         }
     }
 
+    /// The method may have run where nothing counted it, so a line of it without a count is not known.
+    pub fn doubt(&mut self, method: &MethodInfo) {
+        self.unseen.extend(method.blocks.iter().flat_map(|block| &block.lines));
+    }
+
     /// Makes a line and its branches read as never run.
     pub fn uncover(&mut self, line: u16) {
         self.lines.insert(line, 0);
-        self.in_setup.remove(&line);
+        self.unseen.remove(&line);
         self.decisions.get_mut(&line).into_iter().flatten().for_each(|branches| branches.fill(None));
     }
 
     /// Leaves out lines of which nothing is known, and what `genhtml` refuses: lines that the source does not have, as
     /// inlined code has, and a line's branches if it ran and none was taken, as with a lambda that was never called.
     pub fn drop_inconsistencies(&mut self, last_line: u16) {
-        self.lines
-            .retain(|line, count| (1..=last_line).contains(line) && (*count > 0 || !self.in_setup.contains(line)));
+        self.lines.retain(|line, count| (1..=last_line).contains(line) && (*count > 0 || !self.unseen.contains(line)));
         self.decisions.retain(|line, decisions| {
             let is_any_taken = decisions.iter().flatten().any(|&taken| taken > Some(0));
             self.lines.get(line).is_some_and(|&count| count == 0 || is_any_taken)
