@@ -109,7 +109,7 @@ fn check_skipping(project: &Project) {
         run(&["shop.GroupsTest#sells"], "ng", test_ng),
         names(&[&["shop.GroupsTest#sells", "shop.GroupsTest#opens"]])
     );
-    assert_eq!(run(&[], "ng", test_ng), names(&[]));
+    assert_eq!(run(&["shop.GroupsTest#opens"], "ng", test_ng), names(&[&["shop.GroupsTest#opens"]]));
 }
 
 fn check_affected(project: &Project) {

@@ -14,6 +14,7 @@ fn a_build_runs_what_is_due_from_commit_to_commit() {
     let cart = Cart(Project::new("skipping"));
     cart.check_maven();
     cart.check_lists();
+    cart.check_dry_runs();
     cart.check_failures();
     cart.check_budgets();
     cart.check_new_and_gone_tests();
@@ -53,6 +54,21 @@ impl Cart {
         self.0.0.write("list", "cart.Typo\n");
         self.launch("--only list").exits_with(125).says("no test of the list");
         assert_eq!(self.ran(), "");
+
+        self.0.0.write("list", "cart.Typo\ncart.CartTest#adds\n");
+        (self.0.finish("difa-profile run --only list --no-record -- mvn -B -q -o no-such-phase").exits_with(1))
+            .says("nor in the store (1):\n  cart.Typo")
+            .says("before the command failed (1):\n  cart.CartTest#adds");
+    }
+
+    fn check_dry_runs(&self) {
+        let stored = self.0.0.table(&["list"]);
+        let jars = self.0.0.read("dependencies");
+        let java = format!("difa-profile run -- java {QUICK_START} -cp {jars}:classes");
+        let launcher = "org.junit.platform.console.ConsoleLauncher";
+        self.0.run(&format!("{java} -Djunit.platform.launcher.dryRun.enabled=true {launcher} execute -p cart"));
+        self.0.run(&format!("{java} {launcher} discover -p cart"));
+        assert_eq!((self.0.0.table(&["list"]), self.ran()), (stored, String::new()));
     }
 
     /// A retry must not go green with the bug still in.
@@ -154,7 +170,9 @@ fn a_list_names_items_too() {
     assert!(!workspace.path(".difa").exists());
     run("--budget 2", "d\nz\nb\na\n").succeeds().says("Running 2 of 4 items").says("  z");
     assert_eq!(workspace.tests(), ["b fail ok", "d pass ok"]);
-    run("", "").succeeds().says("Running 0 of 4 items");
+    for empty in ["", "\n \n", "test\treason\n"] {
+        run("", empty).exits_with(125).says("standard input names no test, so nothing was run");
+    }
     run("", "z\n").exits_with(125).says("no item has a name that is in the list");
     for wrong in ["--budget 5", "--no-record", "--affected --only list", "--affected --fresh"] {
         workspace.difa_line(&format!("run {wrong} -- java")).exits_with(2);

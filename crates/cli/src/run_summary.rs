@@ -19,7 +19,6 @@ pub fn conclude(plan: &Plan, report: &Report, skips: Option<&Summary>, has_work:
     let has_traced_nothing = has_work && !is_interrupted && !is_as_meant && report.failures.is_empty();
     let is_build = difa_builds::starts_build(&plan.command);
     let has_no_test = !report.has_begun_test && report.recorded.is_empty() && report.skipped == 0;
-    let mut is_list_wrong = false;
     match report.ending {
         Ending::Exited(1..) if is_build && has_no_test && report.jvms > 0 && skips.is_none_or(|it| it.skipped == 0) => {
             eprintln!("error: the build failed before any test ran, so nothing was recorded: see its output above")
@@ -34,11 +33,12 @@ pub fn conclude(plan: &Plan, report: &Report, skips: Option<&Summary>, has_work:
             print_costly_tests(plan, report);
             print_warnings(report);
             match skips {
-                Some(skips) => is_list_wrong = skip_summary::print(skips, report),
+                Some(skips) => skip_summary::print(skips),
                 None => print_next_step(plan, report),
             }
         }
     }
+    let is_list_wrong = skips.is_some_and(|skips| !is_interrupted && skip_summary::print_unmatched(skips, report));
     let has_gone_well = is_as_meant && matches!(report.ending, Ending::ItemsDone | Ending::Exited(0));
     let advice = (!has_gone_well).then(|| difa_runner::archive_flag_advice(&plan.command)).flatten();
     report.flag_warnings.iter().chain(&advice).for_each(|warning| eprintln!("warning: {warning}"));

@@ -4,17 +4,17 @@ use crate::run_summary::{LISTED, print_names};
 use difa_model::{counted, one_line};
 use difa_runner::{Ending, Report};
 use difa_skipping::{MissedWrite, Summary};
+use std::collections::HashSet;
 
 const CAUSES: usize = 3;
 
-/// Returns whether the command has none of the tests of a list, so that passing would mean nothing.
-pub fn print(skips: &Summary, report: &Report) -> bool {
+pub fn print(skips: &Summary) {
     skips.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
     if !skips.was_asked {
         if skips.warnings.is_empty() {
             eprintln!("warning: nothing was skipped, as no JUnit or TestNG ran. For a folder of inputs, use --each");
         }
-        return false;
+        return;
     }
     print_counts(skips);
     for MissedWrite { test, writer, field } in skips.missed_writes.iter().take(LISTED) {
@@ -26,8 +26,19 @@ pub fn print(skips: &Summary, report: &Report) -> bool {
     }
     let failed = skips.over_budget.iter().filter(|(_, has_failed)| *has_failed).map(|(test, _)| test);
     print_names("warning: failed last time, and did not fit the budget", failed);
-    // A build that fails may not have come to them.
-    if report.ending != Ending::Exited(0) || skips.unmatched.is_empty() {
+}
+
+/// Returns whether the command has none of the tests of a list, so that passing would mean nothing.
+pub fn print_unmatched(skips: &Summary, report: &Report) -> bool {
+    if report.ending != Ending::Exited(0) {
+        // A build that fails may not have come to a test, so the store tells a typing mistake from that.
+        let unknown: HashSet<_> = skips.unknown.iter().collect();
+        print_names("warning: in the list, but not found, nor in the store", skips.unknown.iter());
+        let stored = skips.unmatched.iter().filter(|name| !unknown.contains(name));
+        print_names("warning: in the list, but not found before the command failed", stored);
+        return false;
+    }
+    if skips.unmatched.is_empty() {
         return false;
     }
     let is_list_wrong = skips.unmatched.len() == skips.listed;

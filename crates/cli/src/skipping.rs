@@ -10,7 +10,7 @@ use difa_runner::{Item, Plan};
 use difa_skipping::{Request, Skipper, Wanted};
 use difa_store::{Store, StoreError};
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Which tests run")]
@@ -65,10 +65,7 @@ impl SkipOptions {
         }
         let wanted = match &self.only {
             None => Wanted::Affected,
-            Some(path) => {
-                let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
-                Wanted::Listed(difa_exchange::read_wanted(path, &tests)?)
-            }
+            Some(path) => Wanted::Listed(difa_exchange::read_wanted(path, &tests)?),
         };
         let tests: Vec<_> = tests.into_iter().map(|test| test.header).collect();
         if self.no_record {

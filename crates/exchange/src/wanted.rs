@@ -1,12 +1,12 @@
 //! The list of `run --only`, whose tests the store need not have.
 
-use crate::tables::read_list;
+use crate::tables::{read_list, shown_path};
 use crate::test_names::TestNames;
 use anyhow::{Result, ensure};
 use difa_store::StoredTest;
 use std::path::Path;
 
-/// In the order of the file. It may be empty, as a selection may. `stored` is sorted by name.
+/// In the order of the file. `stored` is sorted by name.
 pub fn read_wanted(path: &Path, stored: &[StoredTest]) -> Result<Vec<String>> {
     let (names, mut wanted) = (TestNames::among(stored), Vec::new());
     let is_stored = |name: &str| names.exactly(name).is_some();
@@ -22,5 +22,11 @@ pub fn read_wanted(path: &Path, stored: &[StoredTest]) -> Result<Vec<String>> {
         }
         Ok(())
     })?;
+    // A command that fails at the head of a pipe leaves an empty list, and running nothing would pass.
+    ensure!(
+        !wanted.is_empty(),
+        "{} names no test, so nothing was run: check the command that made the list",
+        shown_path(path).display()
+    );
     Ok(wanted)
 }

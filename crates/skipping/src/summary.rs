@@ -28,6 +28,8 @@ pub struct Summary {
     /// The names of a list that no framework came to, and how many names it has.
     pub unmatched: Vec<String>,
     pub listed: usize,
+    /// Those of `unmatched` that stand for no stored test either.
+    pub unknown: Vec<String>,
     pub missed_writes: Vec<MissedWrite>,
     /// Whether the next such run adds the writers by itself.
     pub takes_writers: bool,
@@ -61,7 +63,9 @@ impl Skipper {
         let listed = self.rankings.first().and_then(|ranking| ranking.listed.as_ref());
         let met: BTreeSet<_> = self.heard.tests.keys().flat_map(|test| names::enclosing(test)).collect();
         let unmatched = listed.into_iter().flat_map(BTreeMap::keys).filter(|entry| !met.contains(entry.as_str()));
+        let stored: BTreeSet<_> = self.known.positions.keys().flat_map(|test| names::enclosing(test)).collect();
         Summary {
+            unknown: unmatched.clone().filter(|entry| !stored.contains(entry.as_str())).cloned().collect(),
             was_asked: !self.jvms.is_empty() || !skipped.is_empty(),
             was_store_empty: self.known.headers.is_empty(),
             ran: self.heard.tests.keys().filter(|test| has_run(test)).count(),

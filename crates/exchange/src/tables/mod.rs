@@ -6,7 +6,7 @@ mod text_file;
 
 pub use rows::Cell;
 pub use spelling::{as_line, tsv_cell, unescaped};
-pub use text_file::{Line, Place, TextFile};
+pub use text_file::{Line, Place, TextFile, shown_path};
 
 use crate::limits::{MAX_LINE_BYTES, MAX_LIST_BYTES, MAX_TESTS, size};
 use anyhow::{Result, bail, ensure};

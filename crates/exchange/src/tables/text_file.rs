@@ -56,9 +56,14 @@ pub fn without_line_end(text: &str) -> &str {
     text.strip_suffix('\n').map_or(text, |text| text.strip_suffix('\r').unwrap_or(text))
 }
 
+/// As a message names it.
+pub fn shown_path(path: &Path) -> &Path {
+    if path == Path::new("-") { Path::new("standard input") } else { path }
+}
+
 pub struct TextFile<'a> {
     pub path: &'a Path,
-    reader: BufReader<DecodeReaderBytes<File, Vec<u8>>>,
+    reader: BufReader<DecodeReaderBytes<Box<dyn Read>, Vec<u8>>>,
     /// None for a pipe or a device.
     length: Option<u64>,
     max_bytes: u64,
@@ -69,13 +74,20 @@ pub struct TextFile<'a> {
 }
 
 impl<'a> TextFile<'a> {
+    /// The path `-` is standard input.
     pub fn open(path: &'a Path, max_bytes: u64) -> Result<Self> {
+        if path == Path::new("-") {
+            return Self::of(shown_path(path), Box::new(std::io::stdin()), None, max_bytes);
+        }
         let cannot_read = || format!("cannot read {}", path.display());
         let file = File::open(path).with_context(cannot_read)?;
         let metadata = file.metadata().with_context(cannot_read)?;
         ensure!(!metadata.is_dir(), "{} is a folder: name a file", path.display());
-        let reader = BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file));
-        let length = metadata.is_file().then_some(metadata.len());
+        Self::of(path, Box::new(file), metadata.is_file().then_some(metadata.len()), max_bytes)
+    }
+
+    fn of(path: &'a Path, bytes: Box<dyn Read>, length: Option<u64>, max_bytes: u64) -> Result<Self> {
+        let reader = BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes));
         let mut file = Self { path, reader, length, max_bytes, bytes_read: 0, lines_read: 0, ahead: VecDeque::new() };
         file.limit_to(max_bytes)?;
         Ok(file)

@@ -10,6 +10,7 @@ import java.util.function.Predicate;
 /** Follows JUnit 5 and 6, and the other engines of their platform. */
 final class JUnitPlatform implements Framework {
     static final String LISTENER = "org.junit.platform.launcher.core.ExecutionListenerAdapter";
+    private static final String LAUNCHER = "org.junit.platform.launcher.core.DefaultLauncher";
 
     /** By unique id, containers too. */
     private final ReachedTests<String> reached = new ReachedTests<>();
@@ -17,6 +18,9 @@ final class JUnitPlatform implements Framework {
     @Override
     public List<Hook> hooks() {
         return Arrays.asList(
+                // A dry run, or a mere discovery, reports to no hook below, and its JVM is no test either.
+                Hook.atStart(LAUNCHER, "discover", "launching"),
+                Hook.atStart(LAUNCHER, "execute", "launching"),
                 // These make the test's instance, and so run its field initialisers, before the start is reported.
                 Hook.atStart("org.junit.jupiter.engine.descriptor.TestMethodTestDescriptor", "prepare", "preparing"),
                 Hook.atStart("org.spockframework.runtime.IterationNode", "prepare", "preparing"),
@@ -27,6 +31,12 @@ final class JUnitPlatform implements Framework {
 
     @Override
     public void hear(String event, Object receiver, Object[] arguments) throws ReflectiveOperationException {
+        if (event.equals("launching")) {
+            if (!RunningTest.hasLaunched(null)) {
+                RunningTest.setScope("");
+            }
+            return;
+        }
         PlatformNode node = new PlatformNode(event.equals("preparing") ? receiver : arguments[0]);
         if (node.isOfEngine("junit-vintage") || node.isOfEngine("testng")) {
             // These have plug-ins of their own, which give the same names with the platform as without.
