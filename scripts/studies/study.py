@@ -181,7 +181,8 @@ class Study:
         rows, costs = [], []
         defect_count = len(set(self.defects.values()))
         for kind in TYPES:
-            cost, output = measure(self.difa("select", "--by", "coverage", "--profile", kind, "--format", "json"))
+            cover = ["select", "--by", "coverage", "--ignore-outcomes", "--profile", kind]
+            cost, output = measure(self.difa(*cover, "--format", "json"))
             selected = [row["test"] for row in json.loads(output)]
             revealed = len({self.defects[test] for test in selected if test in self.defects})
             shares = [percentage(len(selected), len(self.tests)), percentage(revealed, defect_count)]

@@ -39,9 +39,11 @@ fn a_verdict_names_the_lines_and_the_tests_that_stand_in() {
     prints(workspace.difa_line("select --budget 2 --by coverage --explain 1"), &lost);
     prints(workspace.difa_line("select --budget 2 --by coverage --explain 1"), &["*      9      System.out.println("]);
     prints(workspace.difa_line("select --explain 1"), &["1 is kept, as no. ", "first to reach line 9 of Prime.main"]);
-    prints(workspace.difa_line("select --explain word"), &["loses nothing", "Caution: Its outcome is `fail`"])
+    let blind = workspace.difa_line("select --ignore-outcomes --explain word");
+    prints(blind, &["loses nothing", "Caution: Its outcome is `fail`"])
         .says("warning: this drops 1 failing test (`word`)");
-    assert!(!workspace.difa_line("select --keep-failures").stderr.contains("warning"));
+    let kept = prints(workspace.difa_line("select --explain word"), &["word is kept, as no. 1: did not pass"]);
+    assert!(!kept.stderr.contains("warning"));
     workspace.write("given", "1\n");
     prints(workspace.difa_line("select --given given --explain 1"), &["1 is given"]);
     workspace.difa_line("select --dropped --format surefire").exits_with(2).says("give --format text, tsv or json");

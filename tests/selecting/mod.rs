@@ -4,4 +4,5 @@ mod affected;
 mod blank_tests;
 mod filtering;
 mod mutants;
+mod precedence;
 mod signatures;

@@ -7,14 +7,14 @@ use rustc_hash::FxHashSet;
 pub struct Excerpt {
     /// A position in [`Reach::methods`].
     pub method: usize,
-    /// Whether no other test reaches something of it.
+    /// Whether it has no lines to show, and no other test runs it.
     pub is_sole: bool,
     pub lines: Vec<ExcerptLine>,
 }
 
 pub struct ExcerptLine {
     pub line: u16,
-    /// Whether no other test runs it, or does one of the things in `notes`.
+    /// Whether no other test runs it.
     pub is_sole: bool,
     /// What the parts hold of a line, where they do not hold the line itself.
     pub notes: Vec<String>,
@@ -32,21 +32,25 @@ impl Reach {
             _ => !code.contains(&part.site),
         });
         parts.sort_unstable();
+        let has_sole = |parts: &[(Part, bool)], kind| parts.iter().any(|&(part, is_sole)| is_sole && part.kind == kind);
         let line = |parts: &[(Part, bool)]| {
-            let notes = parts.iter().filter_map(|&(part, _)| self.note(part)).collect();
-            Some(ExcerptLine { line: parts[0].0.site.line?, is_sole: parts.iter().any(|it| it.1), notes })
+            let note = |&(part, is_sole): &(Part, bool)| {
+                Some(self.note(part)? + if is_sole { ", as in no other test" } else { "" })
+            };
+            let (is_sole, notes) = (has_sole(parts, Kind::Line), parts.iter().filter_map(note).collect());
+            Some(ExcerptLine { line: parts[0].0.site.line?, is_sole, notes })
         };
-        let excerpt = |parts: &[(Part, bool)]| Excerpt {
-            method: parts[0].0.site.method as usize,
-            is_sole: parts.iter().any(|it| it.1),
-            lines: parts.chunk_by(|a, b| a.0.site == b.0.site).filter_map(line).collect(),
+        let excerpt = |parts: &[(Part, bool)]| {
+            let lines: Vec<_> = parts.chunk_by(|a, b| a.0.site == b.0.site).filter_map(line).collect();
+            let is_sole = lines.is_empty() && has_sole(parts, Kind::Method);
+            (parts.iter().any(|it| it.1), Excerpt { method: parts[0].0.site.method as usize, is_sole, lines })
         };
         let mut excerpts: Vec<_> = parts.chunk_by(|a, b| a.0.site.method == b.0.site.method).map(excerpt).collect();
-        excerpts.sort_by_key(|it| {
+        excerpts.sort_by_key(|(has_sole_part, it)| {
             let method = &self.methods()[it.method];
-            (!it.is_sole, &method.file, it.lines.first().map(|line| line.line), &method.signature)
+            (!has_sole_part, &method.file, it.lines.first().map(|line| line.line), &method.signature)
         });
-        excerpts
+        excerpts.into_iter().map(|(_, excerpt)| excerpt).collect()
     }
 
     /// As `a/B.java:42`, in order.

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use roaring::RoaringBitmap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 /// Profiles are read in parallel this many at a time, and then numbered in order.
 const BATCH_TESTS: usize = 32;
@@ -31,14 +32,23 @@ impl Reach {
         Self::of(suite, 0..suite.tests.len())
     }
 
+    /// Of every test, with no more than its lines need.
+    pub fn of_lines(suite: &Suite) -> Result<Self> {
+        Self::read(suite, 0..suite.tests.len(), [ProfileType::Bb, ProfileType::Bbe].into_iter().collect())
+    }
+
     /// Reads each of `tests` once, and none of their flows or slices.
     pub fn of(suite: &Suite, tests: impl IntoIterator<Item = usize>) -> Result<Self> {
+        Self::read(suite, tests, READ_TYPES.into_iter().collect())
+    }
+
+    fn read(suite: &Suite, tests: impl IntoIterator<Item = usize>, wanted: ProfileTypes) -> Result<Self> {
         let mut tests = Vec::from_iter(tests);
         tests.sort_by_key(|&test| Reverse(suite.tests[test].header.recorded_at));
         let types = suite.tests.iter().map(|it| it.header.types).fold(ProfileTypes::all(), ProfileTypes::intersection);
         let by_test = vec![Parts::new(); suite.tests.len()];
         let mut reach = Self { builds: Builds::default(), parts: IndexSet::default(), by_test, types };
-        let read = |&test: &usize| suite.profile(test, types.intersection(READ_TYPES.into_iter().collect()));
+        let read = |&test: &usize| suite.profile(test, types.intersection(wanted));
         for (done, batch) in (0..).step_by(BATCH_TESTS).zip(tests.chunks(BATCH_TESTS)) {
             suite.progress("Reading lines", done, tests.len() as u64);
             let profiles = batch.par_iter().map(read).collect::<Result<Vec<_>>>()?;
@@ -86,6 +96,29 @@ impl Reach {
             let Site { method, line } = self.part(part).site;
             (method as usize, line, std::mem::take(&mut tests[part as usize]))
         })
+    }
+
+    /// The tests that ran each line, in whichever method: a lambda shares its line with the method around it.
+    pub fn line_runners(&self) -> BTreeMap<(&str, u16), RoaringBitmap> {
+        let mut lines = BTreeMap::<_, RoaringBitmap>::new();
+        for (method, line, tests) in self.runners() {
+            if let Some(place) = self.methods()[method].file.as_deref().zip(line) {
+                *lines.entry(place).or_default() |= tests;
+            }
+        }
+        lines
+    }
+
+    /// What one test alone reaches, given the `frequencies` in the whole suite.
+    pub(crate) fn sole_parts(&self, frequencies: &[u32]) -> Parts {
+        let lines = self.line_runners();
+        let is_sole = |&number: &u32| {
+            let Part { site, kind } = self.part(number);
+            let place = self.methods()[site.method as usize].file.as_deref().zip(site.line);
+            let line = place.filter(|_| kind == Kind::Line).map(|place| lines[&place].len());
+            line.unwrap_or(frequencies[number as usize].into()) == 1
+        };
+        (0..self.parts.len() as u32).filter(is_sole).collect()
     }
 
     /// By part: how many of `tests` reach it.

@@ -32,7 +32,8 @@ impl Explanation<'_> {
 
         let excerpts = self.excerpts(&verdict);
         if !excerpts.is_empty() {
-            let key = if excerpts.iter().any(|it| it.is_sole) { " (* only this test does)" } else { "" };
+            let has_mark = |it: &Excerpt| it.is_sole || it.lines.iter().any(|line| line.is_sole);
+            let key = if excerpts.iter().any(has_mark) { " (* only this test does)" } else { "" };
             write!(text, "\n{}{key}\n{}", verdict.code_title(), self.reach.listing(&excerpts, sources)?)?;
         }
         Ok(Text { text, edits: self.reach.edits(self.suite, &excerpts, sources)? })
@@ -60,7 +61,7 @@ impl Reach {
         for excerpt in excerpts {
             let method = &self.methods()[excerpt.method];
             let file = method.file.as_deref().unwrap_or_default();
-            let mark = if excerpt.is_sole && excerpt.lines.is_empty() { '*' } else { ' ' };
+            let mark = if excerpt.is_sole { '*' } else { ' ' };
             writeln!(text, "{mark} {}", one_line(format!("{}  {file}", method.signature).trim_end()))?;
             let source = if excerpt.lines.is_empty() { &[][..] } else { sources.text(file)?.unwrap_or_default() };
             let written = |line: u16| usize::from(line).checked_sub(1).and_then(|at| source.get(at));

@@ -6,7 +6,7 @@ use crate::{Excerpt, Parts, Reach, StandIn};
 use difa_features::Presence;
 use difa_filter::Budget;
 use difa_model::{ProfileTypes, counted};
-use difa_suite::{Selection, SelectionPlan, Suite, Technique};
+use difa_suite::{Failures, Selection, SelectionPlan, Suite, Technique};
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,9 +54,11 @@ pub struct Explanation<'a> {
     kept_features: KeptFeatures<'a>,
     /// By kept test: its place from 0, what it is the first to reach, and that in words.
     firsts: FxHashMap<usize, (usize, (Parts, Option<String>))>,
-    /// By part: how many tests reach it, and how many kept or given ones.
+    /// By part: how many tests reach it, and how many kept or given ones whose profiles are reliable.
     frequencies: Vec<u32>,
     kept_frequencies: Vec<u32>,
+    /// What only one test reaches.
+    sole: Parts,
     kept_seconds: f64,
 }
 
@@ -102,11 +104,14 @@ impl<'a> Explanation<'a> {
             suite.listener.note("stand-ins and counts of lost features rest on a sample; lost lines are exact");
         }
         let chosen = || selection.chosen.iter().map(|choice| choice.test);
+        let standing_in: Vec<_> = selection.settled().filter(|&test| suite.is_reliable(test)).collect();
+        let frequencies = reach.frequencies(0..suite.tests.len());
         Self {
-            kept_features: KeptFeatures::new(presence, &Vec::from_iter(selection.settled())),
+            kept_features: KeptFeatures::new(presence, &standing_in),
             firsts: chosen().zip(firsts(selection, reach).enumerate()).collect(),
-            frequencies: reach.frequencies(0..suite.tests.len()),
-            kept_frequencies: reach.frequencies(selection.settled()),
+            sole: reach.sole_parts(&frequencies),
+            frequencies,
+            kept_frequencies: reach.frequencies(standing_in),
             kept_seconds: chosen().map(|test| suite.tests[test].header.duration.as_secs_f64()).sum(),
             suite,
             reach,
@@ -131,7 +136,7 @@ impl<'a> Explanation<'a> {
 
     pub fn verdict(&self, test: usize) -> Verdict {
         let status = self.status(test);
-        let (lost_features, lost_types) = self.kept_features.held_by(test, u32::from(status != Status::Dropped));
+        let (lost_features, lost_types) = self.kept_features.held_by(test, self.own_share(test));
         let mut verdict = Verdict {
             status,
             reason: "given as already audited".into(),
@@ -145,7 +150,12 @@ impl<'a> Explanation<'a> {
         if let Some((place, (code, words))) = self.firsts.get(&test) {
             let technique = self.suite.explain(&self.selection.chosen[*place]);
             verdict.cause = format!("Why it was chosen: {technique}.");
-            (verdict.code, verdict.reason) = (code.clone(), words.clone().unwrap_or(technique));
+            // Such a test is not kept for its code.
+            let words = match words {
+                Some(words) if self.takes_precedence(test) => Some(format!("{technique}; {words}")),
+                words => words.clone(),
+            };
+            (verdict.code, verdict.reason) = (code.clone(), words.unwrap_or(technique));
         } else if status == Status::Dropped {
             verdict.stand_ins = self.kept_features.stand_ins(test);
             (verdict.reason, verdict.cause) = (self.loss(test, &verdict, lost_types), self.why_dropped(test, &verdict));
@@ -155,18 +165,24 @@ impl<'a> Explanation<'a> {
 
     /// What a test reaches, and no other that is kept or given.
     pub fn lost_code(&self, test: usize) -> Parts {
-        let holders = u32::from(self.status(test) != Status::Dropped);
+        let holders = self.own_share(test);
         self.reach.parts(test).iter().filter(|&part| self.kept_frequencies[part as usize] == holders).collect()
     }
 
     /// Of a verdict's code, marked with what no other test of the suite reaches.
     pub fn excerpts(&self, verdict: &Verdict) -> Vec<Excerpt> {
-        let sole = verdict.code.iter().filter(|&part| self.frequencies[part as usize] == 1).collect();
-        self.reach.excerpts(&verdict.code, &sole)
+        self.reach.excerpts(&verdict.code, &self.sole)
+    }
+
+    /// How often the test itself is counted among those that hold what it has.
+    fn own_share(&self, test: usize) -> u32 {
+        u32::from(self.status(test) != Status::Dropped && self.suite.is_reliable(test))
     }
 
     fn loss(&self, test: usize, verdict: &Verdict, lost_types: ProfileTypes) -> String {
-        if let Some(code) = self.reach.phrase(&verdict.code, &self.frequencies) {
+        if !self.suite.is_reliable(test) {
+            format!("what is lost is not known, as its profile is {}", self.suite.tests[test].state.name())
+        } else if let Some(code) = self.reach.phrase(&verdict.code, &self.frequencies) {
             format!("loses {code}")
         } else if self.presence.blanks()[test] {
             "ran no traced main code, so nothing is known of it and no test can stand in".into()
@@ -194,6 +210,9 @@ impl<'a> Explanation<'a> {
             (_, Some(Budget::Seconds(limit))) if seconds > limit - self.kept_seconds => {
                 format!("{spent}, which leave too little for its {seconds:.3} s.")
             }
+            _ if self.takes_precedence(test) => {
+                format!("{spent} that failed, or whose profile is incomplete or stale.")
+            }
             (Technique::Random | Technique::Cluster { .. }, _) => format!("{spent}, and it was not drawn."),
             (Technique::Signature, None) => "A kept test has an equivalent signature.".into(),
             (Technique::Coverage | Technique::SmallestCover { .. }, None) if verdict.code.is_empty() => {
@@ -206,12 +225,17 @@ impl<'a> Explanation<'a> {
         }
     }
 
+    fn takes_precedence(&self, test: usize) -> bool {
+        let has_failed = self.plan.failures != Failures::Ignore && self.suite.tests[test].header.outcome.is_failure();
+        has_failed || !self.suite.is_reliable(test)
+    }
+
     fn cautions(&self, test: usize, status: Status) -> Vec<String> {
         let stored = &self.suite.tests[test];
         let outcome = stored.header.outcome;
         let failure = (status == Status::Dropped && outcome.is_failure()).then(|| {
-            let name = outcome.name();
-            format!("Its outcome is `{name}`, and its stand-ins need not fail as it does. --keep-failures keeps it.")
+            let remedy = if self.plan.failures == Failures::Ignore { "" } else { " --keep-failures keeps it." };
+            format!("Its outcome is `{}`, and its stand-ins need not fail as it does.{remedy}", outcome.name())
         });
         let incomplete = stored.header.incomplete.as_ref();
         let incomplete = incomplete.map(|reason| format!("Its profile is incomplete, so it may do more: {reason}."));

@@ -17,6 +17,7 @@ mod reason;
 mod scaling;
 mod selector;
 mod signature;
+mod spread;
 
 pub use blend::{Blend, RiskModel};
 pub use budget::Budget;

@@ -8,6 +8,8 @@ pub struct Choice {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Reason {
     Failure,
+    /// Its profile is incomplete or stale, so no other test can stand for it.
+    Unreliable,
     /// It has `gain` merged features that no earlier test of its round has.
     Covers {
         gain: u64,
@@ -41,6 +43,7 @@ impl Reason {
         let features = |count: u64| format!("{count} feature{}", if count == 1 { "" } else { "s" });
         match self {
             Self::Failure => "did not pass".into(),
+            Self::Unreliable => "has an incomplete or stale profile, so no test can stand in for it".into(),
             Self::Covers { gain: 0, .. } => "has no features; fills the budget".into(),
             Self::Covers { gain, round: 1 } => format!("adds {}", features(gain)),
             Self::Covers { gain, round } => format!("adds {} in round {round}", features(gain)),

@@ -1,9 +1,10 @@
 //! The techniques that fill a selection, and the budget that they share.
 
 use crate::companions::{Bill, Companions};
+use crate::spread::Spread;
 use crate::{Blend, Budget, Choice, Grouping, Hierarchy, Reason, Signatures, SmallestCover, generator};
 use anyhow::Result;
-use difa_features::{Features, Greedy, Presence};
+use difa_features::{Features, Greedy, Presence, Sightings};
 use rand::seq::SliceRandom;
 use std::cmp::Reverse;
 use std::time::Duration;
@@ -21,9 +22,10 @@ pub struct Selector<'a> {
     bill: Option<Bill<'a>>,
     /// Every test. This order makes every random choice and breaks every tie.
     shuffled: Vec<usize>,
-    /// The tests that were given or have been chosen.
+    /// The tests that were given or have been chosen, and whose features count as covered.
     settled: Vec<usize>,
     is_settled: Vec<bool>,
+    is_unreliable: Vec<bool>,
     chosen: Vec<Choice>,
 }
 
@@ -41,8 +43,14 @@ impl<'a> Selector<'a> {
             shuffled,
             settled: Vec::new(),
             is_settled: vec![false; seconds.len()],
+            is_unreliable: vec![false; seconds.len()],
             chosen: Vec::new(),
         }
+    }
+
+    /// The test's profile is to cover nothing. Call it before any test is settled.
+    pub fn distrust(&mut self, test: usize) {
+        self.is_unreliable[test] = true;
     }
 
     /// From now on a test costs all that runs with it, and what runs anyway counts as covered.
@@ -53,7 +61,7 @@ impl<'a> Selector<'a> {
 
     /// Counts a test as covered, without choosing it or spending any budget.
     pub fn give(&mut self, test: usize) {
-        if !std::mem::replace(&mut self.is_settled[test], true) {
+        if !std::mem::replace(&mut self.is_settled[test], true) && !self.is_unreliable[test] {
             self.settled.push(test);
         }
     }
@@ -61,9 +69,37 @@ impl<'a> Selector<'a> {
     /// Chooses a test, even beyond the budget, unless it was given or chosen before.
     pub fn keep(&mut self, test: usize, reason: Reason) {
         if !self.is_settled[test] {
-            self.give(test);
-            self.pay(test);
-            self.chosen.push(Choice { test, reason });
+            self.choose(test, reason);
+        }
+    }
+
+    /// Whether the budget pays for all of these. What several of them need counts for each.
+    pub fn holds_all(&self, tests: &[usize]) -> bool {
+        let prices = tests.iter().map(|&test| self.price(test));
+        self.affords(prices.fold((0, 0.0), |sum, price| (sum.0 + price.0, sum.1 + price.1)))
+    }
+
+    /// Chooses a test that is neither given nor chosen, even beyond the budget, and even if it would run anyway.
+    pub fn choose(&mut self, test: usize, reason: Reason) {
+        self.give(test);
+        self.pay(test);
+        self.chosen.push(Choice { test, reason });
+    }
+
+    /// Chooses those of `tests` that the budget pays for, in the order that the seed gives.
+    pub fn choose_any(&mut self, tests: &[usize], reason: Reason) {
+        for test in self.in_shuffled_order(tests) {
+            if self.affords(self.price(test)) {
+                self.choose(test, reason);
+            }
+        }
+    }
+
+    /// Chooses those of `tests` that the budget pays for, each time the one least like those before and the `known`.
+    pub fn choose_most_different(&mut self, tests: &[usize], known: &[usize], sightings: &Sightings, reason: Reason) {
+        let mut spread = Spread::new(sightings, self.in_shuffled_order(tests), known);
+        while let Some(test) = spread.next(|test| self.affords(self.price(test))) {
+            self.choose(test, reason);
         }
     }
 
@@ -227,9 +263,17 @@ impl<'a> Selector<'a> {
     }
 
     fn fits(&self, test: usize) -> bool {
-        let (tests, seconds) = self.price(test);
+        !self.is_settled[test] && self.affords(self.price(test))
+    }
+
+    fn affords(&self, (tests, seconds): (usize, f64)) -> bool {
         // The margin is for rounding, so that the sum of the durations pays for every test.
-        !self.is_settled[test] && tests <= self.tests_left && seconds <= self.seconds_left + 1e-7
+        tests <= self.tests_left && seconds <= self.seconds_left + 1e-7
+    }
+
+    /// `tests` is ascending.
+    fn in_shuffled_order(&self, tests: &[usize]) -> Vec<usize> {
+        self.shuffled.iter().copied().filter(|test| tests.binary_search(test).is_ok()).collect()
     }
 
     fn offer(&mut self, test: usize, reason: Reason) {

@@ -1,6 +1,6 @@
 //! From what the user asks for to the chosen tests.
 
-use crate::{Clustering, DEFAULT_SAMPLE, SignatureSettings, Suite};
+use crate::{Clustering, DEFAULT_SAMPLE, Failures, SignatureSettings, Suite};
 use anyhow::{Result, bail};
 use difa_features::Features;
 use difa_filter::{Blend, Budget, Choice, Companions, Reason, Selector};
@@ -32,7 +32,7 @@ pub struct SelectionPlan {
     pub budget: Option<Budget>,
     /// Of the tool that will run the selection, if the budget is to hold for what it runs.
     pub companions: Option<Companions>,
-    pub keep_failures: bool,
+    pub failures: Failures,
     /// Tests that count as covered, ascending.
     pub given: Vec<usize>,
     pub seed: u64,
@@ -58,7 +58,8 @@ impl SelectionPlan {
         }
         let has_own_size = self.technique.is_cover() || matches!(self.technique, Technique::Signature);
         let budget = self.budget.or((!has_own_size).then_some(DEFAULT_SAMPLE));
-        let (mut selector, given) = (self.selector(suite, &seconds, budget), self.given.clone());
+        let mut selector = self.selector(suite, &seconds, budget, features)?;
+        let given = self.given.clone();
 
         match self.technique {
             Technique::SmallestCover { time_limit } => cover_exactly(suite, &mut selector, features, time_limit)?,
@@ -83,16 +84,6 @@ impl SelectionPlan {
         let kept = chosen.iter().filter(|choice| blanks[choice.test]).count();
         suite.note_blanks(|test| blanks[test], &format!("nothing is known of such a test, and this keeps {kept}"));
         Ok(Selection { features_kept: features_kept(features, &given, &chosen)?, chosen, given })
-    }
-
-    /// With the tests settled that are given or must be kept.
-    pub(crate) fn selector<'a>(&'a self, suite: &Suite, seconds: &'a [f64], budget: Option<Budget>) -> Selector<'a> {
-        let mut selector = Selector::new(seconds, budget, self.seed);
-        self.companions.iter().filter(|_| budget.is_some()).for_each(|companions| selector.price_together(companions));
-        self.given.iter().for_each(|&test| selector.give(test));
-        let is_kept = |&test: &usize| self.keep_failures && suite.tests[test].header.outcome.is_failure();
-        (0..seconds.len()).filter(is_kept).for_each(|test| selector.keep(test, Reason::Failure));
-        selector
     }
 }
 

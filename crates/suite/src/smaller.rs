@@ -24,7 +24,7 @@ impl SelectionPlan {
         let mut lines = Vec::new();
         for types in [ProfileTypes::BASIC, ProfileType::Bb.into(), ProfileType::Mc.into()] {
             if types != suite.types && types.without(suite.types).is_empty() {
-                let mut selector = self.selector(suite, &seconds, None);
+                let mut selector = self.selector(suite, &seconds, None, features)?;
                 selector.by_coverage(&Features::merge(suite, types)?)?;
                 let (option, count) = (format!("--profile {}", types_name(types)), selector.finish().len());
                 lines.push((count, format!("{option:<17}{}, with every feature of those types", size(count))));
@@ -32,7 +32,7 @@ impl SelectionPlan {
         }
         let blend = prepare_blend(suite, features)?;
         for percent in BUDGET_PERCENTS {
-            let mut selector = self.selector(suite, &seconds, Some(Budget::Percent(percent)));
+            let mut selector = self.selector(suite, &seconds, Some(Budget::Percent(percent)), features)?;
             selector.by_blend(&blend);
             let chosen = selector.finish();
             let kept = crate::selection::features_kept(features, &made.given, &chosen)?;

@@ -60,7 +60,7 @@ impl Report {
         let (html, edits) = report.html(defects.as_ref(), &listing.damaged, &mut sources)?;
         std::fs::write(&self.output, html).with_context(|| format!("cannot write {}", self.output.display()))?;
         TERMINAL.tell_of_edits(&edits);
-        summarise(&suite, &features, &selection);
+        summarise(&suite, &features, &plan, &selection);
         eprintln!("Open {} in a browser.", self.output.display());
         Ok(ExitCode::SUCCESS)
     }

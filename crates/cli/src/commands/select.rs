@@ -63,7 +63,7 @@ impl Select {
             self.output.print(&suite.tests, tests.zip(self.reasons(&suite, &selection)?))?;
             plan.smaller_selections(&suite, &features, &selection)?.inspect(|advice| eprintln!("{advice}"));
         }
-        summarise(&suite, &features, &selection);
+        summarise(&suite, &features, &plan, &selection);
         Ok(ExitCode::SUCCESS)
     }
 

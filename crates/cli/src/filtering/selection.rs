@@ -4,7 +4,7 @@ use super::{ClusterOptions, SeedOption, SignatureOptions};
 use crate::options::UsageError;
 use anyhow::Result;
 use difa_filter::Budget;
-use difa_suite::{SelectionPlan, Suite};
+use difa_suite::{Failures, SelectionPlan, Suite};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -42,9 +42,12 @@ pub struct SelectOptions {
     /// With --by cluster: draw this many tests from each cluster, of fewer clusters
     #[arg(long, value_name = "N")]
     per_cluster: Option<NonZeroUsize>,
-    /// Put first every test that failed, timed out or crashed, whatever the budget
+    /// Keep every test that failed, timed out or crashed, even beyond the budget [default: they come first, as far as it goes]
     #[arg(long)]
     keep_failures: bool,
+    /// Choose by the profiles alone, as if no test had failed
+    #[arg(long, conflicts_with = "keep_failures")]
+    ignore_outcomes: bool,
     /// Tests already audited, one per line: they count as covered and are not printed
     #[arg(long, value_name = "FILE")]
     given: Option<PathBuf>,
@@ -105,7 +108,11 @@ impl SelectOptions {
             technique,
             budget: self.budget,
             companions: None,
-            keep_failures: self.keep_failures,
+            failures: match (self.keep_failures, self.ignore_outcomes) {
+                (true, _) => Failures::KeepAll,
+                (_, true) => Failures::Ignore,
+                _ => Failures::First,
+            },
             given: given.unwrap_or_default(),
             seed: self.seed.seed,
             clustering: self.clustering.settings(),

@@ -5,7 +5,7 @@ use anyhow::Result;
 use difa_explain::{Explanation, Verdict};
 use difa_features::Features;
 use difa_model::{counted, one_line};
-use difa_suite::{Selection, Suite};
+use difa_suite::{Failures, Selection, SelectionPlan, Suite};
 use rayon::prelude::*;
 use serde_json::Value;
 use std::collections::HashSet;
@@ -42,14 +42,21 @@ pub fn print_verdicts(format: Format, suite: &Suite, explanation: &Explanation, 
 }
 
 /// The last lines on standard error.
-pub fn summarise(suite: &Suite, features: &Features, selection: &Selection) {
+pub fn summarise(suite: &Suite, features: &Features, plan: &SelectionPlan, selection: &Selection) {
     let settled: HashSet<_> = selection.settled().collect();
-    let is_dropped_failure = |test: &usize| suite.tests[*test].header.outcome.is_failure() && !settled.contains(test);
-    let failures: Vec<_> = (0..suite.tests.len()).filter(is_dropped_failure).collect();
-    if let Some(&first) = failures.first() {
-        let (count, first) = (counted(failures.len(), "failing test"), one_line(suite.name(first)));
-        let others = if failures.len() > 1 { " and others" } else { "" };
-        suite.listener.warn(&format!("this drops {count} (`{first}`{others}): --keep-failures keeps every one"));
+    let dropped = |noun: &str, is_meant: &dyn Fn(usize) -> bool| {
+        let tests: Vec<_> = (0..suite.tests.len()).filter(|&test| is_meant(test) && !settled.contains(&test)).collect();
+        let others = if tests.len() > 1 { " and others" } else { "" };
+        Some(format!("{} (`{}`{others})", counted(tests.len(), noun), one_line(suite.name(*tests.first()?))))
+    };
+    if let Some(tests) = dropped("failing test", &|test| suite.tests[test].header.outcome.is_failure()) {
+        suite.listener.warn(&match plan.failures {
+            Failures::Ignore => format!("this drops {tests}, as it ignores outcomes"),
+            _ => format!("this drops {tests} for want of budget: --keep-failures keeps every one"),
+        });
+    }
+    if let Some(tests) = dropped("test", &|test| !suite.is_reliable(test)) {
+        suite.listener.warn(&format!("the budget has no room for {tests} whose profile is incomplete or stale"));
     }
     eprintln!("{}", selection.summary(suite, features));
 }
