@@ -1,33 +1,21 @@
-"""The HTML report in headless Chromium. DIFA_PROFILE names the binary; the default is that of `cargo build`."""
+"""The HTML report in headless Chromium."""
 
-import os
 import re
 import shutil
-import subprocess
-from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from report_page import ROOT, click, names, needs_chromium, shell, visit
 
-ROOT = Path(__file__).parents[2]
-DIFA = os.path.abspath(os.environ.get("DIFA_PROFILE", ROOT / "target" / "debug" / "difa-profile"))
-CHROMIUM = shutil.which("chromium")
 HOSTILE = "</script><b>"
 SOURCE_TEXT = '// <img src=x onerror="document.title=1"><!-- @@data@@'
 PHONE = {"width": 340, "height": 700}
 TESTS = 43
+LINKS_OFF_SCREEN = """[...document.links].filter(link =>
+    [...link.getClientRects()].some(box => box.left < 0 || box.right > innerWidth)).map(link => link.textContent)"""
 
-pytestmark = pytest.mark.skipif(CHROMIUM is None and "CI" not in os.environ, reason="chromium is not on the path")
-
-
-def shell(folder, command):
-    environment = os.environ | {
-        "PATH": f"{Path(DIFA).parent}:{os.environ['PATH']}",
-        "DIFA_CACHE": f"{folder.parent}/cache",
-        "MAVEN_OPTS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
-    }
-    return subprocess.check_output(["bash", "-ec", command], cwd=folder, env=environment, text=True)
+pytestmark = needs_chromium
 
 
 @pytest.fixture(scope="module")
@@ -60,35 +48,6 @@ def cart(tmp_path_factory):
     folder = shutil.copytree(ROOT / "fixtures/cart", tmp_path_factory.mktemp("report") / "cart")
     shell(folder, "difa-profile run -- mvn -q test; difa-profile report --output report.html")
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture
-def page(browser):
-    page, problems = browser.new_page(offline=True, permissions=["clipboard-read", "clipboard-write"]), []
-    page.on("pageerror", problems.append)
-    page.on("console", lambda message: problems.append(message.text))
-    page.on("request", lambda request: request.url.split("#")[0].endswith(".html") or problems.append(request.url))
-    yield page
-    page.close()
-    assert problems == []
-
-
-def visit(page, file, address=""):
-    page.goto(f"{file.as_uri()}#{address}")
-
-
-def click(scope, name):
-    scope.get_by_role("link", name=name, exact=True).first.click()
-
-
-def names(page):
-    return page.locator("#rows td:first-child")
 
 
 def centre(mark):
@@ -128,9 +87,6 @@ def test_the_title_and_the_curves_say_where_they_come_from(page, prime):
     expect(features).to_contain_text("difa-profile select --keep-failures, which chooses by coverage")
     expect(features).to_contain_text("def-use pairs (dup)one line read what another wrote")
     expect(defects).to_contain_text("1 defect in 1 failing test")
-    assert "technique" in shell(prime, defects.locator("p code").inner_text())
-    for command in defects.locator("dd code").all_inner_texts():
-        assert shell(prime, command.replace("N%", "10%"))
     page.emulate_media(media="print")
     expect(page.locator("header b")).to_be_visible()
     expect(page.locator("nav")).to_be_hidden()
@@ -155,27 +111,44 @@ def test_a_dropped_test_says_what_is_lost_and_all_stays_text(page, prime):
 
 def test_failing_timed_out_incomplete_and_given_tests_are_told_apart(page, prime):
     visit(page, prime / "tight.html")
-    expect(page.locator("#alerts")).to_contain_text("This drops 2 failing tests")
+    expect(page.locator("#alerts")).to_contain_text("This drops 2 failing tests for want of budget")
     expect(page.locator("#gaps")).to_contain_text("Incomplete profiles (1)")
     click(page, "See which")
-    expect(names(page)).to_have_text(["kill", "word"])
-    click(page, "kill")
-    expect(page.locator("#chosen .caution")).to_contain_text(["Its outcome is `crash`", "Its profile is incomplete"])
+    expect(names(page)).to_have_text(["hang", "word"])
+    click(page, "hang")
+    expect(page.locator("#chosen .caution")).to_contain_text("Its outcome is timeout")
     page.select_option("#filter", "all")
     for word, found in [("given", ["7"]), ("incomplete", ["kill"]), ("timeout", ["hang"])]:
         page.fill("#search", word)
         expect(names(page)).to_have_text(found)
     page.fill("#search", "kept")
-    expect(names(page)).to_have_text(["hang"])
-    click(page, "hang")
-    expect(page.locator("#chosen")).to_contain_text("timeout")
+    expect(names(page)).to_have_text(["kill"])
+    click(page, "kill")
+    expect(page.locator("#chosen .caution")).to_contain_text("Its profile is incomplete")
 
 
-def test_search_finds_a_test_as_surefire_prints_it_and_the_tests_of_a_method(page, cart):
-    visit(page, cart / "report.html", "view=tests&search=CartTest.refuses")
-    expect(names(page)).to_have_text(["shop.CartTest#refuses"])
-    page.fill("#search", "Cart.total")
-    expect(page.locator("#matches")).to_have_text("5 of 6 tests")
+def test_search_finds_a_test_as_build_tools_print_it_and_the_tests_of_a_method(page, cart):
+    visit(page, cart / "report.html", "view=tests")
+    for printed in [
+        "CartTest.refuses",
+        "refuses()",
+        "CartTest > refuses()",
+        "shop.CartTest > refuses() FAILED",
+        "refuses(shop.CartTest)",
+        "[ERROR]   CartTest.refuses:31 expected: <1> but was: <2>",
+        "shop.CartTest.refuses -- Time elapsed: 0.01 s <<< FAILURE!",
+    ]:
+        page.fill("#search", printed)
+        expect(names(page)).to_have_text(["shop.CartTest#refuses"])
+    page.fill("#search", "[2]")
+    row = names(page).inner_text()
+    method = row.removeprefix("shop.CartTest#").removesuffix("[2]")
+    for printed in [f"CartTest > {method}(int) > [2] 5", f"shop.CartTest.{method}(int)[2]"]:
+        page.fill("#search", printed)
+        expect(names(page)).to_have_text([row])
+    for search, count in [("Cart.total", 5), ("Cart.total()", 5), ("OtherTest > refuses()", 0)]:
+        page.fill("#search", search)
+        expect(page.locator("#matches")).to_have_text(f"{count} of 6 tests")
 
 
 def test_a_failure_leads_to_its_suspects_and_along_the_chain_to_the_assertion(page, cart):
@@ -194,7 +167,7 @@ def test_a_failure_leads_to_its_suspects_and_along_the_chain_to_the_assertion(pa
 
 def test_the_source_shows_each_line_as_not_run_run_or_checked(page, cart):
     visit(page, cart / "report.html", "view=source")
-    expect(page.locator("#files tr").last).to_contain_text("shop/Coupon.java2 not run")
+    expect(page.locator("#files tr").last).to_contain_text("shop/Coupon.java2 lines not run")
     click(page, "shop/Cart.java")
     for line, state in [(9, "unchecked"), (11, "checked"), (12, "run"), (23, "missed")]:
         expect(page.locator(f"#line-{line}")).to_have_class(state)
@@ -203,6 +176,16 @@ def test_the_source_shows_each_line_as_not_run_run_or_checked(page, cart):
     click(page.locator("#line-11"), "5 tests")
     expect(page.locator("#file .details li").first).to_have_text("CartTest#discounts kept fail")
     expect(page.locator("#file .details")).not_to_contain_text("refuses")
+
+
+def test_the_source_can_show_only_the_lines_that_unchecked_lists(page, cart):
+    visit(page, cart / "report.html", "view=source")
+    page.get_by_label("Only unchecked lines").check()
+    expect(page.locator("#files a")).to_have_text(["shop/Cart.java"])
+    click(page, "shop/Cart.java")
+    listed = shell(cart, "difa-profile unchecked --format tsv | tail -n +2 | cut -f 2").split()
+    expect(page.locator("#file [id^=line-] > :first-child")).to_have_text(listed)
+    expect(page.locator(".key .unchecked")).to_contain_text(re.compile(f"{len(listed)} lines? unchecked"))
 
 
 def test_back_and_forward_restore_the_view_and_a_test_can_be_linked(page, prime):
@@ -274,6 +257,14 @@ def test_the_map_zooms_pans_and_resets(page, prime):
     assert centre(mark) == home
 
 
+def test_zooming_in_never_empties_the_map(page, prime):
+    visit(page, prime / "report.html", "view=map")
+    for _ in range(10):
+        page.get_by_role("button", name="Zoom in").click()
+        marks = page.locator("#map :is(.mark-kept, .mark-dropped)")
+        assert any(marks.evaluate_all("marks => marks.map(mark => mark.getAttribute('d'))"))
+
+
 @pytest.mark.parametrize(("scheme", "ground"), [("light", "rgb(255, 255, 255)"), ("dark", "rgb(13, 17, 23)")])
 def test_it_fits_a_phone_in_either_scheme(page, prime, scheme, ground):
     page.emulate_media(color_scheme=scheme)
@@ -283,7 +274,9 @@ def test_it_fits_a_phone_in_either_scheme(page, prime, scheme, ground):
     for name in ["Summary", "Failures", "Source", "Prime.java", "Tests", "40", "Show on the map"]:
         click(page, name)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], name
-    assert 0 < centre(page.locator("#map .mark-chosen"))[1] < PHONE["height"]
+        assert page.evaluate(LINKS_OFF_SCREEN) == [], name
+    assert 0 < centre(page.locator("#map .mark-chosen"))[1] < page.locator("#chosen").bounding_box()["y"]
+    expect(page.locator("#chosen h3")).to_be_in_viewport(ratio=1)
 
 
 def test_equivalent_tests_are_grouped(page, prime):

@@ -10,6 +10,7 @@ mod evidence;
 mod features;
 mod ochiai;
 mod reason;
+mod runners;
 mod signals;
 mod spectrum;
 mod suspects;
@@ -17,6 +18,7 @@ mod symptom;
 mod trace;
 mod verdicts;
 
+pub use runners::Runners;
 pub use signals::SIGNALS;
 pub use suspects::{Site, Suspect};
 pub use trace::failure_of;

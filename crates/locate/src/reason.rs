@@ -6,6 +6,8 @@ use crate::symptom::Kind;
 use difa_checks::Omission;
 use difa_model::counted;
 
+pub const RUN_BY: &str = "run by ";
+
 pub fn reason(joined: &Joined, failing: usize, passing: usize) -> String {
     let (finding, signals) = (joined.finding, &joined.finding.signals);
     let mut parts = Vec::new();
@@ -33,7 +35,7 @@ pub fn reason(joined: &Joined, failing: usize, passing: usize) -> String {
 }
 
 pub fn coverage(failing: usize, all_failing: usize, passing: usize, all_passing: usize) -> String {
-    format!("run by {failing} of {all_failing} failing and {passing} of {}", counted(all_passing, "passing test"))
+    format!("{RUN_BY}{failing} of {all_failing} failing and {passing} of {}", counted(all_passing, "passing test"))
 }
 
 fn place_in_slice(Joined { evidence, finding, .. }: &Joined) -> Option<String> {

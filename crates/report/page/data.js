@@ -36,7 +36,8 @@
  * @typedef {{file: number, line: number | null, method: string}} Place
  * @typedef {Place & {how: string}} Step
  * @typedef {Place & {reason: string, chain: Step[]}} Suspect
- * @typedef {{tests: [test: number, message: string | null][], suspects: Suspect[]}} Failure
+ * @typedef {[test: number, message: string | null]} FailingTest
+ * @typedef {{tests: FailingTest[], suspects: Suspect[]}} Failure
  * @typedef {{kind: string, name: string, reason: string}} Gap
  * @typedef {object} Contents
  * @property {Test[]} tests
@@ -45,6 +46,9 @@
  * @property {SourceFile[]} files
  * @property {TestSet[]} testSets
  * @property {Failure[]} failures
+ * @property {FailingTest[]} unranked
+ * @property {string} explainCommand
+ * @property {string} locateCommand
  * @property {number[][]} groups
  * @property {Gap[]} gaps
  */

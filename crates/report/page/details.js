@@ -1,5 +1,6 @@
 /* exported chosenTest, statusOf */
-/* global contents, byId, element, hint, seconds, counted, state, watch, link, testLink, listing, sourceDoubt */
+/* global contents, byId, element, hint, prose, seconds, counted, state, watch, link */
+/* global testLink, listing, sourceDoubt, commandFor */
 // The panel with all that the report says of one test.
 "use strict";
 
@@ -22,6 +23,9 @@ const statusOf = ({ status, rank }) => ({ kept: `Kept, no. ${rank}`, given: "Giv
 /** @type {(index: number) => HTMLElement} */
 const linkInView = (index) => testLink(index, state.view);
 
+/** @type {(count: number, name: string) => Children} */
+const theRest = (count, name) => [`And ${count.toLocaleString("en")} more: `, commandFor(contents.explainCommand, "--explain", name)];
+
 /** @type {(test: Test) => HTMLElement[]} */
 function details(test) {
   const cluster = `cluster ${test.cluster} (${counted(clusterSizes.get(test.cluster) ?? 0, "test")})`;
@@ -37,7 +41,7 @@ function details(test) {
     element("h3", [test.name]),
     element("p", [element("span", [test.outcome], test.failed ? "failed" : ""), `${time}, ${cluster}`]),
     element("p", [element("b", [statusOf(test)]), `: ${test.reason}. ${test.cause}`], "verdict"),
-    ...test.cautions.map((caution) => element("p", [caution], "caution")),
+    ...test.cautions.map((caution) => element("p", prose(caution), "caution")),
     ...codeSection(test),
     ...standInSection(test),
     ...neighbourSection(test),
@@ -49,34 +53,34 @@ function codeSection(test) {
   const features = counted(test.features, contents.isSample ? "sampled feature" : "feature");
   const others = test.status === "dropped" ? "Kept tests" : "Other kept tests";
   const lost = `${others} have ${(test.features - test.lostFeatures).toLocaleString("en")} of its ${features}.`;
-  const key = [" ", element("span", ["Marked"], "sole"), ": no other test of the suite reaches it."];
+  const key = [" ", element("span", ["Marked"], "sole"), ": no other test of the suite runs it."];
   const files = new Set(test.code.flatMap(({ method }) => contents.methods[method].file ?? []));
-  const rest = `And ${test.moreCode.toLocaleString("en")} more, which select --explain lists.`;
+  const hasMark = test.code.some(({ isSole, lines }) => isSole || lines.some(([, isSole]) => isSole));
   return [
     element("h4", [CODE_TITLES[test.status]]),
-    element("p", [test.code.length ? "" : "No line or branch. ", lost, ...(test.code.some((it) => it.isSole) ? key : [])], "hint"),
+    element("p", [test.code.length ? "" : "No line or branch. ", lost, ...(hasMark ? key : [])], "hint"),
     ...[...files].flatMap(sourceDoubt),
     element("div", test.code.map(excerpt), "code"),
-    ...(test.moreCode ? [element("p", [rest], "hint")] : []),
+    ...(test.moreCode ? [element("p", theRest(test.moreCode, test.name), "hint")] : []),
   ];
 }
 
 /** @type {(excerpt: Excerpt) => HTMLElement} */
 function excerpt({ method, isSole, lines }) {
   const { signature, file } = contents.methods[method];
-  const title = element("code", [signature], isSole && !lines.length ? "sole" : "");
+  const title = element("code", [signature], isSole ? "sole" : "");
   const rows = lines.map(([line, isSole, notes]) => ({ line, notes, className: isSole ? "sole" : "" }));
   return element("div", file === null || !rows.length ? [title] : [title, listing(file, rows)]);
 }
 
 /** @type {(test: Test) => HTMLElement[]} */
-function standInSection({ status, standIns, moreStandIns, features }) {
+function standInSection({ name, status, standIns, moreStandIns, features }) {
   if (status !== "dropped") return [];
   const items = standIns.map(([other, count]) => {
     const share = count === features ? "for all its features" : `for ${counted(count, "feature")}`;
     return element("li", [linkInView(other), " ", hint(share)]);
   });
-  if (moreStandIns) items.push(element("li", [hint(`and ${moreStandIns} more, which select --explain lists`)]));
+  if (moreStandIns) items.push(element("li", [hint(...theRest(moreStandIns, name))]));
   return [element("h4", ["Kept tests that stand in"]), element("ul", items.length ? items : [hint("None.")], "stand-ins")];
 }
 

@@ -1,4 +1,4 @@
-/* exported byId, element, hint, folded, paged, seconds, counted */
+/* exported byId, element, hint, prose, folded, paged, seconds, counted */
 // The few helpers with which the other scripts show things.
 "use strict";
 
@@ -42,12 +42,30 @@ function breakable(text) {
 const hint = (...children) => element("span", children, "hint");
 
 /**
- * Its contents are made when it first opens.
- * @type {(title: Children, make: () => Children) => HTMLDetailsElement}
+ * A message that was written for a terminal, where backticks stand around code.
+ * @type {(text: string) => Children}
  */
-function folded(title, make) {
+const prose = (text) => text.split(/`([^`]*)`/).map((part, at) => (at % 2 ? element("code", [part]) : part));
+
+/**
+ * By key: whether a fold is open, and how many pages a list shows. A view that is made again looks as it was left.
+ * @type {Map<string, number>}
+ */
+const openings = new Map();
+
+/**
+ * Its contents are made when it first opens.
+ * @type {(title: Children, make: () => Children, key: string, startsOpen?: boolean) => HTMLDetailsElement}
+ */
+function folded(title, make, key, startsOpen = false) {
   const made = element("details", [element("summary", title)]);
-  made.addEventListener("toggle", () => made.append(...make()), { once: true });
+  const update = () => {
+    openings.set(key, Number(made.open));
+    if (made.open && made.children.length === 1) made.append(...make());
+  };
+  made.open = Boolean(openings.get(key) ?? startsOpen);
+  made.addEventListener("toggle", update);
+  update();
   return made;
 }
 
@@ -58,9 +76,10 @@ function folded(title, make) {
  * @param {Item[]} items
  * @param {number} pageSize
  * @param {(item: Item) => HTMLElement} render
+ * @param {string} key
  * @returns {HTMLElement}
  */
-function paged(list, items, pageSize, render) {
+function paged(list, items, pageSize, render, key) {
   const more = element("button", [], "more");
   let shown = 0;
   const showPage = () => {
@@ -70,9 +89,14 @@ function paged(list, items, pageSize, render) {
     more.textContent = `Show more (${(items.length - shown).toLocaleString("en")} left)`;
     return page[0];
   };
-  more.addEventListener("click", () => /** @type {HTMLElement} */ (showPage().querySelector("a, summary"))?.focus());
+  more.addEventListener("click", () => {
+    const first = showPage();
+    openings.set(key, shown / pageSize);
+    first.tabIndex = -1;
+    /** @type {HTMLElement} */ (first.querySelector("a, summary") ?? first).focus();
+  });
   list.replaceChildren();
-  showPage();
+  for (let page = openings.get(key) ?? 1; page > 0; page--) showPage();
   return more;
 }
 

@@ -27,7 +27,7 @@ function testsAround([x, y], radius) {
 function listOverlaps() {
   const spot = chosenSpot();
   const tests = spot ? testsAround(toPixel(spot.position), MARK_RADIUS).map(({ index }) => index) : [];
-  const parts = [element("h4", [`${counted(tests.length, "test")} at this point`]), ...testList(tests, "map")];
+  const parts = [element("h4", [`${counted(tests.length, "test")} at this point`]), ...testList(tests, `around ${tests[0]}`, "map")];
   byId("overlaps", HTMLElement).replaceChildren(...(tests.length > 1 ? parts : []));
 }
 
@@ -61,12 +61,14 @@ function look(view) {
 }
 
 /**
- * Zooms towards the chosen test, unless the reader has moved away from it.
+ * Zooms towards the chosen test. Without one in sight it takes the test nearest the middle, which may itself be empty.
  * @type {(factor: number) => void}
  */
 function zoomBy(factor) {
-  const [zoom, position] = [Math.min(MAX_ZOOM, camera.zoom * factor), chosenSpot()?.position];
-  look(zoom <= 1 ? HOME : { zoom, centre: position && isInSight(toPixel(position), 0) ? position : camera.centre });
+  const [zoom, chosen] = [Math.min(MAX_ZOOM, camera.zoom * factor), chosenSpot()];
+  const [nearest] = testsAround(toPixel(camera.centre), Infinity).sort((a, b) => a.distance - b.distance);
+  const target = chosen && isInSight(toPixel(chosen.position), 0) ? chosen : spotsByTest.get(nearest?.index);
+  look(zoom <= 1 || !target ? HOME : { zoom, centre: target.position });
 }
 
 /** @type {{last: Point, travelled: number} | undefined} */
@@ -107,7 +109,9 @@ watch(["view", "test"], () => {
   const position = chosenSpot()?.position;
   if (position && !isInSight(toPixel(position), MARK_RADIUS)) look({ centre: position });
   else listOverlaps();
-  if (position) map.scrollIntoView({ block: "nearest" });
+  // On a phone the panel covers the lower part of the screen.
+  const isCovered = getComputedStyle(byId("chosen", HTMLElement)).position === "fixed";
+  if (position) map.scrollIntoView({ block: isCovered ? "start" : "nearest" });
 });
 
 const unplaced = contents.tests.length - spots.length;

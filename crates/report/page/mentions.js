@@ -1,5 +1,5 @@
-/* exported testLink, testItem, testList, byImportance, lineLink, codeOf, listing, sourceDoubt */
-/* global contents, element, hint, paged, link */
+/* exported testLink, testItem, testList, byImportance, lineLink, codeOf, listing, sourceDoubt, commandFor */
+/* global contents, element, hint, prose, paged, link */
 // Tests and source lines, as every view shows them.
 "use strict";
 
@@ -30,14 +30,20 @@ function byImportance(a, b) {
   return Number(second.failed) - Number(first.failed) || isKept(second) - isKept(first) || a - b;
 }
 
-/** @type {(tests: number[], view?: string) => HTMLElement[]} */
-function testList(tests, view) {
+/** @type {(tests: number[], key: string, view?: string) => HTMLElement[]} */
+function testList(tests, key, view) {
   const list = element("ul", []);
-  return [list, paged(list, [...tests].sort(byImportance), 20, (index) => testItem(index, view))];
+  return [list, paged(list, [...tests].sort(byImportance), 20, (index) => testItem(index, view), key)];
 }
 
-/** @type {(text: string, file: number, line: number) => HTMLElement} */
-const lineLink = (text, file, line) => link(text, { view: "source", file: contents.files[file].path, line: `${line}` });
+/**
+ * A command that ends in an option which names a test.
+ * @type {(start: string, option: string, name: string) => HTMLElement}
+ */
+const commandFor = (start, option, name) => element("code", [`${start} ${option}='${name.replaceAll("'", "'\\''")}'`]);
+
+/** @type {(text: string, file: number, line: number, only?: string) => HTMLElement} */
+const lineLink = (text, file, line, only = "") => link(text, { view: "source", file: contents.files[file].path, line: `${line}`, only });
 
 /**
  * Not through `element`, which would let the line wrap at every dot. The rest of a long line stays indented.
@@ -67,5 +73,5 @@ function listing(file, lines) {
 /** @type {(file: number) => HTMLElement[]} */
 function sourceDoubt(file) {
   const { doubt } = contents.files[file];
-  return doubt ? [element("p", [`${doubt}.`], "caution")] : [];
+  return doubt ? [element("p", prose(`${doubt}.`), "caution")] : [];
 }

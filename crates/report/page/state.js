@@ -1,14 +1,20 @@
 /* exported state, watch, go, link, follow, readAddress */
-/* global element */
+/* global element, currentPlace, returnTo, keepFocus */
 // What the reader is looking at. It lives in the address, so Back works and anything can be linked.
 "use strict";
 
-const START = { view: "summary", test: "", search: "", filter: "all", order: "rank", file: "", line: "" };
+const START = { view: "summary", test: "", search: "", filter: "all", order: "rank", file: "", line: "", only: "" };
 /** @typedef {typeof START} State */
 
 const state = { ...START };
 /** @type {{keys: (keyof State)[], show: () => void, shown?: string}[]} */
 const watchers = [];
+/**
+ * By entry of the history: where the reader left it. The browser would scroll before the view is made again.
+ * @type {Map<number, ReadingPlace>}
+ */
+const places = new Map();
+let entry = 0;
 
 /**
  * Calls `show` at the start, and whenever one of `keys` has changed. Earlier watchers go first.
@@ -35,6 +41,9 @@ function addressOf(values) {
 function readAddress() {
   const given = [...new URLSearchParams(location.hash.slice(1))].filter(([key]) => Object.hasOwn(START, key));
   Object.assign(state, START, Object.fromEntries(given));
+  // An address that was typed or followed from elsewhere has no number yet.
+  entry = history.state ?? Math.random();
+  history.replaceState(entry, "");
   showState();
 }
 
@@ -45,9 +54,15 @@ function readAddress() {
 function go(change, isSmallStep = false) {
   const [before, next] = [{ ...state }, Object.assign(state, change)];
   if (addressOf(next) === addressOf(before)) return;
-  history[isSmallStep ? "replaceState" : "pushState"](null, "", addressOf(next));
+  if (!isSmallStep) {
+    places.set(entry, currentPlace());
+    entry = Math.random();
+  }
+  history.scrollRestoration = "manual";
+  history[isSmallStep ? "replaceState" : "pushState"](entry, "", addressOf(next));
   if (next.view !== before.view || next.file !== before.file) window.scrollTo(0, 0);
   showState();
+  keepFocus();
 }
 
 /**
@@ -67,4 +82,12 @@ function follow(anchor, change) {
 /** @type {(text: string, change: Partial<State>) => HTMLAnchorElement} */
 const link = (text, change) => follow(element("a", [text]), change);
 
-window.addEventListener("popstate", readAddress);
+window.addEventListener("popstate", () => {
+  places.set(entry, currentPlace());
+  readAddress();
+  const place = places.get(entry);
+  if (place) returnTo(place);
+  keepFocus();
+});
+// `places` does not outlast a reload.
+window.addEventListener("pagehide", () => (history.scrollRestoration = "auto"));

@@ -45,7 +45,8 @@ watch(["search", "filter", "order"], () => {
     .sort((a, b) => key(contents.tests[a]) - key(contents.tests[b]));
   byId("matches", HTMLElement).textContent =
     `${found.length.toLocaleString("en")} of ${counted(contents.tests.length, "test")}`;
-  byId("more-rows", HTMLElement).replaceChildren(paged(testRows, found, 50, testRow));
+  const listKey = JSON.stringify([state.search, state.filter, state.order]);
+  byId("more-rows", HTMLElement).replaceChildren(paged(testRows, found, 50, testRow, listKey));
 });
 
 watch(["test"], () => {

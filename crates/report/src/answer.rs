@@ -5,6 +5,7 @@ use crate::contents::TestRow;
 use difa_builds::{Bundles, Launcher};
 use difa_model::counted;
 use difa_query::Edit;
+use difa_suite::Failures;
 use quick_xml::escape::escape;
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -59,12 +60,16 @@ impl Report<'_> {
     pub(crate) fn alerts(&self, rows: &[TestRow], edits: &[Edit]) -> String {
         let alert = |text: &str, link: Option<(&str, &str)>| {
             let link = link.map(|(address, text)| format!(" <a href=\"#{address}\">{text}</a>")).unwrap_or_default();
-            format!("<p class=\"caution\">{}{link}</p>\n", escape(text))
+            format!("<p class=\"caution\">{}{link}</p>\n", self.commands.prose(text))
         };
         let mut html = String::new();
         let failures = rows.iter().filter(|row| row.failed && row.status == "dropped").count();
         if failures > 0 {
-            let text = format!("This drops {}. --keep-failures keeps every one.", counted(failures, "failing test"));
+            let tests = counted(failures, "failing test");
+            let text = match self.plan.failures {
+                Failures::Ignore => format!("This drops {tests}, as it ignores outcomes."),
+                _ => format!("This drops {tests} for want of budget. `--keep-failures` keeps every one."),
+            };
             html += &alert(&text, Some(("view=tests&amp;filter=dropped&amp;search=failed", "See which")));
         }
         if let Some(recompiled) = self.recompiled {
@@ -82,13 +87,13 @@ impl Report<'_> {
         let command = |purpose: &str, line: String| {
             format!("<p>{purpose}</p><div class=\"command\"><pre><code>{}</code></pre></div>\n", escape(&line))
         };
-        let (select, known) = (&self.commands.select, Vec::from_iter(self.suite.tests.iter().map(|it| &it.header)));
+        let (select, known) = (self.commands.select(), Vec::from_iter(self.suite.tests.iter().map(|it| &it.header)));
         if known.iter().all(|test| test.property("class").is_none()) {
             let purpose = "To run them, with your own command for one test in place of COMMAND:";
             return command(purpose, format!("{select} | xargs -d '\\n' -n 1 COMMAND"));
         }
         let with = |tool: Launcher| {
-            let (run, tests) = (&self.commands.run, tool.test_command(&known, Path::new("")));
+            let (run, tests) = (self.commands.line("run", ""), tool.test_command(&known, Path::new("")));
             command(
                 &format!("To run them with {}:", tool.name()),
                 format!("{select} | {run} --only - --no-record -- {tests}"),

@@ -1,12 +1,12 @@
 //! Gathers what the HTML report shows.
 
 use crate::contents::{Contents, Gap};
-use crate::curves;
-use crate::failures::failures;
+use crate::failures::{failures, unranked};
 use crate::page::Page;
 use crate::program::Files;
 use crate::rows::rows;
 use crate::test_sets::TestSets;
+use crate::{Commands, curves};
 use anyhow::Result;
 use difa_explain::{Explanation, Reach};
 use difa_features::{Features, Matrix, Presence, Source};
@@ -28,18 +28,6 @@ pub struct Report<'a> {
     /// Patterns of further methods that assert.
     pub assertions: &'a [String],
     pub recompiled: Option<&'a Recompiled>,
-}
-
-/// Command lines for a shell, with the report's own options.
-pub struct Commands {
-    /// Makes the same selection.
-    pub select: String,
-    /// What `--by` comes to in it.
-    pub technique: String,
-    /// Starts `run` on the same store.
-    pub run: String,
-    /// Measures the techniques on the same defects.
-    pub evaluate: String,
 }
 
 impl Report<'_> {
@@ -70,7 +58,7 @@ impl Report<'_> {
         let tests = rows(suite, &Explanation::new(suite, self.plan, self.selection, &presence, &reach), &overview);
         let (mut files, mut sets) = (Files::of_program(suite, &reach)?, TestSets::default());
         let methods = files.add_runs(&reach, &mut sets);
-        let (failures, failure_note) = failures(suite, &mut files)?;
+        let (failures, failure_note) = failures(suite, &reach, &mut files)?;
         let source_note = files.add_checks(suite, &reach, self.assertions);
         let shown = reach.classes().map(|(class, _)| class).filter(|class| files.has(&source_path(class)));
         let edits = sources.edits(shown, suite.last_recorded_at())?;
@@ -88,14 +76,14 @@ impl Report<'_> {
                     &format!("{metric} distances{}", if is_sample { " over a sample of the features" } else { "" }),
                 ),
                 ("equivalence", equivalence),
-                ("failure-note", &failure_note),
-                ("source-note", &source_note),
             ],
             markup: &[
                 ("figures", &self.figures()),
                 ("alerts", &self.alerts(&tests, &edits)),
                 ("commands", &self.commands()),
                 ("plots", &plots),
+                ("failure-note", &self.commands.prose(&failure_note)),
+                ("source-note", &self.commands.prose(&source_note)),
             ],
             contents: Contents {
                 tests,
@@ -103,7 +91,10 @@ impl Report<'_> {
                 methods,
                 files,
                 test_sets,
+                unranked: unranked(suite, &failures)?,
                 failures,
+                explain_command: format!("{}{}", self.commands.select(), self.commands.sources),
+                locate_command: self.commands.mentioned("locate"),
                 groups,
                 gaps: self.gaps(damaged),
             },

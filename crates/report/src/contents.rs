@@ -14,6 +14,11 @@ pub struct Contents {
     pub files: Vec<SourceFile>,
     pub test_sets: Vec<TestSet>,
     pub failures: Vec<Failure>,
+    /// The failing tests that are in no cause, each with its exception where that is known.
+    pub unranked: Vec<(usize, Option<String>)>,
+    /// These want an option that names a test.
+    pub explain_command: String,
+    pub locate_command: String,
     pub groups: Vec<Vec<usize>>,
     pub gaps: Vec<Gap>,
 }

@@ -38,7 +38,7 @@ pub fn features_covered(report: &Report) -> Result<String> {
         y_label: "% of unique features".into(),
         panels: vec![Panel { title: String::new(), series: series.collect() }],
     };
-    let (technique, command) = (report.commands.technique.as_str(), code(&report.commands.select));
+    let (technique, command) = (report.commands.technique.as_str(), code(&report.commands.select()));
     let caption = format!(
         "<p>The tests in the order of {command}, which chooses by {technique}. Each curve counts one type of feature:</p>\
          <dl>{meanings}</dl>"
@@ -62,14 +62,14 @@ pub fn defects_revealed(
     let measurements = evaluation.measure(suite, suite.types, features, hierarchy, groups, defects)?;
     let mut plot = plot_results(&vec![(suite.types, measurements)], defects, suite.tests.len());
     plot.panels[0].title.clear();
-    let command = |series: &Series| term(&series.name, &code(&format!("difa-profile {}", command_of(&series.name))));
+    let command = |series: &Series| term(&series.name, &code(&command_of(&series.name, &report.commands)));
     let commands: String = plot.panels[0].series.iter().map(command).collect();
     let (count, failures) = (counted(defects.count(), "defect"), counted(defects.failure_count(), "failing test"));
     let (types, evaluate) =
-        (types_name(suite.types), code(&format!("{} --replications {REPLICATIONS}", report.commands.evaluate)));
+        (types_name(suite.types), code(&format!("{} --replications {REPLICATIONS}", report.commands.evaluate())));
     let caption = format!(
         "<p>{count} in {failures}. These are the means that {evaluate} gives for the profile <i>{types}</i>, with 95% \
-         confidence intervals. To choose tests as a curve does:</p><dl>{commands}</dl>"
+         confidence intervals. To choose tests as a curve does, at 10% where it has a budget:</p><dl>{commands}</dl>"
     );
     Ok(figure(&plot, &caption))
 }

@@ -1,22 +1,36 @@
 //! The results of an evaluation, as a plot.
 
+use crate::Commands;
 use crate::plot::{Panel, Plot, Point, Series};
 use difa_filter::{Defects, Measurement, Technique};
 use difa_model::ProfileTypes;
 use difa_suite::{Results, types_name};
 
-/// Name, technique, whether it has a budget, and the command that chooses tests so.
-const CURVES: &[(&str, Technique, bool, &str)] = &[
-    ("greedy coverage", Technique::Coverage, true, "select --by coverage --budget N%"),
-    ("one per cluster", Technique::Cluster, true, "select --by cluster --budget N%"),
-    ("failure pursuit", Technique::Pursuit, true, "pursue --count N%"),
-    ("blend", Technique::Blend, true, "select --by blend --budget N%"),
-    ("complete cover", Technique::Coverage, false, "select --by coverage"),
-    ("one per signature", Technique::Signature, false, "select --by signature"),
+/// Name, technique, and whether it has a budget.
+const CURVES: &[(&str, Technique, bool)] = &[
+    ("greedy coverage", Technique::Coverage, true),
+    ("one per cluster", Technique::Cluster, true),
+    ("failure pursuit", Technique::Pursuit, true),
+    ("blend", Technique::Blend, true),
+    ("complete cover", Technique::Coverage, false),
+    ("one per signature", Technique::Signature, false),
 ];
 
-pub(crate) fn command_of(curve: &str) -> &'static str {
-    CURVES.iter().find(|it| it.0 == curve).map_or("select --by random --budget N%", |it| it.3)
+/// Chooses tests as the curve does at a tenth of the suite. The curves are blind to outcomes.
+pub(crate) fn command_of(curve: &str, commands: &Commands) -> String {
+    let Commands { sampling, distances, signatures, .. } = commands;
+    let (technique, has_budget) =
+        CURVES.iter().find(|it| it.0 == curve).map_or((Technique::Random, true), |it| (it.1, it.2));
+    let (by, options) = match technique {
+        Technique::Pursuit => return commands.line("pursue", &format!("{sampling}{distances} --count 10%")),
+        Technique::Coverage => ("coverage", ""),
+        Technique::Cluster => ("cluster", distances.as_str()),
+        Technique::Signature => ("signature", signatures.as_str()),
+        Technique::Blend => ("blend", ""),
+        Technique::Random => ("random", ""),
+    };
+    let budget = if has_budget { " --budget 10%" } else { "" };
+    commands.line("select", &format!("{sampling} --ignore-outcomes --by {by}{options}{budget}"))
 }
 
 /// Defects against tests, with a panel for each profile type and random sampling in every panel.
@@ -38,7 +52,7 @@ pub fn plot_results(results: &Results, defects: &Defects, test_count: usize) -> 
         Point { x, y, margin: 0.0 }
     };
     let panel = |(types, measurements): &(ProfileTypes, Vec<Measurement>)| {
-        let series = |(style, &(name, technique, has_budget, _)): (usize, &(&str, Technique, bool, &str))| {
+        let series = |(style, &(name, technique, has_budget)): (usize, &(&str, Technique, bool))| {
             let is_meant = |it: &&Measurement| {
                 it.technique == technique && it.percent.is_some() == has_budget && it.selected.mean <= widest
             };

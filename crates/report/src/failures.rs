@@ -3,18 +3,24 @@
 use crate::contents::{Failure, Place, Step, Suspect};
 use crate::program::Files;
 use anyhow::Result;
-use difa_locate::{Cause, Located, Ranking, Site, Verdicts, locate};
+use difa_explain::Reach;
+use difa_locate::{Cause, Located, Ranking, Runners, Site, Verdicts, failure_of, locate};
 use difa_model::{DependenceKind, ProfileType};
 use difa_query::java_signature;
 use difa_suite::Suite;
+use std::collections::HashSet;
 
 /// As `locate` prints by default.
 const SUSPECTS: usize = 10;
 const MAX_MESSAGE_CHARS: usize = 600;
 
 /// With a note for the head of the view. The files of the suspects and their chains are added to `files`.
-pub fn failures(suite: &Suite, files: &mut Files) -> Result<(Vec<Failure>, String)> {
-    let Located { causes, notes } = locate(&suite.store, Verdicts::stored(&suite.tests), Ranking::Evidence, SUSPECTS)?;
+pub fn failures(suite: &Suite, reach: &Reach, files: &mut Files) -> Result<(Vec<Failure>, String)> {
+    let verdicts = Verdicts::stored(&suite.tests);
+    let runners = Runners::among(suite, &verdicts);
+    let mut located = locate(&suite.store, verdicts, Ranking::Evidence, SUSPECTS)?;
+    runners.recount(&mut located, reach);
+    let Located { causes, notes, .. } = located;
     let about = match causes.is_empty() {
         true => "No test has failed.",
         false => {
@@ -23,6 +29,18 @@ pub fn failures(suite: &Suite, files: &mut Files) -> Result<(Vec<Failure>, Strin
     };
     let note = notes.iter().fold(about.to_owned(), |text, note| format!("{text} Note: {note}."));
     Ok((causes.into_iter().map(|cause| failure(cause, suite, files)).collect(), note))
+}
+
+/// The failing tests that `locate` leaves out, as it does when there are very many.
+pub fn unranked(suite: &Suite, ranked: &[Failure]) -> Result<Vec<(usize, Option<String>)>> {
+    let ranked: HashSet<_> = ranked.iter().flat_map(|cause| &cause.tests).map(|&(test, _)| test).collect();
+    let headers = suite.tests.iter().map(|test| &test.header).enumerate();
+    let left_out = headers.filter(|(test, header)| header.outcome.is_failure() && !ranked.contains(test));
+    left_out.map(|(test, header)| Ok((test, failure_of(&suite.store, header)?.as_ref().map(message)))).collect()
+}
+
+fn message(failure: &difa_model::Failure) -> String {
+    failure.message.chars().take(MAX_MESSAGE_CHARS).collect()
 }
 
 fn failure(cause: Cause, suite: &Suite, files: &mut Files) -> Failure {
@@ -38,7 +56,7 @@ fn failure(cause: Cause, suite: &Suite, files: &mut Files) -> Failure {
         chain: suspect.chain.iter().map(|(site, kind)| Step { place: place(site), how: how(*kind) }).collect(),
     };
     let test = |(name, failure): &(String, Option<difa_model::Failure>)| {
-        Some((suite.find(name)?, failure.as_ref().map(|it| it.message.chars().take(MAX_MESSAGE_CHARS).collect())))
+        Some((suite.find(name)?, failure.as_ref().map(message)))
     };
     Failure {
         tests: cause.tests.iter().filter_map(test).collect(),

@@ -4,6 +4,7 @@
 
 mod answer;
 mod assembly;
+mod commands;
 mod contents;
 mod curves;
 mod defects_plot;
@@ -11,9 +12,11 @@ mod failures;
 mod page;
 mod plot;
 mod program;
+mod prose;
 mod rows;
 mod test_sets;
 
-pub use assembly::{Commands, Report};
+pub use assembly::Report;
+pub use commands::Commands;
 pub use defects_plot::plot_results;
 pub use plot::Plot;

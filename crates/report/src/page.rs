@@ -8,9 +8,10 @@ use quick_xml::escape::escape;
 const TEMPLATE: &str = include_str!("../page/page.html");
 const STYLE: &str = include_str!("../page/page.css");
 /// They share one scope, in this order.
-const SCRIPTS: [&str; 13] = [
+const SCRIPTS: [&str; 14] = [
     include_str!("../page/data.js"),
     include_str!("../page/dom.js"),
+    include_str!("../page/place.js"),
     include_str!("../page/state.js"),
     include_str!("../page/views.js"),
     include_str!("../page/mentions.js"),

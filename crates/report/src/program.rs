@@ -84,7 +84,7 @@ impl Files {
     /// Marks the lines that ran as checked or not, where slices tell. Returns a note for the head of the view.
     pub fn add_checks(&mut self, suite: &Suite, reach: &Reach, assertions: &[String]) -> String {
         if !reach.has_lines() {
-            return "This view needs the type bb: record the tests with `difa-profile run --profile full`.".into();
+            return "This view needs the type bb: record the tests with `--profile full`.".into();
         }
         if !suite.types.contains(ProfileType::Slicep) {
             return "Without the type slicep, it is not known which lines are checked.".into();

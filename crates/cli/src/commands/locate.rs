@@ -2,7 +2,8 @@ use crate::options::{SourceOption, StoreOption};
 use crate::output::{Format, FormatOption, Table};
 use crate::terminal::TERMINAL;
 use anyhow::{Result, ensure};
-use difa_locate::{Cause, Ranking, Suspect, Verdicts, locate};
+use difa_explain::Reach;
+use difa_locate::{Cause, Ranking, Runners, Suspect, Verdicts, locate};
 use difa_model::{ProfileTypes, counted, one_line};
 use difa_query::Sources;
 use difa_suite::{Listener, Suite};
@@ -61,7 +62,11 @@ impl Locate {
             "no test has failed: if one gave a wrong result, name it with --test or in a table for --verdicts"
         );
         let ranking = if matches!(self.by, By::Ochiai) { Ranking::Ochiai } else { Ranking::Evidence };
-        let located = locate(&suite.store, verdicts, ranking, self.top.get())?;
+        let runners = Runners::among(&suite, &verdicts);
+        let mut located = locate(&suite.store, verdicts, ranking, self.top.get())?;
+        if ranking == Ranking::Evidence {
+            runners.recount(&mut located, &Reach::of_lines(&suite)?);
+        }
         match self.output.format {
             Format::Text => print_text(&located.causes, &mut sources)?,
             format => print_table(&located.causes, format)?,

@@ -2,43 +2,49 @@
 
 use super::SelectOptions;
 use crate::options::StoreOption;
+use difa_model::shell_word;
 use difa_report::Commands;
 
-/// Each of these lists has options that take one value, but for the last.
-const PAGE_OPTIONS: [&str; 3] = ["--output", "--source", "--assertions"];
-const SELECTING_OPTIONS: [&str; 5] = ["--by", "--budget", "--time-limit", "--per-cluster", "--given"];
-const SELECTING_FLAGS: [&str; 2] = ["--exact", "--keep-failures"];
+/// All other options of `report` take one value.
+const FLAGS: [&str; 3] = ["--exact", "--keep-failures", "--ignore-outcomes"];
+const SAMPLING: [&str; 2] = ["--profile", "--seed"];
+const DISTANCES: [&str; 2] = ["--metric", "--linkage"];
+const SIGNATURES: [&str; 3] = ["--weights", "--min-equivalence", "--max-divergence"];
 
 pub fn report_commands(options: &SelectOptions, store: &StoreOption) -> Commands {
-    let store = store.named().map(|path| format!(" --store {}", joined(&[path.to_string_lossy().into()])));
+    // The reader's shell need not have the variable.
+    let is_named = store.named().is_some() || std::env::var_os("DIFA_STORE").is_some_and(|path| !path.is_empty());
+    let not_for_select =
+        [&["--output", "--source", "--assertions", "--defects", "--store"], &options.unused()[..]].concat();
+    let only = |names: &[&str]| own_options(|name| names.contains(&name));
     Commands {
-        select: own_line_as("select", &[&PAGE_OPTIONS[..], &["--defects"], &options.unused()].concat(), &[]),
-        run: format!("difa-profile run{}", store.unwrap_or_default()),
+        store: if is_named {
+            format!(" --store {}", shell_word(&store.path().to_string_lossy()))
+        } else {
+            String::new()
+        },
         technique: options.technique_name(),
-        evaluate: own_line_as("evaluate", &[&PAGE_OPTIONS[..], &SELECTING_OPTIONS].concat(), &SELECTING_FLAGS),
+        selecting: own_options(|name| !not_for_select.contains(&name)),
+        sampling: only(&SAMPLING),
+        distances: only(&DISTANCES),
+        signatures: only(&SIGNATURES),
+        defects: only(&["--defects"]),
+        sources: only(&["--source"]),
+        assertions: only(&["--assertions"]),
     }
 }
 
-/// This process's own command line with another command's name, less some options and flags.
-fn own_line_as(command: &str, dropped: &[&str], dropped_flags: &[&str]) -> String {
-    let mut words = vec!["difa-profile".to_owned(), command.to_owned()];
-    let mut arguments = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
-    // Only `--store` can come before the command's name.
-    let mut is_past_name = false;
-    while let Some(word) = arguments.next() {
-        if dropped.contains(&word.as_str()) {
-            arguments.next();
-        } else if !is_past_name && word == "report" && words.last().is_none_or(|last| last != "--store") {
-            is_past_name = true;
-        } else if !dropped_flags.contains(&word.as_str())
-            && !word.split_once('=').is_some_and(|(option, _)| dropped.contains(&option))
-        {
-            words.push(word);
+/// Some of the options that this process was given, for a shell, with a space before each word.
+fn own_options(is_wanted: impl Fn(&str) -> bool) -> String {
+    let mut words = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());
+    let mut wanted = Vec::new();
+    while let Some(word) = words.next() {
+        let name = word.split('=').next().unwrap_or_default();
+        let is_option = name.starts_with("--");
+        let value = (is_option && name == word && !FLAGS.contains(&name)).then(|| words.next()).flatten();
+        if is_option && is_wanted(name) {
+            wanted.extend([word].into_iter().chain(value));
         }
     }
-    joined(&words)
-}
-
-fn joined(words: &[String]) -> String {
-    words.iter().map(|word| difa_model::shell_word(word)).collect::<Vec<_>>().join(" ")
+    wanted.iter().map(|word| format!(" {}", shell_word(word))).collect()
 }
