@@ -78,10 +78,7 @@ impl SkipOptions {
         }
         let wanted = match &self.only {
             None => Wanted::Affected,
-            Some(path) => {
-                let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path };
-                Wanted::Listed(difa_exchange::read_wanted(path, &tests)?)
-            }
+            Some(path) => Wanted::Listed(difa_exchange::read_wanted(path, &tests)?),
         };
         let tests: Vec<_> = tests.into_iter().map(|test| test.header).collect();
         if self.no_record && scratch.is_none() {
