@@ -2,6 +2,7 @@
 
 mod conformance;
 mod dependences;
+mod hidden_flows;
 mod hot_code;
 mod library_models;
 mod reference;

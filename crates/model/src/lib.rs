@@ -38,4 +38,4 @@ pub use wildcard::{matches_any_wildcard, matches_wildcard};
 pub use wording::{counted, one_line, shell_word, with_slashes};
 
 /// The version of the counting rules and library models. Profiles made under different versions may differ.
-pub const RULES_VERSION: u32 = 2;
+pub const RULES_VERSION: u32 = 3;

@@ -6,6 +6,7 @@
 mod affected;
 mod compiled;
 mod files;
+mod flow_absence;
 mod flow_search;
 mod flows;
 mod java_names;
@@ -19,6 +20,7 @@ mod sources;
 
 pub use affected::{Due, DueTest, Evidence, NeededWrite, Present, affected_types, due, due_by_slice, needed_writes};
 pub use compiled::classes_in;
+pub use flow_absence::require_trustworthy;
 pub use flows::{FlowQuery, Flows};
 pub use java_names::{java_name, java_signature};
 pub use lines::StatementLines;

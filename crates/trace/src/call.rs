@@ -108,6 +108,23 @@ pub enum Model {
     Awaits,
     /// As `Awaits`, for functions that feed each other.
     Parallel { writes_first: bool },
+    /// As `Default`, and reads state that no operand stands for.
+    Loads(Sharing),
+    /// As `Loads`, and writes that state.
+    Stores(Sharing),
+    /// The receiver stands for a field of the next operand, or for a static one. If the field is unknown, as `Default`.
+    UsesHandle { reads: bool, writes: bool },
+    /// As `Default`; the result stands for the same field as the first operand, perhaps of a bound object.
+    AdaptsHandle,
+    /// As `Default`, and reads or writes any field of the first argument whose offset has been asked for.
+    UsesOffset { writes: bool },
+}
+
+/// Which calls share hidden state: those that name one class, or any class of one package.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Sharing {
+    Class,
+    Package,
 }
 
 /// The method that a method reference names.

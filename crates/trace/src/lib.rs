@@ -6,14 +6,16 @@
 
 mod call;
 mod check;
+mod holding;
 mod log;
 mod message;
 mod plan;
 
-pub use call::{Argument, CallKind, CallSite, Effect, Model, Target, returns_future};
+pub use call::{Argument, CallKind, CallSite, Effect, Model, Sharing, Target, returns_future};
 pub use difa_model::Detail;
+pub use holding::{Depth, Holding, Keeper, Kept, OperandUse, is_well_known, may_change, returns_stage};
 pub use log::{LogError, LogReader, LogWriter};
-pub use message::{ClassShape, FieldShape, Message, Session, event};
+pub use message::{ClassShape, FieldShape, Message, Session, event, notice};
 pub use plan::{ClassPlan, FieldRef, MethodPlan, Operation, Parameter, Source, Start, Step, marker};
 
-pub const FORMAT_VERSION: u32 = 2;
+pub const FORMAT_VERSION: u32 = 3;

@@ -14,10 +14,39 @@ pub mod event {
     /// With the id that marks a method's entry: the operand before it has a site in that method, and classes of values
     /// that it saw. Such a pair may come anywhere in a path, and takes no other operand.
     pub const VALUE: u32 = 1 << 30;
+    /// Takes the four operands before it, which are a [`notice`](super::notice). It too may come anywhere in a path.
+    pub const NOTICE: u32 = VALUE;
     /// Object ids start here. Null is 0, and 1 is an object that was never given an id.
     pub const FIRST_OBJECT: u32 = 2;
     /// Ids of markers and paths stay below this.
     pub const ID_LIMIT: u32 = 1 << 28;
+}
+
+/// What the JVM tells beside the paths: three operands, then one of these kinds. `DifaNotices.java` writes them.
+///
+/// A field is the `String.hashCode` of its class's name and of its own, in 31 bits each. A key is a hash in two halves.
+pub mod notice {
+    /// An array or a record, and an object in it.
+    pub const HOLDS: u32 = 0;
+    /// An object that the consumer which has just been entered is given.
+    pub const CONSUMES: u32 = 1;
+    /// An object that the pending call has come upon and may look into.
+    pub const READS_OBJECT: u32 = 2;
+    /// An object, or 0 if the field is static; and a field that the pending call uses by reflection.
+    pub const READS_FIELD: u32 = 3;
+    pub const WRITES_FIELD: u32 = 4;
+    /// The table of system properties, and a key.
+    pub const READS_PROPERTY: u32 = 5;
+    pub const WRITES_PROPERTY: u32 = 6;
+    /// Nothing, and the key of a file or of one direction of a connection.
+    pub const OPENS_INPUT: u32 = 7;
+    pub const OPENS_OUTPUT: u32 = 8;
+    /// A handle, and the field that it reads, writes, or does either to.
+    pub const MADE_GETTER: u32 = 9;
+    pub const MADE_SETTER: u32 = 10;
+    pub const MADE_HANDLE: u32 = 11;
+    /// Nothing, and a field whose offset `Unsafe` has given out.
+    pub const GAVE_OFFSET: u32 = 12;
 }
 
 /// What holds for a whole JVM.

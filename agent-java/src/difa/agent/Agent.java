@@ -33,6 +33,7 @@ public final class Agent implements Consumer<Object> {
             problem = startLibrary(jar, options);
             if (problem == null) {
                 defineRuntime(jar);
+                Places.watch();
                 Inputs.prepare();
                 given.addTransformer(new Transformer());
             }

@@ -39,6 +39,11 @@ public final class Hooks implements ClassFileTransformer {
         HOOKED.add(type);
     }
 
+    static void addForPlaces(String type, String method, String hookMethod, boolean takesResult) {
+        DifaNative.addPlaceHook(type, method, hookMethod, takesResult);
+        HOOKED.add(type);
+    }
+
     static void applyTo(Class<?>... types) {
         try {
             Agent.instrumentation.retransformClasses(types);

@@ -88,6 +88,11 @@ public final class DifaNative {
     /** Likewise for {@code DifaFrameworks.replaced}, after the hooks that were added before. */
     public static native void addReplacingHook(String type, String method, int number);
 
+    public static native boolean followsFlows();
+
+    /** The method, in every overload, will call {@code DifaPlaces}: first, or with the object that it returns. */
+    public static native void addPlaceHook(String type, String method, String hookMethod, boolean takesResult);
+
     public static native byte[] insertHooks(byte[] bytes);
 
     // Under `run --affected` and `--only`. `difa.agent.frameworks.Choice` and `choice_natives.rs` explain them.

@@ -19,6 +19,13 @@ public final class DifaProbe extends WeakReference<Thread> {
 
     private static final int VALUE = 1 << 30;
 
+    private static final int NOTICE = VALUE;
+
+    private static final int NOTICE_WORDS = 5;
+
+    /** A method of the program may take the same long array in every call. */
+    private static final int MOST_VARIABLE_ARGUMENTS = 16;
+
     private static final boolean ORDERS_THREADS = DifaNative.ordersThreads();
 
     /** Small, as there may be very many threads. A buffer grows each time that it fills. */
@@ -170,6 +177,51 @@ public final class DifaProbe extends WeakReference<Thread> {
     public static void lookup(Object object, DifaProbe probe) {
         boolean isImmutable = DifaValues.isImmutable(object);
         probe.path(OPERAND | (isImmutable ? FLAG | DifaObjects.findImmutable(object, probe) : DifaObjects.find(object, probe)));
+    }
+
+    @DontInline
+    public static void array(Object array, DifaProbe probe) {
+        if (array != null) {
+            DifaNotices.holdsElements((Object[]) array, 1, probe);
+        }
+        argument(array, probe);
+    }
+
+    @DontInline
+    public static void shortArray(Object array, DifaProbe probe) {
+        if (array != null && ((Object[]) array).length <= MOST_VARIABLE_ARGUMENTS) {
+            for (Object element : (Object[]) array) {
+                DifaNotices.holds(array, element, probe);
+            }
+        }
+        argument(array, probe);
+    }
+
+    @DontInline
+    public static void member(Object holder, Object member, DifaProbe probe) {
+        DifaNotices.holds(holder, member, probe);
+    }
+
+    @DontInline
+    public static void consumed(Object object, DifaProbe probe) {
+        if (DifaNotices.mayChange(object)) {
+            probe.notice(DifaObjects.idOf(object, probe), 0, 0, DifaNotices.CONSUMES);
+        }
+    }
+
+    void notice(int first, int second, int third, int kind) {
+        if (position < 0 || position > words.length - NOTICE_WORDS) {
+            DifaNative.empty(number);
+            DifaThreads.busiest = this;
+        }
+        int at = position;
+        int[] buffer = words;
+        buffer[at] = OPERAND | first;
+        buffer[at + 1] = OPERAND | second;
+        buffer[at + 2] = OPERAND | third;
+        buffer[at + 3] = OPERAND | kind;
+        buffer[at + 4] = NOTICE;
+        position = at + NOTICE_WORDS;
     }
 
     public static void presence(Object object, DifaProbe probe) {

@@ -20,11 +20,18 @@ final class DifaThreads {
 
     static DifaProbe current() {
         DifaProbe probe = busiest;
-        return probe.get() == Thread.currentThread() ? probe : search(Thread.currentThread());
+        return probe.get() == Thread.currentThread() ? probe : search(Thread.currentThread(), true);
+    }
+
+    /** Null unless a traced method is on the current thread's stack. */
+    static DifaProbe inTracedCode() {
+        DifaProbe probe = busiest;
+        probe = probe.get() == Thread.currentThread() ? probe : search(Thread.currentThread(), false);
+        return probe != null && probe.depth > 0 ? probe : null;
     }
 
     @DontInline
-    private static DifaProbe search(Thread thread) {
+    private static DifaProbe search(Thread thread, boolean mayAdd) {
         int hash = System.identityHashCode(thread);
         int slot = hash & RECENT.length - 1;
         DifaProbe first = RECENT[slot];
@@ -37,6 +44,9 @@ final class DifaThreads {
         }
         probe = DifaNative.probeOf(thread, hash);
         if (probe == null) {
+            if (!mayAdd) {
+                return null;
+            }
             probe = new DifaProbe(thread, hash);
             if (!DifaNative.addThread(probe, thread, hash, DifaTests.inheritedTest())) {
                 throw new OutOfMemoryError("no native memory for another thread");

@@ -29,7 +29,7 @@ extern "system" fn add_framework_hook(env: Env, _: Owner, class: Text, method: T
             hook_method: "hooked".into(),
             number: Some(number as i16),
             is_at_end: is_at_end != 0,
-            may_replace: false,
+            ..Hook::default()
         })
     });
 }

@@ -1,6 +1,7 @@
 //! The boundary with the JVM. All of the project's `unsafe` JNI and JVMTI is here.
 
 mod choice_natives;
+mod flow_natives;
 mod framework_natives;
 mod handles;
 mod input_natives;

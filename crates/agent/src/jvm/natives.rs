@@ -99,6 +99,7 @@ extern "system" fn Java_difa_agent_Agent_accept(env: Env, _agent: *mut c_void, c
     framework_natives::register(env, &class);
     super::input_natives::register(env, &class);
     choice_natives::register(env, &class);
+    super::flow_natives::register(env, &class);
 }
 
 /// A panic must not cross into the JVM, which it would abort. So all that the JVM calls goes through here.

@@ -2,7 +2,7 @@ use crate::options::{ProfileOption, StoreOption};
 use crate::output::{FormatOption, Table, is_closed_pipe};
 use anyhow::{Result, ensure};
 use difa_model::{ProfileType, counted};
-use difa_query::FlowQuery;
+use difa_query::{FlowQuery, require_trustworthy};
 use difa_suite::Suite;
 use std::process::ExitCode;
 
@@ -26,7 +26,7 @@ pub struct Flows {
     /// Look at this test alone
     #[arg(long)]
     test: Option<String>,
-    /// Exit with 3 if there is such a flow
+    /// Exit with 3 if there is such a flow, and with 1 if the profiles are too partial or old to rule one out
     #[arg(long)]
     deny: bool,
     #[command(flatten)]
@@ -58,7 +58,15 @@ impl Flows {
                 eprintln!("{} in {} of {}.", counted(found.flows, "flow"), found.tests, counted(tests.len(), "test"))
             }
         }
-        Ok(if self.deny && found.tests > 0 { FLOW_DENIED.into() } else { ExitCode::SUCCESS })
+        if self.deny && found.tests > 0 {
+            return Ok(FLOW_DENIED.into());
+        }
+        if self.deny {
+            let searched = Vec::from_iter(tests.iter().map(|&test| &suite.tests[test]));
+            let damaged = if self.test.is_some() { Vec::new() } else { suite.store.list()?.damaged };
+            require_trustworthy(&suite.store, &searched, &damaged, &std::env::current_dir()?)?;
+        }
+        Ok(ExitCode::SUCCESS)
     }
 
     fn print(&self, suite: &Suite, query: &FlowQuery, tests: &[usize], found: &mut Found) -> Result<()> {

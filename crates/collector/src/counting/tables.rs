@@ -17,6 +17,8 @@ pub struct Tables {
     pub writes: SetCounts,
     /// By statement, callee and flow.
     pub untraced_calls: FxHashMap<(u32, u32, Set), u64>,
+    /// Those of them that got more before they ended: by statement, callee, the flow that was counted and the whole.
+    pub(super) grown_calls: FxHashMap<(u32, u32, [Set; 2]), u64>,
     /// Those through references that may have led to traced code, by the reference's body.
     pub(super) doubtful_calls: FxHashMap<(u32, (u32, u32, Set)), u64>,
     /// The bodies of references that did.
@@ -51,6 +53,10 @@ impl Tables {
         };
         add(&mut self.actions, action, history.slice());
         add(&mut self.writes, written, history.flow());
+    }
+
+    pub fn recount_call(&mut self, statement: u32, callee: u32, flows: [Set; 2]) {
+        *self.grown_calls.entry((statement, callee, flows)).or_default() += 1;
     }
 
     /// Counts a call through a method reference. `body` is given if the method may turn out to be traced.

@@ -163,7 +163,12 @@ impl Tally {
             path.def_uses.iter().for_each(|&pair| *tables.def_uses.entry(pair).or_default() += all_runs);
             tables.dependences.extend(&path.dependences);
         }
-        let Tables { doubtful_calls, traced_references, untraced_calls, .. } = &mut self.tables;
+        let Tables { doubtful_calls, grown_calls, traced_references, untraced_calls, .. } = &mut self.tables;
+        for ((statement, callee, [counted, whole]), count) in grown_calls.drain() {
+            untraced_calls.entry((statement, callee, counted)).and_modify(|it| *it = it.saturating_sub(count));
+            *untraced_calls.entry((statement, callee, whole)).or_default() += count;
+        }
+        untraced_calls.retain(|_, count| *count > 0);
         for ((_, call), count) in doubtful_calls.drain().filter(|((body, _), _)| !traced_references.contains(body)) {
             *untraced_calls.entry(call).or_default() += count;
         }

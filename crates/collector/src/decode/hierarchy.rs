@@ -84,6 +84,20 @@ impl Hierarchy {
         class == supertype || self.find(loader, class).is_some_and(|class| self.supertypes(class).iter().any(is_it))
     }
 
+    /// The nearest of a class's superclasses that `is_wanted`, as far as they have been loaded.
+    pub fn superclass_where(&self, loader: u32, class: &str, is_wanted: impl Fn(&str) -> bool) -> Option<&str> {
+        let mut names = self.superclasses(self.find(loader, class)?).map(|it| &self.classes[it].shape.superclass);
+        names.find_map(|name| name.as_deref().filter(|name| is_wanted(name)))
+    }
+
+    /// The first field of a class whose name `is_wanted`, and whether it is static.
+    pub fn field_where(&self, loader: u32, class: &str, is_wanted: impl Fn(&str) -> bool) -> Option<(FieldRef, bool)> {
+        let supertypes = self.supertypes(self.find(loader, class)?);
+        let field = supertypes.iter().flat_map(|&it| &self.classes[it].shape.fields).find(|it| is_wanted(&it.name))?;
+        let (owner, name, descriptor) = (class.to_owned(), field.name.clone(), field.descriptor.clone());
+        Some((FieldRef { owner, name, descriptor }, field.is_static))
+    }
+
     pub fn resolve(&mut self, loader: u32, field: &FieldRef, is_static: bool) -> ResolvedField {
         let position_in = |class: usize| {
             let mut fields = self.classes[class].shape.fields.iter().filter(|own| own.is_static == is_static);

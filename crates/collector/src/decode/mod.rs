@@ -9,5 +9,6 @@ pub mod outline;
 pub mod path;
 pub mod post_dominators;
 pub mod program;
+pub mod reflection;
 pub mod segments;
 pub mod symbols;

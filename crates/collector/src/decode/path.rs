@@ -2,7 +2,8 @@
 
 use crate::decode::post_dominators::DominatorRange;
 use crate::sets::history::Origin;
-use difa_trace::{CallKind, Model};
+use crate::shadow::contents::Place;
+use difa_trace::{CallKind, Holding, Model};
 use std::cell::{Cell, OnceCell};
 
 /// An index from the base of a frame's registers. Its locals follow these, then its stack, then a path's temporaries.
@@ -149,6 +150,9 @@ pub struct Call {
     pub statement: u32,
     pub kind: CallKind,
     pub model: Model,
+    pub holding: Holding,
+    /// The hidden state that it loads or stores.
+    pub shared_state: Option<Place>,
     /// A number in `Symbols::methods`, as is `function`.
     pub callee: u32,
     pub signature: u32,
@@ -161,6 +165,8 @@ pub struct Call {
     pub is_stream: bool,
     /// It runs a stream's pipeline.
     pub is_terminal: bool,
+    /// Its result's elements are its receiver's, as those of `map` are not.
+    pub passes_elements: bool,
     pub arguments: Vec<(Register, ObjectSource)>,
     /// By argument.
     pub parameters: Box<[Parameter]>,

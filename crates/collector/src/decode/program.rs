@@ -6,6 +6,7 @@ use crate::decode::compile;
 use crate::decode::hierarchy::Hierarchy;
 use crate::decode::liveness::Liveness;
 use crate::decode::path::{End, Path, TargetCode, register};
+use crate::decode::reflection::Reflection;
 use crate::decode::segments::{self, HotPath, Segment};
 use crate::decode::symbols::Symbols;
 use difa_model::{ClassInfo, MethodInfo, Place};
@@ -54,6 +55,7 @@ pub struct Program {
     pub memo_policy: MemoPolicy,
     pub hierarchy: Hierarchy,
     pub symbols: Symbols,
+    pub reflection: Reflection,
     pub classes: Vec<Class>,
     pub methods: Vec<Method>,
     pub paths: Vec<Path>,
@@ -75,6 +77,7 @@ impl Program {
             memo_policy: MemoPolicy::USUAL,
             hierarchy: Hierarchy::default(),
             symbols: Symbols::default(),
+            reflection: Reflection::default(),
             classes: Vec::new(),
             methods: Vec::new(),
             paths: Vec::new(),
@@ -95,6 +98,7 @@ impl Program {
         let has_code =
             !plan.methods.is_empty() && first_id.saturating_add(plan.id_count) <= difa_trace::event::ID_LIMIT;
         let info = Arc::new(plan.info);
+        self.reflection.add_class(&info.name);
         self.class_named.insert(info.name.clone(), (info.clone(), has_code.then_some(self.classes.len() as u32)));
         if !has_code {
             return;

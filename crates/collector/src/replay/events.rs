@@ -46,6 +46,10 @@ impl ThreadReplay<'_> {
             if word == event::SWITCH_THREAD {
                 return position - 1;
             }
+            if word == event::NOTICE {
+                self.take_notice(is_counting);
+                continue;
+            }
             if word & event::VALUE != 0 {
                 self.note_value(word, is_counting);
                 continue;

@@ -5,6 +5,7 @@ mod control_only;
 pub mod events;
 pub mod execute;
 pub mod memo;
+mod notices;
 pub mod running_test;
 pub mod setup;
 pub mod thread;

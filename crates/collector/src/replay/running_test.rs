@@ -1,10 +1,12 @@
 //! A running test. Its shadow state belongs to it alone, and dies with it.
 
 use crate::counting::tally::Tally;
+use crate::decode::reflection::Handle;
 use crate::replay::memo::States;
 use crate::replay::thread::Thread;
 use crate::sets::history::{Histories, History, Origin};
 use crate::shadow::heap::Heap;
+use rustc_hash::FxHashMap;
 use std::time::Duration;
 
 /// Smaller bitmaps are not worth the pause of compacting them.
@@ -22,6 +24,8 @@ pub struct Test {
     pub is_stopped: bool,
     pub histories: Histories,
     pub heap: Heap,
+    /// By id: the handles that it made from those of fields, each with the object that it is bound to, or 0.
+    pub adapted_handles: FxHashMap<u32, (Handle, u32)>,
     pub tally: Tally,
     pub states: States,
     /// What any path may spend on being replayed from memory.
@@ -42,6 +46,7 @@ impl Test {
             is_stopped: false,
             histories: Histories::new(),
             heap: Heap::new(spare_id_table),
+            adapted_handles: FxHashMap::default(),
             tally: Tally::default(),
             states: States::default(),
             shared_credit: -1,
@@ -54,6 +59,13 @@ impl Test {
     #[cold]
     pub fn mark_incomplete(&mut self, reason: &str) {
         self.incomplete.get_or_insert_with(|| reason.to_owned());
+    }
+
+    pub fn drop_dead(&mut self, ids: &[u32]) {
+        if !self.adapted_handles.is_empty() {
+            ids.iter().for_each(|id| _ = self.adapted_handles.remove(id));
+        }
+        self.heap.drop_dead(ids, &mut self.histories);
     }
 
     /// Keeps what has been counted, and lets go of the rest.

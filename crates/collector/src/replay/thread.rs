@@ -4,7 +4,7 @@ use crate::decode::classes::{Method, MethodKind};
 use crate::decode::path::ObjectSource;
 use crate::decode::post_dominators::DominatorRange;
 use crate::sets::history::{History, Value};
-use crate::shadow::contents::ContentsId;
+use crate::shadow::contents::{ContentsId, Place};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum CallStage {
@@ -34,6 +34,22 @@ pub struct PendingCall {
     pub history: History,
     pub returned: History,
     pub switches: u32,
+}
+
+/// What a pending call has met, and must see to when it ends.
+#[derive(Clone, Copy)]
+pub struct Encounter {
+    /// The call: the depth of its frame, its path, and its number there.
+    pub by: (usize, u32, u32),
+    pub met: Met,
+}
+
+#[derive(Clone, Copy)]
+pub enum Met {
+    Input(Place),
+    Output(Place),
+    /// The holder of the objects that its callbacks have returned.
+    Returned(ContentsId),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,6 +96,8 @@ pub struct Thread {
     pub fields_before_super: Vec<(u32, Value)>,
     /// Static fields written ahead of their instruction: the frame, the slot, and the old value until it is put back.
     pub early_writes: Vec<(usize, u32, Option<Value>)>,
+    /// Oldest first.
+    pub encounters: Vec<Encounter>,
     pub depth: u32,
     /// The exception that is leaving frames.
     pub thrown: Value,
@@ -183,6 +201,7 @@ impl Thread {
         self.decisions.clear();
         self.fields_before_super.clear();
         self.early_writes.clear();
+        self.encounters.clear();
         (self.thrown, self.returned_future) = (Value::default(), 0);
         for frame in &mut self.frames {
             (frame.first_decision, frame.first_field_before_super, frame.entered) = (0, 0, Entered::Otherwise);

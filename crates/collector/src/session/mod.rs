@@ -121,7 +121,10 @@ impl Collector {
                     process.name = name;
                 }
             }
-            Message::Dead(ids) => self.running.iter_mut().for_each(|test| test.heap.drop_dead(&ids)),
+            Message::Dead(ids) => {
+                self.program.reflection.drop_dead(&ids);
+                self.running.iter_mut().for_each(|test| test.drop_dead(&ids))
+            }
             Message::ThreadStarted { thread, inherited_test } => {
                 self.threads.entry(thread).or_default().inherited_test = inherited_test
             }

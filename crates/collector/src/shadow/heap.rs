@@ -167,7 +167,7 @@ impl Heap {
         Some(self.objects[index].contents)
     }
 
-    pub fn drop_dead(&mut self, dead: &[u32]) {
+    pub fn drop_dead(&mut self, dead: &[u32], histories: &mut Histories) {
         for &id in dead {
             let index = self.index(id);
             if index != 0 {
@@ -176,7 +176,7 @@ impl Heap {
                 self.free.push(index as u32);
             }
         }
-        self.contents.keep_only(self.objects.iter().map(|object| object.contents));
+        self.contents.keep_only(self.objects.iter().map(|object| object.contents), histories);
     }
 
     pub fn for_each_history(&self, mut visit: impl FnMut(History)) {

@@ -22,6 +22,8 @@ pub struct Hook {
     /// The hook returns an `Object`. Unless that is null, the method returns at once, with it as its result. No hook at
     /// the end is called then. The method's result must be an object or void.
     pub may_replace: bool,
+    /// The hook is called when the method returns an object, and takes that `Object` before its other arguments.
+    pub takes_result: bool,
 }
 
 impl Hook {
@@ -38,6 +40,7 @@ pub fn insert_hooks(class: &ClassFile, hooks: &[Hook]) -> Result<Vec<u8>> {
         let Some(code) = Code::of(class, method)?.filter(|_| !hooks.is_empty()) else { continue };
         let initial = Frame::initial(class, method, &mut edit.constants)?;
         let mut out = Assembler::new(&code);
+        let (with_result, hooks): (Vec<_>, Vec<_>) = hooks.into_iter().partition(|hook| hook.takes_result);
         let (at_end, at_start): (Vec<_>, Vec<_>) = hooks.into_iter().partition(|hook| hook.is_at_end);
         for hook in at_start {
             push_arguments(&mut out, method, &mut edit.constants)?;
@@ -48,6 +51,11 @@ pub fn insert_hooks(class: &ClassFile, hooks: &[Hook]) -> Result<Vec<u8>> {
         }
         for (instruction, frame) in (0..).zip(code.frames(&initial)?) {
             out.place_with_frame(out.label_of(instruction), frame);
+            for hook in with_result.iter().filter(|_| code.instructions[instruction as usize].opcode == ARETURN) {
+                out.emit(&[DUP]);
+                push_arguments(&mut out, method, &mut edit.constants)?;
+                call(&mut out, hook, &mut edit.constants);
+            }
             if (IRETURN..=RETURN).contains(&code.instructions[instruction as usize].opcode) {
                 call_at_end(&mut out, &at_end, &mut edit.constants);
             }
@@ -67,7 +75,7 @@ pub fn insert_hooks(class: &ClassFile, hooks: &[Hook]) -> Result<Vec<u8>> {
             out.emit(&[ATHROW]);
             out.ranges.push(Range { start: out.label_of(0), end, handler, catch_type: 0 });
         }
-        let limits = (usize::from(code.max_stack) + 6, code.max_locals.into());
+        let limits = (usize::from(code.max_stack) + 7, code.max_locals.into());
         edit.code.push((index, out.finish(&initial, limits, &mut edit.constants)?));
     }
     class.write(&edit)
@@ -135,6 +143,7 @@ fn call(out: &mut Assembler, hook: &Hook, constants: &mut NewConstants) {
     hook.number.into_iter().for_each(|number| out.push_short(number));
     let number = if hook.number.is_some() { "I" } else { "" };
     let result = if hook.may_replace { "Ljava/lang/Object;" } else { "V" };
-    let descriptor = format!("(Ljava/lang/Object;[Ljava/lang/Object;{number}){result}");
+    let taken = if hook.takes_result { "Ljava/lang/Object;" } else { "" };
+    let descriptor = format!("({taken}Ljava/lang/Object;[Ljava/lang/Object;{number}){result}");
     out.emit_with_constant(INVOKESTATIC, constants.member(&hook.hook_class, &hook.hook_method, &descriptor));
 }

@@ -1,7 +1,7 @@
 //! What planning knows of the class around a method.
 
 use crate::structure::names::dotted;
-use difa_classfile::{ClassFile, Constant, Member, MemberRef, Result, access, text};
+use difa_classfile::{ClassFile, Constant, Member, MemberRef, MethodDescriptor, Result, access, text};
 use difa_trace::{CallKind, Detail, FieldRef};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -16,6 +16,8 @@ pub struct ClassContext<'c, 'a> {
     method_named: FxHashMap<(&'a [u8], &'a [u8]), usize>,
     /// Its own methods that are bodies of its lambdas, or that it makes references to.
     handled: FxHashSet<(&'a [u8], &'a [u8])>,
+    /// Those of them that stand for a consumer, with how many arguments it is called with.
+    consumers: FxHashMap<NameAndDescriptor<'a>, usize>,
 }
 
 impl<'c, 'a> ClassContext<'c, 'a> {
@@ -25,7 +27,9 @@ impl<'c, 'a> ClassContext<'c, 'a> {
             let Constant::MethodHandle { member, .. } = class.pool.get(argument) else { return None };
             class.pool.member(member).ok().filter(|member| member.owner == class.name)
         });
+        let consumers = bootstrap_methods.iter().filter_map(|(_, arguments)| consumer_made_with(class, arguments));
         Ok(Self {
+            consumers: consumers.collect(),
             handled: handles.map(|member| (member.name, member.descriptor)).collect(),
             class,
             detail,
@@ -58,6 +62,12 @@ impl<'c, 'a> ClassContext<'c, 'a> {
         is_generic || self.handled.contains(&(name, descriptor))
     }
 
+    /// How many of a method's last parameters a library may hand its elements to. The others were captured.
+    pub fn consumed_parameters(&self, index: usize) -> usize {
+        let Member { name, descriptor, .. } = self.class.methods[index];
+        self.consumers.get(&(name, descriptor)).copied().unwrap_or(0)
+    }
+
     /// The index of the traced method of this class that a call names, if it names one.
     pub fn own_traced_method(&self, method: MemberRef) -> Option<usize> {
         let own = self.method_named.get(&(method.name, method.descriptor)).filter(|_| method.owner == self.class.name);
@@ -72,4 +82,16 @@ impl<'c, 'a> ClassContext<'c, 'a> {
             kind != CallKind::Virtual || is_sealed
         })
     }
+}
+
+type NameAndDescriptor<'a> = (&'a [u8], &'a [u8]);
+
+/// `arguments` are those of a bootstrap method. `LambdaMetafactory` takes the interface's method type, then the body.
+fn consumer_made_with<'a>(class: &ClassFile<'a>, arguments: &[u16]) -> Option<(NameAndDescriptor<'a>, usize)> {
+    const METHOD_TYPE: u8 = 16;
+    let Constant::Named { tag: METHOD_TYPE, text } = class.pool.get(*arguments.first()?) else { return None };
+    let Constant::MethodHandle { member, .. } = class.pool.get(*arguments.get(1)?) else { return None };
+    let body = class.pool.member(member).ok().filter(|body| body.owner == class.name)?;
+    let called_as = MethodDescriptor::parse(class.pool.utf8(text).ok()?).ok().filter(|it| it.result == b"V")?;
+    Some(((body.name, body.descriptor), called_as.parameters.len()))
 }

@@ -9,13 +9,15 @@ use crate::structure::blocks;
 use difa_classfile::opcode::{ASTORE, ISTORE};
 use difa_classfile::{Code, Error, Kind, MethodDescriptor, Operand, Result, text};
 use difa_trace::{
-    CallKind, CallSite, Detail, MethodPlan, Operation, Parameter, Source, Step, event, marker, returns_future,
+    CallKind, CallSite, Detail, MethodPlan, Operation, Parameter, Source, Step, event, marker, may_change, returns_future,
 };
 
 pub struct Planned {
     pub plan: MethodPlan,
     pub placements: Vec<Placement>,
     pub id_count: u32,
+    /// The slots of the parameters in which a library may hand over an object of its own kind that a container holds.
+    pub consumed: Vec<u16>,
 }
 
 impl Planned {
@@ -36,11 +38,15 @@ pub fn plan<'a>(context: &mut ClassContext<'_, 'a>, index: usize, code: &Code<'a
         .any(|instruction| matches!((instruction.opcode, &instruction.operand), (ISTORE..=ASTORE, Operand::Local(0))));
     let keeps_this = !method.is_static() && !overwrites_this;
     let (is_function, returns_future) = (context.is_function(index), returns_future(&text(method.descriptor)));
+    let consumed_count = if detail == Detail::Flows { context.consumed_parameters(index) } else { 0 };
     let (variables, calls) = (Vec::new(), Vec::new());
     let mut translator = Translator { context, code, keeps_this, is_function, returns_future, variables, calls };
     let mut parameters = Vec::from_iter((!method.is_static()).then_some(Parameter { slot: 0, variable: None }));
     let mut slot = parameters.len() as u16;
-    for parameter in MethodDescriptor::parse(method.descriptor)?.parameters {
+    let (declared, mut consumed) = (MethodDescriptor::parse(method.descriptor)?.parameters, Vec::new());
+    for (position, &parameter) in declared.iter().enumerate() {
+        let is_of_library = parameter.starts_with(b"Ljava/") && may_change(&text(parameter));
+        consumed.extend((is_of_library && position + consumed_count >= declared.len()).then_some(slot));
         parameters.push(Parameter { slot, variable: translator.variable(slot, &[0])? });
         slot += u16::from(Kind::of(parameter).slots());
     }
@@ -128,7 +134,7 @@ pub fn plan<'a>(context: &mut ClassContext<'_, 'a>, index: usize, code: &Code<'a
         handlers,
         starts,
     };
-    Ok(Planned { plan, placements, id_count })
+    Ok(Planned { plan, placements, id_count, consumed })
 }
 
 /// The collector already knows `this`, and a literal has no contents. `values` are the operands' stack slots.

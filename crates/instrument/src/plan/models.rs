@@ -4,7 +4,7 @@
 
 use difa_model::matches_wildcard;
 use difa_trace::Model::{self, *};
-use difa_trace::{Effect, Target};
+use difa_trace::{Effect, Sharing, Target};
 use rustc_hash::FxHashMap;
 use std::sync::{LazyLock, Mutex};
 
@@ -34,6 +34,10 @@ const EXECUTORS: &str = "java.util.concurrent.*Executor java.util.concurrent.*Ex
     java.util.concurrent.Executors java.util.concurrent.ForkJoinPool java.util.concurrent.*CompletionService \
     java.lang.Thread java.lang.Thread$Builder* java.util.Timer";
 
+const FIELD_HANDLES: &str = "java.lang.invoke.VarHandle java.util.concurrent.atomic.*FieldUpdater";
+const SETTINGS: &str = "java.util.Locale java.util.TimeZone java.security.Security java.util.prefs.Preferences \
+    org.slf4j.MDC org.apache.logging.log4j.ThreadContext";
+
 /// Classes as the call names them, methods, and the model. A method's pattern with a `(` covers its descriptor too.
 type Rule = (&'static str, &'static str, Model);
 
@@ -45,6 +49,23 @@ const RULES: &[Rule] = &[
     ("java.lang.System", "identityHashCode getProperty", Query),
     (THROWABLES, "get*Message getCause getStackTrace toString", Query),
     (THROWABLES, "<init>", Writes(0)),
+    // State that no operand stands for. Files and properties need no rule, as the JVM says who uses them.
+    (SETTINGS, "setDefault setProperty put* push setContextMap", Stores(Sharing::Class)),
+    ("java.util.Locale java.util.TimeZone", "getDefault", Loads(Sharing::Class)),
+    ("java.util.Locale java.util.TimeZone", "get*", Query),
+    (SETTINGS, "get* peek pop keys export*", Loads(Sharing::Class)),
+    ("java.sql.*Statement", "executeQuery", Loads(Sharing::Package)),
+    ("java.sql.*Statement", "execute*", Stores(Sharing::Package)),
+    // Fields that no instruction names
+    (FIELD_HANDLES, "get getAcquire getOpaque getVolatile", UsesHandle { reads: true, writes: false }),
+    (FIELD_HANDLES, "set* lazySet", UsesHandle { reads: false, writes: true }),
+    (FIELD_HANDLES, "getAnd* *AndGet *ompareAnd*", UsesHandle { reads: true, writes: true }),
+    ("java.lang.invoke.MethodHandle", "invoke*", UsesHandle { reads: true, writes: true }),
+    ("java.lang.invoke.*Handle", "asType bindTo withInvoke* toMethodHandle", AdaptsHandle),
+    ("java.lang.reflect.Field", "get getBoolean getByte getChar getShort getInt getLong getFloat getDouble", Query),
+    ("java.lang.reflect.Field", "set setBoolean setByte setChar setShort setInt setLong setFloat setDouble", Writes(1)),
+    ("sun.misc.Unsafe", "put*(Ljava/* getAnd* compareAnd*", UsesOffset { writes: true }),
+    ("sun.misc.Unsafe", "get*(Ljava/*", UsesOffset { writes: false }),
     // Text and other values
     ("java.lang.CharSequence", "chars codePoints subSequence", View),
     (TEXT, "<init>", Writes(0)),
@@ -142,7 +163,7 @@ const RULES: &[Rule] = &[
 /// The rule for a method, if there is one: its classes, its methods and its model. `owner` has dots.
 pub fn library_rule(owner: &str, signature: &str) -> Option<&'static Rule> {
     static RULES_OF_OWNER: LazyLock<Mutex<FxHashMap<String, Vec<&Rule>>>> = LazyLock::new(Mutex::default);
-    if !owner.starts_with("java.") && !owner.starts_with('[') {
+    if !["java.", "[", "sun.misc.", "org.slf4j.", "org.apache.logging."].iter().any(|start| owner.starts_with(start)) {
         return None;
     }
     let name = signature.split_once('(').map_or(signature, |(name, _)| name);
@@ -161,7 +182,7 @@ pub fn model_of(owner: &str, signature: &str) -> Model {
 pub fn target(owner: String, signature: String, is_bound: bool) -> Target {
     let model = model_of(&owner, &signature);
     let effect = match model {
-        Default | Writes(0) | SetsEntry => Effect::Through,
+        Default | Loads(_) | Stores(_) | Writes(0) | SetsEntry => Effect::Through,
         Advances | ReadsInto | Stage => Effect::Own,
         Forwards => Effect::Behind,
         Completes => Effect::Completion,

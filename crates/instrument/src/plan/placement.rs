@@ -11,6 +11,10 @@ pub enum Probe {
     Argument,
     /// Never gives an id.
     Lookup,
+    /// As `Argument`, after the objects in the array.
+    Array,
+    /// As `Array`, if the array is as short as a list of variable arguments.
+    ShortArray,
     Presence,
     Number,
 }

@@ -4,8 +4,9 @@ use super::{Compiler, resolve_field};
 use crate::decode::compile::symbolic::{Counts, Symbolic};
 use crate::decode::path::{Call, ObjectSource, Op, Parameter, copies, register};
 use crate::sets::history::Role;
+use crate::shadow::contents::Place;
 use difa_classfile::MethodDescriptor;
-use difa_trace::{CallKind, CallSite, FieldRef, Model, Source};
+use difa_trace::{CallKind, CallSite, FieldRef, Holding, Model, Sharing, Source, is_well_known, returns_stage};
 use std::cell::OnceCell;
 
 const STATIC: u16 = 0x0008;
@@ -52,10 +53,13 @@ impl Compiler<'_> {
             _ => callee,
         };
         let (parameters, is_stream) = (parameters(site), site.owner.starts_with("java.util.stream."));
+        let (holding, shared_state) = (self.holding(site), self.shared_state(site));
         self.path.calls.push(Call {
             statement,
             kind: site.kind,
             model: site.model.clone(),
+            holding,
+            shared_state,
             callee,
             signature: self.symbols.methods[callee].1,
             function,
@@ -63,7 +67,8 @@ impl Compiler<'_> {
             target_code: OnceCell::new(),
             is_library: site.owner.starts_with("java."),
             is_stream,
-            is_terminal: is_stream && (site.model == Model::Collects || site.result == Source::None),
+            is_terminal: is_stream && (site.model == Model::Collects || !returns_stage(&site.signature)),
+            passes_elements: !["map", "flatMap", "gather"].iter().any(|name| site.signature.starts_with(name)),
             arguments,
             takes_consumer: site.kind != CallKind::Dynamic && parameters.contains(&Parameter::Consumer),
             has_result: site.result_size > 0,
@@ -71,6 +76,24 @@ impl Compiler<'_> {
             known_target: None.into(),
         });
         self.path.calls.len() as u32 - 1
+    }
+
+    /// A call that names a subclass of `ArrayList` and turns out to be untraced is a call of `ArrayList`.
+    fn holding(&self, site: &CallSite) -> Holding {
+        if !self.analyses.histories() {
+            return Holding::default();
+        }
+        let is_of_library = |name: &str| is_well_known(name) && name != "java.lang.Object";
+        let inherits = site.kind == CallKind::Virtual && !is_well_known(&site.owner);
+        let library = inherits.then(|| self.hierarchy.superclass_where(self.loader, &site.owner, is_of_library));
+        let owner = library.flatten().unwrap_or(&site.owner);
+        Holding::of(owner, &site.signature, &declared_parameters(site), site.kind, &site.model)
+    }
+
+    fn shared_state(&mut self, site: &CallSite) -> Option<Place> {
+        let (Model::Loads(sharing) | Model::Stores(sharing)) = site.model else { return None };
+        let package = site.owner.rsplit_once('.').filter(|_| sharing == Sharing::Package).map(|(package, _)| package);
+        Some(Place::Shared(self.symbols.texts.number(package.unwrap_or(&site.owner))))
     }
 
     fn compute_call_history(&mut self, statement: u32, site: &CallSite, is_cut: bool) {
@@ -128,6 +151,11 @@ fn argument_slots(site: &CallSite) -> usize {
     site.arguments.iter().map(|argument| usize::from(argument.size)).sum()
 }
 
+fn declared_parameters(site: &CallSite) -> Vec<&[u8]> {
+    let descriptor = site.signature.find('(').map_or("", |start| &site.signature[start..]);
+    MethodDescriptor::parse(descriptor.as_bytes()).map(|parsed| parsed.parameters).unwrap_or_default()
+}
+
 fn parameters(site: &CallSite) -> Box<[Parameter]> {
     let is_library = site.owner.starts_with("java.");
     let of_class = |name: &str| match name {
@@ -136,9 +164,7 @@ fn parameters(site: &CallSite) -> Box<[Parameter]> {
         _ if name.starts_with("java.util.function.") && name.ends_with("Consumer") => Parameter::Consumer,
         _ => Parameter::Object,
     };
-    let descriptor = site.signature.find('(').map_or("", |start| &site.signature[start..]);
-    let declared = MethodDescriptor::parse(descriptor.as_bytes()).map(|parsed| parsed.parameters).unwrap_or_default();
-    let declared = declared.into_iter().map(|parameter| match parameter {
+    let declared = declared_parameters(site).into_iter().map(|parameter| match parameter {
         [b'L', name @ .., b';'] => of_class(&String::from_utf8_lossy(name).replace('/', ".")),
         _ => Parameter::Data,
     });

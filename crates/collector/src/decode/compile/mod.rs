@@ -299,7 +299,7 @@ fn field_operand_slots(object: Source, value_size: u8) -> usize {
     usize::from(object != Source::None) + usize::from(value_size)
 }
 
-fn resolve_field(
+pub fn resolve_field(
     hierarchy: &mut Hierarchy,
     symbols: &mut Symbols,
     loader: u32,

@@ -8,7 +8,7 @@ use crate::sets::history::{History, Origin, Role, Value};
 use crate::shadow::contents::ContentsId;
 use crate::shadow::heap::id_of;
 use difa_model::HandoverKind;
-use difa_trace::{CallKind, Model};
+use difa_trace::{CallKind, Depth, Model};
 
 impl<'r> Executor<'r> {
     #[inline]
@@ -225,6 +225,14 @@ impl<'r> Executor<'r> {
         }
         let history = self.outcome_of_untraced_call(call);
         self.apply_model(call, history, result);
+        if self.program.analyses.histories() {
+            let keeper = self.keep_operands(call, result);
+            let value = Value { history, origin: Origin::new(call.statement, Role::Computed) };
+            self.end_encounters(call, value, keeper, result);
+        }
+        if matches!(call.model, Model::UsesHandle { .. }) {
+            self.count_write_through_handle(call, history);
+        }
         self.run_references(call, history, true);
         // A copy's elements carry their own histories, so the reference to it need not carry them all.
         let history = if copies { self.register(register::CALL).history } else { history };
@@ -235,6 +243,7 @@ impl<'r> Executor<'r> {
     fn outcome_of_untraced_call(&mut self, call: &Call) -> History {
         self.settle_untraced_call();
         let PendingCall { mut history, returned, switches, is_awaiting, .. } = *self.pending();
+        self.count_later_flows(call, history, returned);
         if switches != self.switches {
             let written_meanwhile = self.read_operands(call);
             self.note_origins(call);
@@ -247,6 +256,17 @@ impl<'r> Executor<'r> {
         self.test.histories.union(history, returned)
     }
 
+    /// What reached a call after it began has flowed into it too, as an object's `toString` does into `println`.
+    #[inline]
+    fn count_later_flows(&mut self, call: &Call, counted: History, returned: History) {
+        let inside = self.read_members(call, Depth::MembersIntoCall);
+        let later = self.test.histories.flows.union(returned.flow(), inside.flow());
+        let flow = self.test.histories.flows.union(counted.flow(), later);
+        if flow != counted.flow() {
+            self.test.tally.tables.recount_call(call.statement, call.callee, [counted.flow(), flow]);
+        }
+    }
+
     /// An exception has come out of the top frame's pending call.
     pub fn fail_call(&mut self) {
         match self.top().call {
@@ -257,6 +277,7 @@ impl<'r> Executor<'r> {
                 let history = self.outcome_of_untraced_call(call);
                 self.run_references(call, history, true);
                 self.thread.thrown = Value { history, origin: Origin::new(call.statement, Role::Computed) };
+                self.end_encounters(call, self.thread.thrown, 0, 0);
             }
         }
     }

@@ -46,7 +46,10 @@ impl Executor<'_> {
         node.has_references |= reference.is_some();
         node.writing = if matches!(call.model, Model::MethodReference(_)) { Writing::Passes } else { Writing::Ignores };
         for &(_, holder) in call.arguments.iter().filter(|_| !has_traced_body) {
-            self.mutable_contents(self.object(holder)).into_iter().for_each(|captured| self.link(contents, captured));
+            if let Some(captured) = self.mutable_contents(self.object(holder)) {
+                self.link(contents, captured);
+                self.test.heap.contents.share_members(contents, captured, false, &mut self.test.histories);
+            }
         }
         self.link(contents, family);
         self.test.heap.object_mut(lambda).into_iter().for_each(|object| object.is_traced = has_traced_body);
@@ -131,9 +134,11 @@ impl Executor<'_> {
         let contents = heap.object(object).contents;
         if contents != 0 && !caller.is_some_and(|(_, receiver)| is_lambda(receiver)) {
             let mut result = *self.register(register::RESULT);
-            result.history = self.read_sources(&[contents], result, result.origin.statement().unwrap_or_default());
+            let sources = [contents, self.test.heap.contents[contents].members];
+            result.history = self.read_sources(&sources, result, result.origin.statement().unwrap_or_default());
             *self.register(register::RESULT) = result;
         }
+        self.keep_returned(object, function, caller);
     }
 
     /// Keeps what a function gave when it ran later, for whoever holds its future or its stream.

@@ -4,13 +4,14 @@
 //! only ever grow, which lets a read or a write of a long chain of views stop early: see `summaries` and
 //! [`Node::written_behind`].
 
+mod members;
 mod summaries;
 #[cfg(test)]
 mod tests;
 
 use crate::sets::history::{Histories, History, Origin, Role, Value};
 use difa_trace::Effect;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use summaries::Summary;
 
 /// 0 is none.
@@ -44,6 +45,11 @@ pub struct Node {
     pub has_references: bool,
     /// The references behind it have been run with this history already.
     pub ran_with: Option<History>,
+    /// Its list of the objects that it holds: see `members`.
+    pub members: ContentsId,
+    is_member_list: bool,
+    /// For such a list.
+    links_made: u32,
     seen_in_walk: u64,
 }
 
@@ -55,6 +61,19 @@ pub enum Writing {
     /// It has no state of its own, but what backs it may.
     Passes,
     Ignores,
+}
+
+/// Where untraced code keeps values outside any object that we know of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    /// A file, or one direction of a connection, by its key.
+    Stream([u32; 2]),
+    Property([u32; 2]),
+    AllProperties,
+    /// The hidden state of a class or a package, by the number of its name.
+    Shared(u32),
+    /// It holds what the callbacks of a pending call have returned. The number is that of its own node.
+    Gathered(ContentsId),
 }
 
 /// A lambda, a task, or all the lambdas made for one body together.
@@ -122,6 +141,10 @@ pub struct Contents {
     completions: ContentsId,
     pub batch: Batch,
     pub entry_owners: EntryOwners,
+    /// The contents of what is no object, such as a file. They stay to the end of the test.
+    pub places: FxHashMap<Place, ContentsId>,
+    /// Who reads whom, for the links of member lists and the others that pass on no write.
+    read_links: FxHashSet<(ContentsId, ContentsId)>,
     /// What the nodes' links and summaries take, roughly.
     link_bytes: usize,
     walk: u64,
@@ -176,6 +199,24 @@ impl Contents {
             self.completions = self.create();
         }
         self.completions
+    }
+
+    pub fn place(&mut self, place: Place) -> ContentsId {
+        self.places.get(&place).copied().unwrap_or_else(|| {
+            let id = self.create();
+            self.places.insert(place, id);
+            id
+        })
+    }
+
+    /// Makes `reader` read `source` from now on, and never write it.
+    pub fn link_for_reading(&mut self, reader: ContentsId, source: ContentsId, histories: &mut Histories) {
+        if self.read_links.insert((reader, source)) {
+            let one_way = self.create();
+            self[one_way].writing = Writing::Ignores;
+            self.link(one_way, source, histories);
+            self.link(reader, one_way, histories);
+        }
     }
 
     pub fn root(&self, id: ContentsId) -> ContentsId {
@@ -269,25 +310,34 @@ impl Contents {
     }
 
     /// Frees the nodes that neither the given ones nor any function can reach.
-    pub fn keep_only(&mut self, roots: impl Iterator<Item = ContentsId>) {
-        let mut is_live = vec![false; self.nodes.len()];
-        let mut pending: Vec<_> = roots.filter(|&id| id != 0).chain(self.functions.values().copied()).collect();
-        pending.extend(self.listeners.iter().flat_map(|(id, listener)| listener.functions.iter().chain([id])));
-        pending.push(self.completions);
-        while let Some(id) = pending.pop() {
-            if !std::mem::replace(&mut is_live[id as usize], true) {
-                pending.extend(&self[id].backing);
-                pending.extend(self[id].function.iter().flat_map(|function| &function.sources));
-            }
-        }
+    pub fn keep_only(&mut self, roots: impl Iterator<Item = ContentsId>, histories: &mut Histories) {
+        let mut roots: Vec<_> = roots.filter(|&id| id != 0).chain(self.functions.values().copied()).collect();
+        roots.extend(self.listeners.iter().flat_map(|(id, listener)| listener.functions.iter().chain([id])));
+        roots.extend(self.places.values().chain([&self.completions]));
+        self.absorb_dead_members(&self.reachable(roots.clone(), false), histories);
+        let is_live = self.reachable(roots, true);
         self.free = (1..self.nodes.len() as ContentsId).filter(|&id| !is_live[id as usize]).collect();
         self.free.iter().for_each(|&id| self.nodes[id as usize] = Node::default());
         let is_live = |id: &ContentsId| is_live[*id as usize];
         self.nodes.iter_mut().flat_map(|node| &mut node.summary).for_each(|summary| summary.watchers.retain(is_live));
+        self.read_links.retain(|(reader, source)| is_live(reader) && is_live(source));
         let EntryOwners { maps, written: (count, _) } = &mut self.entry_owners;
         *count = maps[..*count].iter().filter(|map| is_live(map)).count();
         maps.retain(is_live);
         self.link_bytes = self.nodes.iter().map(Node::link_bytes).sum();
+    }
+
+    /// By node.
+    fn reachable(&self, mut pending: Vec<ContentsId>, through_members: bool) -> Vec<bool> {
+        let mut is_reached = vec![false; self.nodes.len()];
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut is_reached[id as usize], true) {
+                let node = &self[id];
+                pending.extend(node.backing.iter().filter(|_| through_members || !node.is_member_list));
+                pending.extend(node.function.iter().flat_map(|function| &function.sources).chain([&node.members]));
+            }
+        }
+        is_reached
     }
 
     pub fn for_each_history(&self, mut visit: impl FnMut(History)) {
@@ -302,6 +352,7 @@ impl Contents {
     }
 
     pub fn bytes(&self) -> usize {
-        self.nodes.len() * size_of::<Node>() + self.link_bytes + self.listeners.len() * 2 * size_of::<Listener>()
+        let tables = self.listeners.len() * 2 * size_of::<Listener>() + self.read_links.capacity() * 9;
+        self.nodes.len() * size_of::<Node>() + self.link_bytes + tables + self.places.capacity() * 17
     }
 }

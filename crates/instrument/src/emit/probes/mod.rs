@@ -4,6 +4,7 @@
 //! the same, and they keep no reference in a local, so that objects die when they would have.
 
 mod handlers;
+mod members;
 mod values;
 
 use crate::emit::host::ProbedCode;
@@ -107,6 +108,7 @@ impl Emitter<'_, '_, '_> {
     fn method(&mut self) {
         let planned = self.planned;
         self.prologue();
+        self.report_consumed();
         self.values_at_entry();
         let numbers: FxHashMap<u32, u32> = planned.plan.handlers.iter().copied().zip(0..).collect();
         let mut stubs = FxHashMap::default();
@@ -192,6 +194,9 @@ impl Emitter<'_, '_, '_> {
         // A path that ends before a call takes the call's operands with it; any other cut comes before them.
         let cut_takes_operands =
             matches!(step.operation, Operation::Call(_) | Operation::PutField { is_early: true, .. });
+        if let Operation::Call(call) = step.operation {
+            self.report_components(&plan.calls[call as usize]);
+        }
         if cut_takes_operands {
             self.report_operands(&placement.operands, 0);
         }
@@ -323,6 +328,8 @@ impl Emitter<'_, '_, '_> {
             Probe::Object => ("object", OBJECT),
             Probe::Argument => ("argument", OBJECT),
             Probe::Lookup => ("lookup", OBJECT),
+            Probe::Array => ("array", OBJECT),
+            Probe::ShortArray => ("shortArray", OBJECT),
             Probe::Presence => ("presence", OBJECT),
             Probe::Number => ("number", "(ILjava/lang/DifaProbe;)V"),
         };

@@ -6,7 +6,8 @@ use crate::plan::placement::{Placement, Probe};
 use crate::structure::names::{dotted, signature};
 use difa_classfile::opcode::{CHECKCAST, INVOKEDYNAMIC, INVOKESPECIAL, INVOKESTATIC};
 use difa_classfile::{Constant, Error, Kind, MemberRef, MethodDescriptor, Operand, Result, text};
-use difa_trace::{Argument, CallKind, CallSite, Detail, Model, Operation, Source};
+use difa_trace::{Argument, CallKind, CallSite, Depth, Detail, Holding, Kept, Model, OperandUse, Operation};
+use difa_trace::{Source, returns_stage};
 
 /// What every enum inherits. Calls name the enum's own class, so no rule of the library covers them.
 const ENUM_METHODS: &[&str] = &["name", "ordinal", "compareTo", "toString", "equals", "hashCode", "getDeclaringClass"];
@@ -47,6 +48,8 @@ impl<'a> Translator<'_, '_, 'a> {
 
         let copies = matches!(model, Model::ArrayCopy | Model::Clone) && detail >= Detail::Accesses;
         let reports = copies || (detail == Detail::Flows && !is_direct);
+        let holding = (detail == Detail::Flows && !is_direct)
+            .then(|| Holding::of(&owner, &signature, &descriptor.parameters, kind, &model));
         if kind.has_receiver() {
             let probe = reports && kind != CallKind::Constructor;
             placement.operands.push((Kind::Reference, probe.then(|| receiver_probe(&model, &owner, &name, is_leaf))));
@@ -55,7 +58,13 @@ impl<'a> Translator<'_, '_, 'a> {
             let probe = parameter_probe(&model, placement.operands.len(), parameter).filter(|_| reports);
             placement.operands.push((Kind::of(parameter), probe));
         }
-        let reports_result = reports && (kind == CallKind::Constructor || needs_result(&model, kind, &descriptor));
+        if let Some(holding) = &holding {
+            for ((_, probe), usage) in placement.operands.iter_mut().zip(&holding.operands) {
+                *probe = probe.map(|probe| probe_for_holding(probe, usage));
+            }
+        }
+        let is_result_needed = needs_result(&model, kind, &descriptor) || holding.is_some_and(|it| it.needs_result());
+        let reports_result = reports && (kind == CallKind::Constructor || is_result_needed);
         let source = |is_event| if is_event { Source::Event } else { Source::None };
         let argument =
             |&(kind, probe): &(Kind, Option<Probe>)| Argument { size: kind.slots(), source: source(probe.is_some()) };
@@ -143,6 +152,16 @@ fn parameter_probe(model: &Model, position: usize, parameter: &[u8]) -> Option<P
     }
 }
 
+/// An object needs an id to be held, though the call only reads it.
+fn probe_for_holding(probe: Probe, usage: &OperandUse) -> Probe {
+    match probe {
+        _ if usage.is_unpacked && usage.depth == Depth::MembersIntoCall => Probe::ShortArray,
+        _ if usage.is_unpacked => Probe::Array,
+        Probe::Lookup if usage.kept != Kept::No => Probe::Argument,
+        _ => probe,
+    }
+}
+
 fn needs_result(model: &Model, kind: CallKind, descriptor: &MethodDescriptor) -> bool {
     use Model::*;
     let is_function = |parameter: &&[u8]| {
@@ -153,12 +172,13 @@ fn needs_result(model: &Model, kind: CallKind, descriptor: &MethodDescriptor) ->
     Kind::of(descriptor.result) == Kind::Reference
         && match model {
             // What a terminal operation gives is no view of the stream.
-            Stage => ["Stream", "terator"].iter().any(|part| text(descriptor.result).contains(part)),
+            Stage => returns_stage(&text(descriptor.result)),
             // A factory's product may keep the function.
             Default => kind == CallKind::Static && descriptor.parameters.iter().any(is_function),
             View | Task | Clone | Composes | Exposes | Collects | Entries | NextEntry | Follows { .. } | Gathers => {
                 true
             }
+            AdaptsHandle => true,
             _ => makes_function(model),
         }
 }

@@ -21,6 +21,7 @@ impl Executor<'_> {
                 backing.push(self.test.heap.contents.completions());
             }
         }
+        self.share_members(call, future, &backing);
         let (contents, histories) = (&mut self.test.heap.contents, &mut self.test.histories);
         contents.add(future, value, histories);
         for backing in backing {

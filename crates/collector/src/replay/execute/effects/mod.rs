@@ -1,7 +1,10 @@
 //! What untraced calls read and write, by their models.
 
 mod copies;
+mod fields;
 mod futures;
+mod members;
+mod places;
 mod references;
 mod views;
 
@@ -10,7 +13,7 @@ use crate::replay::execute::Executor;
 use crate::replay::thread::{CallStage, PendingCall};
 use crate::sets::history::{History, Origin, Role, Value};
 use crate::shadow::contents::ContentsId;
-use difa_trace::{Effect, Model, event};
+use difa_trace::{Depth, Effect, Model, event};
 
 impl Executor<'_> {
     /// The history of an untraced call: its operands, their contents, and all that was stored in its arrays.
@@ -44,7 +47,13 @@ impl Executor<'_> {
                 }
             }
         }
-        history
+        let inside = self.read_members(call, Depth::Members);
+        let hidden = match (call.shared_state, &call.model) {
+            (Some(place), _) => self.read_place(place),
+            (_, Model::UsesHandle { .. } | Model::UsesOffset { .. }) => self.read_through_handle(call),
+            _ => History::EMPTY,
+        };
+        [inside, hidden].into_iter().fold(history, |all, more| self.test.histories.union(all, more))
     }
 
     /// The contents of an operand that can be written: not null, nor an object that never changes.
@@ -107,11 +116,19 @@ impl Executor<'_> {
         };
         match call.model {
             Model::Query | Model::ReadsFields | Model::Awaits | Model::Parallel { writes_first: false } => {}
-            Model::Default => {
+            Model::UsesHandle { .. } if self.write_through_handle(call, value) => {}
+            Model::Default | Model::Loads(_) | Model::Stores(_) | Model::UsesHandle { .. } | Model::UsesOffset { .. } => {
                 self.write_object(receiver, Effect::Through, value);
                 self.write_arguments(others, value);
                 self.keep_references(if receivers.is_empty() { result } else { receiver }, call);
+                if let (Model::Stores(_), Some(place)) = (&call.model, call.shared_state) {
+                    let shared = self.test.heap.contents.place(place);
+                    self.write_contents(shared, Effect::Own, value);
+                } else if call.model == (Model::UsesOffset { writes: true }) {
+                    self.write_by_offset(call, value);
+                }
             }
+            Model::AdaptsHandle => self.adapt_handle(call, result),
             Model::Writes(0) | Model::Reorders if call.kind.initialises() => {
                 self.write_object(receiver, Effect::Through, value);
                 self.keep_references(receiver, call);
@@ -141,7 +158,7 @@ impl Executor<'_> {
             Model::Exposes => self.expose(receiver, result, value),
             Model::NextEntry => self.take_entry(receiver, result, value),
             Model::SetsEntry => self.set_entry(receiver, value),
-            Model::Stage => self.add_stage(call, receiver, result, value),
+            Model::Stage => self.add_stage(call, receiver, if call.is_terminal { 0 } else { result }, value),
             Model::Task => self.add_stage(call, 0, result, value),
             Model::Collects => {
                 if call.is_stream {
@@ -177,6 +194,7 @@ impl Executor<'_> {
             let history = self.test.histories.union(read, pending.returned);
             self.note_origins(call);
             self.apply_model(call, history, 0);
+            self.keep_operands(call, 0);
             self.open_batch(call, history);
             self.run_references(call, history, false);
         }

@@ -75,6 +75,11 @@ impl Executor<'_> {
         for function in self.contents_declared_as(call, &[Parameter::Object, Parameter::Consumer]) {
             writes_arguments |= self.run_function(function, value, has_ended, map);
         }
+        if writes_arguments && call.takes_consumer && call.kind.has_receiver() {
+            // As in `lists.forEach(List::clear)`.
+            let receiver = self.test.heap.object(self.object(call.arguments[0].1)).contents;
+            self.test.heap.contents.write_members(receiver, value, &mut self.test.histories);
+        }
         if writes_arguments {
             // As in `reduce(builder, StringBuilder::append)`.
             let arguments = call.arguments.iter().zip(&call.parameters).skip(call.kind.has_receiver().into());

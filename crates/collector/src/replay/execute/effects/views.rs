@@ -17,6 +17,7 @@ impl Executor<'_> {
             self.test.heap.contents.add(view, value, &mut self.test.histories);
         }
         backing.iter().for_each(|&backing| self.link(view, backing));
+        self.share_members(call, view, backing);
         Some(view)
     }
 
@@ -82,17 +83,14 @@ impl Executor<'_> {
         let map = self.test.heap.contents[self.test.heap.object(iterator).contents].entries_of;
         if let Some(entry) = self.mutable_contents(if map == 0 { 0 } else { entry }) {
             self.test.heap.contents.link(entry, map, &mut self.test.histories);
+            self.test.heap.contents.share_members(entry, map, true, &mut self.test.histories);
             self.test.heap.contents[entry].entries_of = map;
         }
     }
 
     /// `holder` may now have live entries of the map, which show later writes to the map.
     pub(super) fn hold_entries(&mut self, holder: ContentsId, map: ContentsId) {
-        let contents = &mut self.test.heap.contents;
-        let one_way = contents.create();
-        contents[one_way].writing = Writing::Ignores;
-        contents.link(one_way, map, &mut self.test.histories);
-        contents.link(holder, one_way, &mut self.test.histories);
+        self.test.heap.contents.link_for_reading(holder, map, &mut self.test.histories);
     }
 
     /// The map whose entries the call takes or hands out, if there is one.

@@ -1,0 +1,32 @@
+//! The probes that say which objects lie inside others, where no call's operands show it.
+
+use super::{Emitter, Local};
+use difa_classfile::opcode::*;
+use difa_classfile::{Kind, text};
+use difa_trace::{CallSite, Detail, Model, Source, may_change};
+
+impl Emitter<'_, '_, '_> {
+    pub(super) fn report_consumed(&mut self) {
+        for &slot in &self.planned.consumed {
+            self.out.load(Kind::Reference, self.host.slot(slot));
+            self.load_all(&[Local::Thread]);
+            self.invoke(INVOKESTATIC, "consumed", "(Ljava/lang/Object;Ljava/lang/DifaProbe;)V");
+        }
+    }
+
+    /// A record's generated `toString` or `hashCode` looks into its components. The record is on top of the stack.
+    pub(super) fn report_components(&mut self, call: &CallSite) {
+        let is_of_this = matches!(call.arguments[..], [only] if only.source == Source::This);
+        if call.model != Model::ReadsFields || !is_of_this || self.detail != Detail::Flows {
+            return;
+        }
+        let class = self.host.class;
+        for field in class.fields.iter().filter(|field| !field.is_static() && may_change(&text(field.descriptor))) {
+            let constant = self.constants.member(&text(class.name), &text(field.name), &text(field.descriptor));
+            self.out.emit(&[DUP, DUP]);
+            self.out.emit_with_constant(GETFIELD, constant);
+            self.load_all(&[Local::Thread]);
+            self.invoke(INVOKESTATIC, "member", "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/DifaProbe;)V");
+        }
+    }
+}
