@@ -4,7 +4,8 @@ use crate::support::{Finished, Jdk, Row, Workspace, files_under, fixture};
 use std::collections::BTreeSet;
 
 const QUICK_START: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
-const BANK: [&str; 2] = ["src/main/java/bank/Account.java", "src/main/java/bank/Fees.java"];
+const BANK: [&str; 3] =
+    ["src/main/java/bank/Account.java", "src/main/java/bank/Branch.java", "src/main/java/bank/Fees.java"];
 const CART: &str = "faults/src/main/java/shop/Cart.java";
 
 /// Each as `File.java:LINE`.
@@ -84,7 +85,8 @@ fn lists_exactly_the_unchecked_lines(workspace: &Workspace) {
 
     let text = workspace.difa_line("unchecked --source src").succeeds().stdout;
     assert!(text.contains("deposits++;"), "{text}");
-    let empty: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("  bank.BankTest")).collect();
+    let empty: Vec<_> =
+        text.lines().filter_map(|line| Some(line.strip_prefix("  bank.")?.split_once("Test")?.1)).collect();
     let expected = [
         "#approves: it reaches no assertion",
         "#assertsSomethingElse: nothing that it runs of the program reaches its assertions",

@@ -1,6 +1,6 @@
 //! `slice` and `flows`, on `fixtures/why/Login.java`: `short` is logged, and `long-enough` is not.
 
-use crate::support::{Finished, Jdk, Workspace, fixture};
+use crate::support::{Finished, Jdk, Workspace, files_under, fixture};
 use std::process::Stdio;
 
 fn recorded(javac_options: &[&str]) -> Workspace {
@@ -88,6 +88,33 @@ fn a_build_can_forbid_a_leak() {
 
     workspace.difa_line("flows --from *#pasword --deny").exits_with(1).says("--from `*#pasword` matches no variable");
     workspace.difa_line("flows --to *.Loger.* --deny").exits_with(1).says("--to `*.Loger.*` matches no");
+}
+
+const CLEAN: &str = "flows --from *#greeting --to *.Logger.* --deny";
+
+#[test]
+fn a_denial_does_not_pass_on_a_stale_profile() {
+    let workspace = recorded(&["-g"]);
+    let source = std::fs::read_to_string(fixture("why/Login.java")).unwrap();
+    let edited = workspace.write("Login.java", source.replace("score > 12", "score > 14"));
+    assert_ne!(workspace.read("Login.java"), source);
+    workspace.compile(&Jdk::default(), &edited, "classes", &[]);
+    workspace.difa_line(CLEAN).exits_with(1).says("cannot be ruled out, as the classes have changed");
+    workspace.difa_line("run --test short -- java -cp classes Login x").succeeds();
+    workspace.difa_line(CLEAN).exits_with(1).says("For `long-enough`, the profile is stale");
+    workspace.difa_line(&format!("{CLEAN} --test short")).succeeds();
+}
+
+#[test]
+fn a_denial_does_not_pass_on_a_partial_profile() {
+    let workspace = recorded(&["-g"]);
+    workspace.difa_line("run --test cramped --memory 1k -- java -cp classes Login x").succeeds();
+    workspace.difa_line(CLEAN).exits_with(1).says("For `cramped`, the profile is incomplete");
+    workspace.difa_line("flows --from *#password --to *.Logger.* --deny").exits_with(3);
+    let file =
+        files_under(&workspace.path(".difa/tests")).into_iter().find(|it| it.to_string_lossy().ends_with("cramped"));
+    std::fs::write(file.unwrap(), "DIFA").unwrap();
+    workspace.difa_line(CLEAN).exits_with(1).says("1 test cannot be read");
 }
 
 #[test]

@@ -15,20 +15,32 @@ const PROTECTED: u16 = 0x0004;
 const STATIC: u16 = 0x0008;
 const INTERFACE: u16 = 0x0200;
 
-#[test]
-fn a_seeded_sample_of_methods_misses_no_flow() {
+/// Runs the check on a seeded sample, and gives the figures of its summary by name.
+fn checked(kind: &str, count: &str) -> BTreeMap<String, u32> {
     let workspace = Workspace::new();
     workspace.difa_line("agent --output .").succeeds();
     workspace.compile(&Jdk::default(), &fixture("library-models"), "classes", &["-cp", "difa-agent.jar"]);
     let class_path = std::env::join_paths(["classes", "difa-agent.jar"]).unwrap();
     let mut check = workspace.command("java");
     check.args(["-XX:TieredStopAtLevel=1", "-cp"]).arg(class_path);
-    let summary = Finished::of(check.args(["Check", env!("CARGO_BIN_EXE_difa-profile"), "150", "1"])).succeeds().stdout;
-    let figure = |name: &str| -> u32 {
-        summary.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim().parse().unwrap()
-    };
-    assert_eq!(figure("flows missed"), 0);
-    assert!(figure("methods tried") > 120 && figure("outputs that differ") > 400, "{summary}");
+    let summary = Finished::of(check.args(["Check", env!("CARGO_BIN_EXE_difa-profile"), kind, count, "1"])).succeeds();
+    let lines = summary.stdout.lines().map(|line| line.split_once('\t').unwrap());
+    lines.map(|(name, figure)| (name.to_owned(), figure.parse().unwrap())).collect()
+}
+
+#[test]
+fn a_seeded_sample_of_methods_misses_no_flow() {
+    let figures = checked("calls", "150");
+    assert_eq!(figures["flows missed"], 0);
+    assert!(figures["subjects tried"] > 120 && figures["outputs that differ"] > 400, "{figures:?}");
+}
+
+#[test]
+fn a_seeded_sample_of_chains_misses_no_flow() {
+    let figures = checked("chains", "150");
+    assert_eq!(figures["flows missed"], 0);
+    assert!(figures["subjects tried"] > 140 && figures["outputs that differ"] > 400, "{figures:?}");
+    assert!(4 * figures["false flows"] < figures["outputs that do not differ"], "{figures:?}");
 }
 
 struct Class {

@@ -5,6 +5,8 @@ use difa_model::matches_wildcard;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
     Assertion,
+    /// It asserts which calls a mock got, and which it did not.
+    Verification,
     /// It looks into the fields of what it is given.
     ReflectiveAssertion,
     /// It makes or stubs a mock.
@@ -39,13 +41,14 @@ const RULES: &[(&str, &str, Role)] = &[
         "*",
         Role::Assertion,
     ),
-    ("org.mockito.* org.easymock.* io.mockk.*", "verify* then should*", Role::Assertion),
+    ("org.mockito.* org.easymock.* io.mockk.*", "verify* then should*", Role::Verification),
     ("org.junit.rules.*", "check* expect*", Role::Assertion),
     ("org.spockframework.runtime.*", "verify* checkExceptionThrown thrownImpl leaveScope", Role::Assertion),
     ("org.springframework.test.*", "andExpect* expect* is* json* value*", Role::Assertion),
     ("difa.Difa", "end", Role::Assertion),
     // A test class's inherited assertions, as in JUnit 3, are called by that class's name.
     ("*", "assert* fail failNot* failSame", Role::Assertion),
+    ("*", "verify(Ljava/lang/Object;Lorg/mockito/* verify*Interactions", Role::Verification),
     ("org.mockito.* org.easymock.* io.mockk.*", "*", Role::Mocking),
     (
         "org.slf4j.* org.apache.logging.* org.apache.log4j.* org.apache.commons.logging.* java.util.logging.* \
@@ -118,6 +121,17 @@ pub(crate) fn role_of(callee: &str) -> Role {
         classes.split_whitespace().any(|it| matches_wildcard(it, class)) && methods.split_whitespace().any(is_named)
     };
     RULES.iter().find(applies).map_or(Role::Unknown, |rule| rule.2)
+}
+
+/// Whether a method decides what other threads may do, or waits for them.
+pub(crate) fn coordinates_threads(callee: &str) -> bool {
+    const COORDINATORS: &str = "Lock Condition LockSupport Latch Barrier Semaphore Phaser Exchanger Executor \
+        ExecutorService Pool Future Task Timer Thread Subscription Publisher";
+    let (class, name) = split(callee);
+    let is_of_threads = class.starts_with("java.util.") || class == "java.lang.Thread";
+    let only_asks = ["get", "is", "current", "<init>"].iter().any(|start| name.starts_with(start));
+    is_of_threads && !only_asks && COORDINATORS.split_whitespace().any(|end| class.ends_with(end))
+        || class == "java.lang.Object" && matches!(name, "wait" | "notify" | "notifyAll")
 }
 
 /// Whether a user's pattern names a method: by its class, its name or both, with or without the package.

@@ -25,6 +25,8 @@ pub struct Checks {
     pub checked: Vec<bool>,
     /// By statement: its effect left traced code, and may have reached an assertion unseen.
     pub out_of_sight: Vec<bool>,
+    /// The assertions that verify a mock.
+    pub(crate) verifications: Vec<u32>,
 }
 
 impl<'s> Checker<'s> {
@@ -48,9 +50,12 @@ impl<'s> Checker<'s> {
         let exits = Exits::find(run, &roles, is_whole_run);
 
         let mut asserts: Vec<_> = run.statements().map(|it| is_guard(run, it) || self.is_users_own(run, it)).collect();
+        let mut verifications = Vec::new();
         for call in &run.profile.untraced_calls {
+            let role = roles[call.callee as usize];
             asserts[call.statement as usize] |=
-                matches!(roles[call.callee as usize], Role::Assertion | Role::ReflectiveAssertion);
+                matches!(role, Role::Assertion | Role::ReflectiveAssertion | Role::Verification);
+            verifications.extend((role == Role::Verification).then_some(call.statement));
         }
         exits.outputs.iter().for_each(|&statement| asserts[statement as usize] = true);
         let mut slices: Vec<_> =
@@ -69,7 +74,7 @@ impl<'s> Checker<'s> {
         }
         assertions.sort_unstable();
         assertions.dedup();
-        Some(Checks { assertions, checked: run.union(slices), out_of_sight: exits.out_of_sight(run) })
+        Some(Checks { assertions, checked: run.union(slices), out_of_sight: exits.out_of_sight(run), verifications })
     }
 
     fn role(&self, callee: &str) -> Role {

@@ -6,6 +6,7 @@
 mod callees;
 mod checker;
 mod code;
+mod doubts;
 mod guards;
 mod omissions;
 mod run;

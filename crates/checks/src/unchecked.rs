@@ -3,7 +3,7 @@
 use crate::callees::split;
 use crate::checker::{Checker, Checks};
 use crate::code::Code;
-use crate::omissions::{Omission, omissions};
+use crate::doubts::doubts;
 use crate::run::Run;
 use anyhow::{Result, ensure};
 use difa_model::{Act, Checksum, Place, ProfileType, TestHeader, matches_wildcard};
@@ -20,7 +20,7 @@ pub enum Verdict {
     /// It does nothing that could be checked, as with a closing brace or `super()`.
     Idle,
     Unchecked,
-    /// Its effect left traced code, or it also ran where no slices were recorded.
+    /// Its effect left traced code or matters in a way that no slice shows, or it also ran where no slices were recorded.
     Unknown,
     Checked,
 }
@@ -140,9 +140,9 @@ fn add(tallies: &Mutex<Tallies>, header: &TestHeader, run: &Run, checks: Option<
     let names = run.names;
     let mut verdicts = vec![Vec::new(); names.methods.len()];
     if let Some(checks) = checks {
-        let may_matter = may_matter(run, checks);
+        let doubts = doubts(run, checks);
         for (statement, name) in run.statements().zip(&names.statements).filter(|it| it.1.place != Place::Entry) {
-            verdicts[name.method as usize].push((name.place, verdict(run, checks, &may_matter, statement)));
+            verdicts[name.method as usize].push((name.place, verdict(run, checks, &doubts, statement)));
         }
     }
     let mut tallies = tallies.lock().expect("no reader panicked");
@@ -158,18 +158,11 @@ fn add(tallies: &Mutex<Tallies>, header: &TestHeader, run: &Run, checks: Option<
     }
 }
 
-/// By statement: it led to a decision whose other way might have failed the test, though no slice shows that.
-fn may_matter(run: &Run, checks: &Checks) -> Vec<bool> {
-    // A mere early return says too little: counting it hid only right flags.
-    let decisions = omissions(run, &checks.checked).into_iter().filter(|(_, omission)| *omission != Omission::Return);
-    run.union(decisions.flat_map(|(decision, _)| run.slices_at(decision)))
-}
-
-fn verdict(run: &Run, checks: &Checks, may_matter: &[bool], statement: u32) -> Verdict {
+fn verdict(run: &Run, checks: &Checks, doubts: &[bool], statement: u32) -> Verdict {
     match () {
         _ if checks.checked[statement as usize] => Verdict::Checked,
         _ if is_idle(run, statement) => Verdict::Idle,
-        _ if checks.out_of_sight[statement as usize] || may_matter[statement as usize] => Verdict::Unknown,
+        _ if checks.out_of_sight[statement as usize] || doubts[statement as usize] => Verdict::Unknown,
         _ => Verdict::Unchecked,
     }
 }
@@ -185,7 +178,9 @@ fn is_idle(run: &Run, statement: u32) -> bool {
 }
 
 fn emptiness(run: &Run, checks: &Checks) -> Option<Emptiness> {
-    let may_be_checked = |statement: u32| checks.checked[statement as usize] || checks.out_of_sight[statement as usize];
+    // To verify a mock is to assert that the program made no other calls of it, too.
+    let may_be_checked =
+        |it: u32| checks.checked[it as usize] || checks.out_of_sight[it as usize] || !checks.verifications.is_empty();
     if checks.assertions.is_empty() {
         Some(Emptiness::NoAssertion)
     } else {

@@ -27,8 +27,12 @@ pub fn require_trustworthy(store: &Store, tests: &[&StoredTest], damaged: &[Stor
 fn doubt(StoredTest { header, state }: &StoredTest) -> Option<String> {
     Some(match (state, header.untraced.first()) {
         (State::Incomplete(reason), _) => format!("the profile is incomplete ({}): {RECORD_AGAIN}", one_line(reason)),
-        (State::Stale(method), _) => format!("the profile is stale, as {} has changed: {RECORD_AGAIN}", one_line(method)),
-        _ if header.outcome == Outcome::Crash => format!("the JVM died, so the profile is not of that run: {RECORD_AGAIN}"),
+        (State::Stale(method), _) => {
+            format!("the profile is stale, as {} has changed: {RECORD_AGAIN}", one_line(method))
+        }
+        _ if header.outcome == Outcome::Crash => {
+            format!("the JVM died, so the profile is not of that run: {RECORD_AGAIN}")
+        }
         _ if header.rules_version < RULES_VERSION => {
             format!("the profile was made by an earlier release, which followed fewer flows: {RECORD_AGAIN}")
         }

@@ -37,7 +37,8 @@ const CONTAINERS: &str = "Iterable Collection List Set Map Queue Deque Vector St
 
 /// The first rule that matches a container's method counts. Any other method may look into the elements.
 const CONTAINER_RULES: &[(&str, Role)] = &[
-    ("of* entry copy* clone toArray completed* failed* map flatMap filter or", Role::Copies),
+    ("drainTo copyInto", Role::Drains),
+    ("of ofNullable ofEntries entry copy copyOf clone toArray completed* failed* map flatMap filter or", Role::Copies),
     ("<init> add* put* set* insert* offer* push replace* compute* merge complete obtrudeValue", Role::Adds),
     ("lazySet getAndSet *ompareAnd* getAndUpdate updateAndGet *ccumulate*", Role::Adds),
     ("get* peek* element* first* last* poll* take* pop next* previous join resultNow orElse*", Role::Finds),
@@ -74,6 +75,8 @@ enum Role {
     Finds,
     /// As `Finds`, and the first operand keeps the others.
     Adds,
+    /// Its first argument keeps what the receiver holds.
+    Drains,
     /// Its result keeps the operands.
     Copies,
     /// As `Passes` and `Copies`.
@@ -99,6 +102,7 @@ pub enum Keeper {
     #[default]
     Nobody,
     FirstOperand,
+    SecondOperand,
     /// Or the object that is constructed.
     Result,
 }
@@ -153,6 +157,7 @@ impl Holding {
         let makes_output = role == Role::Other && parameters.iter().any(|it| is_output(it));
         let keeper = match role {
             _ if kind.initialises() && (keeps || makes_output) => Keeper::Result,
+            Role::Drains => Keeper::SecondOperand,
             Role::Copies | Role::Selects if may_change(result) => Keeper::Result,
             Role::Other if may_change(result) && (makes_output || keeps && kind == CallKind::Static) => Keeper::Result,
             Role::Other if kind == CallKind::Static => Keeper::Nobody,
@@ -164,12 +169,13 @@ impl Holding {
             Role::Passes | Role::Finds | Role::Adds | Role::Selects => Depth::Contents,
             _ => Depth::Members,
         };
-        let kept = if keeper == Keeper::Result && role != Role::Other { Kept::Members } else { Kept::No };
+        let is_copied = role == Role::Drains || keeper == Keeper::Result && role != Role::Other;
+        let kept = if is_copied { Kept::Members } else { Kept::No };
         let receiver = kind.has_receiver().then_some(OperandUse { depth: first_depth, kept, is_unpacked: false });
         let arguments = parameters.iter().enumerate().map(|(index, &declared)| {
             let is_first = index == 0 && receiver.is_none();
             let is_unpacked = match declared {
-                b"[Ljava/lang/String;" | b"[Ljava/lang/Class;" => false,
+                b"[Ljava/lang/Class;" => false,
                 [b'[', b'L' | b'[', ..] if is_known => !is_named(MOVES_ELEMENTS, signature),
                 _ => declared == b"[Ljava/lang/Object;" && index + 1 == parameters.len(),
             };

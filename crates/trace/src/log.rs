@@ -89,7 +89,7 @@ impl<R: Read> LogReader<R> {
         }
         let session: Session = decode(&reader.read_record()?.ok_or(LogError::CutOff)?)?;
         reader.detail = session.detail;
-        let rules_version = if version < FORMAT_VERSION { version } else { difa_model::RULES_VERSION };
+        let rules_version = if version == 1 { 1 } else { difa_model::RULES_VERSION };
         Ok((reader, Session { rules_version, ..session }))
     }
 

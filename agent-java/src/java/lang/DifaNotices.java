@@ -26,9 +26,21 @@ final class DifaNotices {
     }
 
     static void holds(Object holder, Object member, DifaProbe probe) {
-        if (mayChange(member)) {
-            probe.notice(DifaObjects.idOf(holder, probe), DifaObjects.idOf(member, probe), 0, HOLDS);
+        int id = mayChange(member) ? DifaObjects.idOf(member, probe) : knownId(member, probe);
+        if (id != DifaObjects.NO_ID) {
+            probe.notice(DifaObjects.idOf(holder, probe), id, 0, HOLDS);
         }
+    }
+
+    /** As an operand. An object that never changes has one only if it has contents from its constructor. */
+    static int knownId(Object object, DifaProbe probe) {
+        if (object == null) {
+            return DifaObjects.NO_ID;
+        } else if (mayChange(object)) {
+            return DifaObjects.find(object, probe);
+        }
+        int id = DifaObjects.findImmutable(object, probe);
+        return id == DifaObjects.NO_ID ? id : DifaProbe.FLAG | id;
     }
 
     static void holdsElements(Object[] array, int depth, DifaProbe probe) {

@@ -140,8 +140,8 @@ public final class DifaPlaces {
     }
 
     private static void reads(Object object) {
-        DifaProbe probe = DifaNotices.mayChange(object) ? DifaThreads.inTracedCode() : null;
-        int id = probe == null ? DifaObjects.NO_ID : DifaObjects.find(object, probe);
+        DifaProbe probe = object == null ? null : DifaThreads.inTracedCode();
+        int id = probe == null ? DifaObjects.NO_ID : DifaNotices.knownId(object, probe);
         if (id != DifaObjects.NO_ID) {
             probe.notice(id, 0, 0, DifaNotices.READS_OBJECT);
         }

@@ -15,7 +15,7 @@ public final class DifaProbe extends WeakReference<Thread> {
     /** As in {@code difa_trace::event}. */
     private static final int OPERAND = 1 << 31;
 
-    private static final int FLAG = 1 << 30;
+    static final int FLAG = 1 << 30;
 
     private static final int VALUE = 1 << 30;
 

@@ -52,14 +52,16 @@ impl<'c, 'a> ClassContext<'c, 'a> {
         })
     }
 
-    /// Whether a method is the body of a lambda, or may be that of a `Function`, `Supplier` or `Callable`.
+    /// Whether a method is the body of a lambda, or may be that of a `Function`, `Supplier` or `Callable`, or is
+    /// `toString`.
     pub fn is_function(&self, index: usize) -> bool {
         let Member { name, descriptor, .. } = self.class.methods[index];
         let is_generic = matches!(
             (name, descriptor.strip_suffix(b"Ljava/lang/Object;")),
             (b"apply", Some(_)) | (b"get" | b"call", Some(b"()"))
         );
-        is_generic || self.handled.contains(&(name, descriptor))
+        let is_to_string = matches!((name, descriptor), (b"toString", b"()Ljava/lang/String;"));
+        is_generic || is_to_string || self.handled.contains(&(name, descriptor))
     }
 
     /// How many of a method's last parameters a library may hand its elements to. The others were captured.

@@ -9,7 +9,8 @@ use crate::structure::blocks;
 use difa_classfile::opcode::{ASTORE, ISTORE};
 use difa_classfile::{Code, Error, Kind, MethodDescriptor, Operand, Result, text};
 use difa_trace::{
-    CallKind, CallSite, Detail, MethodPlan, Operation, Parameter, Source, Step, event, marker, may_change, returns_future,
+    CallKind, CallSite, Detail, MethodPlan, Operation, Parameter, Source, Step, event, marker, may_change,
+    returns_future,
 };
 
 pub struct Planned {

@@ -124,6 +124,8 @@ const RULES: &[Rule] = &[
     ("java.util.concurrent.atomic.*", "get([*", Writes(1)),
     ("java.util.concurrent.atomic.*", "get getPlain getAcquire getOpaque *Value sum length toString", Query),
     // Input and output
+    ("java.io.File*Stream java.io.RandomAccessFile java.nio.channels.FileChannel", "getChannel map", View),
+    ("java.lang.Process java.net.*URLConnection", "get*Stream *putReader *putWriter errorReader", View),
     ("java.io.PrintStream", "<init>", View),
     ("java.io.PrintStream", "*", Forwards),
     (OUTPUTS, "<init>", View),
@@ -199,6 +201,8 @@ pub fn is_leaf(owner: &str, method: &str, parameters: &[&[u8]]) -> bool {
         Some("Object") => return matches!(method, "<init>" | "getClass"),
         Some("System") => return method == "arraycopy",
         Some("String" | "StringBuilder" | "Math" | "StrictMath" | "invoke.StringConcatFactory") => true,
+        // They read a property, which the JVM tells of while a call is pending.
+        Some(_) if matches!(method, "getBoolean" | "getInteger" | "getLong") => false,
         Some("Boolean" | "Byte" | "Character" | "Short" | "Integer" | "Long" | "Float" | "Double") => true,
         _ => owner == "java.util.Arrays" || (owner.starts_with('[') && method == "clone"),
     };

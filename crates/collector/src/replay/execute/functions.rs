@@ -7,7 +7,7 @@ use crate::replay::execute::calls::Inputs;
 use crate::replay::thread::{CallStage, Entered};
 use crate::sets::history::{History, Value};
 use crate::shadow::contents::{ContentsId, Function, Reference, Writing};
-use difa_trace::{Model, returns_future};
+use difa_trace::{CallKind, Holding, Keeper, Model, returns_future};
 
 /// Older sources of one function are read once and let go, so that a loop does not keep every stream that it made.
 const MAX_SOURCES: usize = 64;
@@ -58,7 +58,9 @@ impl Executor<'_> {
     fn reference_made_by(&self, call: &Call) -> (TargetCode, Option<Reference>) {
         let Model::Reference(target) = &call.model else { return (TargetCode::Traced, None) };
         let code = *call.target_code.get_or_init(|| self.program.code_of(call.target));
+        let holding = Holding::of(&target.owner, &target.signature, &[], CallKind::Virtual, &Model::Default);
         let reference = Reference::ToMethod {
+            keeps_arguments: holding.keeper == Keeper::FirstOperand,
             statement: call.statement,
             callee: call.target,
             may_be_traced: code == TargetCode::Either,

@@ -78,7 +78,12 @@ impl Contents {
 
     /// All that lies inside an object. Adds the statements that it came from to `origins`.
     #[inline]
-    pub fn read_members(&mut self, holder: ContentsId, histories: &mut Histories, origins: &mut Vec<Origin>) -> History {
+    pub fn read_members(
+        &mut self,
+        holder: ContentsId,
+        histories: &mut Histories,
+        origins: &mut Vec<Origin>,
+    ) -> History {
         match self[holder].members {
             0 => History::EMPTY,
             list => self.read(list, histories, origins),

@@ -100,7 +100,14 @@ pub struct Function {
 #[derive(Clone, Copy)]
 pub enum Reference {
     /// A method reference, made by `statement`. Its effect is on what backs it.
-    ToMethod { statement: u32, callee: u32, may_be_traced: bool, effect: Effect, writes_arguments: bool },
+    ToMethod {
+        statement: u32,
+        callee: u32,
+        may_be_traced: bool,
+        effect: Effect,
+        writes_arguments: bool,
+        keeps_arguments: bool,
+    },
     /// An object that changes whenever it is used, such as an untraced consumer.
     ToItself,
 }

@@ -3,7 +3,7 @@
 use super::{Emitter, Local};
 use difa_classfile::opcode::*;
 use difa_classfile::{Kind, text};
-use difa_trace::{CallSite, Detail, Model, Source, may_change};
+use difa_trace::{CallSite, Detail, Model, Source};
 
 impl Emitter<'_, '_, '_> {
     pub(super) fn report_consumed(&mut self) {
@@ -21,7 +21,9 @@ impl Emitter<'_, '_, '_> {
             return;
         }
         let class = self.host.class;
-        for field in class.fields.iter().filter(|field| !field.is_static() && may_change(&text(field.descriptor))) {
+        for field in
+            class.fields.iter().filter(|field| !field.is_static() && Kind::of(field.descriptor) == Kind::Reference)
+        {
             let constant = self.constants.member(&text(class.name), &text(field.name), &text(field.descriptor));
             self.out.emit(&[DUP, DUP]);
             self.out.emit_with_constant(GETFIELD, constant);

@@ -52,10 +52,6 @@ impl Executor<'_> {
         }
     }
 
-    fn operand(&self, call: &Call, position: usize) -> u32 {
-        call.arguments.get(position).map_or(0, |&(_, holder)| self.object(holder))
-    }
-
     /// What the call's receiver stands for, and the object that it is bound to, or 0.
     fn handle(&self, call: &Call) -> Option<(Handle, u32)> {
         let receiver = self.operand(call, 0);

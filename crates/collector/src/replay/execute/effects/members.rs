@@ -38,10 +38,12 @@ impl Executor<'_> {
     #[inline]
     fn contents_of_member(&mut self, member: u32) -> Option<ContentsId> {
         let object = self.test.heap.object(member);
-        if member & event::FLAG != 0 || object.is_traced && object.contents == 0 {
-            return None;
+        match object.contents {
+            0 if member & event::FLAG != 0 || object.is_traced => None,
+            // What its constructor gave it.
+            contents if member & event::FLAG != 0 => Some(contents),
+            _ => self.contents_of_keeper(member),
         }
-        self.contents_of_keeper(member)
     }
 
     /// A function has no state of its own.
@@ -52,14 +54,14 @@ impl Executor<'_> {
     /// `result` is 0 until the call has ended. Returns the object that keeps what the call is given.
     #[inline]
     pub fn keep_operands(&mut self, call: &Call, result: u32) -> u32 {
-        let first = || call.arguments.first().map_or(0, |&(_, holder)| self.object(holder));
         let keeper = match call.holding.keeper {
             Keeper::Nobody => 0,
-            Keeper::FirstOperand => first(),
+            Keeper::FirstOperand => self.operand(call, 0),
+            Keeper::SecondOperand => self.operand(call, 1),
             Keeper::Result => result,
         };
         if call.holding.gives_member {
-            self.hold(first(), result);
+            self.hold(self.operand(call, 0), result);
         }
         for (&(_, holder), usage) in call.arguments.iter().zip(&call.holding.operands).filter(|_| keeper != 0) {
             match usage.kept {
@@ -106,7 +108,7 @@ impl Executor<'_> {
         let is_kept = keeper != Keeper::Nobody || function != 0;
         let Some(member) = self.contents_of_member(if is_kept { object } else { 0 }) else { return };
         let holder = match keeper {
-            Keeper::Nobody => None,
+            Keeper::Nobody | Keeper::SecondOperand => None,
             Keeper::FirstOperand => self.contents_of_keeper(receiver),
             Keeper::Result => Some(self.gatherer_of_caller()),
         };

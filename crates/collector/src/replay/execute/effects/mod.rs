@@ -56,6 +56,12 @@ impl Executor<'_> {
         [inside, hidden].into_iter().fold(history, |all, more| self.test.histories.union(all, more))
     }
 
+    /// 0 if the call has none at that position.
+    #[inline]
+    fn operand(&self, call: &Call, position: usize) -> u32 {
+        call.arguments.get(position).map_or(0, |&(_, holder)| self.object(holder))
+    }
+
     /// The contents of an operand that can be written: not null, nor an object that never changes.
     pub fn mutable_contents(&mut self, operand: u32) -> Option<ContentsId> {
         self.test.heap.contents_for_writing(if operand & event::FLAG == 0 { operand } else { 0 })
@@ -117,7 +123,11 @@ impl Executor<'_> {
         match call.model {
             Model::Query | Model::ReadsFields | Model::Awaits | Model::Parallel { writes_first: false } => {}
             Model::UsesHandle { .. } if self.write_through_handle(call, value) => {}
-            Model::Default | Model::Loads(_) | Model::Stores(_) | Model::UsesHandle { .. } | Model::UsesOffset { .. } => {
+            Model::Default
+            | Model::Loads(_)
+            | Model::Stores(_)
+            | Model::UsesHandle { .. }
+            | Model::UsesOffset { .. } => {
                 self.write_object(receiver, Effect::Through, value);
                 self.write_arguments(others, value);
                 self.keep_references(if receivers.is_empty() { result } else { receiver }, call);

@@ -91,7 +91,9 @@ impl Executor<'_> {
         let depth = self.thread.frames.len() - 1;
         let pending = self.thread.frames[depth - 1].call.unwrap_or_default();
         let by = (depth, pending.path, pending.call);
-        if let Some(&Encounter { met: Met::Returned(gatherer), .. }) = self.thread.encounters.last().filter(|it| it.by == by) {
+        if let Some(&Encounter { met: Met::Returned(gatherer), .. }) =
+            self.thread.encounters.last().filter(|it| it.by == by)
+        {
             return gatherer;
         }
         let gatherer = self.test.heap.contents.create();

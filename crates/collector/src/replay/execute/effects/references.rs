@@ -71,14 +71,14 @@ impl Executor<'_> {
         if matches!(call.model, Model::Composes | Model::Reference(_) | Model::MethodReference(_)) {
             return;
         }
+        let source = self.test.heap.object(self.operand(call, 0)).contents;
         let (mut writes_arguments, map) = (false, self.map_of_entries(call).filter(|_| has_ended));
         for function in self.contents_declared_as(call, &[Parameter::Object, Parameter::Consumer]) {
-            writes_arguments |= self.run_function(function, value, has_ended, map);
+            writes_arguments |= self.run_function(function, value, has_ended, map, source);
         }
         if writes_arguments && call.takes_consumer && call.kind.has_receiver() {
             // As in `lists.forEach(List::clear)`.
-            let receiver = self.test.heap.object(self.object(call.arguments[0].1)).contents;
-            self.test.heap.contents.write_members(receiver, value, &mut self.test.histories);
+            self.test.heap.contents.write_members(source, value, &mut self.test.histories);
         }
         if writes_arguments {
             // As in `reduce(builder, StringBuilder::append)`.
@@ -101,13 +101,20 @@ impl Executor<'_> {
             origins.into_iter().for_each(|origin| test.tally.tables.depend(origin, statement));
         }
         for function in functions {
-            self.run_function(function, value, true, None);
+            self.run_function(function, value, true, None, 0);
         }
     }
 
-    /// Runs the references in or behind a function, perhaps on the entries of `map`. Returns whether any of them may
-    /// write its arguments.
-    fn run_function(&mut self, function: ContentsId, value: Value, counts: bool, map: Option<ContentsId>) -> bool {
+    /// Runs the references in or behind a function, on the members of `source` and perhaps on the entries of `map`.
+    /// Returns whether any of them may write its arguments.
+    fn run_function(
+        &mut self,
+        function: ContentsId,
+        value: Value,
+        counts: bool,
+        map: Option<ContentsId>,
+        source: ContentsId,
+    ) -> bool {
         let (mut found, histories) = (Vec::new(), &mut self.test.histories);
         self.test.heap.contents.walk(function, |id, contents| {
             let node = &mut contents[id];
@@ -123,7 +130,9 @@ impl Executor<'_> {
         });
         let mut may_write_arguments = false;
         for (id, reference) in found {
-            let Reference::ToMethod { statement, callee, may_be_traced, effect, writes_arguments } = reference else {
+            let Reference::ToMethod { statement, callee, may_be_traced, effect, writes_arguments, keeps_arguments } =
+                reference
+            else {
                 self.write_contents(id, Effect::Through, value);
                 continue;
             };
@@ -131,6 +140,9 @@ impl Executor<'_> {
             for captured in self.test.heap.contents[id].backing().to_vec() {
                 if self.test.heap.contents[captured].writing != Writing::Ignores {
                     self.write_contents(captured, effect, value);
+                    if keeps_arguments {
+                        self.test.heap.contents.copy_members(source, captured, &mut self.test.histories);
+                    }
                     map.filter(|_| effect == Effect::Through)
                         .into_iter()
                         .for_each(|map| self.hold_entries(captured, map));
