@@ -4,6 +4,7 @@
 
 mod compiled;
 mod files;
+mod flow_absence;
 mod flow_search;
 mod flows;
 mod java_names;
@@ -16,6 +17,7 @@ mod source_fit;
 mod sources;
 
 pub use compiled::classes_in;
+pub use flow_absence::require_trustworthy;
 pub use flows::{FlowQuery, Flows};
 pub use java_names::{java_name, java_signature};
 pub use lines::StatementLines;

@@ -7,7 +7,7 @@ use crate::replay::execute::calls::Inputs;
 use crate::replay::thread::{CallStage, Entered};
 use crate::sets::history::{History, Value};
 use crate::shadow::contents::{ContentsId, Function, Reference, Writing};
-use difa_trace::{Model, returns_future};
+use difa_trace::{CallKind, Holding, Keeper, Model, returns_future};
 
 /// Older sources of one function are read once and let go, so that a loop does not keep every stream that it made.
 const MAX_SOURCES: usize = 64;
@@ -46,7 +46,10 @@ impl Executor<'_> {
         node.has_references |= reference.is_some();
         node.writing = if matches!(call.model, Model::MethodReference(_)) { Writing::Passes } else { Writing::Ignores };
         for &(_, holder) in call.arguments.iter().filter(|_| !has_traced_body) {
-            self.mutable_contents(self.object(holder)).into_iter().for_each(|captured| self.link(contents, captured));
+            if let Some(captured) = self.mutable_contents(self.object(holder)) {
+                self.link(contents, captured);
+                self.test.heap.contents.share_members(contents, captured, false, &mut self.test.histories);
+            }
         }
         self.link(contents, family);
         self.test.heap.object_mut(lambda).into_iter().for_each(|object| object.is_traced = has_traced_body);
@@ -55,7 +58,9 @@ impl Executor<'_> {
     fn reference_made_by(&self, call: &Call) -> (TargetCode, Option<Reference>) {
         let Model::Reference(target) = &call.model else { return (TargetCode::Traced, None) };
         let code = *call.target_code.get_or_init(|| self.program.code_of(call.target));
+        let holding = Holding::of(&target.owner, &target.signature, &[], CallKind::Virtual, &Model::Default);
         let reference = Reference::ToMethod {
+            keeps_arguments: holding.keeper == Keeper::FirstOperand,
             statement: call.statement,
             callee: call.target,
             may_be_traced: code == TargetCode::Either,
@@ -131,9 +136,11 @@ impl Executor<'_> {
         let contents = heap.object(object).contents;
         if contents != 0 && !caller.is_some_and(|(_, receiver)| is_lambda(receiver)) {
             let mut result = *self.register(register::RESULT);
-            result.history = self.read_sources(&[contents], result, result.origin.statement().unwrap_or_default());
+            let sources = [contents, self.test.heap.contents[contents].members];
+            result.history = self.read_sources(&sources, result, result.origin.statement().unwrap_or_default());
             *self.register(register::RESULT) = result;
         }
+        self.keep_returned(object, function, caller);
     }
 
     /// Keeps what a function gave when it ran later, for whoever holds its future or its stream.
