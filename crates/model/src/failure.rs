@@ -1,10 +1,11 @@
 //! What a test's header says of its failure. It lies in properties, which older stores simply lack.
 
-use crate::{Checksum, TestHeader};
+use crate::{Checksum, Outcome, TestHeader};
 
 const MESSAGE: &str = "failure";
 const TRACE: &str = "trace";
 const PASSED_WITH: &str = "passedWith";
+const PASSED_IN: &str = "passedIn";
 
 /// An exception as Java prints it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,6 +28,16 @@ impl TestHeader {
         if self.property(MESSAGE).is_none() {
             self.properties.extend([(MESSAGE.into(), failure.message), (TRACE.into(), failure.trace)]);
         }
+    }
+
+    /// The JVM in which the test last passed. Its notes say what the classes and files were like then.
+    pub fn passed_in(&self) -> Option<u64> {
+        let earlier = || u64::from_str_radix(self.property(PASSED_IN)?, 16).ok();
+        if self.outcome == Outcome::Pass { Some(self.jvm) } else { earlier() }
+    }
+
+    pub fn set_passed_in(&mut self, jvm: Option<u64>) {
+        self.properties.extend(jvm.map(|jvm| (PASSED_IN.into(), format!("{jvm:016x}"))));
     }
 
     /// The classes that have changed since the test last passed, each with the build that it ran then.

@@ -127,6 +127,9 @@ fn inherit_suites(store: &Store, header: &mut TestHeader) {
 
 /// Notes the builds that the test ran when it last passed, where they differ from those that it has run now.
 fn inherit_last_pass(store: &Store, header: &mut TestHeader, profile: &Profile) {
+    if header.outcome != Outcome::Pass {
+        header.set_passed_in(store.header(&header.name).ok().and_then(|earlier| earlier.passed_in()));
+    }
     if header.outcome != Outcome::Pass
         && let Ok(earlier) = store.header(&header.name)
         && (earlier.outcome == Outcome::Pass || earlier.passed_with().next().is_some())

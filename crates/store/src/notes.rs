@@ -49,6 +49,7 @@ impl Store {
             let mut file = Container::open(&path)?;
             let header = sections::read_header(&mut file)?;
             jvms.insert(header.jvm);
+            jvms.extend(header.passed_in());
             classes.extend(header.passed_with().map(|(_, build)| build));
             classes.extend(sections::read_classes(&mut file)?.iter().map(|class| class.checksum));
         }
