@@ -115,9 +115,6 @@ def parse_arguments() -> argparse.Namespace:
     if shutil.which(options.difa) is None:
         parser.error(f"`{options.difa}` was not found: name the binary with --difa")
     options.run = options.run[1:]
-    # Dask decides how many shards run at once on a machine.
-    if not any(word.split("=")[0] == "--jobs" for word in options.run[: options.run.index("--")]):
-        options.run = ["--jobs", "1", *options.run]
     return options
 
 

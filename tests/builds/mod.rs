@@ -3,6 +3,9 @@
 mod affected;
 mod failing_setup;
 mod frameworks;
+mod guilty_edits;
 mod project;
+mod secrets;
 mod shop;
 mod skipping;
+mod time_limits;

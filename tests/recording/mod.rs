@@ -3,4 +3,5 @@
 mod durability;
 mod offline;
 mod running;
+mod secrets;
 mod stopping;

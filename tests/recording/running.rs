@@ -31,6 +31,14 @@ fn a_command_is_one_test_and_keeps_its_status_and_output() {
 }
 
 #[test]
+fn items_that_share_a_file_do_not_disturb_each_other() {
+    let workspace = Workspace::with_classes("runner/Scratch.java");
+    workspace.write("items", "a\nb\n");
+    workspace.difa_line("run --each-line items -- java -cp classes Scratch {}").succeeds();
+    assert_eq!(workspace.tests(), ["a pass ok", "b pass ok"]);
+}
+
+#[test]
 fn every_way_of_ending_is_the_same_in_a_reused_jvm() {
     let workspace = stage("exit0 exit3 halt clinit-1 clinit-2 throw thread kill hoard plain");
     let expected = [

@@ -33,7 +33,7 @@ public final class Difa {
     public static void begin(String name) {
         if (HAS_AGENT) {
             finish(OWN.get(), DifaTests.UNKNOWN);
-            OWN.set(DifaTests.begin(name == null || name.isEmpty() ? "unnamed" : name));
+            OWN.set(DifaTests.begin(name == null || name.isEmpty() ? "unnamed" : DifaTests.withoutSecrets(name)));
             RUNNING.add(OWN.get());
         }
     }

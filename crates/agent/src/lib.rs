@@ -2,6 +2,7 @@
 #![deny(unsafe_code)]
 
 mod classes;
+mod cost;
 mod generated;
 mod inputs;
 #[allow(unsafe_code)]
@@ -18,6 +19,7 @@ mod worker;
 use classes::Classes;
 use difa_builds::Build;
 use difa_instrument::Probing;
+use difa_model::Secrets;
 use difa_protocol::AgentOptions;
 use difa_trace::{Detail, Message, Session};
 use jvm::{Env, Object, Reference};
@@ -49,6 +51,7 @@ struct Agent {
     lifecycle: Lifecycle,
     inputs: inputs::Inputs,
     memory: Arc<Memory>,
+    secrets: Secrets,
     /// The last test that was told of a full table of objects.
     test_without_ids: AtomicU32,
 }
@@ -72,7 +75,13 @@ impl Agent {
             link.deny_being_test();
         }
         let from_environment = || std::env::var("DIFA_TEST").ok().filter(|name| !name.is_empty());
-        let process_name = options.test.clone().or_else(from_environment).unwrap_or(command);
+        let mut secrets = Secrets::of_process();
+        // Not every system tells a library the command line.
+        secrets.add_words(&[&command]);
+        // `run` has masked the name that it gives, and must find the test by it.
+        let from_run = options.test.clone().filter(|_| options.channel.is_some());
+        let own_name = || secrets.mask_name(&options.test.clone().or_else(from_environment).unwrap_or(command));
+        let process_name = from_run.unwrap_or_else(own_name);
         Ok(Self {
             started: Instant::now(),
             detail,
@@ -87,6 +96,7 @@ impl Agent {
             link,
             lifecycle: Lifecycle::default(),
             memory,
+            secrets,
             test_without_ids: u32::MAX.into(),
         })
     }

@@ -1,5 +1,6 @@
 //! Puts all threads' events and messages into one sequence, and hands it to the worker in batches.
 
+use crate::cost::Cost;
 use crate::locked;
 use crate::worker::Job;
 use difa_trace::{Message, event};
@@ -13,6 +14,7 @@ const BATCH_WORDS: usize = 48 << 10;
 pub const BATCH_BYTES: usize = BATCH_WORDS * 3 / 2 * size_of::<u32>();
 
 pub struct Pipe {
+    pub cost: Cost,
     worker: SyncSender<Job>,
     batch: Mutex<Batch>,
 }
@@ -25,7 +27,7 @@ struct Batch {
 
 impl Pipe {
     pub fn new(worker: SyncSender<Job>) -> Self {
-        Self { worker, batch: Mutex::default() }
+        Self { cost: Cost::default(), worker, batch: Mutex::default() }
     }
 
     /// Lets `append` add words for `thread`. Blocks while the worker is far behind.
@@ -67,7 +69,8 @@ impl Pipe {
 
     fn flush(&self, batch: &mut Batch) {
         if !batch.words.is_empty() {
-            self.send_ahead(Job::Accept(Message::Events(std::mem::take(&mut batch.words))));
+            self.cost.add_events(batch.words.len());
+            self.cost.add_time_of(|| self.send_ahead(Job::Accept(Message::Events(std::mem::take(&mut batch.words)))));
         }
     }
 }

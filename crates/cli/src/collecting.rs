@@ -4,7 +4,7 @@ use crate::embedded::{AGENT_JAR, AGENT_LIBRARY};
 use crate::options::{StoreOption, UsageError, profile_help};
 use anyhow::{Context, Result, bail};
 use clap::builder::NonEmptyStringValueParser;
-use difa_model::{ProfileType, ProfileTypes};
+use difa_model::{ProfileType, ProfileTypes, Secrets};
 use difa_protocol::{AgentOptions, parse_memory};
 use difa_runner::Agent;
 use std::path::{Path, PathBuf};
@@ -51,7 +51,7 @@ impl CollectOptions {
             profile,
             includes: patterns(&self.include),
             excludes: patterns(&self.exclude),
-            test: self.test.clone(),
+            test: self.test.as_ref().map(|name| Secrets::of_process().mask_name(name)),
             log: self.log.as_deref().map(absolute).transpose()?,
             log_only: self.log_only,
             memory: self.memory,

@@ -1,20 +1,39 @@
 //! Sorts failing tests by their likely cause, and joins the evidence of each group.
 
+use crate::edits::{Edits, accuse, shared_setups};
 use crate::evidence::{Evidence, Finding};
 use crate::features::Key;
 use crate::signals::{Signal, Signals, likelihoods};
 use crate::symptom::Kind;
+use crate::trace::{root_cause, thrower};
 use rustc_hash::FxHashMap;
 
 /// Two failures are taken to have one cause if their likelihoods overlap this much, where 1 is equality.
 const SAME_CAUSE: f64 = 0.3;
 
-/// The largest group first.
-pub fn by_cause<'e, 't>(evidence: &'e [Evidence<'t>]) -> Vec<Vec<&'e Evidence<'t>>> {
+/// The largest group first. Groups that suspect the same edit most are one.
+pub fn by_cause<'e, 't>(evidence: &'e [Evidence<'t>], edits: &Edits) -> Vec<Vec<&'e Evidence<'t>>> {
+    let mut groups: Vec<(Option<_>, Vec<_>)> = Vec::new();
+    for group in by_symptom(evidence) {
+        let guilty = accuse(edits, &group, &join(&group)).first().map(|it| &it.edit.site);
+        match groups.iter_mut().find(|it| guilty.is_some() && it.0 == guilty) {
+            Some((_, same)) => same.extend(group),
+            None => groups.push((guilty, group)),
+        }
+    }
+    let mut groups: Vec<_> = groups.into_iter().map(|(_, group)| group).collect();
+    // A test that was only refused a failed set-up says nothing of why.
+    groups.iter_mut().for_each(|group| group.sort_by_key(|it| first_in_setup(it, evidence).is_some()));
+    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
+    groups
+}
+
+fn by_symptom<'e, 't>(evidence: &'e [Evidence<'t>]) -> Vec<Vec<&'e Evidence<'t>>> {
+    let outside: Vec<_> = evidence.iter().map(|it| cause_outside(first_in_setup(it, evidence).unwrap_or(it))).collect();
     let roots: Vec<FxHashMap<Key, f64>> = evidence.iter().map(root_likelihoods).collect();
     let overlap = |a: usize, b: usize| {
         let has_same_origin = origin(&evidence[a]).is_some_and(|it| Some(it) == origin(&evidence[b]));
-        if has_same_origin {
+        if has_same_origin || outside[a].is_some() && outside[a] == outside[b] {
             1.0
         } else {
             roots[a].iter().filter_map(|(key, root)| Some(root * roots[b].get(key)?)).sum()
@@ -30,8 +49,24 @@ pub fn by_cause<'e, 't>(evidence: &'e [Evidence<'t>]) -> Vec<Vec<&'e Evidence<'t
             None => groups.push(vec![test]),
         }
     }
-    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
     groups.into_iter().map(|group| group.into_iter().map(|test| &evidence[test]).collect()).collect()
+}
+
+/// For a test that ran none of the program, the message of its deepest exception.
+fn cause_outside<'e>(evidence: &'e Evidence) -> Option<&'e str> {
+    let failure = evidence.failure.as_ref().filter(|_| evidence.findings.is_empty())?;
+    Some(root_cause(failure).unwrap_or(&failure.message))
+}
+
+/// A shared set-up that has failed is not tried again: later tests get a bare exception from the same place. For such a
+/// test, this is the one in which the set-up failed.
+fn first_in_setup<'e, 't>(later: &Evidence, all: &'e [Evidence<'t>]) -> Option<&'e Evidence<'t>> {
+    let refusal = later.failure.as_ref().filter(|it| later.findings.is_empty() && root_cause(it).is_none())?;
+    all.iter().find(|first| {
+        first.failure.as_ref().is_some_and(|it| root_cause(it).is_some() && thrower(it) == thrower(refusal))
+            && first.header.jvm == later.header.jvm
+            && shared_setups(first.header).any(|setup| shared_setups(later.header).any(|it| it == setup))
+    })
 }
 
 /// The sum of the products of these is Bhattacharyya's coefficient.

@@ -2,10 +2,12 @@
 //!
 //! The passing tests are read once, into a `spectrum`. Each failing test then gives `evidence`: `signals` for each
 //! statement that it ran. Tests whose evidence points the same way are one of the `causes`, and are ranked together.
+//! Where the tests have passed before, the `edits` since then are the first suspects.
 #![forbid(unsafe_code)]
 
 mod candidates;
 mod causes;
+mod edits;
 mod evidence;
 mod features;
 mod ochiai;
@@ -19,13 +21,14 @@ mod verdicts;
 
 pub use signals::SIGNALS;
 pub use suspects::{Site, Suspect};
-pub use trace::failure_of;
+pub use trace::{failure_of, root_cause};
 pub use verdicts::Verdicts;
 
 use anyhow::Result;
 use difa_checks::{Checker, Code};
 use difa_model::{Failure, ProfileType, ProfileTypes};
 use difa_store::Store;
+use edits::Edits;
 use evidence::Evidence;
 use rayon::prelude::*;
 use spectrum::Spectrum;
@@ -47,7 +50,7 @@ pub struct Located {
 pub struct Cause {
     /// Each with its exception, where that is known.
     pub tests: Vec<(String, Option<Failure>)>,
-    /// Best first. Empty if the tests ran none of the program.
+    /// Best first. Empty if the tests ran none of the program, and met no edit.
     pub suspects: Vec<Suspect>,
 }
 
@@ -74,11 +77,12 @@ pub fn locate(store: &Store, mut verdicts: Verdicts, ranking: Ranking, top: usiz
     }
     let checker = Checker::new(store, &[]);
     let (spectrum, evidence) = gather(&checker, &mut verdicts)?;
+    let edits = Edits::find(&checker.code, &evidence, &verdicts.passing)?;
     let cause = |group: Vec<&Evidence>| {
         let tests = group.iter().map(|it| (it.header.name.clone(), it.failure.clone())).collect();
-        Ok(Cause { tests, suspects: suspects::suspects(&checker.code, &group, spectrum.passing, top)? })
+        Ok(Cause { tests, suspects: suspects::suspects(&checker.code, &group, &edits, spectrum.passing, top)? })
     };
-    let causes = causes::by_cause(&evidence).into_iter().map(cause).collect::<Result<_>>()?;
+    let causes = causes::by_cause(&evidence, &edits).into_iter().map(cause).collect::<Result<_>>()?;
     verdicts.notes.extend(advice(&spectrum, &evidence));
     Ok(Located { causes, notes: verdicts.notes })
 }

@@ -6,14 +6,17 @@ use crate::symptom::Kind;
 use difa_checks::Omission;
 use difa_model::counted;
 
-pub fn reason(joined: &Joined, failing: usize, passing: usize) -> String {
+/// `edit` says how the line was edited, where the class files tell.
+pub fn reason(joined: &Joined, edit: Option<&str>, failing: usize, passing: usize) -> String {
     let (finding, signals) = (joined.finding, &joined.finding.signals);
     let mut parts = Vec::new();
     let first_of = |choices: &[(Signal, &str)]| choices.iter().find(|it| signals.has(it.0)).map(|it| it.1.to_owned());
-    parts.extend(first_of(&[
-        (Signal::ChangedLine, "changed since the test last passed"),
-        (Signal::ChangedMethod, "its method changed since the test last passed"),
-    ]));
+    parts.extend(edit.map(str::to_owned).or_else(|| {
+        first_of(&[
+            (Signal::ChangedLine, "changed since the test last passed"),
+            (Signal::ChangedMethod, "its method changed since the test last passed"),
+        ])
+    }));
     parts.extend(first_of(&[
         (Signal::Threw, "the exception arose here"),
         (Signal::OnStack, "on the exception's stack"),

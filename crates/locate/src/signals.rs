@@ -90,6 +90,11 @@ impl Signals {
         self.get(signal) > 0.0
     }
 
+    pub fn score_of(&self, families: &[&str]) -> f64 {
+        let chosen = self.0.iter().zip(SIGNALS).filter(|(_, (_, family, _))| families.contains(family));
+        chosen.map(|(value, (.., weight))| f64::from(value * weight)).sum()
+    }
+
     pub fn score(&self) -> f64 {
         self.0.iter().zip(SIGNALS).map(|(value, (.., weight))| f64::from(value * weight)).sum()
     }

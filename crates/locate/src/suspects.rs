@@ -1,6 +1,7 @@
 //! The best statements of a group of tests, named and explained.
 
 use crate::causes::{Joined, join};
+use crate::edits::{Accused, Edits, accuse};
 use crate::evidence::Evidence;
 use crate::reason::reason;
 use crate::signals::likelihoods;
@@ -9,11 +10,11 @@ use difa_checks::Code;
 use difa_model::{ClassInfo, DependenceKind, Names, Place, Statement};
 use rustc_hash::FxHashSet;
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Site {
     /// From the root of the sources.
     pub file: String,
-    /// `None` in a class without line numbers.
+    /// `None` for a file, a declaration, or in a class without line numbers.
     pub line: Option<u16>,
     pub statement: String,
 }
@@ -39,16 +40,37 @@ pub(crate) fn site_in(code: &Code, names: &Names, statement: Statement) -> Resul
     Ok(Site::of(&code.class(names.class_of(statement.method).checksum)?.info, names, statement))
 }
 
-pub(crate) fn suspects(code: &Code, group: &[&Evidence], passing: usize, top: usize) -> Result<Vec<Suspect>> {
+pub(crate) fn suspects(
+    code: &Code,
+    group: &[&Evidence],
+    edits: &Edits,
+    passing: usize,
+    top: usize,
+) -> Result<Vec<Suspect>> {
     let joined = join(group);
-    let scores = likelihoods(joined.iter().map(|it| it.signals.score()));
-    let with_site = |(it, score)| {
-        let Joined { evidence, finding, .. } = it;
-        Ok((score, site_in(code, &evidence.names, finding.candidate.statement)?, it))
-    };
-    let all: Vec<(f64, Site, Joined)> = joined.into_iter().zip(scores).map(with_site).collect::<Result<_>>()?;
-    let explain = |(score, site, joined)| {
-        Ok(Suspect { site, score, reason: reason(&joined, group.len(), passing), chain: chain(code, &joined)? })
+    let accused = accuse(edits, group, &joined);
+    let unedited = 1.0 - accused.iter().map(|it| it.share).sum::<f64>();
+    let mut all: Vec<(f64, Site, Option<&Joined>, Option<&Accused>)> = Vec::new();
+    for (it, share) in joined.iter().zip(likelihoods(joined.iter().map(|it| it.signals.score()))) {
+        all.push((
+            unedited * share,
+            site_in(code, &it.evidence.names, it.finding.candidate.statement)?,
+            Some(it),
+            None,
+        ));
+    }
+    for it in &accused {
+        match it.joined {
+            Some(at) => (all[at].0, all[at].3) = (all[at].0 + it.share, all[at].3.or(Some(it))),
+            None => all.push((it.share, it.edit.site.clone(), None, Some(it))),
+        }
+    }
+    let explain = |(score, site, joined, accused): (_, _, Option<&Joined>, Option<&Accused>)| {
+        let reason = match joined {
+            Some(joined) => reason(joined, accused.map(|it| &*it.reasons[0]), group.len(), passing),
+            None => accused.map(|it| it.reasons.join("; ")).unwrap_or_default(),
+        };
+        Ok(Suspect { site, score, reason, chain: joined.map_or(Ok(Vec::new()), |it| chain(code, it))? })
     };
     best_by_line(all, |it| (it.0, &it.1), top).into_iter().map(explain).collect()
 }

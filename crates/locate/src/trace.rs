@@ -36,6 +36,22 @@ pub(crate) fn traced_frames(failure: &Failure, names: &Names) -> Vec<Frame> {
     frames.filter(|frame| !frame.methods.is_empty()).collect()
 }
 
+pub(crate) fn is_on_stack(failure: &Failure, class: &str, signature: &str, line: u16) -> bool {
+    let name = signature.split('(').next().unwrap_or_default();
+    failure.trace.lines().filter_map(parse).any(|frame| frame == (class, name, Some(line)))
+}
+
+/// The class and message of the deepest cause, if the exception has a cause.
+pub fn root_cause(failure: &Failure) -> Option<&str> {
+    failure.trace.lines().rev().find_map(|line| line.strip_prefix(CAUSE))
+}
+
+/// The exception's class, and the method that threw it.
+pub(crate) fn thrower(failure: &Failure) -> Option<[&str; 3]> {
+    let (class, name, _) = parse(failure.trace.lines().next()?)?;
+    Some([failure.message.split(':').next()?, class, name])
+}
+
 pub(crate) struct Frame {
     /// A trace does not tell overloads apart.
     pub methods: Vec<u32>,

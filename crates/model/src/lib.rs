@@ -11,6 +11,7 @@ mod named_counts;
 mod names;
 mod outline;
 mod profile;
+mod secrets;
 mod sets;
 mod test;
 mod type_set;
@@ -29,6 +30,7 @@ pub use outline::{Act, MethodOutline, Outline, Part};
 pub use profile::{
     Count, Dependence, DependenceKind, Factored, PairCount, Profile, Row, SetCount, Table, UntracedCall,
 };
+pub use secrets::Secrets;
 pub use sets::{ExpandedSets, SetTable};
 pub use test::{Outcome, Setup, SetupKind, TestHeader, UntracedMethod};
 pub use type_set::{ProfileTypes, UnknownProfileType};

@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 const TAB_WIDTH: usize = 4;
+/// No other file is ever shown: `locate` also names settings and data, which may hold secrets.
+const LANGUAGES: &[&str] = &["java", "kt", "kts", "groovy", "gvy", "scala", "sc", "clj", "cljc", "aj", "jsp", "xtend"];
 
 pub struct Sources {
     roots: Vec<Files>,
@@ -100,6 +102,9 @@ impl Sources {
     }
 
     fn read(&mut self, path: &str) -> Result<Option<SourceFile>> {
+        if !path.rsplit_once('.').is_some_and(|(_, extension)| LANGUAGES.contains(&extension)) {
+            return Ok(None);
+        }
         // A root may lie above the root package, or inside the file's own package.
         let find = |is_file: &dyn Fn(&str) -> bool| {
             self.roots.iter().enumerate().find_map(|(root, files)| {

@@ -9,7 +9,7 @@ mod session;
 mod supervise;
 mod whole;
 
-pub use each::items::{Item, PLACEHOLDER, Shard, items_of_globs, items_of_lines, keep_named};
+pub use each::items::{Item, PLACEHOLDER, Shard, items_of_globs, items_of_lines, keep_named, mask_names};
 pub use each::java_command::JavaCommand;
 pub use each::queue::{Progress, run_each};
 pub use each::settings::Each;

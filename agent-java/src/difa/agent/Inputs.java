@@ -33,6 +33,11 @@ public final class Inputs implements Runnable {
         return AccessController.doPrivileged(new JvmDescription(given));
     }
 
+    /** Not null once a test has begun. */
+    public static Properties givenProperties() {
+        return given;
+    }
+
     /** Hooking takes time, so a JVM that may never run a framework's test waits until one begins. */
     static void prepare() {
         DifaInputs.beforeTests = new Inputs();

@@ -42,6 +42,9 @@ public final class DifaNative {
 
     static native void describeFailure(String name, String message, String trace);
 
+    /** {@code properties} has each name and each value ended by a zero. */
+    static native String mask(String text, boolean isName, String properties);
+
     static native void beginSetup(int thread, String scope);
 
     static native void endSetup(int thread);
@@ -87,6 +90,12 @@ public final class DifaNative {
 
     /** Likewise for {@code DifaFrameworks.replaced}, after the hooks that were added before. */
     public static native void addReplacingHook(String type, String method, int number);
+
+    /** The class's calls of this method, which has its descriptor, will go to {@code DifaLimits}. */
+    public static native void redirectCalls(String type, String method);
+
+    /** A generous estimate of the time that tracing has cost the program so far. */
+    public static native long tracingNanos();
 
     public static native byte[] insertHooks(byte[] bytes);
 

@@ -1,5 +1,7 @@
 package java.lang;
 
+import java.util.Properties;
+
 /** Where tests begin and end. Internal: users call {@code difa.Difa}. */
 public final class DifaTests {
     public static final int PASS = 0;
@@ -75,7 +77,27 @@ public final class DifaTests {
 
     /** Says why a test that this JVM has saved failed. */
     public static void describeFailure(String name, String message, String trace) {
-        DifaNative.describeFailure(name, message, trace);
+        String properties = properties();
+        DifaNative.describeFailure(name, DifaNative.mask(message, false, properties), DifaNative.mask(trace, false, properties));
+    }
+
+    /** For a name that the program has made up as it ran. */
+    public static String withoutSecrets(String name) {
+        return DifaNative.mask(name, true, properties());
+    }
+
+    /** As they are now, since a build tool or the program may have added secrets. */
+    private static String properties() {
+        StringBuilder text = new StringBuilder();
+        try {
+            Properties properties = System.getProperties();
+            for (String name : properties.stringPropertyNames()) {
+                text.append(name).append('\0').append(properties.getProperty(name, "").replace('\0', ' ')).append('\0');
+            }
+        } catch (SecurityException denied) {
+            // Those on the command line are known anyway.
+        }
+        return text.toString();
     }
 
     /** Until {@link #endSetup} this thread's work and time count for no test, but as set-up for {@code scope}. */

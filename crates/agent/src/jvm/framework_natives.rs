@@ -8,10 +8,13 @@ use difa_trace::Message;
 pub(super) fn register(env: Env, class: &Owner) {
     let methods = [
         (c"addFrameworkHook", c"(Ljava/lang/String;Ljava/lang/String;IZ)V", add_framework_hook as *const ()),
+        (c"redirectCalls", c"(Ljava/lang/String;Ljava/lang/String;)V", redirect_calls as _),
+        (c"tracingNanos", c"()J", tracing_nanos as _),
         (c"markIncomplete", c"(ILjava/lang/String;)V", mark_incomplete as _),
         (c"countAsSetup", c"(I)V", count_as_setup as _),
         (c"failEnded", c"(Ljava/lang/String;)V", fail_ended as _),
         (c"describeFailure", c"(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;)V", describe_failure as _),
+        (c"mask", c"(Ljava/lang/String;ZLjava/lang/String;)Ljava/lang/String;", mask as _),
         (c"beginSetup", c"(ILjava/lang/String;)V", begin_setup as _),
         (c"endSetup", c"(I)V", end_setup as _),
     ];
@@ -29,9 +32,29 @@ extern "system" fn add_framework_hook(env: Env, _: Owner, class: Text, method: T
             hook_method: "hooked".into(),
             number: Some(number as i16),
             is_at_end: is_at_end != 0,
-            may_replace: false,
+            ..Hook::default()
         })
     });
+}
+
+extern "system" fn redirect_calls(env: Env, _: Owner, class: Text, method: Text) {
+    with_agent(|agent| {
+        let mut method = text(env, &method);
+        let descriptor = method.find('(').map(|start| method.split_off(start));
+        agent.classes.add_hook(Hook {
+            class: text(env, &class),
+            hook_class: "java/lang/DifaLimits".into(),
+            hook_method: method.clone(),
+            method,
+            descriptor,
+            takes_calls: true,
+            ..Hook::default()
+        })
+    });
+}
+
+extern "system" fn tracing_nanos(_: Env, _: Owner) -> u64 {
+    with_agent(|agent| agent.pipe.cost.nanos())
 }
 
 extern "system" fn mark_incomplete(env: Env, _: Owner, test: u32, reason: Text) {
@@ -55,6 +78,20 @@ extern "system" fn describe_failure(env: Env, _: Owner, name: Text, message: Tex
         agent.pipe.send(Message::FailureDescribed { name, message, trace });
         agent.pipe.wait();
     });
+}
+
+/// `properties` has each name and each value ended by a zero. If we fail, the text is empty.
+extern "system" fn mask<'call>(env: Env<'call>, _: Owner, given: Text, is_name: u8, properties: Text) -> Text<'call> {
+    let masked = with_agent(|agent| {
+        let (mut secrets, given, properties) = (agent.secrets.clone(), text(env, &given), text(env, &properties));
+        let cells: Vec<_> = properties.split('\0').collect();
+        cells.chunks_exact(2).for_each(|property| secrets.add_property(property[0], property[1]));
+        match is_name {
+            0 => String::from_utf8_lossy(&secrets.mask_text(given.as_bytes())).into_owned(),
+            _ => secrets.mask_name(&given),
+        }
+    });
+    with_agent(|_| env.new_string(&masked))
 }
 
 extern "system" fn begin_setup(env: Env, _: Owner, thread: u32, scope: Text) {

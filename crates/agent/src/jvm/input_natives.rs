@@ -24,6 +24,7 @@ extern "system" fn wants_input(env: Env, _: Owner, kind: u32, name: Text) -> boo
 extern "system" fn note_input(env: Env, _: Owner, kind: u32, name: Text, frames: Text) {
     with_agent(|agent| {
         let (name, frames) = (text(env, &name), text(env, &frames));
+        agent.pipe.cost.add_input();
         agent.inputs.with(|log| log.note(Use::ALL[kind as usize], &name, &frames));
     });
 }

@@ -248,7 +248,9 @@ extern "system" fn transform<'call>(
     location: Text,
 ) -> Reference<'call, Bytes> {
     let provenance = Provenance { is_jdk: is_jdk != 0, location: text(env, &location) };
-    let rewritten = with_agent(|agent| agent.transform(&env.bytes(&bytes), &text(env, &name), loader, &provenance));
+    let rewritten = with_agent(|agent| {
+        agent.pipe.cost.add_time_of(|| agent.transform(&env.bytes(&bytes), &text(env, &name), loader, &provenance))
+    });
     rewritten.map(|bytes| env.new_bytes(&bytes)).unwrap_or_default()
 }
 

@@ -2,7 +2,7 @@ use crate::options::{SourceOption, StoreOption};
 use crate::output::{Format, FormatOption, Table};
 use crate::terminal::TERMINAL;
 use anyhow::{Result, ensure};
-use difa_locate::{Cause, Ranking, Suspect, Verdicts, locate};
+use difa_locate::{Cause, Ranking, Suspect, Verdicts, locate, root_cause};
 use difa_model::{ProfileTypes, counted, one_line};
 use difa_query::Sources;
 use difa_suite::{Listener, Suite};
@@ -88,6 +88,11 @@ fn tests_of(cause: &Cause) -> String {
     if cause.tests.len() == 1 { first } else { format!("{first} and {}", counted(cause.tests.len() - 1, "other")) }
 }
 
+fn shortened(message: &str) -> String {
+    let words = message.split_whitespace().collect::<Vec<_>>().join(" ");
+    one_line(&words.chars().take(MESSAGE_CHARACTERS).collect::<String>())
+}
+
 fn print_table(causes: &[Cause], format: Format) -> Result<()> {
     let mut table = Table::new(format, &["rank", "file", "line", "statement", "score", "reason"])?;
     for cause in causes {
@@ -109,8 +114,8 @@ fn print_text(causes: &[Cause], sources: &mut Sources) -> Result<()> {
         for (test, failure) in cause.tests.iter().take(LISTED_TESTS) {
             writeln!(out, "  {}", one_line(test))?;
             if let Some(failure) = failure {
-                let words = failure.message.split_whitespace().collect::<Vec<_>>().join(" ");
-                writeln!(out, "    {}", one_line(&words.chars().take(MESSAGE_CHARACTERS).collect::<String>()))?;
+                writeln!(out, "    {}", shortened(&failure.message))?;
+                root_cause(failure).map_or(Ok(()), |cause| writeln!(out, "    Caused by: {}", shortened(cause)))?;
             }
         }
         if cause.tests.len() > LISTED_TESTS {

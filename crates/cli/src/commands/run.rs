@@ -54,7 +54,7 @@ struct ItemOptions {
     /// Run the command once for each line of a file, with {} replaced by the line
     #[arg(long, value_name = "FILE", group = "items")]
     each_line: Option<PathBuf>,
-    /// How many items run at once [default: the number of processors]
+    /// How many items run at once; raise it if they share no file, port or database [default: 1]
     #[arg(long, value_name = "N", requires = "items")]
     jobs: Option<NonZero<usize>>,
     /// The limit for each item
@@ -121,8 +121,9 @@ impl ItemOptions {
         }
         let reuse = self.reuse_jvm.then(|| JavaCommand::parse(command)).transpose();
         let reuse = reuse.map_err(|reason| UsageError(format!("--reuse-jvm cannot run this command: {reason}")))?;
-        let items = self.read_items()?;
-        let jobs = self.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
+        let mut items = self.read_items()?;
+        difa_runner::mask_names(&mut items, command);
+        let jobs = self.jobs.map_or(1, NonZero::get);
         Ok(Some(Each { items, jobs, timeout: self.timeout, stdin: self.stdin, reuse }))
     }
 

@@ -2,7 +2,8 @@
 
 use difa_classfile::opcode::*;
 use difa_classfile::{
-    Assembler, ClassFile, Code, Frame, Kind, Member, MethodDescriptor, NewConstants, Range, Result, VerificationType,
+    Assembler, ClassFile, Code, Frame, Instruction, Kind, Member, MethodDescriptor, NewConstants, Operand, Range,
+    Result, VerificationType,
 };
 
 /// Names are internal, with slashes. The hook is `static void hook(Object receiver, Object[] arguments)`; the receiver
@@ -22,20 +23,39 @@ pub struct Hook {
     /// The hook returns an `Object`. Unless that is null, the method returns at once, with it as its result. No hook at
     /// the end is called then. The method's result must be an object or void.
     pub may_replace: bool,
+    /// It is the class's calls of such a method that go to the hook instead, whose first parameter is the receiver, as
+    /// an `Object`, if there is one.
+    pub takes_calls: bool,
 }
 
 impl Hook {
+    /// The descriptor of the hook, if it takes this call.
+    fn descriptor_for(&self, class: &ClassFile, call: &Instruction) -> Option<String> {
+        let (INVOKEVIRTUAL | INVOKESTATIC | INVOKEINTERFACE, &Operand::Constant(callee)) = (call.opcode, &call.operand)
+        else {
+            return None;
+        };
+        let (callee, descriptor) = (class.pool.member(callee).ok()?, self.descriptor.as_ref()?);
+        let is_taken = (self.method.as_bytes(), descriptor.as_bytes()) == (callee.name, callee.descriptor);
+        let start = if call.opcode == INVOKESTATIC { "(" } else { "(Ljava/lang/Object;" };
+        is_taken.then(|| descriptor.replacen('(', start, 1))
+    }
+
     fn applies_to(&self, class: &ClassFile, method: &Member) -> bool {
-        (self.class.as_bytes(), self.method.as_bytes()) == (class.name, method.name)
+        !self.takes_calls
+            && (self.class.as_bytes(), self.method.as_bytes()) == (class.name, method.name)
             && self.descriptor.as_ref().is_none_or(|descriptor| descriptor.as_bytes() == method.descriptor)
     }
 }
 
 pub fn insert_hooks(class: &ClassFile, hooks: &[Hook]) -> Result<Vec<u8>> {
     let mut edit = class.edit();
+    let takers: Vec<_> = hooks.iter().filter(|it| it.takes_calls && it.class.as_bytes() == class.name).collect();
+    let taker_of = |call: &Instruction| takers.iter().find_map(|hook| Some((hook, hook.descriptor_for(class, call)?)));
     for (index, method) in class.methods.iter().enumerate() {
         let hooks: Vec<_> = hooks.iter().filter(|hook| hook.applies_to(class, method)).collect();
-        let Some(code) = Code::of(class, method)?.filter(|_| !hooks.is_empty()) else { continue };
+        let is_hooked = |code: &Code| !hooks.is_empty() || code.instructions.iter().any(|it| taker_of(it).is_some());
+        let Some(code) = Code::of(class, method)?.filter(is_hooked) else { continue };
         let initial = Frame::initial(class, method, &mut edit.constants)?;
         let mut out = Assembler::new(&code);
         let (at_end, at_start): (Vec<_>, Vec<_>) = hooks.into_iter().partition(|hook| hook.is_at_end);
@@ -51,7 +71,13 @@ pub fn insert_hooks(class: &ClassFile, hooks: &[Hook]) -> Result<Vec<u8>> {
             if (IRETURN..=RETURN).contains(&code.instructions[instruction as usize].opcode) {
                 call_at_end(&mut out, &at_end, &mut edit.constants);
             }
-            out.copy(instruction, |_| None);
+            match taker_of(&code.instructions[instruction as usize]) {
+                Some((hook, descriptor)) => out.emit_with_constant(
+                    INVOKESTATIC,
+                    edit.constants.member(&hook.hook_class, &hook.hook_method, &descriptor),
+                ),
+                None => out.copy(instruction, |_| None),
+            }
         }
         let end = out.label_of(code.instructions.len() as u32);
         out.place(end);

@@ -1,7 +1,7 @@
 //! The items of `--each` and `--each-line`, and their division into shards.
 
 use anyhow::{Context, Result, bail};
-use difa_model::with_slashes;
+use difa_model::{Secrets, with_slashes};
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
@@ -42,6 +42,18 @@ pub fn items_of_globs(globs: &[String]) -> Result<Vec<Item>> {
 pub fn items_of_lines(lines: Vec<String>) -> Vec<Item> {
     let name = |line: &str| if Path::new(line).exists() { normalised(line) } else { line.to_owned() };
     distinct(lines.into_iter().map(|line| Item { name: name(&line), text: line }).collect())
+}
+
+/// Takes the secrets out of the names of items that are no files. Names that then are equal are numbered.
+pub fn mask_names(items: &mut [Item], command: &[String]) {
+    let (of_process, mut counts) = (Secrets::of_process(), HashMap::<_, usize>::new());
+    for item in items.iter_mut().filter(|item| !Path::new(&item.text).exists()) {
+        let mut secrets = of_process.clone();
+        secrets.add_words(&item.fill(command));
+        let name = secrets.mask_name(&item.name);
+        let count = counts.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        item.name = if *count == 1 { name } else { format!("{name} ({count})") };
+    }
 }
 
 /// Keeps the items that are named, in the order of `names`, and returns the names that no item has.

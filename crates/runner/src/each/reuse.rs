@@ -68,7 +68,9 @@ impl<'a> ReusedJvm<'a> {
 
     pub fn run(&mut self, item: &Item) -> Result<Attempt> {
         self.fill_input(item)?;
-        self.give(Some(std::iter::once(item.name.clone()).chain(item.fill(&self.java.arguments)).collect()));
+        let arguments = item.fill(&self.java.arguments);
+        self.running.capture.iter_mut().for_each(|capture| capture.secrets.add_words(&arguments));
+        self.give(Some(std::iter::once(item.name.clone()).chain(arguments).collect()));
         let mut watch = Watch::start(self.session.plan, item);
         // The harness enforces the limit itself. Ours is for a JVM that is too far gone to do so.
         let limit = self.each.timeout.saturating_add(self.each.grace());

@@ -4,6 +4,7 @@
 //! pipe and wait until it comes out.
 
 use crate::launch::agent::{JAR_NAME, TOOL_OPTIONS};
+use difa_model::Secrets;
 use memchr::memmem;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
@@ -21,6 +22,7 @@ pub struct Capture {
     /// What came between two bookmarks.
     pieces: Receiver<Printed>,
     printed: Printed,
+    pub secrets: Secrets,
 }
 
 #[derive(Default)]
@@ -37,10 +39,13 @@ impl Capture {
         let bookmark = (u128::from(random.hash_one(0)) << 64 | u128::from(random.hash_one(1))).to_le_bytes();
         let (sender, pieces) = channel();
         std::thread::Builder::new().spawn(move || read_pieces(reader, &bookmark, &sender))?;
-        Ok(Self { pipe, bookmark, pieces, printed: Printed::default() })
+        let mut secrets = Secrets::of_process();
+        secrets.add_words(&Vec::from_iter(command.get_args().map(|word| word.to_string_lossy())));
+        Ok(Self { pipe, bookmark, pieces, printed: Printed::default(), secrets })
     }
 
-    /// All that was printed since the last [`Self::take`], less the line in which a JVM announces our options.
+    /// All that was printed since the last [`Self::take`], less secrets and the line in which a JVM announces
+    /// our options.
     pub fn so_far(&mut self) -> Vec<u8> {
         if let Some(piece) = self.pipe.write_all(&self.bookmark).ok().and_then(|()| self.pieces.recv().ok()) {
             self.printed.add(&piece.kept);
@@ -50,7 +55,7 @@ impl Capture {
         let is_ours =
             |line: &[u8]| line.starts_with(announcement.as_bytes()) && String::from_utf8_lossy(line).contains(JAR_NAME);
         let lines = self.printed.kept.split_inclusive(|&byte| byte == b'\n');
-        let mut output = lines.filter(|line| !is_ours(line)).collect::<Vec<_>>().concat();
+        let mut output = self.secrets.mask_text(&lines.filter(|line| !is_ours(line)).collect::<Vec<_>>().concat());
         if let dropped @ 1.. = self.printed.dropped {
             output.extend(format!("\n[difa-profile kept the first 1 MiB, and dropped {dropped} bytes]\n").bytes());
         }

@@ -24,6 +24,8 @@ public final class Frameworks extends DifaFrameworks {
     private static final Set<String> HOOKED_TYPES = new HashSet<>();
 
     static {
+        // These may change an outcome, so they hear of it first.
+        addHooksOf(new TimeLimits(), new PlatformVerdicts(), new JUnit4Verdicts(), new TestNgVerdicts(TEST_NG));
         addHooksOf(ALL);
         if (DifaNative.isChoosing()) {
             addHooksOf(
@@ -38,7 +40,9 @@ public final class Frameworks extends DifaFrameworks {
     private static void addHooksOf(Framework... frameworks) {
         for (Framework framework : frameworks) {
             for (Hook hook : framework.hooks()) {
-                if (hook.mayReplace) {
+                if (hook.event == null) {
+                    DifaNative.redirectCalls(hook.type, hook.method);
+                } else if (hook.mayReplace) {
                     DifaNative.addReplacingHook(hook.type, hook.method, HOOKS.size());
                 } else {
                     DifaNative.addFrameworkHook(hook.type, hook.method, HOOKS.size(), hook.isAtEnd);

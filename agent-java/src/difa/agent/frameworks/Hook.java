@@ -6,7 +6,10 @@ final class Hook {
     final String type;
 
     final String method;
+
+    /** Null for {@link #onCalls}. */
     final String event;
+
     final boolean isAtEnd;
     final boolean mayReplace;
 
@@ -20,6 +23,11 @@ final class Hook {
 
     static Hook atStart(String type, String method, String event) {
         return new Hook(type, method, event, false, false);
+    }
+
+    /** The class's calls of this method, which has its descriptor, go to the one of that name in {@link DifaLimits}. */
+    static Hook onCalls(String type, String method) {
+        return new Hook(type, method, null, false, false);
     }
 
     /** When it returns or throws. Not for constructors. */

@@ -11,7 +11,7 @@ import java.util.Set;
 
 /** Follows JUnit 4, and the JUnit 3 tests that it runs, by their {@code Description}s. */
 final class JUnit4 implements Framework {
-    private static final String NOTIFIER = "org.junit.runner.notification.RunNotifier";
+    static final String NOTIFIER = "org.junit.runner.notification.RunNotifier";
     private static final String RUNNER = "org.junit.runners.ParentRunner";
 
     /** JUnit makes up a test by this name to report a class that it cannot run. */

@@ -19,7 +19,7 @@ import java.util.concurrent.ConcurrentHashMap;
 final class Kotest implements Framework {
     static final Kotest INSTANCE = new Kotest();
 
-    private static final String LISTENER = "io.kotest.engine.listener.ThreadSafeTestEngineListener";
+    static final String LISTENER = "io.kotest.engine.listener.ThreadSafeTestEngineListener";
     private static final String INTERLEAVED = "it shared its thread with another test: run Kotest's tests one at a time";
 
     /** Listeners wrap one another, so each start is heard more than once. */
@@ -91,7 +91,7 @@ final class Kotest implements Framework {
         }
     }
 
-    private static List<String> path(Object descriptor) throws ReflectiveOperationException {
+    static List<String> path(Object descriptor) throws ReflectiveOperationException {
         boolean isSpec = !isInstance(descriptor, "io.kotest.core.descriptors.Descriptor$TestDescriptor");
         List<String> path = isSpec ? new ArrayList<>() : path(call(descriptor, "getParent"));
         path.add(text(call(descriptor, "getId"), "getValue"));

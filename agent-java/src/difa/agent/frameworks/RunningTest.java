@@ -18,12 +18,13 @@ final class RunningTest {
 
     final TestName name;
     final TestRecord record;
+    final int handle;
+    final Verdict verdict;
 
     volatile int outcome = DifaTests.PASS;
 
     private final Thread thread = Thread.currentThread();
     private final Set<String> sentProperties = ConcurrentHashMap.newKeySet();
-    private final int handle;
     private volatile Throwable failure;
 
     private RunningTest(Object key, Object launch, TestName name) {
@@ -32,6 +33,7 @@ final class RunningTest {
         this.name = name;
         record = new TestRecord(name.toString());
         handle = DifaTests.begin(name.toString());
+        verdict = new Verdict(this);
     }
 
     static RunningTest begin(Object key, Object launch, TestName name) {
@@ -73,6 +75,10 @@ final class RunningTest {
     /** Whether this launch is a part of a running test, which may have handed it to another thread. */
     static boolean hasLaunched(Object launch) {
         return ALL.stream().anyMatch(test -> test.launch != launch);
+    }
+
+    static boolean isRunning(int handle) {
+        return ALL.stream().anyMatch(test -> test.handle == handle);
     }
 
     /** Prefers this thread's, as the keys of parallel tests may be equal. Returns null if there is none. */

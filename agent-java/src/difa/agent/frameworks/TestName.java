@@ -18,7 +18,7 @@ final class TestName {
 
     /** A test that is no method. */
     TestName(String name) {
-        text.append(name);
+        text.append(DifaTests.withoutSecrets(name));
     }
 
     /** {@code shownClass} differs from {@code testClass} for a nested class that is inherited. */
@@ -28,7 +28,7 @@ final class TestName {
             properties.put("module", module);
             text.append(DifaNative.isInOtherModule(shownClass, module) ? module + ":" : "");
         }
-        text.append(shownClass).append('#').append(member);
+        text.append(shownClass).append('#').append(member.chars().allMatch(Character::isJavaIdentifierPart) ? member : DifaTests.withoutSecrets(member));
         properties.put("class", testClass);
     }
 

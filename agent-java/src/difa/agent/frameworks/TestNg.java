@@ -110,6 +110,12 @@ final class TestNg implements Framework {
         return next == null || next.test != null ? null : new SimpleImmutableEntry<>(next.method, next.name);
     }
 
+    /** This thread's test and its row of data, if the result is its own; or null. */
+    Map.Entry<RunningTest, Integer> testOf(Object result) {
+        Invocation invocation = current.get();
+        return invocation == null || invocation.result != result ? null : new SimpleImmutableEntry<>(invocation.test, invocation.row);
+    }
+
     /** It keeps its number among the repetitions. */
     void skipNextInvocation() {
         current.remove();
@@ -141,6 +147,7 @@ final class TestNg implements Framework {
     private final class Invocation {
         private final Object method;
         private final TestName name;
+        private final int row;
         private Repetitions numbers;
         private int repetition;
         private RunningTest test;
@@ -150,6 +157,7 @@ final class TestNg implements Framework {
 
         Invocation(Object method, Object instance, int row) throws ReflectiveOperationException {
             this.method = method;
+            this.row = row;
             name = TestNgNames.of(method, instance, row);
             if (TestNgNames.isRepeated(method)) {
                 numbers = repetitions.computeIfAbsent(name.toString(), any -> new Repetitions());
