@@ -12,6 +12,7 @@ mod named_counts;
 mod names;
 mod outline;
 mod profile;
+mod secrets;
 mod sets;
 mod steps;
 mod stored_header;
@@ -33,6 +34,7 @@ pub use outline::{Act, MethodOutline, Outline, Part};
 pub use profile::{
     Count, Dependence, DependenceKind, Factored, PairCount, Profile, Row, SetCount, Table, UntracedCall,
 };
+pub use secrets::Secrets;
 pub use sets::{ExpandedSets, SetTable};
 pub use steps::{Actor, Change, Divergence, Shared, Step, Steps};
 pub use test::{Outcome, Setup, SetupKind, TestHeader, UntracedMethod};

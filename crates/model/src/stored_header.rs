@@ -7,6 +7,7 @@ use std::time::Duration;
 const MESSAGE: &str = "failure";
 const TRACE: &str = "trace";
 const PASSED_WITH: &str = "passedWith";
+const PASSED_IN: &str = "passedIn";
 const DOUBT: &str = "doubt";
 
 #[derive(Serialize, Deserialize)]
@@ -35,6 +36,7 @@ impl From<TestHeader> for StoredHeader {
         let builds: String =
             header.passed_with.iter().map(|(class, build)| format!("{build:016x} {class}\n")).collect();
         properties.extend((!builds.is_empty()).then(|| (PASSED_WITH.into(), builds)));
+        properties.extend(header.passed_earlier_in.map(|jvm| (PASSED_IN.into(), format!("{jvm:016x}"))));
         properties.extend(header.doubt.map(|doubt| (DOUBT.into(), doubt)));
         Self { name, outcome, duration, types, rules_version, recorded_at, jvm, incomplete, untraced, properties }
     }
@@ -53,6 +55,7 @@ impl From<StoredHeader> for TestHeader {
             first_failure: property(MESSAGE)
                 .map(|message| Failure { message, trace: property(TRACE).unwrap_or_default() }),
             passed_with: property(PASSED_WITH).unwrap_or_default().lines().filter_map(build).collect(),
+            passed_earlier_in: property(PASSED_IN).and_then(|jvm| u64::from_str_radix(&jvm, 16).ok()),
             doubt: property(DOUBT),
             identity,
             name: stored.name,

@@ -25,6 +25,8 @@ pub struct TestHeader {
     pub first_failure: Option<Failure>,
     /// The classes that have changed since the test last passed, each with the build that it ran then.
     pub passed_with: Vec<(String, Checksum)>,
+    /// For a test that has not passed: the JVM in which it last did.
+    pub passed_earlier_in: Option<u64>,
     /// Why its outcome does not show that its build passed, so that it must run again.
     pub doubt: Option<String>,
 }
@@ -45,8 +47,14 @@ impl TestHeader {
             identity: Identity::default(),
             first_failure: None,
             passed_with: Vec::new(),
+            passed_earlier_in: None,
             doubt: None,
         }
+    }
+
+    /// The JVM in which the test last passed. Its notes say what the classes and files were like then.
+    pub fn passed_in(&self) -> Option<u64> {
+        if self.outcome == Outcome::Pass { Some(self.jvm) } else { self.passed_earlier_in }
     }
 }
 

@@ -46,6 +46,11 @@ public final class Inputs implements Runnable {
         settings = new HashMap<>(ofBuildTool);
     }
 
+    /** Not null once a test has begun. */
+    public static Properties givenProperties() {
+        return given;
+    }
+
     /** Hooking takes time, so a JVM that may never run a framework's test waits until one begins. */
     static void prepare() {
         DifaInputs.beforeTests = new Inputs();

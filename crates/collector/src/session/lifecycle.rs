@@ -59,6 +59,7 @@ impl Collector {
                 identity: test.identity,
                 first_failure: None,
                 passed_with: Vec::new(),
+                passed_earlier_in: None,
                 doubt: None,
                 ..TestHeader::new(test.name, self.types)
             };

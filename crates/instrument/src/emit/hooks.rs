@@ -2,8 +2,8 @@
 
 use difa_classfile::opcode::*;
 use difa_classfile::{
-    Assembler, ClassFile, Code, Frame, Instruction, Kind, Label, Member, MethodDescriptor, NewConstants, Range, Result,
-    VerificationType,
+    Assembler, ClassFile, Code, Frame, Instruction, Kind, Label, Member, MethodDescriptor, NewConstants, Operand,
+    Range, Result, VerificationType,
 };
 
 /// Names are internal, with slashes. The hook is `static void hook(Object receiver, Object[] arguments)`; the receiver
@@ -25,20 +25,39 @@ pub struct Hook {
     pub may_replace: bool,
     /// The hook is called when the method returns an object, and takes that `Object` before its other arguments.
     pub takes_result: bool,
+    /// It is the class's calls of such a method that go to the hook instead, whose first parameter is the receiver, as
+    /// an `Object`, if there is one.
+    pub takes_calls: bool,
 }
 
 impl Hook {
+    /// The descriptor of the hook, if it takes this call.
+    fn descriptor_for(&self, class: &ClassFile, call: &Instruction) -> Option<String> {
+        let (INVOKEVIRTUAL | INVOKESTATIC | INVOKEINTERFACE, &Operand::Constant(callee)) = (call.opcode, &call.operand)
+        else {
+            return None;
+        };
+        let (callee, descriptor) = (class.pool.member(callee).ok()?, self.descriptor.as_ref()?);
+        let is_taken = (self.method.as_bytes(), descriptor.as_bytes()) == (callee.name, callee.descriptor);
+        let start = if call.opcode == INVOKESTATIC { "(" } else { "(Ljava/lang/Object;" };
+        is_taken.then(|| descriptor.replacen('(', start, 1))
+    }
+
     fn applies_to(&self, class: &ClassFile, method: &Member) -> bool {
-        (self.class.as_bytes(), self.method.as_bytes()) == (class.name, method.name)
+        !self.takes_calls
+            && (self.class.as_bytes(), self.method.as_bytes()) == (class.name, method.name)
             && self.descriptor.as_ref().is_none_or(|descriptor| descriptor.as_bytes() == method.descriptor)
     }
 }
 
 pub fn insert_hooks(class: &ClassFile, hooks: &[Hook]) -> Result<Vec<u8>> {
     let mut edit = class.edit();
+    let takers: Vec<_> = hooks.iter().filter(|it| it.takes_calls && it.class.as_bytes() == class.name).collect();
+    let taker_of = |call: &Instruction| takers.iter().find_map(|hook| Some((hook, hook.descriptor_for(class, call)?)));
     for (index, method) in class.methods.iter().enumerate() {
         let hooks: Vec<_> = hooks.iter().filter(|hook| hook.applies_to(class, method)).collect();
-        let Some(code) = Code::of(class, method)?.filter(|_| !hooks.is_empty()) else { continue };
+        let is_hooked = |code: &Code| !hooks.is_empty() || code.instructions.iter().any(|it| taker_of(it).is_some());
+        let Some(code) = Code::of(class, method)?.filter(is_hooked) else { continue };
         let initial = Frame::initial(class, method, &mut edit.constants)?;
         let mut out = Assembler::new(&code);
         let (with_result, hooks): (Vec<_>, Vec<_>) = hooks.into_iter().partition(|hook| hook.takes_result);
@@ -51,9 +70,20 @@ pub fn insert_hooks(class: &ClassFile, hooks: &[Hook]) -> Result<Vec<u8>> {
             }
         }
         let end = copy_code(&mut out, &code, &initial, |out, instruction| {
+            for hook in with_result.iter().filter(|_| instruction.opcode == ARETURN) {
+                out.emit(&[DUP]);
+                push_arguments(out, method, &mut edit.constants)?;
+                call(out, hook, &mut edit.constants);
+            }
             if (IRETURN..=RETURN).contains(&instruction.opcode) {
                 call_at_end(out, &at_end, &mut edit.constants);
             }
+            let Some((hook, descriptor)) = taker_of(instruction) else { return Ok(true) };
+            out.emit_with_constant(
+                INVOKESTATIC,
+                edit.constants.member(&hook.hook_class, &hook.hook_method, &descriptor),
+            );
+            Ok(false)
         })?;
         if !at_end.is_empty() {
             let (handler, throwable) = (out.new_label(), edit.constants.class(b"java/lang/Throwable"));
@@ -69,17 +99,18 @@ pub fn insert_hooks(class: &ClassFile, hooks: &[Hook]) -> Result<Vec<u8>> {
     class.write(&edit)
 }
 
-/// Lets `before` put code ahead of each instruction, which must leave the stack as it is. Returns the label of the end.
+/// Lets `before` put code ahead of each instruction, and say whether that is still needed. Returns the label of the end.
 pub(super) fn copy_code(
     out: &mut Assembler,
     code: &Code,
     initial: &Frame,
-    mut before: impl FnMut(&mut Assembler, &Instruction),
+    mut before: impl FnMut(&mut Assembler, &Instruction) -> Result<bool>,
 ) -> Result<Label> {
     for (index, frame) in (0..).zip(code.frames(initial)?) {
         out.place_with_frame(out.label_of(index), frame);
-        before(out, &code.instructions[index as usize]);
-        out.copy(index, |_| None);
+        if before(out, &code.instructions[index as usize])? {
+            out.copy(index, |_| None);
+        }
     }
     let end = out.label_of(code.instructions.len() as u32);
     out.place(end);

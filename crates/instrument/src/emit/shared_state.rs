@@ -69,6 +69,7 @@ pub fn watch_shared_state(class: &ClassFile) -> Result<Option<Vec<u8>>> {
                 let probe = edit.constants.member("java/lang/DifaState", "initialized", "(Ljava/lang/Class;)V");
                 out.emit_with_constant(INVOKESTATIC, probe);
             }
+            Ok(true)
         })?;
         let limits = (usize::from(code.max_stack) + 1, code.max_locals.into());
         edit.code.push((index, out.finish(&initial, limits, &mut edit.constants)?));
