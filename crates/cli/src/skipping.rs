@@ -10,7 +10,7 @@ use difa_runner::{Item, Plan};
 use difa_skipping::{Request, Skipper, Wanted};
 use difa_store::{Store, StoreError};
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use tempfile::TempDir;
 
 #[derive(clap::Args)]

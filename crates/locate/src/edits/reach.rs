@@ -41,7 +41,7 @@ pub struct Test<'t> {
 
 /// The names of the set-ups that a test shares with other classes, such as a Spring context.
 pub fn shared_setups(header: &TestHeader) -> impl Iterator<Item = &str> {
-    header.properties.iter().filter(|(key, _)| key == "setups").flat_map(|(_, names)| names.lines())
+    header.identity.setups.iter().map(String::as_str)
 }
 
 impl<'t> Test<'t> {

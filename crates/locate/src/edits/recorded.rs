@@ -4,7 +4,7 @@ use super::{Edit, Kind};
 use crate::suspects::Site;
 use anyhow::Result;
 use difa_model::{Access, Checksum, Input, Note, Reader, Setup};
-use difa_store::Store;
+use difa_store::{JvmRecord, Store};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -36,14 +36,12 @@ pub struct ChangedClass {
 
 impl Recorded {
     pub fn read(store: &Store, wanted: FxHashSet<u64>) -> Result<Self> {
-        let mut jvms: FxHashMap<_, _> = wanted.iter().map(|&id| (id, Jvm::default())).collect();
-        for (id, notes) in store.notes(&wanted)? {
-            notes.into_iter().for_each(|note| jvms.entry(id).or_default().add(note));
-        }
-        for setup in store.setup()? {
-            jvms.entry(setup.jvm).and_modify(|jvm| jvm.setups.push(setup));
-        }
-        Ok(Self(jvms))
+        let read = |(id, record): (u64, JvmRecord)| {
+            let mut jvm = Jvm { setups: record.setups, ..Jvm::default() };
+            record.notes.into_iter().for_each(|note| jvm.add(note));
+            (id, jvm)
+        };
+        Ok(Self(store.jvm_records(&wanted)?.into_iter().map(read).collect()))
     }
 
     pub fn jvm(&self, id: u64) -> &Jvm {
@@ -80,7 +78,7 @@ impl Recorded {
 impl Jvm {
     fn add(&mut self, note: Note) {
         match note {
-            Note::Surroundings(surroundings) => {
+            Note::Surroundings(_, surroundings) | Note::EarlierSurroundings(surroundings) => {
                 for root in surroundings.roots {
                     let is_of_tests = root.path.rsplit('/').next().is_some_and(|it| it.to_lowercase().contains("test"));
                     for (name, build) in root.classes {
