@@ -18,22 +18,18 @@ import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from commons import program
-from seeded_changes import EDITS, QUICK_START
+from seeds import ANNOTATION, IN_INITIALISER, IN_METHOD, Edit, Patterns, edits_of, lines_of
 from study import absolute
 
 HARMLESS_EDITS = 10
 # So many of them lie in the guilty file, as the edits of one commit lie close together.
 NEIGHBOURS = 3
 LIMIT_SECONDS = 400
-Patterns = list[tuple[str, str]]
-GUILTY = {kind: edits for kind, edits in EDITS.items() if kind not in ("add an override", "change a supertype")}
-GUILTY["negate a call"] = [(r"\bif \((?=[\w.]+\([^&|=<>]*\) \{$)", "if (!"), (r"\bif \(!", "if (")]
-GUILTY["return null"] = [(r"\breturn (?!null|true|false|\d).*;$", "return null;")]
-ANNOTATION: Patterns = [(r'^(\s*@(?!Suppress)\w+\([^"]*"[^"]*)"', r'\1x"'), (r"^\s*@(?!Override|Deprecated)\w+$", "")]
+QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+GUILTY = {**IN_METHOD, **IN_INITIALISER}
 IN_FILE: Patterns = [(r"(INTO |TABLE |\$\{|\*\{|^[\w.-]+=)(\w+)", r"\1\2x"), (r"^INSERT .*;$", "")]
 # Each changes the bytecode and not the result. All but the first lie on the way of a value or a decision.
 HARMLESS: list[Patterns] = [
@@ -46,29 +42,6 @@ HARMLESS: list[Patterns] = [
     [(r"^(\s+)((?:public|protected) [^(=]+ \w+\(.*\{)$", r"\1@Deprecated \2")],
 ]
 COMMENTS = {".sql": "-- checked", ".html": "<!-- checked -->", ".xml": "<!-- checked -->", ".properties": "# checked"}
-
-
-@dataclass(frozen=True)
-class Edit:
-    kind: str
-    file: Path
-    line: int
-    text: str
-
-
-def lines_of(file: Path) -> list[str]:
-    return file.read_text(encoding="latin-1").split("\n")
-
-
-def edits_of(kind: str, patterns: Patterns, files: list[Path]) -> list[Edit]:
-    edits = []
-    for file in files:
-        for number, line in enumerate(lines_of(file)):
-            is_annotation = line.strip().startswith("@")
-            if not re.match(r"\s*(/?\*|//|#|--|import )", line) and is_annotation == (patterns is ANNOTATION):
-                texts = (re.sub(pattern, replacement, line, count=1) for pattern, replacement in patterns)
-                edits += [Edit(kind, file, number, text) for text in texts if text != line]
-    return edits
 
 
 def statement_around(lines: list[str], at: int) -> range:

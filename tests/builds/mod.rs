@@ -3,6 +3,8 @@
 mod affected;
 mod failing_setup;
 mod frameworks;
+mod gate;
+mod gate_builds;
 mod guilty_edits;
 mod project;
 mod secrets;
