@@ -32,7 +32,7 @@ fn whatever_a_test_depends_on_selects_it() {
 
 fn check_files(project: &Project) {
     for (file, text, expected) in [
-        ("resources/greeting.txt", "hello\r\n", ""),
+        ("resources/greeting.txt", "hello\r\n", "resource"),
         ("resources/greeting.txt", "hi\n", "resource"),
         ("resources/farewell.txt", "", "absent"),
         ("resources/pages/two.txt", "", "listing"),
@@ -85,7 +85,7 @@ fn check_new_and_failed_tests(project: &Project) {
         project.finish(&run).exits_with(1).says("Recorded 2 tests");
         assert_eq!(affected(project), "added login order");
         let first = &project.0.table(&["affected", "--classes", "classes"])[0];
-        assert_eq!(first["reason"], "writes p.ShopTest.customer, which p.ShopTest#order read when it failed");
+        assert_eq!(first["reason"], "writes p.ShopTest.customer, which p.ShopTest#order reads");
     });
 }
 

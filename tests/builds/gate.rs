@@ -66,7 +66,7 @@ impl Shop {
 
     fn gate_with(&self, option: &str, variables: &[(&str, &str)]) -> Verdict {
         let path = format!("classes:resources:../library.jar:{}", self.0.read("shop/dependencies"));
-        let launcher = "org.junit.platform.console.ConsoleLauncher execute --scan-classpath classes --details flat";
+        let launcher = "org.junit.platform.console.ConsoleLauncher execute --scan-classpath classes --details flat --disable-ansi-colors";
         let line =
             format!("run --affected --include gate.* -- java {QUICK_START} {PIN} {option} -cp {path} {launcher}");
         let mut command = self.0.difa_command(&Vec::from_iter(line.split(' ')));
@@ -227,8 +227,8 @@ fn any_option_of_the_jvm() {
 }
 
 #[test]
-fn another_operating_system() {
-    Shop::new().gate_with("-Dos.name=FreeBSD", &[]).passes().after_running_all("os.name");
+fn another_system() {
+    Shop::new().gate_with("-Dos.arch=aarch64", &[]).passes().after_running_all("os.arch");
 }
 
 #[test]

@@ -159,6 +159,6 @@ impl Project {
 
     /// Only `sell` and `refund` tell the tests apart.
     fn check_test_code_is_left_out(&self) {
-        assert_eq!(self.0.table(&["select", "--profile", "mc"]).len(), 2);
+        assert_eq!(self.0.table(&["select", "--profile", "mc", "--ignore-outcomes"]).len(), 2);
     }
 }

@@ -66,7 +66,7 @@ impl Cart {
         let jars = self.0.0.read("dependencies");
         let java = format!("difa-profile run -- java {QUICK_START} -cp {jars}:classes");
         let launcher = "org.junit.platform.console.ConsoleLauncher";
-        self.0.run(&format!("{java} -Djunit.platform.launcher.dryRun.enabled=true {launcher} execute -p cart"));
+        self.0.run(&format!("{java} -Djunit.platform.execution.dryRun.enabled=true {launcher} execute -p cart"));
         self.0.run(&format!("{java} {launcher} discover -p cart"));
         assert_eq!((self.0.0.table(&["list"]), self.ran()), (stored, String::new()));
     }
@@ -110,7 +110,8 @@ impl Cart {
 
     fn check_skipped_writes(&self) {
         self.edit(CART, "price - discount", "-discount + price");
-        let failure = self.launch("--affected").exits_with(1);
+        self.0.0.write("list", "cart.SaleTest#pays\n");
+        let failure = self.launch("--only list").exits_with(1);
         failure.says("cart.SaleTest#pays reads cart.Cart.discount, which cart.SaleTest#starts writes");
         assert_eq!(self.ran(), "pays set-up");
         self.launch("--affected").succeeds();

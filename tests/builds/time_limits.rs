@@ -7,10 +7,11 @@ use crate::support::Finished;
 fn jupiter_judges_time_as_without_tracing() {
     let project = Project::new("time-limits");
     let build = project.finish("difa-profile run -- mvn -B test").exits_with(1);
-    assert!(build.stdout.contains("Tests run: 6, Failures: 2, Errors: 1"), "{}", build.stdout);
+    assert!(build.stdout.contains("Tests run: 7, Failures: 2, Errors: 1"), "{}", build.stdout);
     let expected = [
         "busy.JupiterTest#asserts pass ok",
         "busy.JupiterTest#assertsLate fail ok",
+        "busy.JupiterTest#deepIfTraced pass incomplete",
         "busy.JupiterTest#late fail ok",
         "busy.JupiterTest#lateIfTraced pass ok",
         "busy.JupiterTest#ownLimit pass incomplete",

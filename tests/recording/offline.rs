@@ -220,7 +220,7 @@ fn a_full_disk_loses_no_saved_test() {
         let script = format!("ulimit -f {limit}; exec java -XX:-UsePerfData -cp \"$0\" Sample 1 Classic 22");
         workspace.difa(&[&["run"], options, &["--", "sh", "-c", &script, &class_path]].concat())
     };
-    let cramped = run(&["--log", "logs"], "8").exits_with(125).says("File too large");
+    let cramped = run(&["--log", "logs"], "12").exits_with(125).says("File too large");
     assert_eq!(workspace.tests(), ["1 pass ok", "22 pass ok"]);
     workspace.difa_line("replay logs --store replayed").succeeds().says("is cut off");
     assert_eq!(workspace.rows("1", &["--store", "replayed"]), workspace.rows("1", &[]));

@@ -37,7 +37,7 @@ pub use profile::{
 pub use secrets::Secrets;
 pub use sets::{ExpandedSets, SetTable};
 pub use steps::{Actor, Change, Divergence, Shared, Step, Steps};
-pub use test::{Outcome, Setup, SetupKind, TestHeader, UntracedMethod};
+pub use test::{OUT_OF_STACK_OR_HEAP, Outcome, Setup, SetupKind, TestHeader, UntracedMethod};
 pub use type_set::{ProfileTypes, UnknownProfileType};
 pub use types::{Description, Detail, Ends, ProfileType, Shape};
 pub use values::{SeenValue, ValueClass, ValueSite};

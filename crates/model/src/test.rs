@@ -3,6 +3,9 @@ use crate::{Checksum, Failure, Identity, ProfileTypes, RULES_VERSION};
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, SystemTime};
 
+/// A reason for an incomplete profile. The test still ran to its end, and its inputs were noted.
+pub const OUT_OF_STACK_OR_HEAP: &str = "a VirtualMachineError was thrown, so the rows after it may be inexact";
+
 /// All that is known of a test apart from its counts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(from = "StoredHeader", into = "StoredHeader")]

@@ -1,8 +1,6 @@
 package difa.agent;
 
-import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Set;
 
 /** Hooks the few methods of the JDK through which any library reaches fields, properties, files and sockets. */
@@ -13,7 +11,7 @@ final class Places {
     private static final String FILES = "java.nio.file.Files";
     private static final String SERIALISER = "java.io.ObjectOutputStream";
 
-    private final Set<String> hooked = new HashSet<>();
+    private final Set<Class<?>> hooked = new HashSet<>();
 
     private Places() {}
 
@@ -24,7 +22,7 @@ final class Places {
             places.hookFields();
             places.hookProperties();
             places.hookFilesAndSockets();
-            places.applyToLoadedClasses();
+            Hooks.applyTo(places.hooked.toArray(new Class<?>[0]));
         }
     }
 
@@ -79,20 +77,18 @@ final class Places {
     }
 
     private void add(String hook, String type, String[] methods, boolean takesResult) {
-        hooked.add(type);
+        load(type);
         for (String method : methods) {
             Hooks.addForPlaces(type.replace('.', '/'), method, hook, takesResult);
         }
     }
 
-    /** The others are hooked if they ever load. */
-    private void applyToLoadedClasses() {
-        List<Class<?>> loaded = new ArrayList<>();
-        for (Class<?> type : Agent.instrumentation.getAllLoadedClasses()) {
-            if (hooked.contains(type.getName())) {
-                loaded.add(type);
-            }
+    /** Asking the JVM for all its classes instead would make it print warnings under {@code -Xcheck:jni}. */
+    private void load(String type) {
+        try {
+            hooked.add(Class.forName(type, false, null));
+        } catch (ClassNotFoundException notInThisJdk) {
+            // Then no program can use it.
         }
-        Hooks.applyTo(loaded.toArray(new Class<?>[0]));
     }
 }

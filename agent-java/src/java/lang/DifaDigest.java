@@ -62,6 +62,12 @@ final class DifaDigest {
         }
     }
 
+    static DifaDigest ofPrimitive(Object boxed, long place) {
+        DifaDigest digest = new DifaDigest();
+        digest.addValue(place, place * bitsOf(boxed));
+        return digest;
+    }
+
     void forgetObjects() {
         seen = null;
         keyedMap = null;
@@ -97,7 +103,7 @@ final class DifaDigest {
         } else if (object instanceof Class) {
             return mix(way, DifaLayout.digestOfName((Class<?>) object));
         } else if (isBoxed(object)) {
-            return way * (2 * bitsOf(object) + 1);
+            return way * bitsOf(object) + mix(way, object.getClass().getName().hashCode());
         }
         Class<?> type = object.getClass();
         DifaLayout layout = DifaLayout.of(type);

@@ -109,10 +109,10 @@ final class DifaRoot {
             try {
                 Field held = declarer == null ? null : fieldsOf(declarer.get())[field];
                 Object value = held == null ? object : held.get(object);
-                boolean isZero = held != null && held.getType().isPrimitive() && DifaDigest.bitsOf(value) == 0;
+                boolean isPrimitive = held != null && held.getType().isPrimitive();
                 // Another bean is a root of its own.
                 boolean isElsewhere = held != null && value != null && DifaState.isBoundary(value);
-                DifaDigest digest = DifaDigest.of(isZero ? null : isElsewhere ? value.getClass() : value, place);
+                DifaDigest digest = isPrimitive ? DifaDigest.ofPrimitive(value, place) : DifaDigest.of(isElsewhere ? value.getClass() : value, place);
                 isUnreadable = digest == null;
                 if (digest != null) {
                     digest.isMutable |= held != null && !Modifier.isFinal(held.getModifiers());

@@ -263,7 +263,7 @@ impl ThreadReplay<'_> {
     fn replay_up_to_exception(&mut self, method: u32, fate: HandoverKind) -> Option<u16> {
         let [depth, path_id] = [(); 2].map(|()| self.thread.operands.pop().unwrap_or(0) & !event::OPERAND);
         if depth & event::FLAG != 0 {
-            self.test.mark_incomplete("a VirtualMachineError was thrown, so the rows after it may be inexact");
+            self.test.mark_incomplete(difa_model::OUT_OF_STACK_OR_HEAP);
         }
         let depth = depth & !event::FLAG;
         if self.thread.frames.last().is_none_or(|frame| (frame.method, frame.depth) != (method, depth)) {

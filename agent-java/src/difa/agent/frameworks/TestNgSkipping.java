@@ -33,10 +33,10 @@ final class TestNgSkipping implements Framework {
     /** The stems of the methods whose invocations have begun to come, with no filter on them. */
     private final Set<String> invoked = ConcurrentHashMap.newKeySet();
 
-    /** The methods that were not due at the start, each with its candidate; and the classes that have only such methods. */
+    /** The methods that were not due at the start, each with its candidate; and the instances that have only such methods. */
     private final Map<Object, String> undecided = Collections.synchronizedMap(new IdentityHashMap<>());
 
-    private final Map<Object, List<String>> undecidedClasses = Collections.synchronizedMap(new IdentityHashMap<>());
+    private final Map<Object, List<String>> undecidedInstances = Collections.synchronizedMap(new IdentityHashMap<>());
 
     TestNgSkipping(TestNg follower) {
         this.follower = follower;
@@ -90,9 +90,9 @@ final class TestNgSkipping implements Framework {
             case "reached":
                 return isStillSkipped(undecided.get(arguments[0])) ? receiver : null;
             case "settingUp":
-                return needsSetUp(arguments[0]) ? null : receiver;
+                return needsSetUp(arguments[0], call(arguments[1], "getInstance")) ? null : receiver;
             default:
-                return undecidedClasses.containsKey(arguments[0]) ? receiver : null;
+                return undecidedInstances.containsKey(call(arguments[1], "getInstance")) ? receiver : null;
         }
     }
 
@@ -100,34 +100,34 @@ final class TestNgSkipping implements Framework {
         return candidate != null && Choice.rank(Collections.singletonList(candidate)) == Choice.SKIP;
     }
 
-    private boolean needsSetUp(Object testClass) throws ReflectiveOperationException {
-        List<String> candidates = undecidedClasses.get(testClass);
+    private boolean needsSetUp(Object testClass, Object instance) throws ReflectiveOperationException {
+        List<String> candidates = undecidedInstances.get(instance);
         if (candidates != null) {
             // The set-up of the class before it has ended, and what that left may make these due.
             RunningTest.setScope(((Class<?>) call(testClass, "getRealClass")).getName());
             if (!Choice.needSetUp(candidates)) {
                 return false;
             }
-            undecidedClasses.remove(testClass);
+            undecidedInstances.remove(instance);
         }
         return true;
     }
 
     /** A test that runs may make later ones due, so those stay in the list unless other methods wait for them. */
     private void keepUndecided(Object[] methods, List<String> candidates, Map<Object, Integer> kept) throws ReflectiveOperationException {
-        Set<Object> decidedClasses = Collections.newSetFromMap(new IdentityHashMap<>());
+        Set<Object> decidedInstances = Collections.newSetFromMap(new IdentityHashMap<>());
         for (Object method : kept.keySet()) {
-            decidedClasses.add(call(method, "getTestClass"));
+            decidedInstances.add(call(method, "getInstance"));
         }
         List<Object> counted = TestNgNeeds.countedByTearDown(methods, Arrays.asList(methods));
-        for (int index = 0; index < methods.length && !decidedClasses.isEmpty(); index++) {
+        for (int index = 0; index < methods.length && !decidedInstances.isEmpty(); index++) {
             Object method = methods[index];
             if (!kept.containsKey(method) && !counted.contains(method) && !TestNgNeeds.dependsOnOthers(method)) {
                 kept.put(method, Choice.LAST);
                 undecided.put(method, candidates.get(index));
-                Object testClass = call(method, "getTestClass");
-                if (!decidedClasses.contains(testClass)) {
-                    undecidedClasses.computeIfAbsent(testClass, any -> new ArrayList<>()).add(candidates.get(index));
+                Object instance = call(method, "getInstance");
+                if (!decidedInstances.contains(instance)) {
+                    undecidedInstances.computeIfAbsent(instance, any -> new ArrayList<>()).add(candidates.get(index));
                 }
             }
         }

@@ -4,11 +4,12 @@ import difa.agent.untraced.UntracedJvm;
 import java.util.Properties;
 
 /**
- * Keeps tracing from deciding whether a test meets its time limits. A test that has needed an extension, or has run out
- * of time while tracing was busy, runs once more in a JVM without the agent. Its framework then reports that outcome.
+ * Keeps tracing from deciding whether a test meets its limits. A test that has needed an extension, has run out
+ * of time while tracing was busy, or has failed after running out of stack or heap, of which tracing needs more, runs once
+ * more in a JVM without the agent. Its framework then reports that outcome.
  */
 final class Verdict {
-    private static final String CUT_SHORT = "a time limit cut it short while it was traced, and it passed untraced";
+    private static final String CUT_SHORT = "a limit of time or memory cut it short while it was traced, and it passed untraced";
 
     /** A test that mostly waited was not late because of us: tracing must have cost up to one part in so many. */
     private static final int PARTS = 5;
@@ -37,7 +38,8 @@ final class Verdict {
         // A limit that was passed outside any test, as in a class's set-up, is tried with the next test.
         boolean hasOverrun = DifaLimits.OVERRAN.removeIf(handle -> handle == test.handle || !RunningTest.isRunning(handle));
         boolean wasBusy = (DifaNative.tracingNanos() - costBefore) * PARTS >= System.nanoTime() - began;
-        return hasOverrun || wasBusy && isAboutTime(failure);
+        boolean wasExhausted = failure != null && DifaTests.wasExhausted || failure instanceof VirtualMachineError;
+        return hasOverrun || wasBusy && isAboutTime(failure) || wasExhausted;
     }
 
     /** The failure to report, or null. {@code request} names the test for {@code UntracedTest}. */
@@ -48,7 +50,7 @@ final class Verdict {
             DifaTests.beginSetup(test.name.properties.getOrDefault("class", ""));
             try {
                 String problem = UntracedJvm.run(request, System.nanoTime() - began);
-                untraced = problem == null ? null : new AssertionError("it exceeded a time limit while traced, so it was run alone and untraced: " + problem);
+                untraced = problem == null ? null : new AssertionError("it exceeded a limit of time or memory while traced, so it was run alone and untraced: " + problem);
             } finally {
                 DifaTests.endSetup();
             }

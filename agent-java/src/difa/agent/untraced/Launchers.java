@@ -143,6 +143,8 @@ final class Launchers {
                 fits = (wanted == boolean.class ? Boolean.class : wanted).isInstance(arguments[index]);
             }
             if (fits) {
+                // JUnit 4 declares some of its public methods in classes that are not.
+                method.setAccessible(true);
                 return method.invoke(target, arguments);
             }
         }
