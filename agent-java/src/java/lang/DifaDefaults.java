@@ -45,6 +45,8 @@ public final class DifaDefaults {
         for (String name : properties.stringPropertyNames()) {
             values.put("property\t" + name.replace('\t', ' ').replace('\n', ' '), properties.getProperty(name));
         }
+        // Spring Boot sets this to the id of the process, for its logs.
+        values.remove("property\tPID");
         // The JDK sets this and its own default when it is first asked, which changes nothing.
         String givenZone = values.remove("property\tuser.timezone");
         TimeZone zone = (TimeZone) staticField(TimeZone.class, "defaultTimeZone");

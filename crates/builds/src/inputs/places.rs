@@ -48,6 +48,12 @@ impl Places {
         (!is_harmless).then_some(Input::File(access, name))
     }
 
+    /// Whether it lies outside the project, where any program may leave files and anybody may delete them.
+    pub fn is_scratch(&self, path: &Path) -> bool {
+        let mut folders = dirs::cache_dir().into_iter().chain([std::env::temp_dir()]);
+        !self.moves_with_root(path) && folders.any(|folder| path.starts_with(resolved(&folder)))
+    }
+
     /// Whether another checkout would have its own, as for a file beside the build in one repository.
     fn moves_with_root(&self, path: &Path) -> bool {
         let Some(common) = self.root.ancestors().find(|folder| path.starts_with(folder)) else { return false };

@@ -157,6 +157,10 @@ impl ReadLog {
         }
         let mut readers: Vec<_> = stack.initializers().map(|class| Reader::Initializer(class.to_owned())).collect();
         if stack.is_kept_by_library() && !used.is_of_class() {
+            // As it starts, a library may unpack its native code there, and clear away older copies.
+            if used.access().is_some() && self.jvm.as_ref().is_some_and(|it| it.places.is_scratch(&absolute(name))) {
+                return;
+            }
             readers = vec![Reader::Setup(String::new())];
         } else if readers.is_empty() {
             readers = self.readers();

@@ -98,7 +98,9 @@ impl Executor<'_> {
             }
         });
         let (first, others) = (sources.next(), Vec::from_iter(sources));
-        let alike = others.is_empty() && call.passes_elements && !runs_later;
+        // `Stream.of(list)` holds the list, and not only what that holds.
+        let holds_operand = call.holding.operands.iter().any(|usage| usage.kept == Kept::Itself);
+        let alike = others.is_empty() && call.passes_elements && !runs_later && !holds_operand;
         first.iter().chain(&others).for_each(|&source| contents.share_members(view, source, alike, histories));
     }
 
