@@ -85,7 +85,7 @@ class Check:
         reach = sum(bool(re.search(r"\bran \S+, which has changed$", reason)) for reason in reasons)
         causes = "; ".join(re.findall(r"^  (.*: \d+) tests?$", output.rpartition("Selected by:")[2], re.MULTILINE))
         place = f"{change.file.relative_to(self.project)}:{change.line}"
-        cells = [change.kind, place, change.text, plain, gate, tests_run(output), len(reasons), reach, self.suite, causes]
+        cells = [change.kind, place, " ".join(change.text.split()), plain, gate, tests_run(output), len(reasons), reach, self.suite, causes]
         return dict(zip(COLUMNS, map(str, cells), strict=True))
 
 

@@ -6,7 +6,7 @@
 
 See harness.py for SUBJECTS and WORK. Needs SciPy. Each bug's figures go into WORK/regressions.tsv. "Held out" is the
 order by weights that were fitted without the bug's project. The weights that it prints last, which are fitted on all,
-belong in crates/query/src/affected/ranking.rs.
+belong in crates/impact/src/due/ranking.rs.
 """
 
 import argparse

@@ -1,5 +1,6 @@
 package java.lang;
 
+import java.io.File;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Locale;
@@ -7,9 +8,12 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
 import java.util.TimeZone;
+import java.util.regex.Pattern;
 
 /** The system properties, and the defaults of the JVM that any test may depend on. Internal. */
 public final class DifaDefaults {
+    private static final Pattern RANDOM_NUMBER = Pattern.compile("[0-9]{8,}");
+
     /** By root. Null until the first report. */
     private static Map<String, String> last;
 
@@ -43,7 +47,7 @@ public final class DifaDefaults {
         Map<String, String> values = new HashMap<>();
         Properties properties = System.getProperties();
         for (String name : properties.stringPropertyNames()) {
-            values.put("property\t" + name.replace('\t', ' ').replace('\n', ' '), properties.getProperty(name));
+            values.put("property\t" + name.replace('\t', ' ').replace('\n', ' '), withoutRandomNames(properties.getProperty(name)));
         }
         // Spring Boot sets this to the id of the process, for its logs.
         values.remove("property\tPID");
@@ -63,6 +67,11 @@ public final class DifaDefaults {
         values.put("default\thandler of uncaught exceptions", kindOf(Thread.getDefaultUncaughtExceptionHandler()));
         values.put("default\tinterruption of the tests' thread", Thread.currentThread().isInterrupted() ? "yes" : null);
         return values;
+    }
+
+    /** The JDK names a temporary file or folder by a long random number. */
+    static String withoutRandomNames(String value) {
+        return value != null && new File(value).isAbsolute() ? RANDOM_NUMBER.matcher(value).replaceAll("") : value;
     }
 
     private static Object staticField(Class<?> type, String name) throws ReflectiveOperationException {

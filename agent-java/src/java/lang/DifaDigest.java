@@ -110,7 +110,8 @@ final class DifaDigest {
         long value = mix(way, object instanceof Enum ? ((Enum<?>) object).name().hashCode() : layout.digest);
         if (layout.kind == DifaLayout.VALUE || layout.kind == DifaLayout.TEXT_BUFFER) {
             isMutable |= layout.kind == DifaLayout.TEXT_BUFFER;
-            return value + valueOf(object.toString(), way);
+            boolean isPath = object instanceof java.io.File || object instanceof java.nio.file.Path;
+            return value + valueOf(isPath ? DifaDefaults.withoutRandomNames(object.toString()) : object.toString(), way);
         }
         if (layout.fields == null || ++objects > MOST_OBJECTS || depth > DEEPEST) {
             throw new Unreadable();

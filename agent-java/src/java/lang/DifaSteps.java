@@ -5,7 +5,7 @@ import java.security.PrivilegedAction;
 
 /** Parts a JVM's work into steps, its tests and the set-ups between them, and reports what each has left behind. */
 final class DifaSteps implements PrivilegedAction<String> {
-    // As `Ending` in `state_log.rs`.
+    // As `Ending` in `step_log.rs`.
     private static final int TEST = 0;
     private static final int BEFORE_TESTS = 1;
     private static final int AFTER_TESTS = 2;
