@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 const SHOP: &str = "shop/src/gate/Shop.java";
 const PIN: &str = "-Dshop.pin=493817";
-const ALL: usize = 31;
+const ALL: usize = 34;
 
 /// Each file with its path from the top.
 static RECORDED: LazyLock<Vec<(String, Vec<u8>)>> = LazyLock::new(|| {
@@ -136,7 +136,10 @@ fn a_file_that_an_earlier_test_wrote() {
 
 #[test]
 fn the_second_reader_of_a_librarys_cache() {
-    Shop::with("shop/resources/page.txt", "missing", "lost").gate().fails("missing").after_running("found missing");
+    Shop::with("shop/resources/page.txt", "missing", "lost")
+        .gate()
+        .fails("missing")
+        .after_running("found logs missing moves price");
 }
 
 #[test]
@@ -150,6 +153,26 @@ fn a_default_of_the_jvm_that_a_change_now_sets() {
     let shop = Shop::with(SHOP, "/* a default */", setter);
     shop.gate().fails("zone");
     shop.gate().fails("zone");
+}
+
+#[test]
+fn a_librarys_static_field_that_unchanged_code_now_sets_otherwise() {
+    Shop::with(SHOP, "\"pound\"", "\"franc\"").gate().fails("price").after_running("logs moves price");
+}
+
+#[test]
+fn an_object_of_the_jdk_that_a_change_now_sets_up() {
+    let setter = "java.util.logging.Logger.getLogger(\"\").setLevel(java.util.logging.Level.OFF);";
+    Shop::with(SHOP, "/* a default */", setter).gate().fails("logs");
+}
+
+#[test]
+fn a_new_class_that_hides_one_of_a_dependency() {
+    let shop = Shop::new();
+    let digits = "package library; class Digits { static String of(int amount) { return \"many\"; } }";
+    shop.0.write("shop/src/library/Digits.java", digits);
+    shop.compile();
+    shop.gate().fails("price").after_running_all("hides that of library.jar");
 }
 
 #[test]

@@ -6,6 +6,7 @@
 
 mod ahead_of_time;
 mod emit;
+mod library_setters;
 mod plan;
 mod rewrite;
 mod structure;
@@ -16,6 +17,7 @@ pub use difa_classfile::{ClassFile, Error, Result};
 pub use emit::hooks::{Hook, insert_hooks};
 pub use emit::jacoco::has_jacoco_probes;
 pub use emit::shared_state::{is_map_type, keyed_arguments, watch_shared_state};
+pub use library_setters::{Setter, is_named_as_setter, library_setter};
 pub use plan::models::library_rule;
 pub use rewrite::{Instrumented, Probing, has_probes, instrument, instrument_after_jacoco};
 pub use structure::describe::{describe, shape};

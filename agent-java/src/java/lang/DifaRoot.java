@@ -37,7 +37,11 @@ final class DifaRoot {
 
     /** {@code label} tells apart the holders of one field. */
     DifaRoot(Object holder, Class<?> declarer, int field, String label) {
-        name = "field\t" + declarer.getName() + "\t" + fieldsOf(declarer)[field].getName();
+        this("field\t" + declarer.getName() + "\t" + fieldsOf(declarer)[field].getName(), holder, declarer, field, label);
+    }
+
+    private DifaRoot(String name, Object holder, Class<?> declarer, int field, String label) {
+        this.name = name;
         place = DifaDigest.mix(name.hashCode(), label.hashCode());
         this.holder = new WeakReference<>(holder);
         this.declarer = new WeakReference<>(declarer);
@@ -53,6 +57,11 @@ final class DifaRoot {
         field = 0;
     }
 
+    /** No profile shows who reads a library's static field, so it counts as a default of the JVM. */
+    static DifaRoot ofLibrary(Class<?> type, int field) {
+        return new DifaRoot("default\tvalue of " + type.getName() + "." + fieldsOf(type)[field].getName(), type, type, field, "");
+    }
+
     static Field[] fieldsOf(Class<?> type) {
         return FIELDS.get(type);
     }
@@ -62,6 +71,11 @@ final class DifaRoot {
         DifaDigest now = read();
         last = now == null ? last : now;
         return this;
+    }
+
+    boolean hasChanged() {
+        DifaDigest now = read();
+        return now != null && now.total != last.total;
     }
 
     /** Adds what has changed since it was last read. Returns whether it can still change. */

@@ -90,6 +90,10 @@ public final class DifaState {
         ROOTS.add(new DifaRoot(object, setup, label));
     }
 
+    static void add(DifaRoot root) {
+        ROOTS.add(root);
+    }
+
     static boolean isTraced(Class<?> type) {
         return TRACED.contains(type.getName());
     }

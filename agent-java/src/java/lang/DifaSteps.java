@@ -76,6 +76,7 @@ final class DifaSteps implements PrivilegedAction<String> {
             DifaDefaults.report(report);
             DifaDatabase.report(report);
             DifaKeys.moveTo(report);
+            DifaLibraries.step++;
             isFirst = false;
             return report.toString();
         } catch (ReflectiveOperationException | RuntimeException | LinkageError | VirtualMachineError failure) {

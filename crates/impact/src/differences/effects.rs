@@ -3,40 +3,15 @@
 use super::comparison::Comparison;
 use super::edit::differing_statements;
 use crate::world::body::{Body, Member, Op};
+use crate::world::build::Build;
 use crate::world::class::INITIALIZER;
 use difa_classfile::opcode::*;
-use difa_model::{Checksum, matches_any_wildcard};
+use difa_instrument::{Setter, is_named_as_setter, library_setter};
+use difa_model::Checksum;
 use std::collections::BTreeSet;
 
 /// How many calls deep the static fields of methods that did run are still counted.
 const DEEPEST: u8 = 2;
-
-/// The names by which a static method of the JDK, or one with a result, changes a default.
-const SETTERS: &[&str] = &["set*", "add*", "remove*", "clear*", "reset*", "*register*", "insert*", "install*", "put*"];
-/// Static methods that act on their arguments alone, or only check them.
-const WITHOUT_STATE: &[&str] = &[
-    "java.util.Arrays.*",
-    "java.util.Collections.*",
-    "java.lang.Math.*",
-    "java.lang.reflect.*",
-    "java.nio.file.Files.*",
-    "org.junit.*",
-    "junit.*",
-    "org.testng.*",
-    "org.hamcrest.*",
-    "org.mockito.*",
-    "kotlin.*",
-    "scala.*",
-    "org.codehaus.groovy.runtime.*",
-    "*Utils.*",
-    "*.Validate.*",
-    "*.Preconditions.*",
-    "*.Assert.*",
-    "*.assert*",
-    "*.fail",
-];
-/// The agent sees what these change.
-const WATCHED: &[&str] = &["java.lang.System.*Propert*", "java.util.TimeZone.*", "java.util.Locale.*"];
 
 #[derive(Default)]
 pub struct Effects {
@@ -92,17 +67,18 @@ impl Effects {
             declarations.any(|it| !it.descriptor.ends_with("Logger;") && !it.descriptor.ends_with("Log;"))
         };
         self.written.extend(subject.filter(holds_state));
+        if is_new && is_for_effect && self.unseen.is_none() {
+            self.unseen = setter_on_library_object(build, statement);
+        }
     }
 
     fn add_outside(&mut self, opcode: u8, member: &Member) {
-        let name = format!("{}.{}", member.owner, member.name());
-        // Without a result, a static method can only act on its arguments or on static state.
-        let may_set = opcode == PUTSTATIC
-            || matches_any_wildcard(SETTERS, member.name())
-            || member.signature.ends_with(")V") && !name.starts_with("java.");
-        if may_set && !matches_any_wildcard(WITHOUT_STATE, &name) {
-            if matches_any_wildcard(WATCHED, &name) { &mut self.watched } else { &mut self.unseen }.get_or_insert(name);
-        }
+        let found = match library_setter(opcode, &member.owner, member.name(), &member.signature) {
+            Some(Setter::OfDefault) => &mut self.watched,
+            Some(Setter::Other) => &mut self.unseen,
+            None => return,
+        };
+        found.get_or_insert_with(|| format!("{}.{}", member.owner, member.name()));
     }
 
     fn follow(&mut self, comparison: &Comparison, callee: &Member, depth: u8, is_new: bool) {
@@ -118,4 +94,15 @@ impl Effects {
             }
         }
     }
+}
+
+/// As in `Logger.getLogger("").setLevel(OFF)`: a library hands out an object that it may hand to any test.
+fn setter_on_library_object(build: &Build, statement: &[Op]) -> Option<String> {
+    let first = statement.iter().find(|op| !matches!(op.opcode(), ACONST_NULL..=LDC2_W))?;
+    let source = first.members.first().filter(|_| matches!(first.opcode(), GETSTATIC | INVOKESTATIC))?;
+    let setter = statement.iter().rfind(|op| op.is_call()).filter(|op| op.opcode() != INVOKESTATIC)?.members.first()?;
+    let is_of_library = |member: &Member| build.named(&member.owner).is_empty();
+    let keeps_state = library_setter(PUTSTATIC, &source.owner, source.name(), "").is_some();
+    (is_of_library(source) && is_of_library(setter) && keeps_state && is_named_as_setter(setter.name()))
+        .then(|| format!("{}.{}", setter.owner, setter.name()))
 }

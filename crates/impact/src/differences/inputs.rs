@@ -48,7 +48,8 @@ impl<'a> Inputs<'a> {
 
     /// A change of which it is not known which tests it reaches.
     pub fn for_every_test(&self) -> Option<Reason> {
-        let change = surroundings::difference(self.comparison.present, &self.view, self.old, self.salt)?;
+        let change = surroundings::difference(self.comparison.present, &self.view, self.old, self.salt)
+            .or_else(|| surroundings::hidden_class(self.comparison.present, &self.view, self.old, &self.new_classes))?;
         Some(Reason::new(&change, format!("{change}, and any test may depend on that")))
     }
 

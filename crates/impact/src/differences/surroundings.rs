@@ -1,7 +1,8 @@
 //! The differences in what a JVM is given, of which it is not known which tests they reach.
 
+use crate::world::class::Class;
 use crate::world::present::{Present, View};
-use difa_builds::{TestJvm, configuration_files, describes_jar, digest_of_file, is_read_by_jdk};
+use difa_builds::{Files, TestJvm, configuration_files, describes_jar, digest_of_file, is_read_by_jdk};
 use difa_model::{Checksum, ClassRoot, Surroundings};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -21,6 +22,18 @@ pub fn difference(present: &Present, view: &View, old: &Surroundings, salt: u64)
         roots.find_map(|(root, &successor)| {
             by_module(present, root, successor?).or_else(|| by_packed_files(present, root, successor?))
         })
+    })
+}
+
+/// A new class takes the place of a dependency's that has its name, also for the dependency's own code.
+pub fn hidden_class(present: &Present, view: &View, old: &Surroundings, new_classes: &[&Class]) -> Option<String> {
+    let names = new_classes.iter().map(|class| &class.info.name).filter(|name| *name != MODULE);
+    let files: Vec<_> = names.map(|name| (name, format!("{}.class", name.replace('.', "/")))).collect();
+    let jars = present.jvm.as_ref().map_or(&old.dependencies, |(_, jars)| jars);
+    jars.iter().filter(|_| !files.is_empty()).find_map(|(jar, _)| {
+        let names = Files::open(&view.places.root.join(jar), "class").ok()?.names;
+        let (class, _) = files.iter().find(|(_, file)| names.binary_search(file).is_ok())?;
+        Some(format!("the new class {class} hides that of {}", file_name(jar)))
     })
 }
 

@@ -101,7 +101,8 @@ impl<'a> Judge<'a> {
     fn verdict(&self, test: usize) -> Result<Option<Verdict>> {
         let Question { store, headers, comparison, .. } = self.question;
         let header = headers[test];
-        let has_all_inputs = header.incomplete.as_deref() == Some(OUT_OF_STACK_OR_HEAP) && header.outcome == Outcome::Pass;
+        let has_all_inputs =
+            header.incomplete.as_deref() == Some(OUT_OF_STACK_OR_HEAP) && header.outcome == Outcome::Pass;
         let by_header = by_outcome(header).or_else(|| by_gaps(header).filter(|_| self.has_changes || !has_all_inputs));
         if !self.has_changes && by_header.is_none() && self.for_every_test.is_none() {
             return Ok(None);

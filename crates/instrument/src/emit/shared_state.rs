@@ -1,8 +1,9 @@
 //! The probes by which the agent follows what tests leave in static fields. They send no event.
 
 use super::hooks::copy_code;
+use crate::{Setter, library_setter};
 use difa_classfile::opcode::*;
-use difa_classfile::{Assembler, ClassFile, Code, Frame, Instruction, MemberRef, Operand, Result};
+use difa_classfile::{Assembler, ClassFile, Code, Frame, Instruction, MemberRef, Operand, Result, text};
 
 /// Before it, `ldc` cannot push a class (JVMS 4.4).
 const JAVA_5: u16 = 49;
@@ -21,6 +22,9 @@ const KEYED_METHODS: [&str; 10] = [
     "replace",
 ];
 
+/// Programs leave the ids of their requests there, which only end up in logs.
+const LOG_CONTEXTS: [&str; 2] = ["org.slf4j.MDC", "org.apache.logging.log4j.ThreadContext"];
+
 /// Whether a method that reads a static field of this type gets probes for the keys that it looks up.
 pub fn is_map_type(descriptor: &[u8]) -> bool {
     descriptor.starts_with(b"Ljava/util/") && descriptor.ends_with(b"Map;")
@@ -36,26 +40,35 @@ pub fn keyed_arguments(owner: &[u8], name: &[u8], descriptor: &[u8]) -> Option<u
     (is_keyed && arguments <= 2).then_some(arguments)
 }
 
-/// Makes a class tell when its initialiser has ended, and which keys it looks up. `None` if it has neither to tell.
+/// Makes a class tell when its initialiser has ended, which keys it looks up, and when it may set a library's state.
+/// `None` if it has nothing to tell.
 pub fn watch_shared_state(class: &ClassFile) -> Result<Option<Vec<u8>>> {
-    let has_map =
-        (1..class.pool.count()).any(|index| class.pool.member(index).is_ok_and(|it| is_map_type(it.descriptor)));
     let mut edit = class.edit();
     for (index, method) in class.methods.iter().enumerate() {
         let is_initializer = method.name == b"<clinit>" && class.major_version >= JAVA_5;
-        let Some(code) = (has_map || is_initializer).then(|| Code::of(class, method)).transpose()?.flatten() else {
-            continue;
-        };
+        let Some(code) = Code::of(class, method)? else { continue };
         let reads_map =
             |it: &Instruction| it.opcode == GETSTATIC && member(class, it).is_some_and(|it| is_map_type(it.descriptor));
         // An initialiser may fill a table with thousands of calls, and is no test.
         let has_keys = method.name != b"<clinit>" && code.instructions.iter().any(reads_map);
-        if !has_keys && !is_initializer {
+        if !has_keys && !is_initializer && !code.instructions.iter().any(|it| set_library(class, it).is_some()) {
             continue;
         }
         let initial = Frame::initial(class, method, &mut edit.constants)?;
         let mut out = Assembler::new(&code);
         copy_code(&mut out, &code, &initial, |out, instruction| {
+            if let Some((library, setter)) = set_library(class, instruction) {
+                let library = edit.constants.class(library);
+                let mut probe = |out: &mut Assembler, name| {
+                    out.emit_with_constant(LDC_W, library);
+                    let probe = edit.constants.member("java/lang/DifaLibraries", name, "(Ljava/lang/Class;)V");
+                    out.emit_with_constant(INVOKESTATIC, probe);
+                };
+                probe(out, "calling");
+                out.emit_with_constant(instruction.opcode, setter);
+                probe(out, "called");
+                return Ok(false);
+            }
             let called =
                 member(class, instruction).filter(|_| matches!(instruction.opcode, INVOKEVIRTUAL | INVOKEINTERFACE));
             if let Some(count) =
@@ -75,6 +88,25 @@ pub fn watch_shared_state(class: &ClassFile) -> Result<Option<Vec<u8>>> {
         edit.code.push((index, out.finish(&initial, limits, &mut edit.constants)?));
     }
     (!edit.code.is_empty()).then(|| class.write(&edit)).transpose()
+}
+
+/// The class whose static state the instruction may set, and the instruction's constant.
+fn set_library<'a>(class: &ClassFile<'a>, instruction: &Instruction) -> Option<(&'a [u8], u16)> {
+    let (INVOKESTATIC | PUTSTATIC, &Operand::Constant(index)) = (instruction.opcode, &instruction.operand) else {
+        return None;
+    };
+    let callee = class.pool.member(index).ok().filter(|_| class.major_version >= JAVA_5)?;
+    // This only spares the probes in most calls within the project. They tell the rest apart as they run.
+    let top = |name: &'a [u8]| {
+        let package = name.iter().rposition(|&byte| byte == b'/').map_or(&[][..], |end| &name[..end]);
+        package.split(|&byte| byte == b'/').take(3)
+    };
+    if top(callee.owner).eq(top(class.name)) || callee.owner.starts_with(b"java/lang/Difa") {
+        return None;
+    }
+    let owner = text(callee.owner).replace('/', ".");
+    let setter = library_setter(instruction.opcode, &owner, &text(callee.name), &text(callee.descriptor));
+    (setter == Some(Setter::Other) && !LOG_CONTEXTS.contains(&owner.as_str())).then_some((callee.owner, index))
 }
 
 fn member<'a>(class: &ClassFile<'a>, instruction: &Instruction) -> Option<MemberRef<'a>> {
