@@ -66,6 +66,7 @@ impl Exits {
             };
             exits.objects.extend(has_left.then_some(handover.slice));
         }
+        exits.values.extend(answers_to_frameworks(run, &leaves).into_iter().flat_map(|it| run.slices_at(it)));
         exits
     }
 
@@ -96,6 +97,32 @@ fn statements_where<'c>(run: &Run, calls: impl Iterator<Item = &'c UntracedCall>
     let mut is_site = vec![false; run.names.statements.len()];
     calls.for_each(|call| is_site[call.statement as usize] = true);
     is_site
+}
+
+/// Where a method that a framework has called returns, or hands one of its arguments to untraced code, as in
+/// `model.put(...)`. `leaves` tells the statements that call a framework.
+fn answers_to_frameworks(run: &Run, leaves: &[bool]) -> Vec<u32> {
+    let is_entry = |statement: u32| run.names.statements[statement as usize].place == Place::Entry;
+    let mut handlers: FxHashSet<_> = run.statements().map(|it| run.method_of(it)).collect();
+    let calls = || run.profile.dependences.iter().filter(|it| is_entry(it.to));
+    calls().for_each(|call| _ = handlers.remove(&run.method_of(call.to)));
+    for call in calls().filter(|it| leaves[it.from as usize]) {
+        let method = run.method_of(call.to);
+        let signature = &run.names.methods[method as usize].signature;
+        handlers.extend((!run.callees(call.from).any(|callee| callee.ends_with(signature))).then_some(method));
+    }
+    let calls_out = statements_where(run, run.profile.untraced_calls.iter());
+    let answers = |&statement: &u32| {
+        let Some(code) = run.code_of(run.method_of(statement)) else { return false };
+        let is_argument = |local: u32| {
+            code.outline.locals[local as usize] != "this"
+                && !code.outline.parts.iter().any(|part| part.acts.contains(&Act::WritesLocal(local)))
+        };
+        let acts = run.acts(statement);
+        acts.contains(&Act::Returns { has_value: true })
+            || calls_out[statement as usize] && matches!(acts.first(), Some(&Act::ReadsLocal(it)) if is_argument(it))
+    };
+    run.statements().filter(|&it| run.is_program(it) && handlers.contains(&run.method_of(it))).filter(answers).collect()
 }
 
 /// By statement: it led to a traced method that none of its calls names, such as the body of a lambda.
