@@ -33,7 +33,7 @@ GUILTY = {**IN_METHOD, **IN_INITIALISER}
 IN_FILE: Patterns = [(r"(INTO |TABLE |\$\{|\*\{|^[\w.-]+=)(\w+)", r"\1\2x"), (r"^INSERT .*;$", "")]
 # Each changes the bytecode and not the result. All but the first lie on the way of a value or a decision.
 HARMLESS: list[Patterns] = [
-    [(r"^(\s+)((?:public|private|protected) [^(=]+ \w+\(.*\{)$", r'\1\2\n\1System.out.flush();')],
+    [(r"^(\s+)((?:public|private|protected) [^(=]+ \w+\(.*\{)$", r"\1\2\n\1System.out.flush();")],
     [(r"\bif \((.*)\) \{$", r"if (Boolean.TRUE.equals(\1)) {")],
     [(r"(?<![\w.)])([\w.]+) == null", r"java.util.Objects.isNull(\1)")],
     [(r"(?<![\w.)])([\w.]+) != null", r"java.util.Objects.nonNull(\1)")],

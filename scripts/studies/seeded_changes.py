@@ -3,8 +3,8 @@
 
     scripts/studies/seeded_changes.py CHECKOUT work/changes --changes 40 -- mvn --offline test
 
-CHECKOUT is a git checkout whose tests pass, and it is left as it is. Each change gets a row in WORK/changes.tsv, and the
-output of its builds stays in WORK/logs. A second run goes on from there. It fails if any two verdicts differ.
+CHECKOUT is a git checkout whose tests pass, and it is left as it is. Each change gets a row in WORK/changes.tsv, and
+the output of its builds stays in WORK/logs. A second run goes on from there. It fails if any two verdicts differ.
 """
 
 import argparse
@@ -85,7 +85,18 @@ class Check:
         reach = sum(bool(re.search(r"\bran \S+, which has changed$", reason)) for reason in reasons)
         causes = "; ".join(re.findall(r"^  (.*: \d+) tests?$", output.rpartition("Selected by:")[2], re.MULTILINE))
         place = f"{change.file.relative_to(self.project)}:{change.line}"
-        cells = [change.kind, place, " ".join(change.text.split()), plain, gate, tests_run(output), len(reasons), reach, self.suite, causes]
+        cells = [
+            change.kind,
+            place,
+            " ".join(change.text.split()),
+            plain,
+            gate,
+            tests_run(output),
+            len(reasons),
+            reach,
+            self.suite,
+            causes,
+        ]
         return dict(zip(COLUMNS, map(str, cells), strict=True))
 
 
@@ -127,7 +138,9 @@ def main() -> int:
     rows = read_tsv(table) if table.exists() else []
     if len(rows) < options.changes:
         check = Check(options)
-        for change in itertools.islice(changes(check.project, options.folder, options.seed), len(rows), options.changes):
+        for change in itertools.islice(
+            changes(check.project, options.folder, options.seed), len(rows), options.changes
+        ):
             rows.append(check.try_change(change, len(rows) + 1))
             write_tsv(table, COLUMNS, (list(row.values()) for row in rows))
     return 0 if summarise(rows) else 1

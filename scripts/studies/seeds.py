@@ -18,7 +18,10 @@ IN_METHOD: dict[str, Patterns] = {
     "negate a comparison": [(" == ", " != "), (" != ", " == ")],
     "swap and, or": [(" && ", " || "), (r" \|\| ", " && ")],
     "move a boundary": [(" < ", " <= "), (" > ", " >= "), (r" \+ 1\b", ""), (r" - 1\b", "")],
-    "flip a boolean": [(r"^(?!.*static final)(.*)\btrue\b", r"\1false"), (r"^(?!.*static final)(.*)\bfalse\b", r"\1true")],
+    "flip a boolean": [
+        (r"^(?!.*static final)(.*)\btrue\b", r"\1false"),
+        (r"^(?!.*static final)(.*)\bfalse\b", r"\1true"),
+    ],
     "drop a call": [(r"^\s+[\w.]+\(.*\);$", "")],
     "alter a string": [(r'^((?!.*static final)[^"]*"[^"]*)"', r'\1x"')],
     "negate a call": [(r"\bif \((?=[\w.]+\([^&|=<>]*\) \{$)", "if (!"), (r"\bif \(!", "if (")],

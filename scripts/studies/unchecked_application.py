@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Mutates the lines that `unchecked` lists in a Maven module. A line is listed wrongly if a test kills any of its mutants.
+"""Mutates the lines that `unchecked` lists in a Maven module. A line is wrong if a test kills any of its mutants.
 
     cd PROJECT && difa-profile run -- mvn test
     scripts/studies/unchecked_application.py work/metrics PROJECT/metrics-core

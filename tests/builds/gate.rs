@@ -65,10 +65,13 @@ impl Shop {
     }
 
     fn gate_with(&self, option: &str, variables: &[(&str, &str)]) -> Verdict {
+        self.run("--affected", option, variables)
+    }
+
+    fn run(&self, flags: &str, option: &str, variables: &[(&str, &str)]) -> Verdict {
         let path = format!("classes:resources:../library.jar:{}", self.0.read("shop/dependencies"));
         let launcher = "org.junit.platform.console.ConsoleLauncher execute --scan-classpath classes --details flat --disable-ansi-colors";
-        let line =
-            format!("run --affected --include gate.* -- java {QUICK_START} {PIN} {option} -cp {path} {launcher}");
+        let line = format!("run {flags} --include gate.* -- java {QUICK_START} {PIN} {option} -cp {path} {launcher}");
         let mut command = self.0.difa_command(&Vec::from_iter(line.split(' ')));
         let finished = Finished::of(command.current_dir(self.0.path("shop")).envs(variables.iter().copied()));
         let started = finished.stdout.lines().filter_map(|line| line.strip_prefix("Started:")?.trim().split_once("()"));
@@ -299,6 +302,14 @@ fn a_store_heals_after_a_file_was_cut_short() {
     for folder in ["setup", "notes", "tests", "classes", "format"] {
         heals(folder, |file| std::fs::write(file, &std::fs::read(file).unwrap()[..9]).unwrap());
     }
+}
+
+#[test]
+fn a_store_that_stays_as_it_is_still_gates() {
+    let shop = Shop::with(SHOP, "\"yes\"", "\"yep\"");
+    let stored = shop.stored("");
+    shop.run("--affected --no-record", PIN, &[]).fails("keptFlag").after_running("keptFlag labelsFlag");
+    assert_eq!(shop.stored(""), stored);
 }
 
 #[test]

@@ -211,6 +211,20 @@ fn the_samples_of_every_format_still_open() {
     }
 }
 
+#[test]
+fn the_stores_that_the_gate_made_still_open_with_all_their_notes() {
+    for format in 2..=difa_trace::FORMAT_VERSION {
+        let store = difa_store::Store::open(&fixture(&format!("formats/v{format}/gate-store"))).unwrap();
+        let tests = store.list().unwrap().tests;
+        let methods = tests.iter().map(|test| test.header.identity.class_and_method().unwrap());
+        assert!(methods.eq([("cart.SaleTest", "pays"), ("cart.SaleTest", "starts")]));
+        let record =
+            store.jvm_records(&[tests[0].header.jvm].into_iter().collect()).unwrap().into_values().next().unwrap();
+        assert!(!record.is_damaged && !record.setups.is_empty() && record.notes.len() >= 3);
+        assert_eq!(record.is_whole, format > 2, "only a sealed recording is evidence");
+    }
+}
+
 /// A limit on the size of files makes writes fail part of the way through, as a full disk does.
 #[test]
 fn a_full_disk_loses_no_saved_test() {
