@@ -27,7 +27,7 @@ from study import Row, absolute, read_tsv, write_tsv
 
 COLUMNS = ["kind", "place", "new line", "plain", "gate", "ran", "listed", "reach", "suite", "selected by"]
 # A build that takes this many times as long as the first hangs, which is a failure.
-PATIENCE = 3
+PATIENCE = 2
 
 
 def copy(source: Path, target: Path) -> None:

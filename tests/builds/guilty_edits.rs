@@ -8,7 +8,7 @@ const PRICES: &str = "src/main/resources/prices.properties";
 /// They move every line, and change some that the failing tests run.
 const HARMLESS: [(&str, &str); 4] = [
     ("public class Till {", "\npublic class Till {"),
-    ("return total;", "return Math.abs(total);"),
+    ("total() {", "total() { System.out.flush();"),
     ("int count) {", "int count) { System.out.flush();"),
     ("getProperty(item)", "getProperty(item.trim())"),
 ];
