@@ -42,24 +42,23 @@ class Check:
         self.work: Path = options.work
         self.project, self.base = self.work / "project", self.work / "base"
         self.gate = [self.difa, "run", "--affected", "--store", str(self.project / ".difa"), "--", *self.command]
-        self.limit: float | None = None
         (self.work / "logs").mkdir(parents=True, exist_ok=True)
         copy(options.checkout, self.project)
         shutil.rmtree(self.project / ".difa", ignore_errors=True)
         start = time.monotonic()
-        verdict, output = self.build(self.gate, "base")
+        verdict, output = self.build(self.gate, "base", None)
         if verdict != "pass":
             sys.exit(f"error: the unchanged build fails: see {self.work / 'logs/base'}")
-        self.limit, self.suite = PATIENCE * (time.monotonic() - start), tests_run(output)
+        self.seconds, self.suite = time.monotonic() - start, tests_run(output)
         copy(self.project, self.base)
 
-    def build(self, command: list[str], log: str) -> tuple[str, str]:
+    def build(self, command: list[str], log: str, seconds: float | None) -> tuple[str, str]:
         """Its verdict and its output."""
         path = self.work / "logs" / log
         with path.open("wb") as output:
             build = subprocess.Popen(command, cwd=self.project, stdout=output, stderr=output, start_new_session=True)
             try:
-                verdict = "fail" if build.wait(self.limit) else "pass"
+                verdict = "fail" if build.wait(seconds) else "pass"
             except subprocess.TimeoutExpired:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(build.pid, signal.SIGKILL)
@@ -73,15 +72,18 @@ class Check:
         output = subprocess.run(command, cwd=self.project, capture_output=True, check=False).stdout
         return [row["reason"] for row in json.loads(output or "[]")]
 
-    def try_change(self, change: Change, number: int) -> Row:
+    def try_change(self, change: Change, number: int, patience: int = PATIENCE) -> Row:
         if change.content is None:
             change.file.unlink()
         else:
             change.file.write_bytes(change.content)
-        gate, output = self.build(self.gate, f"{number}-gate")
+        gate, output = self.build(self.gate, f"{number}-gate", patience * self.seconds)
         reasons = self.reasons()
-        plain, _ = self.build(self.command, f"{number}-plain")
+        plain, _ = self.build(self.command, f"{number}-plain", patience * self.seconds)
         copy(self.base, self.project)
+        if {gate, plain} == {"hang", "pass"} and patience == PATIENCE:
+            # The machine may have been busy.
+            return self.try_change(change, number, 5 * PATIENCE)
         reach = sum(bool(re.search(r"\bran \S+, which has changed$", reason)) for reason in reasons)
         causes = "; ".join(re.findall(r"^  (.*: \d+) tests?$", output.rpartition("Selected by:")[2], re.MULTILINE))
         place = f"{change.file.relative_to(self.project)}:{change.line}"
