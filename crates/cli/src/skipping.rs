@@ -28,7 +28,7 @@ pub struct SkipOptions {
     #[arg(long, requires = "choice")]
     budget: Option<Budget>,
     /// Leave the store as it is; with --only, trace nothing
-    #[arg(long, requires = "choice", conflicts_with_all = ["resume", "profile", "include", "exclude", "log"])]
+    #[arg(long, requires = "choice", conflicts_with_all = ["resume", "profile", "log"])]
     no_record: bool,
 }
 

@@ -8,6 +8,7 @@ const MESSAGE: &str = "failure";
 const TRACE: &str = "trace";
 const PASSED_WITH: &str = "passedWith";
 const PASSED_IN: &str = "passedIn";
+const FAILED_IN: &str = "failedIn";
 const DOUBT: &str = "doubt";
 
 #[derive(Serialize, Deserialize)]
@@ -37,6 +38,7 @@ impl From<TestHeader> for StoredHeader {
             header.passed_with.iter().map(|(class, build)| format!("{build:016x} {class}\n")).collect();
         properties.extend((!builds.is_empty()).then(|| (PASSED_WITH.into(), builds)));
         properties.extend(header.passed_earlier_in.map(|jvm| (PASSED_IN.into(), format!("{jvm:016x}"))));
+        properties.extend(header.failed_later_in.map(|jvm| (FAILED_IN.into(), format!("{jvm:016x}"))));
         properties.extend(header.doubt.map(|doubt| (DOUBT.into(), doubt)));
         Self { name, outcome, duration, types, rules_version, recorded_at, jvm, incomplete, untraced, properties }
     }
@@ -56,6 +58,7 @@ impl From<StoredHeader> for TestHeader {
                 .map(|message| Failure { message, trace: property(TRACE).unwrap_or_default() }),
             passed_with: property(PASSED_WITH).unwrap_or_default().lines().filter_map(build).collect(),
             passed_earlier_in: property(PASSED_IN).and_then(|jvm| u64::from_str_radix(&jvm, 16).ok()),
+            failed_later_in: property(FAILED_IN).and_then(|jvm| u64::from_str_radix(&jvm, 16).ok()),
             doubt: property(DOUBT),
             identity,
             name: stored.name,

@@ -30,6 +30,8 @@ pub struct TestHeader {
     pub passed_with: Vec<(String, Checksum)>,
     /// For a test that has not passed: the JVM in which it last did.
     pub passed_earlier_in: Option<u64>,
+    /// For a test that has kept the rows of an earlier run: the JVM in which it failed before it could begin.
+    pub failed_later_in: Option<u64>,
     /// Why its outcome does not show that its build passed, so that it must run again.
     pub doubt: Option<String>,
 }
@@ -51,8 +53,14 @@ impl TestHeader {
             first_failure: None,
             passed_with: Vec::new(),
             passed_earlier_in: None,
+            failed_later_in: None,
             doubt: None,
         }
+    }
+
+    /// The JVM that its outcome is from.
+    pub fn last_jvm(&self) -> u64 {
+        self.failed_later_in.unwrap_or(self.jvm)
     }
 
     /// The JVM in which the test last passed. Its notes say what the classes and files were like then.

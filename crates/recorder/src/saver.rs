@@ -100,7 +100,7 @@ impl Saver {
     }
 
     fn save_failure(&self, store: &Store, name: &str, failure: Failure) -> Result<(), StoreError> {
-        let is_own = store.header(name).is_ok_and(|header| header.jvm == self.jvm);
+        let is_own = store.header(name).is_ok_and(|header| header.last_jvm() == self.jvm);
         if is_own { store.update_header(name, |header| header.note_failure(failure)) } else { Ok(()) }
     }
 }

@@ -118,7 +118,10 @@ impl Store {
             return self.save_test(header, &Profile::default()).map(|()| header.incomplete.clone());
         }
         let reason = header.incomplete.as_ref().map(|reason| format!("{reason}; the rows are those of an earlier run"));
-        self.update_header(&header.name, |old| (old.outcome, old.incomplete) = (header.outcome, reason.clone()))?;
+        self.update_header(&header.name, |old| {
+            (old.passed_earlier_in, old.failed_later_in) = (old.passed_in(), Some(header.jvm));
+            (old.outcome, old.incomplete) = (header.outcome, reason.clone());
+        })?;
         Ok(reason)
     }
 

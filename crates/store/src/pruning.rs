@@ -18,7 +18,7 @@ impl Store {
         for path in files_in(&self.root.join(TESTS))? {
             let mut file = Container::open(&path)?;
             let header = sections::read_header(&mut file)?;
-            jvms.insert(header.jvm);
+            jvms.extend([header.jvm, header.last_jvm()]);
             jvms.extend(header.passed_in());
             classes.extend(header.passed_with.iter().map(|(_, build)| build));
             classes.extend(sections::read_classes(&mut file)?.iter().map(|class| class.checksum));

@@ -60,6 +60,7 @@ impl Collector {
                 first_failure: None,
                 passed_with: Vec::new(),
                 passed_earlier_in: None,
+                failed_later_in: None,
                 doubt: None,
                 ..TestHeader::new(test.name, self.types)
             };

@@ -64,14 +64,15 @@ pub struct Edits {
 
 impl Edits {
     pub fn find(code: &Code, failing: &[Evidence], passing: &[&TestHeader]) -> Result<Self> {
-        let span = |it: &Evidence| it.header.passed_in().map(|then| (then, it.header.jvm)).filter(|it| it.0 != it.1);
+        let span =
+            |it: &Evidence| it.header.passed_in().map(|then| (then, it.header.last_jvm())).filter(|it| it.0 != it.1);
         let mut spans: Vec<_> = failing.iter().filter_map(span).collect::<FxHashSet<_>>().into_iter().collect();
         if spans.is_empty() {
             return Ok(Self::default());
         }
         spans.sort_unstable();
-        let jvms = spans.iter().map(|it| it.0).chain(failing.iter().map(|it| it.header.jvm));
-        let recorded = Recorded::read(code.store, jvms.chain(passing.iter().map(|it| it.jvm)).collect())?;
+        let jvms = spans.iter().map(|it| it.0).chain(failing.iter().map(|it| it.header.last_jvm()));
+        let recorded = Recorded::read(code.store, jvms.chain(passing.iter().map(|it| it.last_jvm())).collect())?;
         let (mut all, mut of_span) = (Vec::<Edit>::new(), FxHashMap::<_, FxHashSet<_>>::default());
         let (mut positions, mut compared) = (FxHashMap::default(), FxHashMap::default());
         for &(then, now) in &spans {

@@ -47,7 +47,7 @@ pub fn shared_setups(header: &TestHeader) -> impl Iterator<Item = &str> {
 impl<'t> Test<'t> {
     pub fn new(code: &Code, recorded: &'t Recorded, header: &'t TestHeader, names: &'t Names) -> Result<Self> {
         let classes = names.classes.iter().map(|it| Ok((it.checksum, code.class(it.checksum)?)));
-        Ok(Self { header, names, jvm: recorded.jvm(header.jvm), classes: classes.collect::<Result<_>>()? })
+        Ok(Self { header, names, jvm: recorded.jvm(header.last_jvm()), classes: classes.collect::<Result<_>>()? })
     }
 
     pub fn reach(&self, edit: &Edit) -> Reach {

@@ -132,7 +132,7 @@ impl ReadLog {
             let (path, was_relative) = (absolute(name), is_relative(name));
             let is_input = jvm.places.input(access, &path, was_relative).is_some() && !jvm.is_known_jar(&path);
             if is_input && !name.ends_with(".class") {
-                self.files.touch(&jvm.places, used, &path, was_relative);
+                self.files.touch(&path, was_relative);
             }
             return is_input && used != Use::Written;
         }
@@ -174,6 +174,9 @@ impl ReadLog {
             if used.access().is_some() { absolute(name).to_string_lossy().into_owned() } else { name.to_owned() };
         if used == Use::Opened && self.files.has_unknown_writer(Path::new(&name)) {
             self.of_unknown_writer.insert(name.clone());
+        }
+        if let Some(jvm) = self.jvm.as_ref().filter(|_| !name.ends_with(".class")) {
+            self.files.note_use(&jvm.places, used, Path::new(&name), was_relative);
         }
         // Before the test can change or delete it.
         self.examine(used, &name, was_relative);

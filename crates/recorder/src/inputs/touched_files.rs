@@ -46,8 +46,12 @@ impl TouchedFiles {
     }
 
     /// To be called before the use.
-    pub fn touch(&mut self, places: &Places, used: Use, path: &Path, was_relative: bool) {
+    pub fn touch(&mut self, path: &Path, was_relative: bool) {
         self.touched.entry(path.to_owned()).or_insert_with(|| (stamp(path), was_relative));
+    }
+
+    /// For a use on a test's behalf, and not the build tool's.
+    pub fn note_use(&mut self, places: &Places, used: Use, path: &Path, was_relative: bool) {
         let access = match used {
             Use::Listed => Access::Listed,
             Use::Opened | Use::LookedFor if self.written.contains(path) => Access::Opened,

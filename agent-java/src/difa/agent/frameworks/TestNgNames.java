@@ -28,11 +28,15 @@ final class TestNgNames {
         addList(name, "needsGroups", call(method, "getGroupsDependedUpon"));
         addList(name, "needsMethods", call(method, "getMethodsDependedUpon"));
         addInstanceNumber(name, method, instance);
-        Object annotation = testAnnotation(method);
-        if (row > 0 || annotation != null && !call(annotation, "dataProvider").equals("")) {
+        if (row > 0 || hasDataProvider(method)) {
             name.addInvocation(row + 1);
         }
         return name;
+    }
+
+    static boolean hasDataProvider(Object method) throws ReflectiveOperationException {
+        Object annotation = testAnnotation(method);
+        return annotation != null && !call(annotation, "dataProvider").equals("");
     }
 
     /** A thread pool runs copies of the method, each with a count of 1. */

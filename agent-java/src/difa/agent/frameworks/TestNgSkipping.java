@@ -142,7 +142,8 @@ final class TestNgSkipping implements Framework {
         List<String> candidates = new ArrayList<>();
         for (Object method : methods) {
             TestName name = name(method);
-            boolean hasInvocations = !name.stem().equals(name.toString()) || TestNgNames.isRepeated(method) || name.properties.containsKey("parameters");
+            // A factory's instance is known by now. Gradle fails if one is set up and none of its tests then runs.
+            boolean hasInvocations = TestNgNames.hasDataProvider(method) || TestNgNames.isRepeated(method) || name.properties.containsKey("parameters");
             candidates.add(hasInvocations ? Choice.invocations(name.stem()) : Choice.test(name));
         }
         int[] ranks = Choice.ranks(candidates);
