@@ -7,8 +7,14 @@ use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
 
 const JDK: &[&str] = &["java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*"];
-const BUILD_TOOLS: &[&str] =
-    &["difa.*", "org.apache.maven.surefire.*", "org.gradle.*", "worker.org.gradle.*", "org.jacoco.*"];
+const BUILD_TOOLS: &[&str] = &[
+    "difa.*",
+    "org.apache.maven.surefire.*",
+    "org.apache.maven.plugin.surefire.*",
+    "org.gradle.*",
+    "worker.org.gradle.*",
+    "org.jacoco.*",
+];
 const FRAMEWORKS: &[&str] = &["org.junit.*", "junit.*", "org.testng.*"];
 const TEST_SCANNERS: &[&str] = &["org.junit.platform.*Scanner*", "org.junit.platform.*FileVisitor"];
 /// These read class files for their declarations or to load them, and `affected` compares classes itself.
