@@ -78,7 +78,7 @@ impl Agent {
         // Traced classes of the JDK lay out their fields as any others do.
         self.add_shape(if treatment == Treatment::Untraced { shape } else { ClassShape { loader, ..shape } });
         if treatment == Treatment::Untraced {
-            return self.inputs.watch_library(&class).filter(|_| !provenance.is_jdk && !is_proxy);
+            return if provenance.is_jdk || is_proxy { None } else { self.inputs.watch_library(&class) };
         }
         self.inputs.with(|log| log.note_traced(&name));
         self.classes.first_match.call_once(|| {

@@ -2,7 +2,7 @@
 
 use crate::callees::{Role, split};
 use crate::run::Run;
-use difa_model::{Act, HandoverKind, Place, UntracedCall};
+use difa_model::{Act, Dependence, HandoverKind, Place, UntracedCall};
 use rustc_hash::FxHashSet;
 
 #[derive(Default)]
@@ -102,15 +102,9 @@ fn statements_where<'c>(run: &Run, calls: impl Iterator<Item = &'c UntracedCall>
 /// Where a method that a framework has called returns, or hands one of its arguments to untraced code, as in
 /// `model.put(...)`. `leaves` tells the statements that call a framework.
 fn answers_to_frameworks(run: &Run, leaves: &[bool]) -> Vec<u32> {
-    let is_entry = |statement: u32| run.names.statements[statement as usize].place == Place::Entry;
     let mut handlers: FxHashSet<_> = run.statements().map(|it| run.method_of(it)).collect();
-    let calls = || run.profile.dependences.iter().filter(|it| is_entry(it.to));
-    calls().for_each(|call| _ = handlers.remove(&run.method_of(call.to)));
-    for call in calls().filter(|it| leaves[it.from as usize]) {
-        let method = run.method_of(call.to);
-        let signature = &run.names.methods[method as usize].signature;
-        handlers.extend((!run.callees(call.from).any(|callee| callee.ends_with(signature))).then_some(method));
-    }
+    entries(run).for_each(|call| _ = handlers.remove(&run.method_of(call.to)));
+    handlers.extend(callbacks(run).filter(|it| leaves[it.from as usize]).map(|it| run.method_of(it.to)));
     let calls_out = statements_where(run, run.profile.untraced_calls.iter());
     let answers = |&statement: &u32| {
         let Some(code) = run.code_of(run.method_of(statement)) else { return false };
@@ -125,14 +119,23 @@ fn answers_to_frameworks(run: &Run, leaves: &[bool]) -> Vec<u32> {
     run.statements().filter(|&it| run.is_program(it) && handlers.contains(&run.method_of(it))).filter(answers).collect()
 }
 
-/// By statement: it led to a traced method that none of its calls names, such as the body of a lambda.
+/// By statement: it led to a callback.
 fn sites_of_callbacks(run: &Run) -> Vec<bool> {
     let mut is_site = vec![false; run.names.statements.len()];
-    for edge in run.profile.dependences.iter().filter(|it| run.names.statements[it.to as usize].place == Place::Entry) {
-        let signature = &run.names.methods[run.method_of(edge.to) as usize].signature;
-        is_site[edge.from as usize] |= !run.callees(edge.from).any(|callee| callee.ends_with(signature));
-    }
+    callbacks(run).for_each(|edge| is_site[edge.from as usize] = true);
     is_site
+}
+
+/// Each leads from a statement to a traced method that none of its calls names, such as the body of a lambda.
+fn callbacks<'r>(run: &'r Run) -> impl Iterator<Item = &'r Dependence> {
+    entries(run).filter(|edge| {
+        let signature = &run.names.methods[run.method_of(edge.to) as usize].signature;
+        !run.callees(edge.from).any(|callee| callee.ends_with(signature))
+    })
+}
+
+fn entries<'r>(run: &'r Run) -> impl Iterator<Item = &'r Dependence> {
+    run.profile.dependences.iter().filter(|it| run.names.statements[it.to as usize].place == Place::Entry)
 }
 
 /// Whether a class is in the package of one that ran, or in a package near it.

@@ -143,12 +143,12 @@ fn inherit_suites(store: &Store, header: &mut TestHeader) {
 
 /// Notes the builds that the test ran when it last passed, where they differ from those that it has run now.
 fn inherit_last_pass(store: &Store, header: &mut TestHeader, profile: &Profile) {
-    if header.outcome != Outcome::Pass {
-        header.passed_earlier_in = store.header(&header.name).ok().and_then(|earlier| earlier.passed_in());
+    if header.outcome == Outcome::Pass {
+        return;
     }
-    if header.outcome != Outcome::Pass
-        && let Ok(earlier) = store.header(&header.name)
-        && (earlier.outcome == Outcome::Pass || !earlier.passed_with.is_empty())
+    let Ok(earlier) = store.header(&header.name) else { return };
+    header.passed_earlier_in = earlier.passed_in();
+    if (earlier.outcome == Outcome::Pass || !earlier.passed_with.is_empty())
         && let Ok(ran) = store.classes_of(&header.name)
     {
         let mut builds: BTreeMap<_, _> = ran.iter().map(|class| (class.name.as_str(), class.checksum)).collect();

@@ -155,10 +155,13 @@ impl ReadLog {
             self.traces.entry((used, name.to_owned())).and_modify(|count| *count -= u8::from(used.is_of_class()));
             return;
         }
+        let was_relative = is_relative(name);
+        let name =
+            if used.access().is_some() { absolute(name).to_string_lossy().into_owned() } else { name.to_owned() };
         let mut readers: Vec<_> = stack.initializers().map(|class| Reader::Initializer(class.to_owned())).collect();
         if stack.is_kept_by_library() && !used.is_of_class() {
             // As it starts, a library may unpack its native code there, and clear away older copies.
-            if used.access().is_some() && self.jvm.as_ref().is_some_and(|it| it.places.is_scratch(&absolute(name))) {
+            if used.access().is_some() && self.jvm.as_ref().is_some_and(|it| it.places.is_scratch(Path::new(&name))) {
                 return;
             }
             readers = vec![Reader::Setup(String::new())];
@@ -169,9 +172,7 @@ impl ReadLog {
             let first = Box::new(readers[0].clone());
             readers.extend(stack.class_keepers().into_iter().map(|it| Reader::Library(it.to_owned(), first.clone())));
         }
-        let (site, is_by_library, was_relative) = (stack.site(), stack.is_by_library(), is_relative(name));
-        let name =
-            if used.access().is_some() { absolute(name).to_string_lossy().into_owned() } else { name.to_owned() };
+        let (site, is_by_library) = (stack.site(), stack.is_by_library());
         if used == Use::Opened && self.files.has_unknown_writer(Path::new(&name)) {
             self.of_unknown_writer.insert(name.clone());
         }
