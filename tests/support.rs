@@ -175,6 +175,21 @@ pub fn files_under(path: &Path) -> Vec<PathBuf> {
     files
 }
 
+/// Spoils a test's packed record, whose value follows its name and a checksum.
+pub fn damage_test(store: &Path, test: &str) {
+    let (name, mut damaged) = (format!("-{test}"), 0);
+    for file in files_under(&store.join("tests")) {
+        let mut bytes = std::fs::read(&file).unwrap();
+        let is_record = |it: &[u8]| it.starts_with(name.as_bytes()) && it.ends_with(b"DIFA");
+        if let Some(start) = bytes.windows(name.len() + 12).rposition(is_record) {
+            bytes[start + name.len() + 8] ^= 1;
+            std::fs::write(file, bytes).unwrap();
+            damaged += 1;
+        }
+    }
+    assert_eq!(damaged, 1);
+}
+
 /// Polls for something that another process brings about.
 #[track_caller]
 pub fn wait_until(what: &str, mut has_happened: impl FnMut() -> bool) {

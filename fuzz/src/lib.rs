@@ -18,6 +18,9 @@ const LOG_HEAD: &[u8] = b"DIFALOG\n\x01\0\0\0";
 const STORE_HEAD: &[u8] = b"DIFA\x01\0\0\0";
 /// Stored length, plain length and checksum.
 const ENTRY_BYTES: usize = 16;
+const PACK_HEAD_BYTES: usize = 32;
+const FIRST_NAME_LENGTH: usize = PACK_HEAD_BYTES + 4;
+const FIRST_NAME: usize = PACK_HEAD_BYTES + 15;
 
 /// Each target's name and function, and an input that it accepts.
 pub fn targets(samples: &Path) -> [(&'static str, Target, Vec<u8>); 4] {
@@ -82,7 +85,7 @@ pub fn store(bytes: &[u8]) -> bool {
     read_store(&[&table[..], &xxh3_64(&table).to_le_bytes(), &sections.concat()].concat())
 }
 
-/// Reads `file` as each kind of file that a store has.
+/// Reads `file` as each kind of file that a store has, and as the start of a pack.
 fn read_store(file: &[u8]) -> bool {
     let folder = tempfile::tempdir().unwrap();
     let store = Store::open_or_create(folder.path()).unwrap();
@@ -90,7 +93,13 @@ fn read_store(file: &[u8]) -> bool {
     store.save_class(&Default::default()).unwrap();
     store.save_setup(&[]).unwrap();
     for kind in ["tests", "classes", "setup"] {
-        std::fs::write(first_file(&folder.path().join(kind)), file).unwrap();
+        let pack = first_file(&folder.path().join(kind));
+        let packed = std::fs::read(&pack).unwrap();
+        let name = str::from_utf8(&packed[FIRST_NAME..][..packed[FIRST_NAME_LENGTH].into()]).unwrap();
+        std::fs::write(&pack, [&packed[..PACK_HEAD_BYTES], file, &packed[PACK_HEAD_BYTES..]].concat()).unwrap();
+        let _ = Store::open(folder.path()).map(|store| (store.list(), store.class(0), store.setup()));
+        std::fs::remove_file(&pack).unwrap();
+        std::fs::write(pack.with_file_name(name), file).unwrap();
     }
     let _ = (store.list(), store.class(0), store.setup());
     store.profile("t", ProfileTypes::FULL).is_ok()

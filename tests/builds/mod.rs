@@ -7,6 +7,7 @@ mod gate;
 mod gate_builds;
 mod guilty_edits;
 mod project;
+mod reports;
 mod secrets;
 mod shop;
 mod skipping;

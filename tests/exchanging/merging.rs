@@ -63,11 +63,7 @@ fn stores_that_differ_are_not_merged() {
 fn forget_drops_named_matching_and_damaged_tests() {
     let workspace = primes();
     record(&workspace, "");
-    for file in files_under(&workspace.path(".difa/tests")) {
-        if ["-3", "-4"].iter().any(|end| file.to_str().unwrap().ends_with(end)) {
-            std::fs::write(file, "overwritten").unwrap();
-        }
-    }
+    ["3", "4"].iter().for_each(|test| crate::support::damage_test(&workspace.path(".difa"), test));
     workspace.difa_line("forget 1 8*").exits_with(1).says("no test matches `8*`");
     workspace.difa_line("forget 1 3").succeeds().says("Dropped 2 tests");
     workspace.difa_line("merge .difa --store copy").exits_with(1).says("left out 1 damaged test");

@@ -1,6 +1,6 @@
 //! `slice` and `flows`, on `fixtures/why/Login.java`: `short` is logged, and `long-enough` is not.
 
-use crate::support::{Finished, Jdk, Workspace, files_under, fixture};
+use crate::support::{Finished, Jdk, Workspace, fixture};
 use std::process::Stdio;
 
 fn recorded(javac_options: &[&str]) -> Workspace {
@@ -111,9 +111,7 @@ fn a_denial_does_not_pass_on_a_partial_profile() {
     workspace.difa_line("run --test cramped --memory 1k -- java -cp classes Login x").succeeds();
     workspace.difa_line(CLEAN).exits_with(1).says("For `cramped`, the profile is incomplete");
     workspace.difa_line("flows --from *#password --to *.Logger.* --deny").exits_with(3);
-    let file =
-        files_under(&workspace.path(".difa/tests")).into_iter().find(|it| it.to_string_lossy().ends_with("cramped"));
-    std::fs::write(file.unwrap(), "DIFA").unwrap();
+    crate::support::damage_test(&workspace.path(".difa"), "cramped");
     workspace.difa_line(CLEAN).exits_with(1).says("1 test cannot be read");
 }
 

@@ -46,6 +46,11 @@ fn branches_alone() {
 }
 
 #[test]
+fn counters_alone() {
+    check("bb,bbe", &["bb", "bbe"]);
+}
+
+#[test]
 fn calls_alone() {
     check("mc,mcp", &["mc", "mcp"]);
 }

@@ -98,9 +98,9 @@ fn a_limit_on_files_loses_nothing_and_a_failed_write_is_named() {
     };
     workspace.difa_line(&format!("run -- {BATCH} 300 1")).succeeds();
     let before = profiles(&workspace);
-    limited(20, "").succeeds().says("Recorded 300 tests (300 passed)");
+    limited(100, "").succeeds().says("Recorded 300 tests (300 passed)");
     limited(0, "").exits_with(125).says("File too large").says("t0: it could not be saved");
-    limited(20, "DIFA_CACHE=new").exits_with(125).says("File too large");
+    limited(100, "DIFA_CACHE=new").exits_with(125).says("File too large");
     let mut run = workspace.difa_command(&["run", "--fresh", "--", "java"]);
     Finished::of(run.env("TMPDIR", workspace.path("missing"))).exits_with(125).says("set TMPDIR");
     assert!(profiles(&workspace) == before && spoiled(&workspace).is_empty());

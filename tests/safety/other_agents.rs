@@ -39,7 +39,12 @@ fn check_beside_jacoco(workspace: &Workspace, includes: &str, program: &[&str]) 
         assert!(differences.is_empty(), "{test}: {differences:#?}");
         assert_eq!(coverage(workspace, "both.exec"), covered, "{test}");
     }
-    assert_eq!(workspace.tests().iter().filter(|test| test.ends_with(" ok")).count(), 3);
+    let counting = workspace.agent_arguments("counted", &["--include", includes, "--profile", "bb,bbe"]);
+    workspace.java(&jdk, &[counting, jacoco("both.exec", includes)].concat(), program);
+    let [counted, streamed] = ["counted", "first"].map(|test| workspace.rows(test, &["--profile", "bb,bbe"]));
+    assert_eq!(in_only_one(&counted, &streamed), [""; 0]);
+    assert_eq!(coverage(workspace, "both.exec"), covered);
+    assert_eq!(workspace.tests().iter().filter(|test| test.ends_with(" ok")).count(), 4);
 }
 
 fn in_only_one<'r>(a: &'r [String], b: &'r [String]) -> Vec<&'r String> {

@@ -1,6 +1,7 @@
 //! Rewrites classes as they load, and tells the collector of them.
 
 use crate::Agent;
+use crate::counters::Group;
 use crate::originals::Originals;
 use crate::scope::{Provenance, Scope, Treatment};
 use difa_builds::Build;
@@ -8,10 +9,10 @@ use difa_instrument::{ClassFile, Hook, Instrumented, Packaged};
 use difa_model::UntracedMethod;
 use difa_protocol::{AgentOptions, Notice};
 use difa_trace::{ClassShape, Detail, FieldShape, Message, event};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, Once};
+use std::sync::{Arc, Mutex, Once};
 
 const MISSED: &str = "it was loaded when the stack or the heap had no room for the agent";
 
@@ -24,6 +25,8 @@ pub struct Classes {
     library_types: Mutex<LibraryTypes>,
     hooks: Mutex<Vec<Hook>>,
     originals: Originals,
+    /// By the id of a method that has counters.
+    groups: Mutex<FxHashMap<u32, Arc<Group>>>,
 }
 
 /// The JDK's superclasses of loaded classes. Many were loaded before the agent, so Java describes them by reflection.
@@ -44,11 +47,16 @@ impl Classes {
             library_types: Mutex::default(),
             hooks: Mutex::default(),
             originals: Originals::default(),
+            groups: Mutex::default(),
         }
     }
 
     pub fn next_library_type(&self) -> Option<String> {
         self.library_types.lock().ok()?.wanted.pop()
+    }
+
+    pub fn group_of(&self, method: u32) -> Option<Arc<Group>> {
+        crate::locked(&self.groups).get(&method).cloned()
     }
 
     pub fn add_hook(&self, hook: Hook) {
@@ -104,6 +112,10 @@ impl Agent {
         let first_id = first_id.map_err(|_| "the JVM has loaded too much traced code")?;
         let bytes = self.inputs.watch_traced(instrumented.link(first_id));
         instrumented.untraced.into_iter().for_each(|method| self.leave_untraced(method));
+        for group in instrumented.counters.into_iter().map(|plan| Arc::new(Group { first_id, plan })) {
+            crate::locked(&self.classes.groups)
+                .extend(group.plan.method_ids().map(|id| (first_id + id, group.clone())));
+        }
         let is_test_code = treatment == Treatment::TestCode;
         self.pipe.send(Message::Class { loader, first_id, is_test_code, plan: Box::new(instrumented.plan) });
         Ok(bytes)
@@ -130,8 +142,12 @@ impl Agent {
 
     fn instrument_alone(&self, class: &ClassFile) -> difa_instrument::Result<Instrumented> {
         match Packaged::open(class, self.detail) {
-            // Classes that were instrumented ahead of time have no probes for values.
-            Some(Packaged { instrumented: Some(instrumented), .. }) if !self.probing.has_values => Ok(instrumented),
+            // Classes that were instrumented ahead of time have no probes for values, and no counters.
+            Some(Packaged { instrumented: Some(instrumented), .. })
+                if !(self.probing.has_values || self.probing.has_counters) =>
+            {
+                Ok(instrumented)
+            }
             Some(Packaged { original, .. }) => difa_instrument::instrument(&ClassFile::parse(&original)?, self.probing),
             None => difa_instrument::instrument(class, self.probing),
         }

@@ -7,6 +7,8 @@ use std::time::Instant;
 
 /// A probe that is not yet compiled and gives a new object its id. Most take a hundredth of this.
 const NANOS_PER_WORD: u64 = 500;
+/// A counter that is not yet compiled.
+const NANOS_PER_PASSAGE: u64 = 20;
 /// For taking a deep stack trace.
 const NANOS_PER_INPUT: u64 = 500_000;
 
@@ -20,6 +22,10 @@ impl Cost {
 
     pub fn add_events(&self, words: usize) {
         self.0.fetch_add(words as u64 * NANOS_PER_WORD, Relaxed);
+    }
+
+    pub fn add_passages(&self, count: u64) {
+        self.0.fetch_add(count.saturating_mul(NANOS_PER_PASSAGE), Relaxed);
     }
 
     pub fn add_input(&self) {

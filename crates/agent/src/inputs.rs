@@ -7,31 +7,30 @@ use difa_builds::TestJvm;
 use difa_builds::location_of_folder;
 use difa_instrument::ClassFile;
 use difa_model::Note;
-use difa_protocol::{AgentOptions, Notice};
-use difa_recorder::{Ending, ReadLog, StepLog};
+use difa_protocol::Notice;
+use difa_recorder::{CoverageLog, Ending, ReadLog, StepLog};
 use difa_store::Store;
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 pub struct Inputs {
     /// `None` if nothing is recorded.
-    store: Option<PathBuf>,
+    store: Option<Store>,
     jvm: u64,
     link: Arc<Link>,
     log: Mutex<ReadLog>,
     /// From the time that the JVM is described. It is locked before `log`.
     steps: Mutex<Option<StepLog>>,
+    /// It too is locked before `log`.
+    pub coverage: Mutex<CoverageLog>,
     lacks_key_probes: AtomicBool,
     has_failed: AtomicBool,
 }
 
 impl Inputs {
-    pub fn new(options: &AgentOptions, jvm: u64, link: Arc<Link>) -> Self {
-        let store =
-            (!options.log_only && !options.discard).then(|| options.store.clone().unwrap_or_else(Store::default_path));
-        let (log, steps, lacks_key_probes, has_failed) = Default::default();
-        Self { store, jvm, link, log, steps, lacks_key_probes, has_failed }
+    pub fn new(store: Option<Store>, jvm: u64, link: Arc<Link>) -> Self {
+        let (log, steps, coverage, lacks_key_probes, has_failed) = Default::default();
+        Self { store, jvm, link, log, steps, coverage, lacks_key_probes, has_failed }
     }
 
     /// Adds the probes for shared state to a traced class.
@@ -55,13 +54,14 @@ impl Inputs {
 
     /// Returns whether anything is recorded.
     pub fn save_surroundings(&self, description: &str, scope: &Scope) -> bool {
-        let Some(store) = self.open_store() else { return false };
+        let Some(store) = &self.store else { return false };
         let (jvm, salt) = (TestJvm::parse(description), store.salt());
         // A class path that cannot be read is no fault. Its tests lack this note, and so are always due.
         let found =
             difa_builds::surroundings(&jvm, salt, &mut |checksum, bytes| Ok(store.save_class_file(checksum, bytes)?));
         if let Ok(surroundings) = found {
             for root in &surroundings.roots {
+                locked(&self.coverage).want(root.classes.iter().map(|class| &class.0));
                 let folder = jvm.places.root.join(&root.path);
                 let provenance = Provenance { is_jdk: false, location: location_of_folder(&folder) };
                 let untraced =
@@ -69,9 +69,9 @@ impl Inputs {
                 let files = untraced.map(|(class, _)| folder.join(class.replace('.', "/") + ".class"));
                 files.filter(|file| file.is_file()).for_each(|file| self.with(|log| log.note_untraced(&file)));
             }
-            self.save(&store, &Note::Surroundings(salt, surroundings));
+            self.save(store, &Note::Surroundings(salt, surroundings));
             self.with(|log| log.set_jvm(jvm, salt));
-            locked(&self.steps).get_or_insert_with(|| StepLog::new(store, self.jvm));
+            locked(&self.steps).get_or_insert_with(|| StepLog::new(store.clone(), self.jvm));
         }
         locked(&self.steps).is_some()
     }
@@ -86,8 +86,9 @@ impl Inputs {
     /// For the JVM's end, once all else is saved. Only a JVM that ends in order is evidence that its tests pass.
     pub fn finish(&self, is_in_order: bool) {
         let Some(mut steps) = locked(&self.steps).take() else { return };
-        let Some(store) = self.open_store() else { return };
-        self.save(&store, &steps.take());
+        let Some(store) = &self.store else { return };
+        self.save(store, &steps.take());
+        locked(&self.coverage).take().iter().for_each(|note| self.save(store, note));
         if is_in_order && !(steps.has_gap || locked(&self.log).is_cut_short || self.has_failed.load(Ordering::Relaxed))
         {
             self.check(store.seal(self.jvm));
@@ -97,14 +98,10 @@ impl Inputs {
     pub fn save_reads(&self) {
         let reads = self.with(ReadLog::take);
         if !reads.is_empty()
-            && let Some(store) = self.open_store()
+            && let Some(store) = &self.store
         {
-            self.save(&store, &Note::Reads(reads));
+            self.save(store, &Note::Reads(reads));
         }
-    }
-
-    fn open_store(&self) -> Option<Store> {
-        Store::open(self.store.as_ref()?).map_err(|error| self.link.send(Notice::Failure(error.to_string()))).ok()
     }
 
     fn save(&self, store: &Store, note: &Note) {

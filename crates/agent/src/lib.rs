@@ -3,6 +3,7 @@
 
 mod classes;
 mod cost;
+mod counters;
 mod generated;
 mod inputs;
 mod jdbc;
@@ -22,6 +23,7 @@ use difa_builds::Build;
 use difa_instrument::Probing;
 use difa_model::Secrets;
 use difa_protocol::AgentOptions;
+use difa_store::Store;
 use difa_trace::{Detail, Message, Session};
 use jvm::{Env, Object, Reference};
 use lifecycle::Lifecycle;
@@ -70,7 +72,10 @@ impl Agent {
         let session = Session { jvm, started_at, types, detail, is_shared, rules_version: difa_model::RULES_VERSION };
         let link = Link::open(options.channel.as_deref(), jvm)?;
         let memory = Arc::new(Memory { limit: difa_recorder::memory_limit(options.memory), of_objects: 0.into() });
-        let pipe = worker::start(&options, session, link.clone(), memory.clone());
+        let path = options.store.clone().unwrap_or_else(Store::default_path);
+        let store = (!options.log_only && !options.discard).then(|| Store::open_or_create(&path)).transpose();
+        let store = store.map_err(|error| error.to_string()).inspect_err(|problem| link.report_to_run(problem))?;
+        let pipe = worker::start(&options, store.clone(), session, link.clone(), memory.clone());
         let pipe = Pipe::new(pipe.inspect_err(|problem| link.report_to_run(problem))?);
         if options.shared {
             link.deny_being_test();
@@ -86,14 +91,14 @@ impl Agent {
         Ok(Self {
             started: Instant::now(),
             detail,
-            probing: Probing::needed_for(types),
+            probing: Probing::needed_for(types, options.log.is_some()),
             is_choosing: options.choose,
             classes: Classes::new(&options, build, process_name),
             // The rest is for the shadows of the objects.
             objects: Mutex::new(Objects::new(memory.limit / 3)),
             threads: OnceLock::new(),
             pipe,
-            inputs: inputs::Inputs::new(&options, jvm, link.clone()),
+            inputs: inputs::Inputs::new(store, jvm, link.clone()),
             link,
             lifecycle: Lifecycle::default(),
             memory,

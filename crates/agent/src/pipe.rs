@@ -3,7 +3,7 @@
 use crate::cost::Cost;
 use crate::locked;
 use crate::worker::Job;
-use difa_trace::{Message, event};
+use difa_trace::{Counts, Message, event};
 use std::sync::Mutex;
 use std::sync::mpsc::{SyncSender, sync_channel};
 
@@ -47,6 +47,13 @@ impl Pipe {
         let mut batch = locked(&self.batch);
         self.flush(&mut batch);
         self.send_ahead(Job::Accept(message));
+    }
+
+    pub fn send_counts(&self, all: Vec<Counts>) {
+        for counts in all {
+            self.cost.add_passages(counts.passages.iter().map(|passage| passage.2).sum());
+            self.send(Message::Counts(counts));
+        }
     }
 
     /// Passes the events that wait for their batch to fill. It takes no lock, which a thread may hold for good once the

@@ -23,6 +23,7 @@
 //!
 //! The lock is native because a virtual thread that waits for a Java monitor is unmounted, which changes the program.
 
+use crate::counters::{TableKey, ThreadCounters};
 use crate::jvm::{Env, LARGEST_BUFFER_WORDS, Object, Probe, ProbeFields, ProbeObject, Reference};
 use crate::pipe::Pipe;
 use difa_trace::{Message, event};
@@ -51,6 +52,7 @@ pub struct Threads {
 struct Thread {
     probe: Probe,
     hash: u32,
+    counters: ThreadCounters,
     /// How many words of its buffer have been delivered.
     taken: usize,
     /// By how many words its buffer has grown.
@@ -93,7 +95,17 @@ impl Threads {
         self.last_number += 1;
         let number = self.last_number;
         let probe = Probe::adopt(env, self.fields, probe_and_thread, number)?;
-        self.all.insert(number, Thread { probe, hash, taken: 0, grown: 0, pending_operands: Vec::new() });
+        self.all.insert(
+            number,
+            Thread {
+                probe,
+                hash,
+                counters: ThreadCounters::default(),
+                taken: 0,
+                grown: 0,
+                pending_operands: Vec::new(),
+            },
+        );
         self.by_hash.entry(hash).or_default().push(number);
         if self.marking.is_empty() {
             self.excuse(env, number);
@@ -127,7 +139,23 @@ impl Threads {
     pub fn hand_over_all(&mut self, env: Env, pipe: &Pipe) {
         let mut numbers: Vec<_> = self.all.keys().copied().collect();
         numbers.sort_unstable();
-        numbers.into_iter().for_each(|number| self.hand_over(env, pipe, number));
+        numbers.iter().for_each(|&number| self.hand_over(env, pipe, number));
+        // A task goes to the test that made it, which only the other counts can tell.
+        for are_tasks in [false, true] {
+            for &number in &numbers {
+                pipe.send_counts(self.counters(number).take(env, number, |table| (table > 0) == are_tasks));
+            }
+        }
+    }
+
+    pub fn counters(&mut self, number: u32) -> &mut ThreadCounters {
+        &mut self.all.get_mut(&number).expect("the thread is known").counters
+    }
+
+    /// For a table of the current thread in which nothing counts any more.
+    pub fn close_counters(&mut self, env: Env, pipe: &Pipe, number: u32, table: TableKey) {
+        pipe.send_counts(self.counters(number).take(env, number, |key| key == table));
+        self.counters(number).delete(env, |key| key == table);
     }
 
     /// After [`Self::hand_over_all`]: every number that a path which is still running may mean as an object's id.
@@ -169,7 +197,12 @@ impl Threads {
 
     fn drop_ended(&mut self, env: Env, pipe: &Pipe) {
         let ended = self.all.iter().filter(|(_, thread)| thread.probe.has_ended(env));
-        for number in ended.map(|(&number, _)| number).collect::<Vec<_>>() {
+        let ended: Vec<_> = ended.map(|(&number, _)| number).collect();
+        if ended.iter().any(|number| self.all[number].counters.is_in_use()) {
+            self.hand_over_all(env, pipe);
+        }
+        for number in ended {
+            self.counters(number).delete(env, |_| true);
             self.hand_over(env, pipe, number);
             self.marking.retain(|&marking| marking != number);
             let thread = self.all.remove(&number).expect("it was listed");

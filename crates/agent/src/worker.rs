@@ -41,16 +41,13 @@ struct Worker {
 
 pub fn start(
     options: &AgentOptions,
+    store: Option<Store>,
     session: Session,
     link: Arc<Link>,
     memory: Arc<Memory>,
 ) -> Result<SyncSender<Job>, String> {
     let log = options.log.as_deref().map(|folder| Log::create(folder, &session)).transpose()?;
-    let (path, is_log_only) = (options.store.clone().unwrap_or_else(Store::default_path), options.log_only);
-    let store = (!is_log_only && !options.discard)
-        .then(|| Store::open_or_create(&path))
-        .transpose()
-        .map_err(|error| error.to_string())?;
+    let is_log_only = options.log_only;
     let settings = Settings { types: options.profile, memory_limit: memory.limit, resume: options.resume };
     let queued_jobs = (memory.limit / 16 / BATCH_BYTES).min(MOST_QUEUED_JOBS);
     let (sender, jobs) = sync_channel(queued_jobs);

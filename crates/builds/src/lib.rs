@@ -5,8 +5,10 @@
 mod command;
 mod gradle;
 mod inputs;
+mod jacoco;
 mod layout;
 mod maven;
+mod reports;
 mod running;
 mod selection;
 mod tool;
@@ -15,8 +17,10 @@ pub use command::{
     command, jvm_option_files, jvm_option_variables, names_program, project_root, starts_build, starts_gradle,
 };
 pub use inputs::*;
+pub use jacoco::append_coverage;
 pub use layout::Layout;
 pub use maven::may_run_failsafe;
+pub use reports::{SKIPPED_BY_US, SkippedCase, list_skipped};
 pub use running::{
     Build, holds_program, holds_tests, is_built_jar, is_output_folder, location_of_folder, path_of_location,
 };

@@ -117,6 +117,15 @@ impl<'c, 'a> Assembler<'c, 'a> {
         self.emit_with_constant(SIPUSH, value as u16);
     }
 
+    /// In as few bytes as it can.
+    pub fn push_int(&mut self, value: i16) {
+        match i8::try_from(value) {
+            Ok(small @ -1..=5) => self.emit(&[ICONST_0.wrapping_add_signed(small)]),
+            Ok(byte) => self.emit(&[BIPUSH, byte.cast_unsigned()]),
+            Err(_) => self.push_short(value),
+        }
+    }
+
     pub fn load(&mut self, kind: Kind, slot: u16) {
         self.access_local(ILOAD, ILOAD_0, kind, slot);
     }

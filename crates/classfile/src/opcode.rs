@@ -3,6 +3,7 @@
 pub const NOP: u8 = 0;
 pub const ACONST_NULL: u8 = 1;
 pub const ICONST_0: u8 = 3;
+pub const LCONST_1: u8 = 10;
 pub const BIPUSH: u8 = 16;
 pub const SIPUSH: u8 = 17;
 pub const LDC: u8 = 18;
@@ -36,6 +37,7 @@ pub const DUP2_X1: u8 = 93;
 pub const DUP2_X2: u8 = 94;
 pub const SWAP: u8 = 95;
 pub const IADD: u8 = 96;
+pub const LADD: u8 = 97;
 pub const IDIV: u8 = 108;
 pub const LDIV: u8 = 109;
 pub const IREM: u8 = 112;

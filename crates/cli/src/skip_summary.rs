@@ -52,12 +52,10 @@ pub fn print_unmatched(skips: &Summary, report: &Report) -> bool {
 }
 
 fn print_counts(skips: &Summary) {
-    let saving = match skips.saved.as_secs_f64() {
-        0.0 => String::new(),
-        seconds @ ..0.1 => format!(", which saves about {:.0} ms", (1000.0 * seconds).max(1.0)),
-        seconds => format!(", which saves about {seconds:.1} s"),
-    };
-    eprintln!("Ran {} and skipped {}{saving}.", counted(skips.ran, "test"), skips.skipped);
+    let times = skips.times.map(|(now, full)| {
+        format!(" That took {:.1} s, and the last full run {:.1} s.", now.as_secs_f64(), full.as_secs_f64())
+    });
+    eprintln!("Ran {} and skipped {}.{}", counted(skips.ran, "test"), skips.skipped, times.unwrap_or_default());
     if skips.inseparable > 0 {
         eprintln!("{} of those that ran could not be skipped, or run apart from the chosen ones.", skips.inseparable);
     }

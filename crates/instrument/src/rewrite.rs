@@ -1,8 +1,9 @@
 //! Plans and emits every method of a class.
 
 use crate::emit::host::ProbedCode;
-use crate::emit::{jacoco, probes};
+use crate::emit::{counters, jacoco, probes};
 use crate::plan::context::ClassContext;
+use crate::plan::counters::{CounterGroup, CounterPlan};
 use crate::plan::method;
 use crate::plan::value_sites::ValueSites;
 use crate::structure::describe::{self, codes_of};
@@ -16,17 +17,22 @@ use serde::{Deserialize, Serialize};
 pub struct Probing {
     pub detail: Detail,
     pub has_values: bool,
+    /// Counters in place of events. They give `bb` and `bbe`, whatever the detail.
+    pub has_counters: bool,
 }
 
 impl Probing {
-    pub fn needed_for(types: ProfileTypes) -> Self {
-        Self { detail: Detail::needed_for(types), has_values: types.contains(ProfileType::Values) }
+    /// `keeps_events` is for an event log, from which other types may be replayed.
+    pub fn needed_for(types: ProfileTypes, keeps_events: bool) -> Self {
+        let has_counters = !keeps_events && types.iter().all(|kind| matches!(kind, ProfileType::Bb | ProfileType::Bbe));
+        let detail = if has_counters { Detail::Calls } else { Detail::needed_for(types) };
+        Self { detail, has_values: types.contains(ProfileType::Values), has_counters }
     }
 }
 
 impl From<Detail> for Probing {
     fn from(detail: Detail) -> Self {
-        Self { detail, has_values: false }
+        Self { detail, has_values: false, has_counters: false }
     }
 }
 
@@ -39,6 +45,9 @@ pub struct Instrumented {
     pub plan: ClassPlan,
     /// The methods that could not take probes, and were left as they were.
     pub untraced: Vec<UntracedMethod>,
+    /// No class gets counters ahead of time.
+    #[serde(skip)]
+    pub counters: Vec<CounterGroup>,
 }
 
 impl Instrumented {
@@ -55,7 +64,9 @@ impl Instrumented {
 
 /// Whether the class has been through [`instrument`].
 pub fn has_probes(class: &ClassFile) -> bool {
-    (1..class.pool.count()).any(|index| class.pool.class_name(index) == Ok(probes::PROBE.as_bytes()))
+    (1..class.pool.count())
+        .flat_map(|index| class.pool.class_name(index))
+        .any(|name| [probes::PROBE, counters::COUNTERS].map(str::as_bytes).contains(&name))
 }
 
 pub fn instrument(class: &ClassFile, probing: impl Into<Probing>) -> Result<Instrumented> {
@@ -72,7 +83,7 @@ pub fn instrument_after_jacoco(
 }
 
 fn instrument_into(class: &ClassFile, rewritten: Option<&ClassFile>, probing: Probing) -> Result<Instrumented> {
-    let Probing { detail, has_values } = probing;
+    let Probing { detail, has_values, has_counters } = probing;
     let codes = codes_of(class)?;
     let (output, rewritten_codes) = (rewritten.unwrap_or(class), rewritten.map(codes_of).transpose()?);
     let info = describe::describe_with(class, &codes)?;
@@ -82,6 +93,7 @@ fn instrument_into(class: &ClassFile, rewritten: Option<&ClassFile>, probing: Pr
     loop {
         let mut edit = output.edit();
         let (mut methods, mut id_offsets, mut id_count) = (Vec::new(), Vec::new(), 0);
+        let mut groups = Vec::new();
         let untraced_before = untraced.len();
         for (index, code) in codes.iter().enumerate() {
             let Some(code) = code.as_ref().filter(|_| context.is_traced[index]) else { continue };
@@ -97,10 +109,17 @@ fn instrument_into(class: &ClassFile, rewritten: Option<&ClassFile>, probing: Pr
                     None => ProbedCode { class, method: index, code, alignment: None },
                 };
                 let value_sites = has_values.then(|| ValueSites::of(class, index, code)).transpose()?;
-                let emitted = probes::emit(&host, &planned, value_sites.as_ref(), detail, &mut edit.constants)?;
+                let blocks = &info.methods[index].blocks;
+                let counters =
+                    has_counters.then(|| CounterPlan::new(class, code, &planned, blocks, &groups)).transpose()?;
+                let emitted = match &counters {
+                    Some(counters) => counters::emit(&host, &planned, counters, &mut edit.constants)?,
+                    None => probes::emit(&host, &planned, value_sites.as_ref(), detail, &mut edit.constants)?,
+                };
                 if edit.constants.has_overflowed() {
                     return Err(Error::TooLarge("the constant pool is full"));
                 }
+                counters.into_iter().for_each(|counters| counters.join(id_count, &mut groups));
                 Ok((planned, host.method, emitted))
             });
             match probed {
@@ -121,7 +140,7 @@ fn instrument_into(class: &ClassFile, rewritten: Option<&ClassFile>, probing: Pr
         if untraced.len() == untraced_before {
             edit.code.sort_by_key(|&(method, _)| method);
             let plan = ClassPlan { info, id_count, methods, fields: context.fields };
-            return Ok(Instrumented { bytes: output.write(&edit)?, id_offsets, plan, untraced });
+            return Ok(Instrumented { bytes: output.write(&edit)?, id_offsets, plan, untraced, counters: groups });
         }
     }
 }

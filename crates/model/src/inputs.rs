@@ -2,7 +2,7 @@
 //!
 //! Paths have slashes, and start from the project's root if they lie under it.
 
-use crate::{Checksum, Steps};
+use crate::{Checksum, Coverage, Steps};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,6 +17,7 @@ pub enum Note {
     /// With the salt of the slow digests in it and in the JVM's reads.
     Surroundings(u64, Surroundings),
     Steps(Steps),
+    Coverage(Coverage),
 }
 
 /// What a JVM was given to run one module's tests.
@@ -75,6 +76,10 @@ pub enum Input {
     Lines(String, String),
     /// Something that no hook can follow, in words that follow "it".
     Unseen(String),
+    /// Another process, which the build may have started. What that is like is taken from the build files.
+    Connection,
+    /// A file of properties in any folder or jar that the build made: the lines that have this key, or all of them.
+    Entries(String, String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

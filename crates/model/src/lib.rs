@@ -5,6 +5,7 @@
 
 mod class;
 mod course;
+mod coverage;
 mod failure;
 mod identity;
 mod inputs;
@@ -25,6 +26,7 @@ mod wording;
 
 pub use class::{BlockEnd, BlockInfo, ClassInfo, FieldInfo, MethodInfo};
 pub use course::{Course, Handover, HandoverKind, Span};
+pub use coverage::{Coverage, CoveredClass, CoveredStep};
 pub use failure::Failure;
 pub use identity::Identity;
 pub use inputs::{Access, ClassRoot, Input, Note, Read, Reader, Surroundings};

@@ -56,11 +56,14 @@ pub struct TestJvm {
     pub is_gradle_worker: bool,
 }
 
-/// One run of Surefire in one module.
+/// One run of Surefire or Failsafe in one module, or of a test task of Gradle.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Execution {
     pub folder: PathBuf,
+    /// Where it writes JUnit XML, if it does.
+    pub reports: Option<PathBuf>,
     /// All that decides which tests it finds and how it starts their JVM, apart from the contents of `files`.
+    /// Empty if not all of that is known.
     pub settings: String,
     /// The class path, and the files that the settings name.
     pub files: Vec<PathBuf>,

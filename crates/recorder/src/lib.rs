@@ -6,7 +6,7 @@ mod replay;
 mod saver;
 
 pub use difa_collector::MemoryUse;
-pub use inputs::{Ending, ReadLog, StepLog, Use};
+pub use inputs::{CoverageLog, Ending, ReadLog, StepLog, Use};
 pub use replay::{Replayer, logs_in};
 
 use difa_collector::{Collector, Output};
@@ -43,7 +43,8 @@ impl Recorder {
 
     /// Never panics: a fault in the collector makes the running tests incomplete.
     pub fn accept(&mut self, message: Message, mut notify: impl FnMut(Notice)) {
-        let is_for_analysis = matches!(message, Message::Events(_) | Message::Shape(_) | Message::Class { .. });
+        let is_for_analysis =
+            matches!(message, Message::Events(_) | Message::Counts(_) | Message::Shape(_) | Message::Class { .. });
         if is_for_analysis && self.saver.store().is_none() {
             return;
         }

@@ -59,6 +59,10 @@ impl Chooser for Skipper {
         }
     }
 
+    fn jvm_exits(&mut self, jvm: usize) {
+        self.carry_coverage_of(jvm);
+    }
+
     fn jvm_ended(&mut self, jvm: usize) {
         self.jvms.get_mut(&jvm).into_iter().for_each(|jvm| jvm.is_alive = false);
     }
@@ -76,7 +80,10 @@ impl Skipper {
         if let Some(execution) = self.execution_in(&introduction.folder) {
             execution.jvms.insert(ranking, introduction.description.clone());
         }
-        self.jvms.insert(jvm, Jvm { introduction, ranking, is_alive: true, over: Default::default() });
+        self.jvms.insert(
+            jvm,
+            Jvm { introduction, ranking, is_alive: true, over: Default::default(), skipped: Default::default() },
+        );
     }
 
     fn rank(&mut self, jvm: usize, candidate: &Candidate) -> Option<Rank> {
@@ -86,6 +93,10 @@ impl Skipper {
             Candidate::Test(test) => self.rank_test(jvm, test),
             Candidate::Disabled(stem) => {
                 self.heard.gone.extend(names::of_method(&self.known.positions, stem).map(|(test, _)| test.clone()));
+                let folder = self.jvms[&jvm].introduction.folder.clone();
+                self.execution_in(&folder)
+                    .into_iter()
+                    .for_each(|execution| _ = execution.disabled.insert(stem.clone()));
                 None
             }
             Candidate::Invocations(stem) => {
@@ -157,17 +168,21 @@ impl Skipper {
     fn note(&mut self, jvm: usize, test: &str, fate: Fate) {
         let noted = self.heard.tests.entry(test.to_owned()).or_insert(fate);
         *noted = fate.max(*noted);
-        let Some(Jvm { introduction, ranking, over, .. }) = self.jvms.get_mut(&jvm) else { return };
+        let Some(Jvm { introduction, ranking, over, skipped, .. }) = self.jvms.get_mut(&jvm) else { return };
         let folder = introduction.folder.clone();
         if matches!(fate, Fate::Unwanted | Fate::OverBudget) {
             match fate {
                 Fate::Unwanted => over.insert(test.to_owned()),
                 _ => self.rankings[*ranking].refused.insert(test.to_owned()),
             };
+            skipped.insert(test.to_owned());
             self.heard.folders_with_skips.insert(folder.clone());
+        } else if fate >= Fate::Admitted {
+            skipped.remove(test);
         }
         if let Some(execution) = self.execution_in(&folder) {
-            execution.tests.insert(test.to_owned());
+            let noted = execution.tests.entry(test.to_owned()).or_insert(fate);
+            *noted = fate.max(*noted);
         }
     }
 }

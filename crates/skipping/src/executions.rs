@@ -1,50 +1,90 @@
-//! Spares Maven the start of a test JVM that would run nothing.
+//! Spares a build the start of a test JVM that would run nothing.
 //!
-//! Only a framework can say what tests a module has. But if an execution's settings, classes and resources are byte for
-//! byte those of an earlier one, it would find the same tests, and the earlier one's proof says that none is due.
+//! Only a framework can say what tests a module has. But if an execution's settings, resources and test classes are byte
+//! for byte those of an earlier one, it would find the same tests, and the earlier one's proof tells whether any is due.
 
 use crate::{Fate, Skipper, digests};
 use anyhow::Result;
 use difa_builds::TestJvm;
-use difa_impact::{Present, Proof, due};
+use difa_impact::{Given, Proof, due};
 use difa_runner::Report;
 use difa_store::Store;
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 pub struct Execution {
     folder: PathBuf,
-    inputs: u128,
+    pub reports: Option<PathBuf>,
+    pub began: SystemTime,
+    /// `None` if it can have no proof.
+    given: Option<Given>,
     /// By ranking: the description of one of its test JVMs.
     pub jvms: BTreeMap<usize, String>,
-    pub tests: BTreeSet<String>,
+    pub tests: BTreeMap<String, Fate>,
+    /// The methods that their authors have disabled.
+    pub disabled: BTreeSet<String>,
     state: State,
 }
 
 enum State {
     Running,
     Passed,
-    Spared(Proof),
+    Spared(Box<ProvenExecution>),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ProvenExecution {
+    folder: PathBuf,
+    proof: Proof,
+    disabled: BTreeSet<String>,
+    /// The tests that an assumption or a condition skipped.
+    unrecorded: Vec<String>,
+}
+
+impl Execution {
+    pub fn is_spared(&self) -> bool {
+        matches!(self.state, State::Spared(_))
+    }
 }
 
 impl Skipper {
-    pub(crate) fn has_work(&mut self, execution: difa_protocol::Execution) -> bool {
-        if self.is_for_list {
-            return true;
+    pub(crate) fn has_work(&mut self, asked: difa_protocol::Execution) -> bool {
+        let mut given = (!self.is_for_list && !asked.settings.is_empty()).then(|| digests::of_execution(&asked));
+        // Their JVMs are known only by the folder, so it could not be told which of them found a test.
+        if let Some(other) = self.execution_in(&asked.folder) {
+            (other.given, given) = (None, None);
         }
-        let (inputs, folder) = (digests::of_execution(&execution), execution.folder);
+        let proven = given.and_then(|given| self.proven(&asked.folder, given));
+        let (jvms, tests, disabled) = Default::default();
+        let (folder, reports, began) = (asked.folder, asked.reports, SystemTime::now());
+        let mut execution = Execution { folder, reports, began, given, jvms, tests, disabled, state: State::Running };
+        if let Some(proven) = proven {
+            for test in &proven.proof.tests {
+                self.heard.tests.entry(test.clone()).or_insert(Fate::Unwanted);
+                self.judged.insert(self.known.positions[test]);
+                execution.tests.insert(test.clone(), Fate::Unwanted);
+            }
+            self.heard.folders_with_skips.insert(execution.folder.clone());
+            execution.disabled = proven.disabled.iter().chain(&proven.unrecorded).cloned().collect();
+            execution.state = State::Spared(proven.into());
+        }
+        let has_work = !execution.is_spared();
+        self.executions.push(execution);
+        has_work
+    }
+
+    /// Also carries its coverage, without which it cannot be spared.
+    fn proven(&self, folder: &Path, given: Given) -> Option<ProvenExecution> {
         // Another execution of this run may have recorded the test again.
         let stored = |test: &str| self.known.get(test).filter(|_| self.heard.tests.get(test) < Some(&Fate::Admitted));
-        let holds = |proof: &&Proof| self.store.as_ref().is_some_and(|store| proof.holds(store, inputs, stored));
-        let proof = self.ledger.proofs.iter().filter(|it| it.0 == folder).map(|it| &it.1).find(holds).cloned();
-        for test in proof.iter().flat_map(|proof| &proof.tests) {
-            self.heard.tests.entry(test.clone()).or_insert(Fate::Unwanted);
-            self.judged.insert(self.known.positions[test]);
+        let (store, mut proven) = (self.store.as_ref()?, self.ledger.proofs.iter().filter(|it| it.folder == folder));
+        let proven = proven.find(|it| it.proof.holds(store, given, !it.unrecorded.is_empty(), stored))?;
+        if let Some(file) = &proven.proof.coverage_file {
+            self.carry_coverage(proven.proof.tests.iter(), &proven.proof.present().ok()?, file).ok()?;
         }
-        let has_work = proof.is_none();
-        let state = proof.map_or(State::Running, State::Spared);
-        self.executions.push(Execution { folder, inputs, jvms: BTreeMap::new(), tests: BTreeSet::new(), state });
-        has_work
+        Some(proven.clone())
     }
 
     pub(crate) fn execution_in(&mut self, folder: &Path) -> Option<&mut Execution> {
@@ -59,35 +99,35 @@ impl Skipper {
     pub(crate) fn file_proofs(&mut self, store: &Store, report: &Report) {
         let executions = std::mem::take(&mut self.executions);
         let is_replaced = |folder: &Path| executions.iter().any(|execution| execution.folder == folder);
-        self.ledger.proofs.retain(|(folder, _)| !is_replaced(folder) && folder.starts_with(&self.root));
+        self.ledger.proofs.retain(|it| !is_replaced(&it.folder) && it.folder.starts_with(&self.root));
         for execution in executions {
-            let folder = execution.folder.clone();
             // Without a proof the next run only starts a JVM, and meets any error there.
-            let proof = match execution.state {
-                State::Spared(proof) => Some(proof),
+            let proven = match execution.state {
+                State::Spared(proven) => Some(*proven),
                 State::Passed if report.is_whole() => self.proof_for(execution, store).ok().flatten(),
                 _ => None,
             };
-            self.ledger.proofs.extend(proof.map(|proof| (folder, proof)));
+            self.ledger.proofs.extend(proven);
         }
     }
 
     /// `None` if any of its tests is still due.
-    fn proof_for(&self, execution: Execution, store: &Store) -> Result<Option<Proof>> {
-        let is_over_budget = execution.tests.iter().any(|test| self.heard.tests[test] == Fate::OverBudget);
-        let Some(jvm) = execution.jvms.values().next().filter(|_| !is_over_budget) else { return Ok(None) };
+    fn proof_for(&self, execution: Execution, store: &Store) -> Result<Option<ProvenExecution>> {
+        let is_over_budget = execution.tests.keys().any(|test| self.heard.tests[test] == Fate::OverBudget);
+        let known = execution.jvms.values().next().zip(execution.given).filter(|_| !is_over_budget);
+        let Some((jvm, given)) = known else { return Ok(None) };
         // A test that its framework skipped has no profile.
-        let stored = execution.tests.iter().filter(|test| store.has_test(test));
-        let headers = stored.map(|test| store.header(test)).collect::<Result<Vec<_>, _>>()?;
+        let (stored, unrecorded): (Vec<_>, _) = execution.tests.into_keys().partition(|test| store.has_test(test));
+        let headers = stored.iter().map(|test| store.header(test)).collect::<Result<Vec<_>, _>>()?;
         let headers: Vec<_> = headers.iter().collect();
-        let proof = Proof::new(store, execution.inputs, &headers, &TestJvm::parse(jvm))?;
+        let proof = Proof::new(store, given, &headers, &TestJvm::parse(jvm))?;
         // This comes second, so that it sees any file that has changed since a test read it.
         for jvm in execution.jvms.values() {
-            let due = due(store, &headers, &Present::of_jvm(jvm)?)?;
+            let due = due(store, &headers, &difa_impact::Present::of_jvm(jvm)?)?;
             if due.judged.len() < headers.len() || due.tests.iter().any(|test| test.known.is_some()) {
                 return Ok(None);
             }
         }
-        Ok(Some(proof))
+        Ok(Some(ProvenExecution { folder: execution.folder, proof, disabled: execution.disabled, unrecorded }))
     }
 }

@@ -1,15 +1,15 @@
 //! What runs have learnt that no profile says. It lies in the store's cache: without it more tests run, never fewer, and
 //! each entry is checked against the store before it is believed.
 
-use difa_impact::Proof;
+use crate::executions::ProvenExecution;
 use difa_store::Store;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::time::Duration;
 
 const NAME: &str = "ledger";
 /// Another layout takes another number, and then starts empty.
-const LAYOUT: u128 = 2;
+const LAYOUT: u128 = 3;
 /// Enough for the jobs of a pipeline.
 const MOST_COMMANDS: usize = 8;
 
@@ -18,10 +18,11 @@ pub struct Ledger {
     /// The methods of which the store had every invocation, each with a digest of those. Any other must run to show
     /// what invocations it has.
     pub whole_methods: BTreeMap<String, u128>,
-    /// Each with the folder of its execution of Surefire.
-    pub proofs: Vec<(PathBuf, Proof)>,
+    pub proofs: Vec<ProvenExecution>,
     /// For the latest commands, the last first: the stored tests that it never came to, and that so need no budget.
     unmet: Vec<(u64, BTreeSet<String>)>,
+    /// Likewise: how long it took when it last skipped nothing, and passed.
+    full_runs: Vec<(u64, Duration)>,
 }
 
 impl Ledger {
@@ -39,8 +40,20 @@ impl Ledger {
     }
 
     pub fn set_unmet(&mut self, command: u64, tests: BTreeSet<String>) {
-        self.unmet.retain(|(earlier, _)| *earlier != command);
-        self.unmet.insert(0, (command, tests));
-        self.unmet.truncate(MOST_COMMANDS);
+        set_latest(&mut self.unmet, command, tests);
     }
+
+    pub fn full_run(&self, command: u64) -> Option<Duration> {
+        self.full_runs.iter().find(|(earlier, _)| *earlier == command).map(|it| it.1)
+    }
+
+    pub fn set_full_run(&mut self, command: u64, took: Duration) {
+        set_latest(&mut self.full_runs, command, took);
+    }
+}
+
+fn set_latest<T>(by_command: &mut Vec<(u64, T)>, command: u64, value: T) {
+    by_command.retain(|(earlier, _)| *earlier != command);
+    by_command.insert(0, (command, value));
+    by_command.truncate(MOST_COMMANDS);
 }

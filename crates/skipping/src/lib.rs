@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod answers;
+mod build_reports;
 mod digests;
 mod executions;
 mod known;
@@ -73,6 +74,7 @@ pub struct Skipper {
     executions: Vec<Execution>,
     heard: Heard,
     warnings: BTreeSet<String>,
+    began: Instant,
 }
 
 struct Jvm {
@@ -81,6 +83,8 @@ struct Jvm {
     is_alive: bool,
     /// The tests that it has run to their ends, or that were not wanted of it.
     over: HashSet<String>,
+    /// Those that it was told to skip, and has not run.
+    skipped: HashSet<String>,
 }
 
 /// What the frameworks have come to.
@@ -137,6 +141,7 @@ impl Skipper {
             executions: Vec::new(),
             heard: Heard::default(),
             warnings: BTreeSet::new(),
+            began: Instant::now(),
         };
         if let Wanted::Listed(list) = wanted {
             skipper.plan_list(&list);
@@ -153,6 +158,7 @@ impl Skipper {
     /// Brings the store up to date, if the run records.
     pub fn finish(mut self, report: &Report) -> Result<Summary> {
         let missed_writes = self.missed_writes(report);
+        self.list_skipped_tests(report);
         let forgotten = self.keep_up(report)?;
         Ok(self.summary(report, missed_writes, forgotten))
     }

@@ -27,9 +27,11 @@ impl Skipper {
         if let Some(&number) = self.ranking_by_kind.get(&kind) {
             return number;
         }
-        let (due, gate, judged) = self.due_in(description, plugin);
+        let (due, gate, judged, present) = self.due_in(description, plugin);
         let number = self.rankings.len();
-        self.rankings.push(Ranking::of_due(&due, gate, &judged, &self.known, self.has_budget));
+        let mut ranking = Ranking::of_due(&due, gate, &judged, &self.known, self.has_budget);
+        ranking.present = present;
+        self.rankings.push(ranking);
         self.ranking_by_kind.insert(kind, number);
 
         let jvms = &self.jvms;
@@ -43,8 +45,9 @@ impl Skipper {
         number
     }
 
-    /// The names of the due tests, and the positions of all the tests that were judged.
-    fn due_in(&mut self, description: &str, plugin: Option<&str>) -> (Vec<String>, Gate, Vec<usize>) {
+    /// The names of the due tests, the positions of all the tests that were judged, and the build if its
+    /// coverage is measured.
+    fn due_in(&mut self, description: &str, plugin: Option<&str>) -> (Vec<String>, Gate, Vec<usize>, Option<Present>) {
         let headers = &self.known.headers;
         let own: Vec<_> =
             (0..headers.len()).filter(|&test| headers[test].identity.plugin.as_deref() == plugin).collect();
@@ -52,14 +55,20 @@ impl Skipper {
         let ask = || {
             let current = self.current_headers();
             let tests: Vec<_> = own.iter().map(|&test| &current[test]).collect();
-            due(store, &tests, &Present::of_jvm(description)?)
+            let present = Present::of_jvm(description)?;
+            due(store, &tests, &present).map(|due| (due, present))
         };
         match (1..TRIES).fold(ask(), |found, _| found.or_else(|_| ask())) {
-            Ok(Due { tests, removed, judged, gate, .. }) => {
+            Ok((Due { tests, removed, judged, gate, .. }, present)) => {
                 self.heard.gone.extend(removed.iter().map(|&test| headers[own[test]].name.clone()));
                 let removed = BTreeSet::from_iter(removed);
                 let judged = judged.into_iter().filter(|test| !removed.contains(test)).map(|test| own[test]);
-                (tests.into_iter().map(|test| test.name).collect(), gate, judged.collect())
+                (
+                    tests.into_iter().map(|test| test.name).collect(),
+                    gate,
+                    judged.collect(),
+                    difa_builds::TestJvm::parse(description).has_jacoco().then_some(present),
+                )
             }
             Err(error) => {
                 self.warnings.insert(format!("every test is due, as the build cannot be compared: {error:#}"));

@@ -2,7 +2,7 @@
 
 use crate::known::Known;
 use crate::names;
-use difa_impact::Gate;
+use difa_impact::{Gate, Present};
 use difa_protocol::Rank;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -19,6 +19,8 @@ pub struct Ranking {
     judged: HashSet<String>,
     /// Without a list: which of `order` are still due.
     pub gate: Option<Gate>,
+    /// The build that the tests were held against.
+    pub present: Option<Present>,
     /// By the name of a top-level class: the best rank in it, or `LAST` if the store has it and none is wanted.
     class_ranks: HashMap<String, Rank>,
     /// The names of a user's list, by which it also wants tests that the store lacks. Without a list, all those are.

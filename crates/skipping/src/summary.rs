@@ -20,8 +20,8 @@ pub struct Summary {
     pub skipped: usize,
     /// Of those that were skipped: the wanted ones, each with whether it failed last time.
     pub over_budget: Vec<(String, bool)>,
-    /// What the skipped tests took when they were recorded.
-    pub saved: Duration,
+    /// How long the command took now, and when it last skipped nothing.
+    pub times: Option<(Duration, Duration)>,
     /// What made tests due, each with how many, the most first.
     pub causes: Vec<(String, usize)>,
     pub forgotten: usize,
@@ -72,7 +72,11 @@ impl Skipper {
             inseparable: with(&[Fate::Unasked]).filter(|test| has_run(test)).count(),
             skipped: skipped.len(),
             over_budget: with(&[Fate::OverBudget]).map(|test| (test.clone(), self.known.has_failed(test))).collect(),
-            saved: skipped.iter().filter_map(|test| self.known.get(test)).map(|test| test.duration).sum(),
+            times: self
+                .ledger
+                .full_run(self.digest_of_command())
+                .filter(|_| !skipped.is_empty())
+                .map(|full| (self.began.elapsed(), full)),
             causes: if self.is_for_list { Vec::new() } else { causes },
             forgotten,
             unmatched: unmatched.cloned().collect(),

@@ -45,6 +45,9 @@ impl Skipper {
             let unmet = self.known.positions.keys().filter(|test| !self.heard.tests.contains_key(*test));
             self.ledger
                 .set_unmet(self.digest_of_command(), unmet.filter(|test| !gone.contains(*test)).cloned().collect());
+            if !self.heard.tests.values().any(|fate| matches!(fate, Fate::Unwanted | Fate::OverBudget)) {
+                self.ledger.set_full_run(self.digest_of_command(), self.began.elapsed());
+            }
         }
         self.settle_divergences(&store, report, &gone)?;
         self.file_proofs(&store, report);

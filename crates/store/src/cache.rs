@@ -4,7 +4,8 @@
 //! file of a test that is replaced or dropped after it is set aside, until the result is saved again.
 
 use crate::container::{Container, Section, assemble};
-use crate::{CACHE, Store, file_of_test, files_in, sections, write_atomically};
+use crate::entries::Folder;
+use crate::{CACHE, Store, files_in, sections, write_atomically};
 use difa_model::{Profile, ProfileTypes};
 use serde::{Serialize, de::DeserializeOwned};
 use std::time::Duration;
@@ -41,7 +42,7 @@ impl Store {
         recorded_at: Duration,
         types: ProfileTypes,
     ) -> Option<Profile> {
-        let mut file = Container::open(&file_of_test(&self.root.join(EARLIER).join(name), test)).ok()?;
+        let mut file = Container::open(&self.root.join(EARLIER).join(name).join(self.entry_of(test))).ok()?;
         sections::read_header(&mut file).ok().filter(|header| header.recorded_at == recorded_at)?;
         sections::read_profile(&mut file, types).ok()
     }
@@ -49,7 +50,12 @@ impl Store {
     /// To be called before a test is replaced or dropped.
     pub(crate) fn set_aside(&self, test: &str) {
         for folder in files_in(&self.root.join(EARLIER)).unwrap_or_default() {
-            let _ = std::fs::hard_link(self.test_path(test), file_of_test(&folder, test));
+            let name = self.entry_of(test);
+            match self.entries.packed(Folder::Tests, &name) {
+                _ if folder.join(&name).exists() => {}
+                Ok(Some(bytes)) => drop(write_atomically(&folder.join(&name), &bytes)),
+                _ => drop(std::fs::hard_link(self.entries.path(Folder::Tests, &name), folder.join(&name))),
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The layout of every file in a store: sections that are checked and decompressed one at a time.
+//! The layout of every entry in a store: sections that are checked and decompressed one at a time.
 //!
 //! `DIFA`, the version and the section count (little-endian `u32`s), then for each section its stored length, plain
 //! length (`u32`s) and XXH3 (`u64`), then an XXH3 of all that, then the sections: postcard, compressed with zstd.
@@ -8,12 +8,12 @@ use crate::{Result, StoreError};
 use serde::{Serialize, de::DeserializeOwned};
 use std::cell::RefCell;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 use zstd::bulk::{Compressor, Decompressor};
 
-pub const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 1;
 const MAGIC: &[u8; 4] = b"DIFA";
 const MAX_SECTIONS: usize = 64;
 const MAX_SECTION_BYTES: u32 = 2 << 30;
@@ -63,21 +63,33 @@ struct Entry {
     checksum: u64,
 }
 
+trait Source: Read + Seek {}
+
+impl<T: Read + Seek> Source for T {}
+
 pub struct Container {
     path: PathBuf,
     test: Option<String>,
-    file: File,
+    file: Box<dyn Source>,
     entries: Vec<Entry>,
 }
 
 impl Container {
     pub fn open(path: &Path) -> Result<Self> {
-        let file = File::open(path).in_file(path)?;
+        Self::of(path, Box::new(File::open(path).in_file(path)?))
+    }
+
+    /// `path` only names it in messages.
+    pub fn of_bytes(path: &Path, bytes: Vec<u8>) -> Result<Self> {
+        Self::of(path, Box::new(Cursor::new(bytes)))
+    }
+
+    fn of(path: &Path, file: Box<dyn Source>) -> Result<Self> {
         let mut container = Self { path: path.to_owned(), test: None, file, entries: Vec::new() };
         let mut head = Vec::new();
         let longest_head = PREAMBLE_BYTES + MAX_SECTIONS * ENTRY_BYTES + 8;
         head.reserve_exact(longest_head);
-        (&container.file).take(longest_head as u64).read_to_end(&mut head).in_file(path)?;
+        (&mut container.file).take(longest_head as u64).read_to_end(&mut head).in_file(path)?;
         let word = |at: usize| head.get(at..at + 4).map(|bytes| u32::from_le_bytes(bytes.try_into().unwrap()));
         let long = |at: usize| Some(u64::from(word(at)?) | u64::from(word(at + 4)?) << 32);
         let (true, Some(version), Some(count)) = (head.starts_with(MAGIC), word(4), word(8)) else {
@@ -96,7 +108,7 @@ impl Container {
             container.entries.push(Entry { offset, stored_length, plain_length, checksum: long(at + 8).unwrap() });
             offset += u64::from(stored_length);
         }
-        if offset != container.file.metadata().in_file(path)?.len() {
+        if offset != container.file.seek(SeekFrom::End(0)).in_file(path)? {
             return Err(container.damaged("it is cut off or has grown"));
         }
         Ok(container)
@@ -121,6 +133,12 @@ impl Container {
             return Err(self.damaged("a section fails its checksum"));
         }
         Ok(Section { stored, plain_length: entry.plain_length })
+    }
+
+    /// All of it, once it has passed its checksums.
+    pub fn checked_bytes(&mut self) -> Result<Vec<u8>> {
+        let sections = (0..self.section_count()).map(|index| self.section(index));
+        Ok(assemble(&sections.collect::<Result<Vec<_>>>()?))
     }
 
     pub fn check(&mut self) -> Result<()> {

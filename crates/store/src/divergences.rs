@@ -1,9 +1,11 @@
 //! What steps have left otherwise than before, for as long as some reader of it may not have run since.
 
-use crate::notes::{name_of, read};
+use crate::container::Container;
+use crate::files::name_of;
 use crate::{DIVERGENCES, Result, Store, container, files_in, remove_if_present, write_atomically};
 use difa_model::Divergence;
 use std::collections::BTreeSet;
+use std::path::Path;
 use xxhash_rust::xxh3::xxh3_64;
 
 impl Store {
@@ -22,4 +24,8 @@ impl Store {
         let files = files_in(&self.root.join(DIVERGENCES))?;
         files.iter().filter(|path| is_settled(read(path).ok().as_ref())).try_for_each(|path| remove_if_present(path))
     }
+}
+
+fn read(path: &Path) -> Result<Divergence> {
+    Container::open(path)?.read(0)
 }

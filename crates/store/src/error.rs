@@ -8,9 +8,9 @@ pub enum StoreError {
     NotAStore(PathBuf),
     #[error("{path} has format {version}, which is newer than this program reads: upgrade difa-profile")]
     Newer { path: PathBuf, version: u32 },
-    #[error("{0} is damaged: it should hold the one line `difa-profile store 1`")]
+    #[error("{0} is damaged: it should hold the one line `difa-profile store 2`")]
     DamagedMarker(PathBuf),
-    #[error("{path} is damaged ({reason}): delete it and record the tests again with `run --resume`")]
+    #[error("{path} is damaged ({reason}): run `difa-profile forget --damaged`, and record again with `run --resume`")]
     Damaged { path: PathBuf, reason: String },
     #[error("test `{name}` is damaged ({reason}): record it again, or drop it with `difa-profile forget`")]
     DamagedTest { name: String, reason: String },

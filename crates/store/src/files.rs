@@ -5,6 +5,7 @@ use crate::error::InFile;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
+use tempfile::TempPath;
 use xxhash_rust::xxh3::xxh3_128;
 
 const TEMPORARY_PREFIX: &str = ".tmp";
@@ -20,10 +21,19 @@ fn file_name(test: &str) -> String {
 }
 
 /// Windows drops the dots at the end of a name, so only a file that is there already has any.
-pub fn file_of_test(folder: &Path, test: &str) -> PathBuf {
+pub fn name_of_test(folder: &Path, test: &str) -> String {
     let name = file_name(test);
     let is_as_named = !name.ends_with('.') || folder.join(&name).exists();
-    folder.join(if is_as_named { &name } else { name.trim_end_matches('.') })
+    if is_as_named { name } else { name.trim_end_matches('.').to_owned() }
+}
+
+/// Whether it could be an entry's name, and so leads to no other folder.
+pub fn is_plain(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphanumeric()) && !name.contains(['/', '\\', ':', '\0'])
+}
+
+pub fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// The finished files of a folder, sorted. A folder that nothing was saved in yet does not exist.
@@ -51,12 +61,20 @@ pub fn remove_if_present(path: &Path) -> Result<()> {
 }
 
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(prepared(path, bytes)?, path)
+}
+
+/// Writes the bytes beside `path`.
+pub fn prepared(path: &Path, bytes: &[u8]) -> Result<TempPath> {
     let folder = path.parent().expect("store files are in a folder");
     std::fs::create_dir_all(folder).in_file(folder)?;
     let create = |path: &Path| std::fs::File::create_new(path);
     let mut file = tempfile::Builder::new().prefix(TEMPORARY_PREFIX).make_in(folder, create).in_file(path)?;
     file.as_file_mut().write_all(bytes).in_file(path)?;
-    let mut written = file.into_temp_path();
+    Ok(file.into_temp_path())
+}
+
+pub fn replace(mut written: TempPath, path: &Path) -> Result<()> {
     // Unlike `persist`, this replaces an open file wherever Windows can.
     once_free(|| std::fs::rename(&written, path)).in_file(path)?;
     written.disable_cleanup(true);
@@ -87,7 +105,7 @@ mod tests {
     fn any_test_has_a_file_of_its_own_that_windows_can_hold() {
         let folder = tempfile::tempdir().unwrap();
         let tests = ["a", "A", "CON", "nul.txt", "a:b*?<>|\"\\/", "ends.", "ends..", "ends "];
-        let files = tests.map(|test| file_of_test(folder.path(), test).file_name().unwrap().display().to_string());
+        let files = tests.map(|test| name_of_test(folder.path(), test));
         assert!(files.iter().all(|file| !file.ends_with(['.', ' ']) && !file.contains(|c| ":*?<>|\"\\".contains(c))));
         assert_eq!(std::collections::HashSet::from(files.map(|file| file.to_lowercase())).len(), tests.len());
     }
@@ -97,6 +115,6 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join(file_name("ends."));
         std::fs::write(&file, "").unwrap();
-        assert_eq!(file_of_test(folder.path(), "ends."), file);
+        assert_eq!(folder.path().join(name_of_test(folder.path(), "ends.")), file);
     }
 }

@@ -1,14 +1,17 @@
-//! Profiles on disk. Every file is written whole and renamed into place, so any number of processes may share a store.
+//! Profiles on disk. An entry is there whole or not at all, so any number of processes may share a store.
 #![forbid(unsafe_code)]
 
 mod cache;
 mod container;
 mod divergences;
+mod entries;
 mod error;
 mod files;
 mod listing;
+mod marker;
 mod merge;
 mod notes;
+mod pack;
 mod pruning;
 mod scratch;
 mod sections;
@@ -18,31 +21,25 @@ pub use listing::{Listing, State, StoredTest};
 pub use merge::Merge;
 pub use notes::JvmRecord;
 
-use container::{Container, FORMAT_VERSION};
+use container::Container;
 use difa_model::{Checksum, ClassInfo, Factored, Outline, Profile, ProfileType, ProfileTypes, Setup, TestHeader};
+use entries::{Entries, Folder};
 use error::InFile;
-use files::{file_of_test, files_in, remove_if_present, write_atomically};
-use std::io::ErrorKind;
+use files::{files_in, name_of, name_of_test, remove_if_present, write_atomically};
+use serde::de::DeserializeOwned;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use xxhash_rust::xxh3::xxh3_128;
 
 pub type Result<T> = std::result::Result<T, StoreError>;
 
-const MARKER: &str = "format";
-const MARKER_PREFIX: &str = "difa-profile store ";
-const TESTS: &str = "tests";
-const CLASSES: &str = "classes";
-const OUTLINES: &str = "outlines";
-const SETUP: &str = "setup";
-const NOTES: &str = "notes";
-const CODE: &str = "code";
-const OUTPUT: &str = "output";
 const DIVERGENCES: &str = "divergences";
 const CACHE: &str = "cache";
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Store {
     root: PathBuf,
+    entries: Arc<Entries>,
 }
 
 impl Store {
@@ -56,19 +53,8 @@ impl Store {
 
     pub fn open(path: &Path) -> Result<Self> {
         let root = std::path::absolute(path).in_file(path)?;
-        let marker = root.join(MARKER);
-        let text = match std::fs::read(&marker) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-                return Err(StoreError::Missing(root));
-            }
-            text => text.in_file(&marker)?,
-        };
-        let text = String::from_utf8_lossy(&text);
-        match text.strip_prefix(MARKER_PREFIX).and_then(|version| version.trim().parse::<u32>().ok()) {
-            None => Err(StoreError::DamagedMarker(marker)),
-            Some(version) if version > FORMAT_VERSION => Err(StoreError::Newer { path: root, version }),
-            Some(_) => Ok(Self { root }),
-        }
+        marker::version(&root)?;
+        Ok(Self { entries: Entries::new(&root).into(), root })
     }
 
     /// Opens the store, or makes one if `path` is new or an empty folder.
@@ -79,13 +65,13 @@ impl Store {
         };
         std::fs::create_dir_all(&root).in_file(&root)?;
         // Another process may be making the same store, so its files do not count as foreign.
-        let ours = [MARKER, ".gitignore", TESTS, CLASSES, OUTLINES, SETUP, NOTES, CODE, OUTPUT, DIVERGENCES, CACHE];
+        let ours = [&Folder::ALL.map(Folder::name)[..], &[marker::NAME, DIVERGENCES, CACHE]].concat();
         if files_in(&root)?.iter().any(|file| !ours.iter().any(|name| file.ends_with(name))) {
             return Self::open(&root).map_err(|_| StoreError::NotAStore(root));
         }
         write_atomically(&root.join(".gitignore"), b"*\n")?;
-        write_atomically(&root.join(MARKER), format!("{MARKER_PREFIX}{FORMAT_VERSION}\n").as_bytes())?;
-        Ok(Self { root })
+        marker::raise(&root)?;
+        Self::open(&root)
     }
 
     /// As [`Self::open`], but it writes a damaged marker anew. Each file says its own format too.
@@ -94,7 +80,7 @@ impl Store {
             Err(StoreError::DamagedMarker(marker)) => {
                 remove_if_present(&marker).and_then(|()| Self::open_or_create(path))
             }
-            Err(StoreError::Missing(root)) if root.join(TESTS).is_dir() => Self::open_or_create(path),
+            Err(StoreError::Missing(root)) if root.join(Folder::Tests.name()).is_dir() => Self::open_or_create(path),
             opened => opened,
         }
     }
@@ -107,7 +93,7 @@ impl Store {
     /// Saves a test, replacing any of the same name. Save the classes that it names first.
     pub fn save_test(&self, header: &TestHeader, profile: &Profile) -> Result<()> {
         self.set_aside(&header.name);
-        write_atomically(&self.test_path(&header.name), &sections::encode_test(header, profile))
+        self.entries.write(Folder::Tests, &self.entry_of(&header.name), &sections::encode_test(header, profile))
     }
 
     /// Saves an incomplete test of which nothing was counted. If the store has rows for it, they stay, with the new
@@ -133,30 +119,30 @@ impl Store {
         let bytes = sections::replace_header(&mut file, &header)?;
         // Windows may not replace a file that is open.
         drop(file);
-        write_atomically(&self.test_path(name), &bytes)
+        self.entries.write(Folder::Tests, &self.entry_of(name), &bytes)
     }
 
     /// Damaged ones too.
     pub fn test_count(&self) -> Result<usize> {
-        Ok(files_in(&self.root.join(TESTS))?.len())
+        Ok(self.entries.names(Folder::Tests)?.len())
     }
 
     pub fn is_empty(&self) -> bool {
-        !std::fs::read_dir(self.root.join(TESTS)).is_ok_and(|mut tests| tests.next().is_some())
+        self.entries.is_empty(Folder::Tests)
     }
 
     pub fn has_test(&self, name: &str) -> bool {
-        self.test_path(name).exists()
+        self.entries.has(Folder::Tests, &self.entry_of(name))
     }
 
-    /// Whether the test is there, and every file that it needs passes its checksums.
+    /// Whether the test is there, and all that it needs passes its checksums.
     pub fn is_intact(&self, name: &str) -> bool {
         let check = || {
             let mut file = self.open_test(name)?;
             file.check()?;
-            let output = Some(self.output_path(name)).filter(|path| path.exists());
-            let classes = sections::read_classes(&mut file)?.into_iter().map(|class| self.class_path(class.checksum));
-            classes.chain(output).try_for_each(|path| Container::open(&path)?.check())
+            self.entries.open(Folder::Output, &self.entry_of(name))?.map_or(Ok(()), |mut output| output.check())?;
+            let classes = sections::read_classes(&mut file)?;
+            classes.iter().try_for_each(|class| self.open_entry(Folder::Classes, &numbered(class.checksum))?.check())
         };
         check().is_ok()
     }
@@ -188,85 +174,86 @@ impl Store {
     pub fn remove_test(&self, name: &str) -> Result<()> {
         self.remove_output(name)?;
         self.set_aside(name);
-        remove_if_present(&self.test_path(name))
+        self.entries.remove(Folder::Tests, &self.entry_of(name))
     }
 
     pub fn remove_output(&self, name: &str) -> Result<()> {
-        remove_if_present(&self.output_path(name))
+        self.entries.remove(Folder::Output, &self.entry_of(name))
     }
 
     /// Removes the tests that `listing` found damaged, even those whose name cannot be read, and counts them.
     pub fn remove_damaged(&self, listing: &Listing) -> Result<usize> {
-        let path = |error: &StoreError| match error {
-            StoreError::DamagedTest { name, .. } => Some(self.test_path(name)),
-            StoreError::Damaged { path, .. } => Some(path.clone()),
+        let entry = |error: &StoreError| match error {
+            StoreError::DamagedTest { name, .. } => Some(self.entry_of(name)),
+            StoreError::Damaged { path, .. } => Some(name_of(path)),
             _ => None,
         };
-        let paths: Vec<_> = listing.damaged.iter().filter_map(path).collect();
-        for file in paths.iter().filter_map(|path| path.file_name()) {
-            [OUTPUT, TESTS].iter().try_for_each(|folder| remove_if_present(&self.root.join(folder).join(file)))?;
+        let entries: Vec<_> = listing.damaged.iter().filter_map(entry).collect();
+        for entry in &entries {
+            [Folder::Output, Folder::Tests].into_iter().try_for_each(|folder| self.entries.remove(folder, entry))?;
         }
-        Ok(paths.len())
+        Ok(entries.len())
+    }
+
+    /// Takes what has been replaced or removed off the disk. For the end of a command that changes the store.
+    pub fn compact(&self) -> Result<()> {
+        self.entries.compact()
     }
 
     /// Keeps what a test printed.
     pub fn save_output(&self, name: &str, output: &[u8]) -> Result<()> {
-        write_atomically(&self.output_path(name), &container::single(&output))
+        self.entries.write(Folder::Output, &self.entry_of(name), &container::single(&output))
     }
 
     pub fn output(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        let path = self.output_path(name);
-        path.exists().then(|| Container::open(&path)?.read(0)).transpose()
+        self.read_if_present(Folder::Output, &self.entry_of(name))
     }
 
-    /// A damaged file does not count, so that the next run replaces it.
+    /// A damaged one does not count, so that the next run replaces it.
     pub fn has_class(&self, checksum: Checksum) -> bool {
-        Container::open(&self.class_path(checksum)).and_then(|mut file| file.check()).is_ok()
+        self.has_sound(Folder::Classes, checksum)
     }
 
     pub fn save_class(&self, class: &ClassInfo) -> Result<()> {
-        write_atomically(&self.class_path(class.checksum), &container::single(class))
+        self.entries.write(Folder::Classes, &numbered(class.checksum), &container::single(class))
     }
 
     pub fn class(&self, checksum: Checksum) -> Result<ClassInfo> {
-        Container::open(&self.class_path(checksum))?.read(0)
+        self.read(Folder::Classes, &numbered(checksum))
     }
 
-    /// A damaged file does not count, so that the next run replaces it.
+    /// A damaged one does not count, so that the next run replaces it.
     pub fn has_outline(&self, class: Checksum) -> bool {
-        Container::open(&self.outline_path(class)).and_then(|mut file| file.check()).is_ok()
+        self.has_sound(Folder::Outlines, class)
     }
 
     pub fn save_outline(&self, class: Checksum, outline: &Outline) -> Result<()> {
-        write_atomically(&self.outline_path(class), &container::single(outline))
+        self.entries.write(Folder::Outlines, &numbered(class), &container::single(outline))
     }
 
     /// `None` unless the class was recorded with slices.
     pub fn outline(&self, class: Checksum) -> Result<Option<Outline>> {
-        let path = self.outline_path(class);
-        path.exists().then(|| Container::open(&path)?.read(0)).transpose()
+        self.read_if_present(Folder::Outlines, &numbered(class))
     }
 
     pub fn save_setup(&self, setup: &[Setup]) -> Result<()> {
         let bytes = container::single(&setup);
         let jvm = setup.first().map_or(0, |setup| setup.jvm);
-        write_atomically(&self.root.join(SETUP).join(format!("{jvm:016x}-{:032x}", xxh3_128(&bytes))), &bytes)
+        self.entries.write(Folder::Setup, &format!("{jvm:016x}-{:032x}", xxh3_128(&bytes)), &bytes)
     }
 
     /// All that ran outside tests, in every JVM that the store has seen.
     pub fn setup(&self) -> Result<Vec<Setup>> {
         let mut all = Vec::new();
-        for path in files_in(&self.root.join(SETUP))? {
-            all.extend(Container::open(&path)?.read::<Vec<Setup>>(0)?);
+        for name in self.entries.names(Folder::Setup)? {
+            all.extend(self.read::<Vec<Setup>>(Folder::Setup, &name)?);
         }
         Ok(all)
     }
 
     fn open_test(&self, name: &str) -> Result<Container> {
-        if !self.has_test(name) {
-            return Err(StoreError::NoSuchTest(name.to_owned()));
-        }
-        Container::open(&self.test_path(name)).map(|file| file.of_test(name))
+        let file = self.entries.open(Folder::Tests, &self.entry_of(name))?;
+        file.map(|file| file.of_test(name)).ok_or_else(|| StoreError::NoSuchTest(name.to_owned()))
     }
 
     fn open_listed_test(&self, header: &TestHeader) -> Result<Container> {
@@ -275,19 +262,30 @@ impl Store {
         if is_same { Ok(file) } else { Err(StoreError::Replaced(header.name.clone())) }
     }
 
-    fn test_path(&self, name: &str) -> PathBuf {
-        file_of_test(&self.root.join(TESTS), name)
+    /// The name of a test's entry, and of its output's.
+    fn entry_of(&self, test: &str) -> String {
+        name_of_test(&self.root.join(Folder::Tests.name()), test)
     }
 
-    fn output_path(&self, name: &str) -> PathBuf {
-        file_of_test(&self.root.join(OUTPUT), name)
+    fn open_entry(&self, folder: Folder, name: &str) -> Result<Container> {
+        let missing = || StoreError::Damaged { path: self.entries.path(folder, name), reason: "it is lost".into() };
+        self.entries.open(folder, name)?.ok_or_else(missing)
     }
 
-    fn outline_path(&self, class: Checksum) -> PathBuf {
-        self.root.join(OUTLINES).join(format!("{class:016x}"))
+    fn read<T: DeserializeOwned>(&self, folder: Folder, name: &str) -> Result<T> {
+        self.open_entry(folder, name)?.read(0)
     }
 
-    fn class_path(&self, checksum: Checksum) -> PathBuf {
-        self.root.join(CLASSES).join(format!("{checksum:016x}"))
+    fn read_if_present<T: DeserializeOwned>(&self, folder: Folder, name: &str) -> Result<Option<T>> {
+        self.entries.open(folder, name)?.map(|mut entry| entry.read(0)).transpose()
     }
+
+    fn has_sound(&self, folder: Folder, checksum: Checksum) -> bool {
+        self.open_entry(folder, &numbered(checksum)).and_then(|mut entry| entry.check()).is_ok()
+    }
+}
+
+/// The name of a class's entry.
+fn numbered(checksum: Checksum) -> String {
+    format!("{checksum:016x}")
 }

@@ -1,12 +1,12 @@
 //! The tests of a store, each with its state.
 
 use crate::container::Container;
-use crate::{Result, Store, StoreError, TESTS, files_in, sections};
+use crate::entries::Folder;
+use crate::{Result, Store, StoreError, sections};
 use difa_model::{Checksum, ClassInfo, ClassRef, ProfileTypes, TestHeader};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::hash_map::Entry;
-use std::path::Path;
 use std::sync::Mutex;
 
 pub struct Listing {
@@ -52,7 +52,11 @@ impl Store {
     /// Lists the tests, and checks the checksums of all their sections.
     pub fn list(&self) -> Result<Listing> {
         let builds = Mutex::new(Builds::default());
-        let read: Vec<_> = files_in(&self.root.join(TESTS))?.par_iter().map(|path| read_test(path, &builds)).collect();
+        let names = self.entries.names(Folder::Tests)?;
+        let opened = names.par_iter().filter_map(|name| {
+            self.entries.open(Folder::Tests, name).transpose().map(|file| read_test(file?, &builds))
+        });
+        let read: Vec<_> = opened.collect();
         let (mut tests, mut damaged) = (Vec::new(), Vec::new());
         for test in read {
             match test {
@@ -120,8 +124,7 @@ struct Replaced {
     classes: FxHashMap<Checksum, Option<(ClassInfo, ClassInfo)>>,
 }
 
-fn read_test(path: &Path, builds: &Mutex<Builds>) -> Result<(TestHeader, Vec<u32>)> {
-    let mut file = Container::open(path)?;
+fn read_test(mut file: Container, builds: &Mutex<Builds>) -> Result<(TestHeader, Vec<u32>)> {
     let header = sections::read_header(&mut file)?;
     let mut file = file.of_test(&header.name);
     file.check()?;

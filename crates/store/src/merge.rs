@@ -1,14 +1,12 @@
-//! Joins stores. Files are copied as they are, so the result is what one store would have held.
+//! Joins stores. Entries are copied as they are, so the result is what one store would have held.
 
 use crate::container::Container;
-use crate::error::InFile;
-use crate::{
-    CLASSES, CODE, DIVERGENCES, NOTES, OUTLINES, Result, SETUP, Store, StoreError, files_in, sections, write_atomically,
-};
+use crate::entries::Folder;
+use crate::files::name_of;
+use crate::{DIVERGENCES, Result, Store, StoreError, files_in, sections, write_atomically};
 use difa_model::{Checksum, ProfileType, ProfileTypes, TestHeader};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
 /// A merge that has been checked, and has changed nothing yet.
 pub struct Merge {
@@ -72,38 +70,39 @@ impl Merge {
 
     /// Copies the tests last, so that a merge which is cut short leaves only whole ones.
     pub fn write(&self, target: &Store, on_test_done: impl Fn() + Sync) -> Result<()> {
-        for (source, folder) in self
-            .sources
-            .iter()
-            .flat_map(|source| [CLASSES, OUTLINES, SETUP, NOTES, CODE, DIVERGENCES].map(|it| (source, it)))
-        {
-            for file in files_in(&source.root.join(folder))? {
+        for source in &self.sources {
+            for folder in [Folder::Classes, Folder::Outlines, Folder::Setup, Folder::Notes, Folder::Code] {
                 // These are named by their content.
-                let copy = target.root.join(folder).join(file.file_name().expect("a listed file has a name"));
-                if !copy.exists() {
-                    copy_checked(&file, &copy)?;
-                }
+                let names = source.entries.names(folder)?;
+                let mut lacking = names.iter().filter(|name| !target.entries.has(folder, name));
+                lacking.try_for_each(|name| copy(folder, (source, name), (target, name)))?;
+            }
+            for file in files_in(&source.root.join(DIVERGENCES))? {
+                let bytes = Container::open(&file)?.checked_bytes()?;
+                write_atomically(&target.root.join(DIVERGENCES).join(name_of(&file)), &bytes)?;
             }
         }
         self.latest.par_iter().try_for_each(|(name, &(_, index))| {
             let source = &self.sources[index];
             if source.root != target.root {
-                match source.output_path(name) {
-                    output if output.exists() => copy_checked(&output, &target.output_path(name))?,
-                    _ => target.remove_output(name)?,
+                let (from, to) = (source.entry_of(name), target.entry_of(name));
+                match source.entries.has(Folder::Output, &from) {
+                    true => copy(Folder::Output, (source, &from), (target, &to))?,
+                    false => target.remove_output(name)?,
                 }
                 target.set_aside(name);
-                copy_checked(&source.test_path(name), &target.test_path(name))?;
+                copy(Folder::Tests, (source, &from), (target, &to))?;
             }
             on_test_done();
             Ok(())
-        })
+        })?;
+        target.compact()
     }
 }
 
-fn copy_checked(from: &Path, to: &Path) -> Result<()> {
-    Container::open(from)?.check()?;
-    write_atomically(to, &std::fs::read(from).in_file(from)?)
+/// Each side is a store and the entry's name there.
+fn copy(folder: Folder, from: (&Store, &str), to: (&Store, &str)) -> Result<()> {
+    to.0.entries.write(folder, to.1, &from.0.open_entry(folder, from.1)?.checked_bytes()?)
 }
 
 impl Basis {

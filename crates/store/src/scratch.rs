@@ -2,6 +2,7 @@
 
 use crate::error::InFile;
 use crate::{Result, Store, files_in};
+use std::fs::File;
 use std::path::Path;
 
 impl Store {
@@ -9,7 +10,7 @@ impl Store {
         tempfile::tempfile_in(&self.root).is_ok()
     }
 
-    /// Files are only ever replaced, so the two stores can share them.
+    /// Files other than packs are only ever replaced, so the two stores can share them.
     pub fn copy_to(&self, folder: &Path) -> Result<Self> {
         link_or_copy(&self.root, folder)?;
         Self::open(folder)
@@ -19,7 +20,11 @@ impl Store {
 fn link_or_copy(from: &Path, to: &Path) -> Result<()> {
     if from.is_dir() {
         std::fs::create_dir_all(to).in_file(to)?;
-        return files_in(from)?.iter().try_for_each(|path| link_or_copy(path, &to.join(crate::notes::name_of(path))));
+        return files_in(from)?.iter().try_for_each(|path| link_or_copy(path, &to.join(crate::files::name_of(path))));
     }
-    std::fs::hard_link(from, to).or_else(|_| std::fs::copy(from, to).map(drop)).in_file(from)
+    if !crate::entries::is_pack(from) && std::fs::hard_link(from, to).is_ok() {
+        return Ok(());
+    }
+    // Unlike `fs::copy`, this gives a file that can be written even if the original cannot.
+    std::io::copy(&mut File::open(from).in_file(from)?, &mut File::create(to).in_file(to)?).map(drop).in_file(to)
 }

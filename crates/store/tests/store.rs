@@ -75,9 +75,8 @@ fn names(store: &Store) -> Vec<String> {
     store.list().unwrap().tests.into_iter().map(|test| test.header.name).collect()
 }
 
-fn file_of(store: &Store, name: &str) -> PathBuf {
-    let files = std::fs::read_dir(store.path().join("tests")).unwrap().map(|entry| entry.unwrap().path());
-    files.into_iter().find(|file| file.to_str().unwrap().ends_with(&format!("-{name}"))).unwrap()
+fn packs(store: &Store) -> Vec<PathBuf> {
+    std::fs::read_dir(store.path().join("tests")).unwrap().map(|entry| entry.unwrap().path()).collect()
 }
 
 fn change(file: &Path, edit: impl FnOnce(&mut Vec<u8>)) {
@@ -127,8 +126,8 @@ fn a_later_build_makes_earlier_tests_stale() {
 fn only_a_store_of_a_known_version_opens() {
     let (folder, _) = new_store();
     let marker = folder.path().join("format");
-    std::fs::write(&marker, "difa-profile store 2\n").unwrap();
-    assert!(matches!(Store::open_or_create(folder.path()), Err(StoreError::Newer { version: 2, .. })));
+    std::fs::write(&marker, "difa-profile store 3\n").unwrap();
+    assert!(matches!(Store::open_or_create(folder.path()), Err(StoreError::Newer { version: 3, .. })));
     std::fs::write(&marker, "").unwrap();
     assert!(matches!(Store::open_or_create(folder.path()), Err(StoreError::DamagedMarker(_))));
     std::fs::rename(&marker, folder.path().join("notes.txt")).unwrap();
@@ -140,7 +139,9 @@ fn only_a_store_of_a_known_version_opens() {
 fn a_newer_test_is_refused_and_not_called_damaged() {
     let (_folder, store) = new_store();
     save(&store, "a", 1, 1);
-    change(&file_of(&store, "a"), |bytes| {
+    change(&packs(&store)[0], |bytes| {
+        let start = bytes.windows(5).position(|start| start == b"DIFA\x01").unwrap();
+        let bytes = &mut bytes[start..];
         bytes[4] = 2;
         let table_end = 12 + 16 * usize::from(bytes[8]);
         let checksum = xxhash_rust::xxh3::xxh3_64(&bytes[..table_end]);
@@ -150,30 +151,54 @@ fn a_newer_test_is_refused_and_not_called_damaged() {
 }
 
 #[test]
-fn any_corruption_is_reported_and_hides_no_other_test() {
-    let (_folder, store) = new_store();
-    save(&store, "sound", 1, 1);
-    let mut random = ChaCha8Rng::seed_from_u64(0);
-    for round in 0..400 {
-        save(&store, "victim", round, 1);
-        change(&file_of(&store, "victim"), |bytes| {
-            let at = random.random_range(0..bytes.len());
-            match round % 4 {
-                0 => bytes.truncate(at),
-                1 => bytes.insert(at, random.random()),
-                2 => bytes[at % 64] ^= random.random_range(1..=255),
-                _ => bytes[at] ^= 1 << random.random_range(0..8),
-            }
-        });
-        let listing = store.list().unwrap();
-        assert_eq!((listing.tests.len(), listing.damaged.len()), (1, 1), "round {round}");
-        assert!(listing.damaged[0].to_string().contains("victim"));
-        if let Ok(read) = store.profile("victim", ProfileTypes::collectable()) {
-            assert_eq!(read, profile(round, 1), "round {round}");
+fn any_corruption_is_reported_and_only_a_cut_hides_other_tests() {
+    const TESTS: u64 = 60;
+    let (folder, store) = new_store();
+    (0..TESTS).for_each(|test| drop(save(&store, &test.to_string(), test, 1)));
+    let pack = packs(&store).into_iter().max_by_key(|pack| pack.metadata().unwrap().len()).unwrap();
+    let (sound, mut random) = (std::fs::read(&pack).unwrap(), ChaCha8Rng::seed_from_u64(0));
+    for round in 0..120 {
+        let (mut bytes, at) = (sound.clone(), random.random_range(0..sound.len()));
+        match round % 3 {
+            0 => bytes.truncate(at),
+            1 => bytes[at % 96] ^= random.random_range(1..=255),
+            _ => bytes[at] ^= 1 << random.random_range(0..8),
         }
+        std::fs::write(&pack, bytes).unwrap();
+        let store = Store::open(folder.path()).unwrap();
+        let listing = store.list().unwrap();
+        assert_eq!(listing.damaged.len(), 1, "round {round}");
+        assert!(round % 3 == 0 || listing.tests.len() as u64 >= TESTS - 1, "round {round}");
         assert_eq!(store.remove_damaged(&listing).unwrap(), 1);
-        assert!(!store.has_test("victim") && store.has_test("sound"));
+        store.compact().unwrap();
+        let healed = store.list().unwrap();
+        assert_eq!((healed.tests.len(), healed.damaged.len()), (listing.tests.len(), 0), "round {round}");
     }
+}
+
+#[test]
+fn a_writer_that_is_killed_leaves_no_damage() {
+    let (folder, store) = new_store();
+    save(&store, "a", 1, 1);
+    change(&packs(&store)[0], |bytes| bytes.extend(b"DIFR and then no more"));
+    let store = Store::open(folder.path()).unwrap();
+    assert!(store.list().unwrap().damaged.is_empty());
+    save(&store, "a", 2, 1);
+    assert_eq!(Store::open(folder.path()).unwrap().header("a").unwrap().jvm, 2);
+}
+
+#[test]
+fn an_entry_may_grow_out_of_its_pack_and_shrink_back() {
+    let (_folder, store) = new_store();
+    let mut large = vec![0u8; 100_000];
+    ChaCha8Rng::seed_from_u64(0).fill(&mut large[..]);
+    for output in [&b"small"[..], &large, b"small again", &large] {
+        store.save_output("a", output).unwrap();
+        assert_eq!(store.output("a").unwrap().unwrap(), output);
+    }
+    store.remove_output("a").unwrap();
+    store.compact().unwrap();
+    assert_eq!(std::fs::read_dir(store.path().join("output")).unwrap().count(), 0);
 }
 
 #[test]
@@ -199,6 +224,7 @@ fn writers_share_a_new_store_and_readers_see_only_whole_tests() {
                     save(&store, "shared", writer, 1);
                     save(&store, &format!("{writer} {round}"), writer, 1);
                     assert!(store.list().unwrap().damaged.is_empty());
+                    store.compact().unwrap();
                 }
             });
         }

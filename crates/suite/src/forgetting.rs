@@ -28,5 +28,6 @@ pub fn forget(store: &Store, patterns: &[String], drop_damaged: bool) -> Result<
         store.remove_test(name)?;
         count += 1;
     }
+    store.compact()?;
     Ok(count)
 }

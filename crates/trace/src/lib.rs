@@ -6,12 +6,14 @@
 
 mod call;
 mod check;
+mod counts;
 mod holding;
 mod log;
 mod message;
 mod plan;
 
 pub use call::{Argument, CallKind, CallSite, Effect, Model, Sharing, Target, returns_future};
+pub use counts::{Counts, Passage, Work};
 pub use difa_model::Detail;
 pub use holding::{Depth, Holding, Keeper, Kept, OperandUse, is_well_known, may_change, returns_stage};
 pub use log::{LogError, LogReader, LogWriter, log_name_ending};

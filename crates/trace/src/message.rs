@@ -1,4 +1,4 @@
-use crate::{ClassPlan, Detail};
+use crate::{ClassPlan, Counts, Detail};
 use difa_model::{Outcome, ProfileTypes, UntracedMethod};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -167,6 +167,8 @@ pub enum Message {
         incomplete: Option<String>,
         duration: Duration,
     },
+    /// Never in a log, which has events.
+    Counts(Counts),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -32,6 +32,7 @@ fn generated_programs_agree_with_the_reference() {
     let run = "--exclude Driver --exclude *.Library -- java -XX:TieredStopAtLevel=1 -cp classes Driver";
     workspace.difa_line(&format!("run {run}")).succeeds();
     workspace.difa_line(&format!("run --store basic --profile basic {run}")).succeeds();
+    workspace.difa_line(&format!("run --store counted --profile bb,bbe {run}")).succeeds();
 
     let mut rows_compared = 0;
     for seed in seeds {
@@ -40,7 +41,9 @@ fn generated_programs_agree_with_the_reference() {
         let bytes: Vec<_> = files.iter().map(|file| std::fs::read(file).unwrap()).collect();
         let classes: Vec<_> = bytes.iter().map(|bytes| ClassFile::parse(bytes).unwrap()).collect();
         let mut expected = interpreter::profile(&classes, &format!("{name}.Main"));
-        for store in [".difa", "basic"] {
+        for (store, left_out) in [(".difa", &[][..]), ("basic", &["ifp", "slicep"]), ("counted", &["mc", "mcp", "dup"])]
+        {
+            expected.retain(|[profile, ..], _| !left_out.contains(&profile.as_str()));
             let shown = workspace.difa(&["show", &name, "--store", store, "--format", "tsv"]).succeeds();
             let found: BTreeMap<_, u64> = (parse_tsv(&shown.stdout).into_iter())
                 .map(|row| (["profile", "from", "to"].map(|column| row[column].clone()), row["count"].parse().unwrap()))
@@ -52,7 +55,6 @@ fn generated_programs_agree_with_the_reference() {
                 .collect();
             assert!(differences.is_empty(), "seed {seed} in {store}: {differences:#?}\n{}", generator::program(seed));
             rows_compared += found.len();
-            expected.retain(|[profile, ..], _| profile != "ifp" && profile != "slicep");
         }
     }
     assert!(rows_compared > 1000, "the programs do too little: {rows_compared} rows");

@@ -40,7 +40,7 @@ public final class Hooks implements ClassFileTransformer {
     }
 
     static void addForPlaces(String type, String method, String hookMethod, boolean takesResult) {
-        DifaNative.addPlaceHook(type, method, hookMethod, takesResult);
+        DifaNative.addHookAt(type, method, "java/lang/DifaPlaces", hookMethod, takesResult ? DifaNative.WITH_RESULT : DifaNative.AT_START);
         HOOKED.add(type);
     }
 

@@ -4,6 +4,7 @@ import java.io.File;
 import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.RandomAccessFile;
+import java.net.SocketAddress;
 import java.nio.channels.AsynchronousFileChannel;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -17,6 +18,7 @@ import java.util.Objects;
 import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.zip.ZipFile;
 
 /** Sees to it that the store learns what tests depend on besides code. Internal. */
 public final class Inputs implements Runnable {
@@ -117,6 +119,8 @@ public final class Inputs implements Runnable {
                 "getDeclaredConstructor", "getConstructor", "getDeclaredClasses", "getNestMembers", "getRecordComponents");
         hook(types, "line", StackTraceElement.class, "getLineNumber", "getFileName", "toString");
         hook(types, "process", ProcessBuilder.class, "start");
+        hook(types, "connection", SocketAddress.class, "<init>");
+        hook(types, "unpacked", ZipFile.class, "getInputStream");
         hook(types, "exit", ofJdk("Shutdown"), "exit", "halt");
         hookEnvironment(types);
         Hooks.applyTo(types.toArray(new Class<?>[0]));

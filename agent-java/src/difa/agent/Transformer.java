@@ -20,6 +20,7 @@ final class Transformer implements ClassFileTransformer {
         // A class that the transformer first needs while it is running would be loaded from inside itself.
         loaders.idOf(platformLoader);
         Class.forName(LibraryTypes.class.getName());
+        Class.forName(JaCoCo.class.getName());
         DifaTests.afterExhaustion = missed;
     }
 
@@ -31,6 +32,10 @@ final class Transformer implements ClassFileTransformer {
         try {
             if (name != null && name.startsWith("org/jacoco/agent/rt/") && name.endsWith("/PreMain")) {
                 letJaCoCoGoFirst();
+            }
+            if (JaCoCo.isRuntime(name) && bytes.length > 0) {
+                missed.noteSeen(name);
+                return JaCoCo.hook(name, bytes);
             }
             CodeSource source = domain == null ? null : domain.getCodeSource();
             URL location = source == null ? null : source.getLocation();

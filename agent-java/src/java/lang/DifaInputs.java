@@ -6,6 +6,8 @@ import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
 
 /** The hooks by which the agent hears what a test uses besides code. Internal; {@code difa.agent.Inputs} sets them. */
 public final class DifaInputs {
@@ -25,6 +27,9 @@ public final class DifaInputs {
     private static final int PROCESS = 12;
     private static final int NATIVE_LIBRARY = 13;
     private static final int EXIT = 14;
+    private static final int CONNECTION = 15;
+    private static final int UNPACKED = 16;
+    private static final int STAMP = 17;
 
     /** Taking a stack trace may itself use an input. */
     private static final ThreadLocal<Boolean> IS_BUSY = new ThreadLocal<>();
@@ -98,6 +103,23 @@ public final class DifaInputs {
 
     public static void nativeLibrary(Object receiver, Object[] arguments) {
         use(NATIVE_LIBRARY, "");
+    }
+
+    public static void connection(Object none, Object[] arguments) {
+        use(CONNECTION, "");
+    }
+
+    public static void unpacked(Object jar, Object[] arguments) {
+        // A subclass's methods may be the program's.
+        if (arguments[0] != null && arguments[0].getClass().getClassLoader() == null && jar.getClass().getClassLoader() == null) {
+            String entry = ((ZipEntry) arguments[0]).getName();
+            use(UNPACKED, entry.endsWith(".properties") ? entry.concat("\t").concat(((ZipFile) jar).getName()) : null);
+        }
+    }
+
+    /** Spring Boot is asked for the properties of the build or the commit whose keys start so. */
+    public static void stamp(String key) {
+        use(STAMP, key);
     }
 
     public static void exit(Object receiver, Object[] arguments) {

@@ -25,7 +25,7 @@ public final class DifaLimits {
     private static final long MOST_ALLOWANCE = 120_000_000_000L;
 
     private final int test = DifaTests.inheritedTest();
-    private final long costBefore = DifaNative.tracingNanos();
+    private final long costBefore = DifaNative.tracingNanos(false);
     private final long allowance;
     private long granted;
     private boolean hasMarked;
@@ -36,7 +36,7 @@ public final class DifaLimits {
 
     /** The time is up. Returns how many more nanoseconds the test gets, or 0 if the framework is to stop it. */
     long extend() {
-        long more = Math.min(DifaNative.tracingNanos() - costBefore, allowance) - granted;
+        long more = Math.min(DifaNative.tracingNanos(true) - costBefore, allowance) - granted;
         granted += more;
         if (more > 0) {
             hasMarked |= OVERRAN.add(test);
@@ -89,7 +89,7 @@ public final class DifaLimits {
 
     /** A clock that stands still for as long as tracing may have cost. */
     public static long currentTimeMillis() {
-        return System.currentTimeMillis() - DifaNative.tracingNanos() / 1_000_000;
+        return System.currentTimeMillis() - DifaNative.tracingNanos(true) / 1_000_000;
     }
 
     /** For a limit that is measured on that clock. */

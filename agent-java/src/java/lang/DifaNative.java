@@ -2,6 +2,11 @@ package java.lang;
 
 /** The native library's side of the agent. Internal; {@code natives.rs} has the other half. */
 public final class DifaNative {
+    // When a hook is called.
+    public static final int AT_START = 0;
+    public static final int WITH_RESULT = 1;
+    public static final int AT_END = 2;
+
     private DifaNative() {}
 
     static native boolean ordersThreads();
@@ -24,6 +29,24 @@ public final class DifaNative {
 
     /** Returns the complement of an id that is new. */
     static native int idOf(Object object, int hash, boolean mayAdd);
+
+    /** Returns its number, or -1 if its coverage is of no use. */
+    static native int addCoveredClass(String name, long id, int probeCount);
+
+    static native void addHits(int coveredClass, byte[] probes);
+
+    static native void endCoveredStep();
+
+    static native boolean hasCounters();
+
+    /** The array for a method in one of the thread's tables; or null if the heap is full. */
+    static native long[] counters(int thread, int table, int method);
+
+    /** Reports the table, in which nothing counts any more. */
+    static native void closeCounters(int thread, int table);
+
+    /** Marks the running tests, as the stack or the heap has run out. */
+    static native void noteExhaustion();
 
     static native void scope(int thread, String scope);
 
@@ -101,14 +124,14 @@ public final class DifaNative {
 
     public static native boolean followsFlows();
 
-    /** The method, in every overload, will call {@code DifaPlaces}: first, or with the object that it returns. */
-    public static native void addPlaceHook(String type, String method, String hookMethod, boolean takesResult);
+    /** For every overload. A hook {@link #WITH_RESULT} takes the object that the method returns before its other arguments. */
+    public static native void addHookAt(String type, String method, String hookType, String hookMethod, int when);
 
     /** The class's calls of this method, which has its descriptor, will go to {@code DifaLimits}. */
     public static native void redirectCalls(String type, String method);
 
-    /** A generous estimate of the time that tracing has cost the program so far. */
-    public static native long tracingNanos();
+    /** A generous estimate of the time that tracing has cost the program: until now, or as far as that is known anyway. */
+    public static native long tracingNanos(boolean isUpToNow);
 
     public static native byte[] insertHooks(byte[] bytes);
 
@@ -124,7 +147,7 @@ public final class DifaNative {
 
     public static native void metAllOf(String candidate);
 
-    public static native boolean hasWork(String folder, String settings, String files);
+    public static native boolean hasWork(String folder, String reports, String settings, String files);
 
     public static native void executionPassed(String folder);
 

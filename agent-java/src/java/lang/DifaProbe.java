@@ -57,6 +57,10 @@ public final class DifaProbe extends WeakReference<Thread> {
 
     /** For {@link DifaObjects}, where threads would contend for it. */
     int findsInRing;
+    /** Null until the thread runs a method with counters. */
+    DifaThreadCounters counters;
+    /** What the collector was last told of the thread, if that still holds. */
+    String scope;
 
     DifaProbe(Thread thread, int hash) {
         super(thread);

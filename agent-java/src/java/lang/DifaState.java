@@ -95,7 +95,11 @@ public final class DifaState {
     }
 
     static boolean isTraced(Class<?> type) {
-        return TRACED.contains(type.getName());
+        return isTraced(type.getName());
+    }
+
+    static boolean isTraced(String name) {
+        return TRACED.contains(name);
     }
 
     static boolean isBoundary(Object object) {

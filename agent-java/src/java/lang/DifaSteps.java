@@ -35,6 +35,7 @@ final class DifaSteps implements PrivilegedAction<String> {
     /** What runs between two tests of one class counts for the second, which spares reading everything twice. */
     static void testBegins() {
         synchronized (LOCK) {
+            DifaCounters.followsTasks |= runningTests > 0;
             if (runningTests++ == 0 && isInSetUp) {
                 report(BEFORE_TESTS, 0, scope);
             }

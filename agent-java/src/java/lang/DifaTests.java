@@ -28,9 +28,12 @@ public final class DifaTests {
     /** Starts a test on this thread, and returns its handle. */
     public static int begin(String name) {
         DifaInputs.beforeTests.run();
+        DifaCoverage.stepEnds();
         DifaSteps.testBegins();
         int test = DifaNative.beginTest(DifaThreads.current().number, name);
         DifaSeenValues.forgetAll();
+        DifaThreadCounters.current().runsTests = true;
+        DifaCounters.hasToldOfExhaustion = false;
         hasBegunTests = true;
         TEST.set(test);
         return test;
@@ -47,6 +50,7 @@ public final class DifaTests {
             wasExhausted = false;
             afterExhaustion.run();
         }
+        DifaCoverage.stepEnds();
         DifaSteps.testEnds(test);
         DifaNative.endTest(test, outcome);
         DifaSeenValues.forgetAll();
@@ -59,8 +63,14 @@ public final class DifaTests {
     public static void setScope(String scope) {
         DifaInputs.beforeTests.run();
         DifaSteps.scopeChanges(scope);
-        DifaNative.scope(DifaThreads.current().number, scope);
-        DifaSeenValues.forgetAll();
+        DifaProbe probe = DifaThreads.current();
+        if (!scope.equals(probe.scope)) {
+            probe.scope = scope;
+            DifaCoverage.stepEnds();
+            DifaThreadCounters.current().runsTests = true;
+            DifaNative.scope(probe.number, scope);
+            DifaSeenValues.forgetAll();
+        }
     }
 
     public static void markIncomplete(int test, String reason) {
@@ -105,11 +115,15 @@ public final class DifaTests {
 
     /** Until {@link #endSetup} this thread's work and time count for no test, but as set-up for {@code scope}. */
     public static void beginSetup(String scope) {
+        DifaThreads.current().scope = null;
+        DifaCoverage.stepEnds();
         DifaNative.beginSetup(DifaThreads.current().number, scope);
     }
 
     public static void endSetup() {
+        DifaCoverage.stepEnds();
         DifaSteps.sharedSetupEnds();
+        DifaThreads.current().scope = null;
         DifaNative.endSetup(DifaThreads.current().number);
         DifaSeenValues.forgetAll();
     }

@@ -18,7 +18,7 @@ pub(super) fn register(env: Env, class: &Owner) {
         (c"ranks", c"(Ljava/lang/String;)Ljava/lang/String;", ranks as _),
         (c"admits", c"(Ljava/lang/String;)Z", admits as _),
         (c"metAllOf", c"(Ljava/lang/String;)V", met_all_of as _),
-        (c"hasWork", c"(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;)Z", has_work as _),
+        (c"hasWork", c"(Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;Ljava/lang/String;)Z", has_work as _),
         (c"executionPassed", c"(Ljava/lang/String;)V", execution_passed as _),
         (c"hasSkipped", c"(Ljava/lang/String;)Z", has_skipped as _),
     ];
@@ -71,9 +71,14 @@ extern "system" fn met_all_of(env: Env, _: Owner, written: Text) {
     tell(|| ChoiceNotice::MetAllOf(candidate(&text(env, &written))));
 }
 
-extern "system" fn has_work(env: Env, _: Owner, folder: Text, settings: Text, files: Text) -> bool {
+extern "system" fn has_work(env: Env, _: Owner, folder: Text, reports: Text, settings: Text, files: Text) -> bool {
     let files = || text(env, &files).split(SEPARATOR).map(PathBuf::from).collect();
-    let execution = || Execution { folder: path(env, &folder), settings: text(env, &settings), files: files() };
+    let execution = || Execution {
+        folder: path(env, &folder),
+        reports: env.string(&reports).map(PathBuf::from),
+        settings: text(env, &settings),
+        files: files(),
+    };
     ask(|| ChoiceQuestion::HasWork(execution())) != Some(Answer::Verdict(false))
 }
 

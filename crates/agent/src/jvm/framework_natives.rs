@@ -9,7 +9,7 @@ pub(super) fn register(env: Env, class: &Owner) {
     let methods = [
         (c"addFrameworkHook", c"(Ljava/lang/String;Ljava/lang/String;IZ)V", add_framework_hook as *const ()),
         (c"redirectCalls", c"(Ljava/lang/String;Ljava/lang/String;)V", redirect_calls as _),
-        (c"tracingNanos", c"()J", tracing_nanos as _),
+        (c"tracingNanos", c"(Z)J", tracing_nanos as _),
         (c"markIncomplete", c"(ILjava/lang/String;)V", mark_incomplete as _),
         (c"countAsSetup", c"(I)V", count_as_setup as _),
         (c"failEnded", c"(Ljava/lang/String;)V", fail_ended as _),
@@ -53,8 +53,13 @@ extern "system" fn redirect_calls(env: Env, _: Owner, class: Text, method: Text)
     });
 }
 
-extern "system" fn tracing_nanos(_: Env, _: Owner) -> u64 {
-    with_agent(|agent| agent.pipe.cost.nanos())
+extern "system" fn tracing_nanos(env: Env, _: Owner, is_up_to_now: u8) -> u64 {
+    with_agent(|agent| {
+        if is_up_to_now != 0 && agent.probing.has_counters {
+            agent.threads().hand_over_all(env, &agent.pipe);
+        }
+        agent.pipe.cost.nanos()
+    })
 }
 
 extern "system" fn mark_incomplete(env: Env, _: Owner, test: u32, reason: Text) {

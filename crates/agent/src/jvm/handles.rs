@@ -1,6 +1,6 @@
 //! References that outlast a native call. They lie outside the Java heap, and must be deleted by hand.
 
-use super::jni::{Env, Object, Reference};
+use super::jni::{Env, Longs, Object, Reference};
 use jni_sys::jobject;
 use std::marker::PhantomData;
 use std::ptr::null_mut;
@@ -32,6 +32,33 @@ impl<T> Global<T> {
     pub fn delete(self, env: Env) {
         // SAFETY: `new` made it, and this is its last use.
         unsafe { (env.functions().DeleteGlobalRef)(env.0, self.0) }
+    }
+}
+
+/// A `long[]` and its length.
+pub struct LongArray(Global<Longs>, usize);
+
+impl LongArray {
+    /// `None` if the heap is full.
+    pub fn new(env: Env, length: usize) -> Option<Self> {
+        // SAFETY: it takes any length.
+        let local = Reference(unsafe { (env.functions().NewLongArray)(env.0, length.try_into().ok()?) }, PhantomData);
+        env.clear_exception();
+        Some(Self(Global::new(env, &local)?, length))
+    }
+
+    pub fn local<'call>(&self, env: Env<'call>) -> Reference<'call, Longs> {
+        self.0.local(env)
+    }
+
+    pub fn read(&self, env: Env, values: &mut Vec<u64>) {
+        values.resize(self.1, 0);
+        // SAFETY: the array is live, and both it and `values` have this length, which `new` found to fit.
+        unsafe { (env.functions().GetLongArrayRegion)(env.0, self.0.0, 0, self.1 as i32, values.as_mut_ptr().cast()) }
+    }
+
+    pub fn delete(self, env: Env) {
+        self.0.delete(env);
     }
 }
 

@@ -18,6 +18,7 @@ pub enum Object {}
 pub enum JavaString {}
 pub enum Bytes {}
 pub enum Ints {}
+pub enum Longs {}
 pub enum Class {}
 
 impl<T> Default for Reference<'_, T> {

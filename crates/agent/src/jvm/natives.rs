@@ -100,6 +100,8 @@ extern "system" fn Java_difa_agent_Agent_accept(env: Env, _agent: *mut c_void, c
     super::input_natives::register(env, &class);
     choice_natives::register(env, &class);
     super::flow_natives::register(env, &class);
+    super::counter_natives::register(env, &class);
+    super::coverage_natives::register(env, &class);
 }
 
 /// A panic must not cross into the JVM, which it would abort. So all that the JVM calls goes through here.

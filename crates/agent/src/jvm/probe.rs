@@ -19,6 +19,7 @@ pub struct ProbeFields {
     position: jfieldID,
     is_excused: jfieldID,
     released: jfieldID,
+    counters: jfieldID,
     atomic_value: jfieldID,
     is_alive: jmethodID,
 }
@@ -44,6 +45,7 @@ impl ProbeFields {
                 position: field(probe, c"position", c"I")?,
                 is_excused: field(probe, c"isExcused", c"Z")?,
                 released: field(probe, c"released", c"Ljava/util/concurrent/atomic/AtomicInteger;")?,
+                counters: field(probe, c"counters", c"Ljava/lang/DifaThreadCounters;")?,
                 atomic_value: field(class(c"java/util/concurrent/atomic/AtomicInteger")?, c"value", c"I")?,
                 is_alive: Some((functions.GetMethodID)(env.0, thread, c"isAlive".as_ptr(), c"()Z".as_ptr()))
                     .filter(|id| !id.is_null())?,
@@ -152,10 +154,12 @@ impl Probe {
         !has_failed && !is_alive
     }
 
-    /// For a thread that has ended. Java may still cache the probe, so it loses its buffer.
+    /// For a thread that has ended. Java may still cache the probe, so it loses its arrays.
     pub fn delete(self, env: Env) {
-        // SAFETY: the object is a `DifaProbe`, and the field is a reference.
-        unsafe { (env.functions().SetObjectField)(env.0, self.object.0, self.fields.words, std::ptr::null_mut()) };
+        for field in [self.fields.words, self.fields.counters] {
+            // SAFETY: the object is a `DifaProbe`, and the field is a reference.
+            unsafe { (env.functions().SetObjectField)(env.0, self.object.0, field, std::ptr::null_mut()) };
+        }
         self.object.delete(env);
         self.words.delete(env);
         self.released.delete(env);

@@ -62,6 +62,8 @@ const ALWAYS_RUN_TESTS: &str = "
 ///
 /// Gradle does not hear of all the tests that are skipped, and may think that there are none. So its complaint waits in a
 /// file, which the agent deletes when it comes to a test. The property is set late, as it is no input of the task.
+///
+/// A task with nothing due is left without classes, and so starts no JVM.
 const SKIP_TESTS: &str = "
     task.inputs.property('difa-profile', 'skips tests')
     if (task.hasProperty('failOnNoDiscoveredTests')) {
@@ -80,12 +82,27 @@ const SKIP_TESTS: &str = "
             complaint.text = 'There are test sources, but the task did not discover any tests to execute.'
         }
         filter.failOnNoMatchingTests = false
+        def launcher = test.hasProperty('javaLauncher') ? test.javaLauncher.orNull : null
+        def settings = [
+            test.inputs.properties.sort().collect { name, value -> name + '=' + (value instanceof Provider ? value.orNull : value) },
+            test.allJvmArgs, test.environment.findAll { it.value != System.getenv(it.key) }.sort(), test.executable,
+            launcher?.metadata?.installationPath?.asFile, test.forkEvery, test.maxParallelForks, test.includes, test.excludes, patterns]
+        def files = test.inputs.files.files.findAll { file -> !test.testClassesDirs.any { file.toPath().startsWith(it.toPath()) } }
+        files = [test.classpath.files, test.testClassesDirs.files, files, new File(launcher?.metadata?.installationPath?.asFile, 'release')]
+        def xml = test.reports.junitXml
+        def reports = !xml.hasProperty('required') || !xml.required.get() ? null : xml.outputLocation.get().asFile.path
+        def agent = Class.forName('java.lang.DifaNative')
+        if (!agent.hasWork(test.workingDir.path, reports, settings.toString(), files.flatten().join('\\uffff'))) {
+            complaint.delete()
+            test.exclude '**'
+        }
     }
     task.doLast { test ->
         def complaint = new File(test.temporaryDir, 'difa-profile-complaint')
         if (complaint.exists()) {
             throw new GradleException(complaint.text)
         }
+        Class.forName('java.lang.DifaNative').executionPassed(test.workingDir.path)
     }
 ";
 

@@ -120,6 +120,21 @@ const SETTINGS: &[&str] = &[
     "processChecker",
     "forkNumber",
     "forkNodeConnectionString",
+    "test",
+    "excludedGroups",
+    "failIfNoSpecifiedTests",
+    "skipAfterFailureCount",
+    "testFailureIgnore",
+    "argLine",
+    "jvm",
+    "tempDir",
+    "parallelMavenExecution",
+    "printSummary",
+    "report*",
+    "redirectTestOutputToFile",
+    "trimStackTrace",
+    "useFile",
+    "disableXmlReport",
 ];
 /// A manifest's headers that say when, where and from which commit a jar was built.
 const BUILD_STAMPS: &[&str] =

@@ -27,6 +27,15 @@ const READ_BY_JDK: &[&str] = &[
     "socks*",
 ];
 
+/// In it `SurefireFork.java` hands a test JVM the settings that only Maven's has, apart by spaces.
+const LAUNCH_VARIABLE: &str = "DIFA_LAUNCH";
+const LAUNCH: &str = "of how Surefire starts JVMs";
+
+/// Whether a JVM with these options knew all that its build does to it, so that the build files need not be compared.
+pub fn is_launch_known(options: &[String]) -> bool {
+    options.iter().any(|option| option.starts_with(LAUNCH))
+}
+
 pub struct TestJvm {
     pub module: Option<String>,
     /// That of the module.
@@ -73,20 +82,28 @@ impl TestJvm {
             entries.into_iter().partition(|entry| !is_jar(entry) || is_built_jar(entry));
 
         let folder = resolved(Path::new(names("folder").next().unwrap_or_default()));
-        let folders = roots.iter().filter(|root| !is_jar(root)).cloned().collect();
+        let (jars, folders) = roots.iter().cloned().partition(|root| is_jar(root));
         let options = names("option").filter(|it| !harmless::is_incidental_option(it));
         let options = options.map(|it| it.split_once('=').unwrap_or((it, ""))).map(|it| (it.0.into(), it.1.into()));
         let settings = pairs("setting").into_iter().filter(|(name, _)| !harmless::is_incidental_setting(name));
         let zone = names("zone").map(|zone| (format!("time zone {zone}"), String::new()));
+        let launch = pairs("variable").remove(LAUNCH_VARIABLE).map(|settings| {
+            let counts =
+                |setting: &&str| !harmless::is_incidental_setting(setting.split('=').next().unwrap_or_default());
+            (
+                format!("{LAUNCH} ({:x})", xxh3_64(settings.split(' ').filter(counts).collect::<String>().as_bytes())),
+                String::new(),
+            )
+        });
         let home = property("java.home").map(|home| resolved(Path::new(home)));
         Self {
             module: names("module").next().map(str::to_owned),
-            places: Places { root: Layout::root_around(&folder).to_owned(), folders, java_home: home },
+            places: Places { root: Layout::root_around(&folder).to_owned(), folders, jars, java_home: home },
             folder,
             roots,
             dependencies,
             variables: pairs("variable").into_iter().map(|(name, value)| (harmless::folded(&name), value)).collect(),
-            options: options.chain(settings).chain(zone).collect(),
+            options: options.chain(settings).chain(launch).chain(zone).collect(),
             properties,
         }
     }
@@ -132,6 +149,22 @@ impl TestJvm {
         is_released
             || is_launcher(path)
             || self.dependencies.iter().chain(&self.roots).any(|it| it == path) && path.is_file()
+    }
+
+    pub fn has_jacoco(&self) -> bool {
+        self.coverage_file().is_some()
+    }
+
+    /// Where JaCoCo's agent leaves its data, if it has been given and writes a file.
+    pub fn coverage_file(&self) -> Option<PathBuf> {
+        let is_agent = |name: &str| {
+            name.starts_with("-javaagent:") && name.rsplit(['/', '\\']).next().is_some_and(|it| it.contains("jacoco"))
+        };
+        let (_, options) = self.options.iter().find(|(name, _)| is_agent(name))?;
+        let option = |name: &str| options.split(',').find_map(|option| option.strip_prefix(name));
+        let writes = option("output=").is_none_or(|it| it == "file") && option("dumponexit=") != Some("false");
+        let folder = Path::new(self.properties.get("user.dir")?);
+        writes.then(|| folder.join(option("destfile=").unwrap_or("jacoco.exec")))
     }
 
     /// Whether Maven runs the tests in its own JVM.

@@ -7,12 +7,14 @@ mod harmless;
 mod jvm;
 mod places;
 mod secrets;
+mod stamps;
 mod surroundings;
 
 pub use configuration::configuration_files;
 pub use files::{Files, is_hidden, saved_at};
 pub use harmless::{is_incidental_property, is_incidental_variable};
-pub use jvm::{TestJvm, is_read_by_jdk};
+pub use jvm::{TestJvm, is_launch_known, is_read_by_jdk};
 pub use places::{Places, digest_of_file, resolved};
 pub use secrets::slow_digest;
+pub use stamps::{STAMPS, holds_only_stamps};
 pub use surroundings::{default_jdk, dependencies, describes_jar, packed_files, surroundings};

@@ -23,6 +23,8 @@ pub struct Places {
     pub root: PathBuf,
     /// Those of the class path.
     pub folders: Vec<PathBuf>,
+    /// Those of it that the build made.
+    pub jars: Vec<PathBuf>,
     /// Its files go with the JDK's version.
     pub java_home: Option<PathBuf>,
 }
@@ -68,6 +70,7 @@ impl Places {
                 (access, vec![self.root.join(name)], name.starts_with("..") || Path::new(name).has_root())
             }
             Input::Resource(access, name) => (access, self.folders.iter().map(|it| it.join(name)).collect(), false),
+            Input::Entries(name, key) => return Some(super::stamps::state_of_entries(self, name, key)),
             _ => return None,
         };
         let state = |path: &PathBuf| match (access, path.metadata()) {
@@ -132,7 +135,7 @@ mod tests {
     #[test]
     fn any_path_is_an_input_unless_it_is_the_system_s_or_a_tool_s() {
         let folders = vec!["/repo/p/target/classes".into()];
-        let places = Places { root: "/repo/p".into(), folders, java_home: Some("/jdk".into()) };
+        let places = Places { root: "/repo/p".into(), folders, jars: Vec::new(), java_home: Some("/jdk".into()) };
         let input = |path: &str| places.input(Access::LookedFor, Path::new(path), false);
         let file = |name: &str| Some(Input::File(Access::LookedFor, name.into()));
         assert_eq!(input("/repo/p/target/classes/a/b.txt"), Some(Input::Resource(Access::LookedFor, "a/b.txt".into())));

@@ -3,6 +3,7 @@
 use super::configuration::configuration_files;
 use super::harmless::is_build_stamp;
 use super::places::digest_of_file;
+use super::stamps::{STAMPS, holds_only_stamps};
 use crate::{Files, Places, TestJvm};
 use anyhow::Result;
 use difa_classfile::{ClassFile, text};
@@ -62,7 +63,11 @@ pub fn packed_files(root: &Path) -> Result<BTreeMap<String, Checksum>> {
             let is_pom = name.starts_with("META-INF/maven/") && name.ends_with("/pom.xml");
             if !is_pom && !name.ends_with(".class") && !name.ends_with('/') {
                 let bytes = files.read(&name)?;
-                let checksum = xxh3_64(&if describes_jar(&name) { without_stamps(&bytes) } else { bytes });
+                let checksum = match () {
+                    _ if describes_jar(&name) => xxh3_64(&without_stamps(&bytes)),
+                    _ if holds_only_stamps(&name, &bytes) => STAMPS,
+                    _ => xxh3_64(&bytes),
+                };
                 packed.insert(name, checksum);
             }
         }

@@ -107,6 +107,7 @@ impl Run {
             None => difa_runner::run_whole(&plan, skipper.as_mut().map(|skipper| skipper as _))?,
         };
         let skips = skipper.map(|skipper| skipper.finish(&report)).transpose()?;
+        plan.store.iter().try_for_each(Store::compact)?;
         if scratch.is_some() {
             plan.options.store = None;
         }

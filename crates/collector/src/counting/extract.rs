@@ -117,6 +117,7 @@ pub fn extract(
     ran.extend(tally.path_runs(&program.paths).map(|(path, _)| path.method));
     ran.extend(tables.call_pairs.keys().map(|&(caller, _)| caller));
     ran.extend(tables.values.iter().map(|&(method, _)| method));
+    ran.extend(&tables.counted_methods);
     ran.sort_unstable();
     ran.dedup();
     let class_key =
@@ -131,7 +132,10 @@ pub fn extract(
         symbols.method_name(method)
     });
     let block_mentions = tally.path_runs(&program.paths).flat_map(|(path, _)| path.blocks.iter().copied());
-    let block_mentions = block_mentions.chain(both(&tables.edges)).chain(counted_ends(Ends::Blocks));
+    let block_mentions = block_mentions
+        .chain(tables.blocks.keys().copied())
+        .chain(both(&tables.edges))
+        .chain(counted_ends(Ends::Blocks));
     let blocks = Numbering::new(symbols.blocks.len(), block_mentions, |block| {
         (methods.of(symbols.blocks[block].0), symbols.blocks[block].1)
     });

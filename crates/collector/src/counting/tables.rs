@@ -10,8 +10,11 @@ const MOST_NEW_DEPENDENCES: usize = 1 << 12;
 #[derive(Default)]
 pub struct Tables {
     pub call_pairs: FxHashMap<(u32, u32), u64>,
-    /// Those that no path implies: to a handler, or from a `ret`.
+    /// Those that no path implies: to a handler, from a `ret`, or from counters.
     pub edges: FxHashMap<(u32, u32), u64>,
+    /// From counters in the JVM: the entries of blocks, and the methods that those lie in.
+    pub blocks: FxHashMap<u32, u64>,
+    pub counted_methods: FxHashSet<u32>,
     pub def_uses: FxHashMap<(u32, u32), u64>,
     pub actions: SetCounts,
     pub writes: SetCounts,

@@ -111,6 +111,19 @@ impl Tally {
         state.run += 1;
     }
 
+    /// Counts the way into a block, from another or from the method's entry.
+    pub fn pass(&mut self, method: u32, (from, to): (Option<u32>, u32), count: u64) {
+        self.tables.counted_methods.insert(method);
+        *self.tables.blocks.entry(to).or_default() += count;
+        match from {
+            Some(from) => *self.tables.edges.entry((from, to)).or_default() += count,
+            None => {
+                self.methods.resize(self.methods.len().max(method as usize + 1), MethodState::default());
+                self.methods[method as usize].entries += count;
+            }
+        }
+    }
+
     /// The paths that have run, each with how often.
     pub fn path_runs<'p>(&self, paths: &'p [Path]) -> impl Iterator<Item = (&'p Path, u64)> {
         paths

@@ -7,9 +7,6 @@ use crate::replay::thread::Thread;
 use difa_trace::{Model, event};
 
 /// Decides for a thread whose stack is empty and whose next events are `words`. Returns 0 if it cannot be known.
-///
-/// A task belongs to the one test that made it. Failing that, a thread belongs to the test in which it was made, unless
-/// that test is not among those that could have made the task.
 pub fn attribute(program: &mut Program, tests: &[Test], thread: &Thread, words: &[u32]) -> u32 {
     let Some(position) = words.iter().position(|&word| word & event::OPERAND == 0) else { return thread.test };
     if words[position] == event::SWITCH_THREAD {
@@ -21,7 +18,13 @@ pub fn attribute(program: &mut Program, tests: &[Test], thread: &Thread, words: 
     }
     let method = &program.methods[entry.method as usize];
     let this = words[..position].last().or(thread.operands.last()).filter(|_| method.reports_this);
-    let (class, signature) = (program.class_of(entry.method), &program.info(entry.method).signature);
+    attribute_task(program, tests, thread, entry.method, this.copied())
+}
+
+/// A task belongs to the one test that made it. Failing that, a thread belongs to the test in which it was made, unless
+/// that test is not among those that could have made the task.
+pub fn attribute_task(program: &Program, tests: &[Test], thread: &Thread, method: u32, this: Option<u32>) -> u32 {
+    let (class, signature) = (program.class_of(method), &program.info(method).signature);
     let makes_lambda =
         |model: &Model| matches!(model, Model::Lambda(body) | Model::MethodReference(body) if body == signature);
     let run_methods = || class.plans.iter().zip(&class.methods).filter_map(|(plan, index)| Some((plan, (*index)?)));
@@ -34,7 +37,7 @@ pub fn attribute(program: &mut Program, tests: &[Test], thread: &Thread, words: 
     }
     let mut candidates: Vec<_> =
         tests.iter().filter(|test| makers.iter().any(|&(_, maker)| test.tally.has_entered(maker))).collect();
-    let knows_this = |test: &&Test| this.is_some_and(|&this| test.heap.knows(this));
+    let knows_this = |test: &&Test| this.is_some_and(|this| test.heap.knows(this));
     if candidates.iter().any(knows_this) {
         candidates.retain(knows_this);
     }

@@ -21,8 +21,7 @@ impl SetupLog {
     /// Notes the entry of `method`, which is already on the thread's stack.
     pub fn note(&mut self, program: &Program, thread: &Thread, method: u32) {
         if thread.initializers == 0 {
-            let is_lost = self.has_running_tests && thread.scope.is_none();
-            self.add((if is_lost { SetupKind::Unattributed } else { SetupKind::BetweenTests }, thread.scope), method);
+            self.note_outside_initializers(thread, method);
         }
         // What an inner initialiser computes may end up in any of the outer ones' fields.
         for frame in thread.frames.iter().rev().filter(|frame| frame.is_initializer).take(thread.initializers as usize)
@@ -32,6 +31,11 @@ impl SetupLog {
                 break;
             }
         }
+    }
+
+    pub fn note_outside_initializers(&mut self, thread: &Thread, method: u32) {
+        let is_lost = self.has_running_tests && thread.scope.is_none();
+        self.add((if is_lost { SetupKind::Unattributed } else { SetupKind::BetweenTests }, thread.scope), method);
     }
 
     /// Returns whether it is news.

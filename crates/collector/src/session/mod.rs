@@ -1,5 +1,6 @@
 //! Deals one JVM's messages out to its threads and tests.
 
+mod counts;
 mod lifecycle;
 mod shared_setup;
 
@@ -110,6 +111,7 @@ impl Collector {
     pub fn accept(&mut self, message: Message) {
         match message {
             Message::Events(words) => self.replay(&words),
+            Message::Counts(counts) => self.add_counts(counts),
             Message::Loader { id, parent } => self.program.hierarchy.add_loader(id, parent),
             Message::Shape(shape) => self.program.hierarchy.add_class(shape),
             Message::Class { loader, first_id, is_test_code, plan } => {
@@ -194,7 +196,13 @@ impl Collector {
                 self.switch_thread(words.get(1).copied().unwrap_or(0));
                 words = words.get(2..).unwrap_or_default();
             } else {
-                self.choose_test(words);
+                self.choose_test(self.current_thread, |program, tests, thread| {
+                    if thread.frames.is_empty() {
+                        attribution::attribute(program, tests, thread, words)
+                    } else {
+                        thread.test
+                    }
+                });
                 let mut replay = self.thread_replay(self.current_thread);
                 words = &words[replay.replay(words)..];
                 if replay.test.heap.cell_bytes > replay.test.heap.cell_allowance {
@@ -228,17 +236,16 @@ impl Collector {
         }
     }
 
-    /// Says which test the current thread's next events, `words`, count for.
-    fn choose_test(&mut self, words: &[u32]) {
-        let thread = self.threads.entry(self.current_thread).or_default();
+    /// Says which test the thread's next work counts for. `among_several` decides where only the work itself can tell.
+    fn choose_test(&mut self, number: u32, among_several: impl FnOnce(&mut Program, &[Test], &Thread) -> u32) {
+        let thread = self.threads.entry(number).or_default();
         let test = match thread.own_tests.last() {
             Some(&own) => own,
             None if thread.scope.is_some() && (self.have_tests_overlapped || thread.runs_framework) => 0,
             None if !self.have_tests_overlapped => self.running.first().map_or(0, |only| only.id),
-            None if thread.frames.is_empty() => attribution::attribute(&mut self.program, &self.running, thread, words),
-            None => thread.test,
+            None => among_several(&mut self.program, &self.running, thread),
         };
-        let is_setup = self.shared_setups.iter().any(|setup| setup.thread == self.current_thread || setup.test == test);
+        let is_setup = self.shared_setups.iter().any(|setup| setup.thread == number || setup.test == test);
         thread.switch_to_test(if is_setup { 0 } else { test });
     }
 

@@ -10,7 +10,8 @@ impl Imported {
         (0..self.test_count()).into_par_iter().try_for_each(|test| {
             on_test();
             save_test(store, self.name(test), self.features(test))
-        })
+        })?;
+        Ok(store.compact()?)
     }
 }
 

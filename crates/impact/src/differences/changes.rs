@@ -62,6 +62,19 @@ impl Changes {
         changes
     }
 
+    /// JaCoCo's probes carry over only by whole methods. `probe_count` is how many it gave `old`.
+    pub fn compare_probes(&mut self, old: &Class, build: &Build, probe_count: u32) {
+        if build.with_checksum(old.info.checksum).is_some() {
+            return;
+        }
+        let is_understood = old.probes().is_some_and(|probes| probes.count() == probe_count as usize);
+        for MethodInfo { signature, .. } in old.info.methods.iter().filter(|method| !method.blocks.is_empty()) {
+            if !is_understood || !build.named(&old.info.name).iter().all(|new| old.has_same_probes(new, signature)) {
+                self.methods.entry(signature.clone()).or_default().partings.extend(Edit::whole().partings);
+            }
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.methods.is_empty() && self.of_class.is_none() && self.fields.is_empty() && self.declared_method.is_none()
     }

@@ -55,10 +55,22 @@ impl<'a> Comparison<'a> {
             false => given.contains(&package(class)),
         };
         let (compared, uncompared): (Vec<_>, Vec<_>) = classes.into_iter().partition(is_compared);
-        let is_askable = present.jvm.is_some() || !compared.is_empty() || jvms.iter().any(Jvm::is_damaged);
+        let is_askable = present.jvm.is_some()
+            || present.is_launched_alike
+            || !compared.is_empty()
+            || jvms.iter().any(Jvm::is_damaged);
         ensure!(is_askable, "the build has none of the classes that the tests ran: name them with --classes");
 
-        let compare = |it: &Class| (it.info.checksum, Changes::between(it, build, |it| old.all.contains(&it.checksum)));
+        let covered = jvms.iter().flat_map(|jvm| &jvm.coverage).flat_map(|coverage| &coverage.classes);
+        let probe_counts: FxHashMap<_, _> = covered.map(|class| (class.id, class.probe_count)).collect();
+        let compare = |class: &Class| {
+            let mut changes = Changes::between(class, build, |it| old.all.contains(&it.checksum));
+            let is_covered = !probe_counts.is_empty() && old.replaced.contains_key(&class.info.checksum);
+            if let Some(&count) = is_covered.then(|| probe_counts.get(&class.probes()?.id)).flatten() {
+                changes.compare_probes(class, build, count);
+            }
+            (class.info.checksum, changes)
+        };
         let changes = compared.into_par_iter().map(compare).filter(|(_, changes)| !changes.is_empty()).collect();
         let has_run = |class: &&Class| jvms.iter().any(|jvm| jvm.ran.contains_key(&class.info.checksum));
         let uncompared = uncompared.into_iter().filter(has_run).map(|class| class.info.name.clone()).collect();

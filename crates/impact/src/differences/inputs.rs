@@ -47,8 +47,9 @@ impl<'a> Inputs<'a> {
     }
 
     /// A change of which it is not known which tests it reaches.
-    pub fn for_every_test(&self) -> Option<Reason> {
+    pub fn for_every_test(&self, reads: &[Read]) -> Option<Reason> {
         let change = surroundings::difference(self.comparison.present, &self.view, self.old, self.salt)
+            .or_else(|| surroundings::by_build_files(self.comparison.present, &self.view, self.old, reads))
             .or_else(|| surroundings::hidden_class(self.comparison.present, &self.view, self.old, &self.new_classes))?;
         Some(Reason::new(&change, format!("{change}, and any test may depend on that")))
     }
@@ -81,6 +82,9 @@ impl<'a> Inputs<'a> {
                     (Access::LookedFor, name) => Reason::new(name, format!("looked for {name}, which is new or gone")),
                     (Access::Listed, name) => changed("listed", name),
                 }
+            }
+            Input::Entries(name, key) => {
+                changed("read", &if key.is_empty() { name.clone() } else { format!("{key}* in {name}") })
             }
             Input::Property(name) => changed("read", &format!("the system property {name}")),
             Input::Variable(name) => changed("read", &format!("the environment variable {name}")),

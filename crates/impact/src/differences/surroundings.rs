@@ -2,8 +2,10 @@
 
 use crate::world::class::Class;
 use crate::world::present::{Present, View};
-use difa_builds::{Files, TestJvm, configuration_files, describes_jar, digest_of_file, is_read_by_jdk};
-use difa_model::{Checksum, ClassRoot, Surroundings};
+use difa_builds::{
+    Files, STAMPS, TestJvm, configuration_files, describes_jar, digest_of_file, is_launch_known, is_read_by_jdk,
+};
+use difa_model::{Checksum, ClassRoot, Input, Read, Surroundings};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -15,10 +17,11 @@ pub fn difference(present: &Present, view: &View, old: &Surroundings, salt: u64)
         Some((jvm, dependencies)) => {
             by_jdk(old, jvm).or_else(|| by_jars(old, dependencies)).or_else(|| by_options(old, jvm, salt))
         }
+        None if present.is_launched_alike => None,
         None => by_recorded_jars(present, view, old),
     };
     let mut roots = old.roots.iter().zip(&view.successors);
-    by_jvm.or_else(|| by_build_files(view, old)).or_else(|| {
+    by_jvm.or_else(|| {
         roots.find_map(|(root, &successor)| {
             by_module(present, root, successor?).or_else(|| by_packed_files(present, root, successor?))
         })
@@ -67,7 +70,12 @@ fn by_options(old: &Surroundings, jvm: &TestJvm, salt: u64) -> Option<String> {
 }
 
 /// A build file may change how the tests run in ways that their JVM cannot see, such as how many JVMs there are.
-fn by_build_files(view: &View, old: &Surroundings) -> Option<String> {
+/// Where that is known otherwise, what remains is what the build may start for the tests to talk to.
+pub fn by_build_files(present: &Present, view: &View, old: &Surroundings, reads: &[Read]) -> Option<String> {
+    let is_launch_compared = (present.jvm.is_some() || present.is_launched_alike) && is_launch_known(&old.options);
+    if is_launch_compared && !reads.iter().any(|read| read.input == Input::Connection) {
+        return None;
+    }
     let files =
         configuration_files(&view.places.root, old.module.as_deref(), old.roots.iter().map(|it| it.path.clone()));
     differing(&old.configuration_files, &files).next().map(|file| format!("{file} has changed"))
@@ -102,8 +110,9 @@ fn by_packed_files(present: &Present, old: &ClassRoot, successor: usize) -> Opti
     } else {
         // The jar is not yet made again. Gradle keeps resources apart from classes until then.
         let folders = [new.clone(), new.join("../../../resources/main")];
-        let is_intact =
-            |name: &str, old| describes_jar(name) || folders.iter().any(|it| digest_of_file(&it.join(name)) == old);
+        let is_intact = |name: &str, old| {
+            describes_jar(name) || old == STAMPS || folders.iter().any(|it| digest_of_file(&it.join(name)) == old)
+        };
         old.packed.iter().find(|(name, checksum)| !is_intact(name, **checksum)).map(|(name, _)| name.clone())
     };
     Some(format!("{} in {} has changed", changed?, file_name(&old.path)))

@@ -74,10 +74,11 @@ impl<'a> Question<'a> {
         let new_classes = inputs.as_ref().map_or(&[][..], |inputs| &inputs.new_classes);
         let unknown = || Reason::plain("it was recorded without its files, jars and properties");
         let for_every_test = jvm.flaw.map(Reason::plain).or_else(|| match &inputs {
-            Some(inputs) => inputs.for_every_test(),
+            Some(inputs) => inputs.for_every_test(&jvm.reads),
             None => comparison.present.jvm.as_ref().map(|_| unknown()),
         });
-        let for_every_test = for_every_test.or_else(|| unseen_effect(comparison, jvm));
+        let for_every_test =
+            for_every_test.or_else(|| unseen_effect(comparison, jvm)).or_else(|| without_coverage(comparison, jvm));
         let mut builds = FxHashMap::<_, Vec<_>>::default();
         jvm.ran.keys().for_each(|&class| builds.entry(old.get(class).info.name.as_str()).or_default().push(class));
         let mut judge = Judge {
@@ -249,6 +250,12 @@ fn unseen_effect(comparison: &Comparison, jvm: &Jvm) -> Option<Reason> {
         let setter = Effects::of_edit(comparison, class, signature).unseen?;
         Some(Reason::of_setter(&format!("{}.{}", comparison.old.get(class).info.name, name_of(signature)), &setter))
     })
+}
+
+fn without_coverage(comparison: &Comparison, jvm: &Jvm) -> Option<Reason> {
+    let (present, _) = comparison.present.jvm.as_ref()?;
+    (present.has_jacoco() && jvm.coverage.is_none())
+        .then(|| Reason::plain("JaCoCo needs its coverage, which was not recorded"))
 }
 
 fn by_gaps(header: &TestHeader) -> Option<Reason> {

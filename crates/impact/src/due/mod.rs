@@ -9,7 +9,7 @@ mod readers;
 mod sharing;
 
 pub use gate::Gate;
-pub use proof::Proof;
+pub use proof::{Given, Proof};
 pub use ranking::Evidence;
 pub use sharing::{NeededWrite, needed_writes};
 

@@ -1,6 +1,7 @@
 //! One build of a class. Its code is read only when a change makes it matter.
 
 use super::body::{Body, element_class};
+use super::probes::ClassProbes;
 use difa_classfile::{Attribute, ClassFile, Code, Reader, Result, text};
 use difa_instrument::Remainder;
 use difa_model::{Checksum, ClassInfo, FieldInfo};
@@ -20,6 +21,7 @@ pub struct Class {
     /// Empty if the store has only the `info`.
     bytes: Vec<u8>,
     details: OnceLock<Option<Details>>,
+    probes: OnceLock<Option<ClassProbes>>,
 }
 
 pub struct Details {
@@ -44,15 +46,28 @@ pub struct Method {
 impl Class {
     pub fn parse(bytes: Vec<u8>, root: usize) -> Result<Self> {
         let info = difa_instrument::describe(&ClassFile::parse(&bytes)?)?;
-        Ok(Self { info, root, bytes, details: OnceLock::new() })
+        Ok(Self { info, root, bytes, details: OnceLock::new(), probes: OnceLock::new() })
     }
 
     pub fn without_code(info: ClassInfo) -> Self {
-        Self { info, root: 0, bytes: Vec::new(), details: OnceLock::new() }
+        Self { info, root: 0, bytes: Vec::new(), details: OnceLock::new(), probes: OnceLock::new() }
     }
 
     pub fn details(&self) -> Option<&Details> {
         self.details.get_or_init(|| self.read_details().ok()).as_ref()
+    }
+
+    /// JaCoCo's.
+    pub fn probes(&self) -> Option<&ClassProbes> {
+        self.probes.get_or_init(|| ClassProbes::of(&self.bytes).ok()).as_ref()
+    }
+
+    /// Whether a method's probes mean the same in another build.
+    pub fn has_same_probes<'a>(&'a self, other: &'a Self, signature: &str) -> bool {
+        let key = |class: &'a Self| {
+            Some((class.info.method(signature)?.checksum, &class.probes()?.method(signature)?.probes))
+        };
+        key(self).is_some_and(|own| Some(own) == key(other))
     }
 
     pub fn method(&self, signature: &str) -> Option<&Method> {

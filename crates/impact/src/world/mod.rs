@@ -6,6 +6,7 @@ pub mod class;
 pub mod field_uses;
 mod operands;
 pub mod present;
+pub mod probes;
 pub mod recorded;
 pub mod run;
 pub mod test_methods;

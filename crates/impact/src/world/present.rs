@@ -15,6 +15,8 @@ pub struct Present {
     project: PathBuf,
     /// The JVM that is about to run the tests, and its jars. Without one, its jars and properties can only be guessed at.
     pub(crate) jvm: Option<(TestJvm, Vec<(String, Checksum)>)>,
+    /// It is known without a JVM that it would be given what the recorded ones were.
+    pub(crate) is_launched_alike: bool,
 }
 
 /// Where the things that one JVM was given are now.
@@ -34,7 +36,13 @@ impl Present {
             "there are no classes in {first}: compile first, or name other --classes"
         );
         let roots = classes.iter().map(dunce::canonicalize).collect::<Result<_, _>>()?;
-        Ok(Self { build, roots, project: Layout::root_around(&dunce::canonicalize(here)?).to_owned(), jvm: None })
+        Ok(Self {
+            build,
+            roots,
+            project: Layout::root_around(&dunce::canonicalize(here)?).to_owned(),
+            jvm: None,
+            is_launched_alike: false,
+        })
     }
 
     /// From what `Inputs.describeJvm` says in a JVM that is about to run tests.
@@ -42,7 +50,18 @@ impl Present {
         let jvm = TestJvm::parse(description);
         let dependencies = difa_builds::dependencies(&jvm);
         let (roots, project) = (jvm.roots.clone(), jvm.places.root.clone());
-        Ok(Self { build: Build::read(&roots, false)?, roots, project, jvm: Some((jvm, dependencies)) })
+        Ok(Self {
+            build: Build::read(&roots, false)?,
+            roots,
+            project,
+            jvm: Some((jvm, dependencies)),
+            is_launched_alike: false,
+        })
+    }
+
+    /// For a JVM that need not start, as a proof shows that only the files under `roots` can differ.
+    pub(crate) fn of_roots(project: PathBuf, roots: Vec<PathBuf>) -> Result<Self> {
+        Ok(Self { build: Build::read(&roots, false)?, roots, project, jvm: None, is_launched_alike: true })
     }
 
     pub(crate) fn view_of(&self, old: &Surroundings) -> View {
@@ -57,7 +76,9 @@ impl Present {
                 old.roots.iter().zip(&successors).filter(|(old, _)| !old.path.ends_with(".jar")).map(now).collect()
             }
         };
-        View { places: Places { root, folders, java_home: None }, successors }
+        let jars =
+            successors.iter().flatten().map(|&it| self.roots[it].clone()).filter(|root| root.is_file()).collect();
+        View { places: Places { root, folders, jars, java_home: None }, successors }
     }
 
     /// Classes that are named from outside their project show where it is.

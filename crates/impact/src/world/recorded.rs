@@ -3,7 +3,7 @@
 use super::build::Build;
 use super::class::Class;
 use anyhow::Result;
-use difa_model::{Checksum, Note, ProfileTypes, Read, Setup, Steps, Surroundings, TestHeader};
+use difa_model::{Checksum, Coverage, Note, ProfileTypes, Read, Setup, Steps, Surroundings, TestHeader};
 use difa_store::{JvmRecord, Store};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -25,6 +25,8 @@ pub struct Jvm {
     pub salt: u64,
     pub reads: Vec<Read>,
     pub steps: Steps,
+    /// If JaCoCo was at work.
+    pub coverage: Option<Coverage>,
     /// Why none of its tests may be skipped.
     pub flaw: Option<&'static str>,
     /// By class: the methods that ran, in a test or outside.
@@ -100,6 +102,7 @@ impl Jvm {
                 Note::Reads(reads) => self.reads.extend_from_slice(reads),
                 Note::Ran(ran) => self.ran.extend(ran.clone()),
                 Note::Steps(steps) => self.steps = steps.clone(),
+                Note::Coverage(coverage) => self.coverage = Some(coverage.clone()),
             }
         }
         self.reads.sort();

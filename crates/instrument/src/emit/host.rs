@@ -1,7 +1,7 @@
 //! The code that takes a method's probes: its own, or what another agent made of it.
 
 use difa_classfile::opcode::GOTO;
-use difa_classfile::{ClassFile, Code, Operand};
+use difa_classfile::{ClassFile, Code, Error, Frame, Operand, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub struct ProbedCode<'c, 'a> {
@@ -23,6 +23,20 @@ pub struct Alignment {
 }
 
 impl ProbedCode<'_, '_> {
+    /// By instruction. `None` if the JVM verifies the method without frames.
+    pub fn frames(&self, initial: &Frame) -> Result<Option<Vec<Option<Frame>>>> {
+        let code = self.code;
+        if code.max_locals > u16::MAX - 1024 {
+            return Err(Error::TooLarge("it has no room for more locals"));
+        }
+        let frames = code.frames(initial)?;
+        // Version 50 may leave its frames out, and is then verified as older versions are (JVMS 4.10).
+        let mut targets =
+            code.instructions.iter().flat_map(|jump| jump.targets()).chain(code.handlers.iter().map(|h| h.target));
+        Ok((self.class.major_version >= 50 && targets.all(|target| frames[target as usize].is_some()))
+            .then_some(frames))
+    }
+
     pub fn step(&self, index: u32) -> Option<u32> {
         self.alignment.as_ref().map_or(Some(index), |alignment| alignment.steps[index as usize])
     }

@@ -1,5 +1,7 @@
 //! Writes probes and hooks into a method's code.
 
+pub mod counters;
+mod guard;
 pub mod hooks;
 pub mod host;
 pub mod jacoco;

@@ -1,7 +1,9 @@
 //! Decides where probes go. For each `method`: `translate` says what its instructions do, `values` finds which operands
-//! need no probe, and `paths` cuts and numbers its graph.
+//! need no probe, and `paths` cuts and numbers its graph. `counters` does that job where only blocks
+//! and edges are wanted.
 
 pub mod context;
+pub mod counters;
 pub mod method;
 pub mod models;
 mod paths;

@@ -1,5 +1,6 @@
 //! What one JVM's tests use besides code, and what they leave for one another. None of it is in an event log.
 
+mod coverage_log;
 mod earlier_steps;
 mod read_log;
 mod report;
@@ -8,6 +9,7 @@ mod step_log;
 mod touched_files;
 mod uses;
 
+pub use coverage_log::CoverageLog;
 pub use read_log::ReadLog;
 pub use step_log::{Ending, StepLog};
 pub use uses::Use;

@@ -3,7 +3,7 @@
 use super::Use;
 use super::stack::Stack;
 use super::touched_files::TouchedFiles;
-use difa_builds::{TestJvm, is_output_folder, resolved};
+use difa_builds::{TestJvm, is_built_jar, is_output_folder, resolved};
 use difa_model::{Access, Change, Checksum, Input, Read, Reader, Shared};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
@@ -41,6 +41,8 @@ pub struct ReadLog {
     taken: FxHashSet<Read>,
     files: TouchedFiles,
     of_unknown_writer: FxHashSet<String>,
+    /// The resources that Spring Boot has loaded for whoever asks for their values.
+    stamped: FxHashSet<String>,
     /// Values that have been read and not given out, each with its slow digest.
     secrets: Vec<(Checksum, String)>,
     /// Something ended the JVM while tests may have been under way.
@@ -136,6 +138,10 @@ impl ReadLog {
             }
             return is_input && used != Use::Written;
         }
+        if used == Use::Unpacked {
+            let jar = name.split_once('\t').map(|(_, jar)| Path::new(jar)).filter(|jar| is_built_jar(jar));
+            return jar.is_some_and(|jar| self.jvm.as_ref().is_none_or(|jvm| jvm.places.jars.contains(&resolved(jar))));
+        }
         if used.is_of_class() && !self.traced.contains(name.split(' ').next().unwrap_or_default()) {
             return false;
         }
@@ -155,6 +161,28 @@ impl ReadLog {
             self.traces.entry((used, name.to_owned())).and_modify(|count| *count -= u8::from(used.is_of_class()));
             return;
         }
+        let resource = match used {
+            Use::Unpacked => name.split('\t').next().map(str::to_owned),
+            Use::Opened if name.ends_with(".properties") => self.resource(name),
+            _ => None,
+        };
+        match (used, resource) {
+            (_, Some(resource)) if stack.loads_stamps() => drop(self.stamped.insert(resource)),
+            (Use::Unpacked, Some(resource)) => self.note_for(frames, used, &format!("{resource}\t")),
+            (Use::Stamp, _) => {
+                self.stamped.clone().iter().for_each(|it| self.note_for(frames, used, &format!("{it}\t{name}")))
+            }
+            _ => self.note_for(frames, used, name),
+        }
+    }
+
+    fn resource(&self, file: &str) -> Option<String> {
+        let input = self.jvm.as_ref()?.places.input(Access::Opened, &absolute(file), false)?;
+        if let Input::Resource(_, name) = input { Some(name) } else { None }
+    }
+
+    fn note_for(&mut self, frames: &str, used: Use, name: &str) {
+        let stack = Stack::parse(frames, &self.traced);
         let was_relative = is_relative(name);
         let name =
             if used.access().is_some() { absolute(name).to_string_lossy().into_owned() } else { name.to_owned() };
@@ -220,6 +248,19 @@ impl ReadLog {
         !is_source && self.files.is_made_by_tests(Path::new(path))
     }
 
+    /// All that is under way, on any thread. A test stands still during a set-up on its own.
+    pub fn runners(&self) -> Vec<Reader> {
+        let running = self.tests.iter().filter(|test| !self.setups.iter().any(|setup| setup.0 == test.0));
+        let setups = self.setups.iter().map(|(_, scope)| Reader::Setup(scope.clone()));
+        let mut runners: Vec<_> = running.map(|(.., name)| Reader::Test(name.clone())).chain(setups).collect();
+        let is_busy =
+            |thread| self.tests.iter().any(|it| it.0 == thread) || self.setups.iter().any(|it| it.0 == thread);
+        // Any other thread of the framework may be in a class's set-up.
+        let between = self.scopes.iter().filter(|(thread, scope)| !is_busy(**thread) && !scope.is_empty());
+        runners.extend(between.map(|(_, scope)| Reader::Setup(scope.clone())));
+        if runners.is_empty() { vec![Reader::Setup(String::new())] } else { runners }
+    }
+
     /// A thread that the framework does not know may work for whatever is under way.
     fn readers(&self) -> Vec<Reader> {
         let thread = current().id();
@@ -242,7 +283,10 @@ impl ReadLog {
             let is_given = |path: &Path| !self.files.is_made_by_tests(path);
             let state = match used.access() {
                 Some(_) => is_given(Path::new(name)).then(|| jvm.places.state(&input, self.salt, &is_given)).flatten(),
-                None => jvm.state_of(&input, self.salt).or(Some(0)),
+                None => jvm
+                    .state_of(&input, self.salt)
+                    .or_else(|| jvm.places.state(&input, self.salt, &is_given))
+                    .or(Some(0)),
             };
             self.secrets.extend(state.zip(jvm.secret_of(&input).map(str::to_owned)));
             self.states.insert(input.clone(), state);

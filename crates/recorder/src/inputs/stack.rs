@@ -36,6 +36,7 @@ const STATELESS: &[&str] = &[
     "com.fasterxml.jackson.*",
     "tools.jackson.*",
     "org.assertj.*",
+    "org.springframework.boot.info.*",
     "kotlin.io.*",
     "scala.io.*",
     "org.codehaus.groovy.runtime.*",
@@ -83,7 +84,7 @@ impl<'a> Stack<'a> {
                     inner().any(loads)
                 }
                 Use::Opened | Use::LookedFor => name.ends_with(".jar") && is_within(APPLICATION_LOADERS),
-                Use::Written | Use::Exit => false,
+                Use::Written | Use::Exit | Use::Connection | Use::Unpacked | Use::Stamp => false,
                 Use::Property => is_incidental_property(name) && !is_direct,
                 Use::Variable => is_incidental_variable(name) && self.is_by_library(),
                 // The JDK asks for them all in order to read one of its own.
@@ -113,6 +114,11 @@ impl<'a> Stack<'a> {
     /// Whether a library may keep the result for all tests, out of our sight.
     pub fn is_kept_by_library(&self) -> bool {
         self.inner().iter().any(|(class, method)| *method == "<clinit>" || matches_any_wildcard(SHARED_CACHES, class))
+    }
+
+    /// Whether Spring Boot is loading what says when and from which commit the project was built.
+    pub fn loads_stamps(&self) -> bool {
+        self.inner().iter().any(|frame| frame.0.starts_with("org.springframework.boot.autoconfigure.info."))
     }
 
     /// The traced classes that are being initialised.

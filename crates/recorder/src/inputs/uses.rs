@@ -20,10 +20,14 @@ pub enum Use {
     Process,
     NativeLibrary,
     Exit,
+    Connection,
+    /// Of a jar's entry. Its name is the entry's, a tab and the jar's.
+    Unpacked,
+    Stamp,
 }
 
 impl Use {
-    pub const ALL: [Self; 15] = {
+    pub const ALL: [Self; 18] = {
         use Use::*;
         [
             Opened,
@@ -41,6 +45,9 @@ impl Use {
             Process,
             NativeLibrary,
             Exit,
+            Connection,
+            Unpacked,
+            Stamp,
         ]
     };
 
@@ -65,6 +72,10 @@ impl Use {
             Self::Fields => Input::Fields(name.into()),
             Self::Methods => Input::Methods(name.into()),
             Self::Lines => name.split_once(' ').map(|(class, method)| Input::Lines(class.into(), method.into()))?,
+            Self::Connection => Input::Connection,
+            Self::Unpacked | Self::Stamp => {
+                name.split_once('\t').map(|(file, key)| Input::Entries(file.into(), key.into()))?
+            }
             Self::Process => Input::Unseen("starts a process".into()),
             Self::NativeLibrary => Input::Unseen("loads native code".into()),
         })

@@ -13,5 +13,8 @@ pub trait Chooser {
 
     fn test_ended(&mut self, jvm: usize, name: &str);
 
+    /// The JVM waits for this, after its shutdown hooks.
+    fn jvm_exits(&mut self, jvm: usize);
+
     fn jvm_ended(&mut self, jvm: usize);
 }

@@ -141,6 +141,7 @@ impl<'a> Jvms<'a> {
                 was_interrupted
             }
             Question::Exiting => {
+                self.chooser.iter_mut().for_each(|chooser| chooser.jvm_exits(number));
                 jvm.has_exited_between_tests = !jvm.is_shared || jvm.open_tests.iter().all(|test| test.has_ended);
                 jvm.open_tests.iter_mut().for_each(|test| test.has_ended = true);
                 was_interrupted

@@ -15,7 +15,7 @@ public final class Frameworks extends DifaFrameworks {
 
     private static final Framework[] ALL = {
         new JUnitPlatform(), new PlatformSuites(), Kotest.INSTANCE, JUNIT_4, TEST_NG, new Spring(), new Failsafe(),
-        new SurefireFork(), new Scenarios(),
+        new SpringStamps(), new SurefireFork(), new Scenarios(),
     };
 
     // Both by the hook's number.

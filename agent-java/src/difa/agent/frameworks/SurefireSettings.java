@@ -28,21 +28,19 @@ final class SurefireSettings {
     /** Files and folders whose contents count too. */
     final List<String> files = new ArrayList<>();
 
-    /** False where the tests get a JDK other than Maven's, or a jar that is made anew each time, as under Failsafe. */
+    /** False where the tests get a JDK other than Maven's. */
     final boolean areComplete;
 
     SurefireSettings(Object mojo) throws ReflectiveOperationException {
-        areComplete = text(mojo, "getPluginName").equals("surefire") && call(mojo, "getJvm") == null && Reflection.read(mojo, "toolchain") == null;
-        for (Class<?> type = mojo.getClass(); type.getName().startsWith("org.apache.maven.plugin.surefire."); type = type.getSuperclass()) {
-            for (Field field : type.getDeclaredFields()) {
-                if (!Modifier.isStatic(field.getModifiers())) {
-                    add(field.getName(), Modules.makeAccessible(field).get(mojo));
-                }
-            }
-        }
+        areComplete = call(mojo, "getJvm") == null && Reflection.read(mojo, "toolchain") == null;
+        parameters(mojo).forEach(this::add);
         Object project = call(mojo, "getProject");
         for (Object element : (List<?>) call(project, "getTestClasspathElements")) {
             files.add(element.toString());
+        }
+        // Failsafe takes the module's jar for its classes, unless it is told of others.
+        if (text(mojo, "getPluginName").equals("failsafe") && call(call(project, "getArtifact"), "getFile") != null && Reflection.read(mojo, "classesDirectory") == null) {
+            files.add(call(call(project, "getArtifact"), "getFile").toString());
         }
         add("userProperties", call(call(mojo, "getSession"), "getUserProperties"));
         String argLine = text(mojo, "getArgLine");
@@ -52,6 +50,19 @@ final class SurefireSettings {
         }
         Arrays.stream(JVM_VARIABLES).forEach(name -> add(name, System.getenv(name)));
         Arrays.stream(JVM_PROPERTIES).forEach(name -> add(name, System.getProperty(name)));
+    }
+
+    /** By name. */
+    static Map<String, Object> parameters(Object mojo) throws IllegalAccessException {
+        Map<String, Object> parameters = new TreeMap<>();
+        for (Class<?> type = mojo.getClass(); type.getName().matches("org.apache.maven.plugin.(surefire|failsafe).*"); type = type.getSuperclass()) {
+            for (Field field : type.getDeclaredFields()) {
+                if (!Modifier.isStatic(field.getModifiers())) {
+                    parameters.put(field.getName(), Modules.makeAccessible(field).get(mojo));
+                }
+            }
+        }
+        return parameters;
     }
 
     /** Maven's own components are left out. */
@@ -68,7 +79,7 @@ final class SurefireSettings {
                 || Reflection.isInstance(value, "org.apache.maven.artifact.Artifact")
                 || Reflection.isInstance(value, "org.apache.maven.model.Dependency")) {
             text.append(name).append('=').append(value).append('\n');
-            if (value instanceof File && ((File) value).isFile() || Arrays.asList(CLASS_PATH_PARAMETERS).contains(name)) {
+            if (value instanceof File && ((File) value).isFile() && !name.equals("summaryFile") || Arrays.asList(CLASS_PATH_PARAMETERS).contains(name)) {
                 files.add(value.toString());
             }
         }

@@ -5,8 +5,10 @@ import static difa.agent.frameworks.Reflection.is;
 import static difa.agent.frameworks.Reflection.isInstance;
 import static difa.agent.frameworks.Reflection.text;
 
+import difa.agent.Modules;
 import java.io.File;
 import java.lang.reflect.Constructor;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
@@ -14,7 +16,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** In Maven's JVM, keeps Surefire from starting a test JVM that would run nothing. In a test JVM, orders its classes. */
+/** In Maven's JVM, keeps Surefire or Failsafe from starting a test JVM that would run nothing. In a test JVM, orders its classes. */
 final class SurefireSkipping implements Framework {
     private static final String PLUGIN = "org.apache.maven.plugin.surefire.";
 
@@ -24,6 +26,7 @@ final class SurefireSkipping implements Framework {
     public List<Hook> hooks() {
         return Arrays.asList(
                 Hook.instead(PLUGIN + "AbstractSurefireMojo", "executeAfterPreconditionsChecked", "executing"),
+                Hook.atStart("org.apache.maven.plugin.failsafe.IntegrationTestMojo", "handleSummary", "summing"),
                 Hook.instead(PLUGIN + "SurefireHelper", "reportExecution", "judging"),
                 Hook.instead("org.apache.maven.surefire.api.util.DefaultRunOrderCalculator", "orderTestClasses", "ordering"),
                 // Until 3.0.0-M4.
@@ -31,7 +34,11 @@ final class SurefireSkipping implements Framework {
     }
 
     @Override
-    public void hear(String event, Object receiver, Object[] arguments) {}
+    public void hear(String event, Object failsafe, Object[] arguments) throws ReflectiveOperationException {
+        if (hasPassed(arguments[0], arguments[1])) {
+            DifaNative.executionPassed(folder(failsafe));
+        }
+    }
 
     @Override
     public Object replace(String event, Object receiver, Object[] arguments) throws ReflectiveOperationException {
@@ -55,19 +62,35 @@ final class SurefireSkipping implements Framework {
             return true;
         }
         String files = String.join(Choice.SEPARATOR, settings.files);
-        if (!settings.areComplete || DifaNative.hasWork(folder(mojo), settings.text.toString(), files)) {
+        String reports = Boolean.TRUE.equals(Reflection.read(mojo, "disableXmlReport")) ? null : call(mojo, "getReportsDirectory").toString();
+        if (DifaNative.hasWork(folder(mojo), reports, settings.areComplete ? settings.text.toString() : "", files)) {
             return true;
+        }
+        if (text(mojo, "getPluginName").equals("failsafe")) {
+            summariseNothing(mojo);
         }
         call(call(mojo, "getLog"), "info", "Tests are skipped: difa-profile finds none of them due.");
         return false;
+    }
+
+    /** Failsafe judges in a later goal, by a file that may still be there from an earlier build. */
+    private static void summariseNothing(Object mojo) throws ReflectiveOperationException {
+        for (Method method : mojo.getClass().getDeclaredMethods()) {
+            if (method.getName().equals("handleSummary")) {
+                Modules.makeAccessible(method).invoke(mojo, method.getParameterTypes()[0].getMethod("noTestsRun").invoke(null), null);
+            }
+        }
+    }
+
+    private static boolean hasPassed(Object result, Object thrown) throws ReflectiveOperationException {
+        return thrown == null && is(result, "isErrorFree") && !is(result, "isFailureOrTimeout");
     }
 
     /** Surefire can be told to fail if no test ran, and does not hear of those that TestNG and Kotest skip. */
     private static boolean passesWithoutTests(Object[] arguments) throws ReflectiveOperationException {
         Object mojo = arguments[0];
         Object result = arguments[1];
-        boolean hasThrown = arguments.length > 3 && arguments[3] != null;
-        if (result instanceof Integer || hasThrown || !is(result, "isErrorFree") || is(result, "isFailureOrTimeout")) {
+        if (result instanceof Integer || !hasPassed(result, arguments.length > 3 ? arguments[3] : null)) {
             return false;
         }
         if (isInstance(mojo, PLUGIN + "AbstractSurefireMojo")) {

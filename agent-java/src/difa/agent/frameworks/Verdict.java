@@ -20,7 +20,7 @@ final class Verdict {
 
     private final RunningTest test;
     private final long began = System.nanoTime();
-    private final long costBefore = DifaNative.tracingNanos();
+    private final long costBefore = DifaNative.tracingNanos(false);
     private boolean hasRunUntraced;
 
     /** Null for a pass. */
@@ -37,9 +37,9 @@ final class Verdict {
         }
         // A limit that was passed outside any test, as in a class's set-up, is tried with the next test.
         boolean hasOverrun = DifaLimits.OVERRAN.removeIf(handle -> handle == test.handle || !RunningTest.isRunning(handle));
-        boolean wasBusy = (DifaNative.tracingNanos() - costBefore) * PARTS >= System.nanoTime() - began;
+        boolean mayBeLateByUs = isAboutTime(failure) && (DifaNative.tracingNanos(true) - costBefore) * PARTS >= System.nanoTime() - began;
         boolean wasExhausted = failure != null && DifaTests.wasExhausted || failure instanceof VirtualMachineError;
-        return hasOverrun || wasBusy && isAboutTime(failure) || wasExhausted;
+        return hasOverrun || mayBeLateByUs || wasExhausted;
     }
 
     /** The failure to report, or null. {@code request} names the test for {@code UntracedTest}. */

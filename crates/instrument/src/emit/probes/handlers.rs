@@ -1,9 +1,10 @@
 //! The code that reports exceptions, and lets them go on as they would have.
 
 use super::{Emitter, Local};
+use crate::emit::guard::Guard;
 use crate::plan::placement::UnwindHandler;
 use difa_classfile::opcode::*;
-use difa_classfile::{Frame, Kind, Label, Range, VerificationType};
+use difa_classfile::{Frame, Kind, Label, VerificationType};
 use difa_trace::marker;
 
 const THROWN: &str = "(Ljava/lang/Throwable;Ljava/lang/DifaProbe;III)V";
@@ -47,24 +48,11 @@ impl Emitter<'_, '_, '_> {
     /// leaves the exception on the stack again.
     fn guarded_report(&mut self, label: Label, frame: Option<Frame>, report: impl FnOnce(&mut Self)) {
         let exception = self.slot(Local::FirstTemporary);
-        let (failed, done) = (self.out.new_label(), self.out.new_label());
-        let holding = frame
-            .clone()
-            .map(|frame| Frame::with_locals_at(Frame { stack: Vec::new(), ..frame.clone() }, exception, &frame.stack));
-        self.out.place_with_frame(label, frame);
-        self.out.store(Kind::Reference, exception);
-        let start = self.out.here();
+        let guard = Guard::open(&mut self.out, label, frame, exception);
         self.out.load(Kind::Reference, exception);
         self.load_all(&[Local::Thread]);
         report(self);
-        let end = self.out.here();
-        self.guards.push(Range { start, end, handler: failed, catch_type: 0 });
-        self.out.jump(GOTO, done);
-        let throwable = self.object_type("java/lang/Throwable");
-        self.out.place_with_frame(failed, holding.clone().map(|frame| Frame { stack: vec![throwable], ..frame }));
-        self.out.emit(&[POP]);
-        self.out.place_with_frame(done, holding);
-        self.out.load(Kind::Reference, exception);
+        self.guards.push(guard.close(&mut self.out, self.constants));
     }
 
     pub(super) fn unlock_stubs(&mut self) {

@@ -68,22 +68,15 @@ pub fn emit(
     constants: &mut NewConstants,
 ) -> Result<Emitted> {
     let (class, code) = (host.class, host.code);
-    if code.max_locals > u16::MAX - 1024 {
-        return Err(difa_classfile::Error::TooLarge("it has no room for more locals"));
-    }
     let initial = Frame::initial(class, &class.methods[host.method], constants)?;
-    let frames = code.frames(&initial)?;
-    // Version 50 may leave its frames out, and is then verified as older versions are (JVMS 4.10).
-    let mut targets =
-        code.instructions.iter().flat_map(|jump| jump.targets()).chain(code.handlers.iter().map(|h| h.target));
-    let has_frames = class.major_version >= 50 && targets.all(|target| frames[target as usize].is_some());
+    let frames = host.frames(&initial)?;
     let mut emitter = Emitter {
         out: Assembler::new(code),
         code,
         host,
         planned,
         constants,
-        frames: has_frames.then_some(frames),
+        frames,
         detail,
         first_ids: planned.plan.starts.iter().map(|start| ((start.step, start.resumes), start.first_id)).collect(),
         methods: Vec::new(),

@@ -1,0 +1,26 @@
+package difa.agent.frameworks;
+
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Every context of Spring Boot loads {@code git.properties} and {@code build-info.properties}, which differ in each build.
+ * This tells who asks for their values, so that only those depend on them.
+ */
+final class SpringStamps implements Framework {
+    private static final String PROPERTIES = "org.springframework.boot.info.InfoProperties";
+
+    @Override
+    public List<Hook> hooks() {
+        return Arrays.asList(
+                Hook.atStart(PROPERTIES, "get", "one"),
+                Hook.atStart(PROPERTIES, "iterator", "all"),
+                Hook.atStart(PROPERTIES, "toPropertySource", "all"));
+    }
+
+    @Override
+    public void hear(String event, Object properties, Object[] arguments) {
+        String prefix = Reflection.isInstance(properties, "org.springframework.boot.info.GitProperties") ? "git." : "build.";
+        DifaInputs.stamp(event.equals("one") ? prefix + arguments[0] : prefix);
+    }
+}
