@@ -74,6 +74,8 @@ public final class Agent implements Consumer<Object> {
             }
         }
         // Were one first initialised with the stack nearly full, it could fail and stay unusable.
+        // The exception is slow to initialise, and waits for a shallow stack.
+        names.remove("java.lang.DifaCallers");
         for (String name : names) {
             Class.forName(name, true, null);
         }

@@ -70,6 +70,10 @@ public final class DifaCounters {
         }
     }
 
+    static void forgetArraysOfMain() {
+        java.util.Arrays.fill(OF_MAIN, null);
+    }
+
     @DontInline
     private static long[] find(int method, boolean isFramed) {
         long[] counters = DifaThreadCounters.current().enter(method, isFramed);

@@ -14,6 +14,9 @@ import java.util.regex.Pattern;
 public final class DifaDefaults {
     private static final Pattern RANDOM_NUMBER = Pattern.compile("[0-9]{8,}");
 
+    /** By name: the value that was last seen, the root, and what stands for the value. */
+    private static final Map<String, String[]> PROPERTIES = new HashMap<>();
+
     /** By root. Null until the first report. */
     private static Map<String, String> last;
 
@@ -47,7 +50,13 @@ public final class DifaDefaults {
         Map<String, String> values = new HashMap<>();
         Properties properties = System.getProperties();
         for (String name : properties.stringPropertyNames()) {
-            values.put("property\t" + name.replace('\t', ' ').replace('\n', ' '), withoutRandomNames(properties.getProperty(name)));
+            String value = properties.getProperty(name);
+            String[] known = PROPERTIES.get(name);
+            if (known == null || known[0] != value) {
+                known = new String[] {value, "property\t" + name.replace('\t', ' ').replace('\n', ' '), withoutRandomNames(value)};
+                PROPERTIES.put(name, known);
+            }
+            values.put(known[1], known[2]);
         }
         // Spring Boot sets this to the id of the process, for its logs.
         values.remove("property\tPID");

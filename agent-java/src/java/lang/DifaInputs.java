@@ -34,7 +34,15 @@ public final class DifaInputs {
     /** Taking a stack trace may itself use an input. */
     private static final ThreadLocal<Boolean> IS_BUSY = new ThreadLocal<>();
 
+    private static final int TRACES_BEFORE_CALLERS = 500;
+    private static final int FRAMES_OF_SHALLOW_STACK = 150;
+
     public static Runnable beforeTests;
+
+    /** Null until enough traces have been taken for it to pay. */
+    static volatile DifaCallers callers;
+
+    private static int traces;
 
     private DifaInputs() {}
 
@@ -153,12 +161,17 @@ public final class DifaInputs {
             return;
         }
         try {
-            if (DifaNative.wantsInput(kind, name)) {
+            if (DifaNative.wantsInput(kind, name) && !isSettledByCaller(kind, name)) {
                 DifaNative.noteInput(kind, name, frames());
             }
         } finally {
             endOwnWork();
         }
+    }
+
+    /** A framework looks at each test's class and at its own settings, test after test. */
+    private static boolean isSettledByCaller(int kind, String name) {
+        return callers != null && (kind == PROPERTY || kind == FIELDS || kind == METHODS) && DifaNative.settleInput(kind, name, callers.nearest());
     }
 
     /** What this thread uses is nobody's input until {@link #endOwnWork}. Returns false if that is so already. */
@@ -182,7 +195,11 @@ public final class DifaInputs {
 
     private static String frames() {
         StringBuilder frames = new StringBuilder();
-        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+        StackTraceElement[] trace = new Throwable().getStackTrace();
+        if (callers == null && ++traces > TRACES_BEFORE_CALLERS && trace.length < FRAMES_OF_SHALLOW_STACK && System.getSecurityManager() == null) {
+            callers = new DifaCallers();
+        }
+        for (StackTraceElement frame : trace) {
             frames.append(frame.getClassName()).append(' ').append(frame.getMethodName()).append('\n');
         }
         return frames.toString();

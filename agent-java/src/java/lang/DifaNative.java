@@ -75,6 +75,9 @@ public final class DifaNative {
     /** Whether {@link #noteInput} could learn anything from this use of an input. */
     static native boolean wantsInput(int kind, String name);
 
+    /** Returns whether the use is dealt with, as its caller says all that a stack trace would. */
+    static native boolean settleInput(int kind, String name, String caller);
+
     /** {@code frames} has a class and a method on each line, innermost first. */
     static native void noteInput(int kind, String name, String frames);
 

@@ -21,8 +21,8 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 public final class DifaState {
     private static final Set<String> TRACED = ConcurrentHashMap.newKeySet();
 
-    /** Classes whose fields are no roots yet: each one's name, and its loader. */
-    private static final Queue<Map.Entry<String, WeakReference<ClassLoader>>> LOADED = new ConcurrentLinkedQueue<>();
+    /** Classes whose fields are no roots yet: each one's name, and its loader or, once that has been asked, the class. */
+    private static final Queue<Map.Entry<String, WeakReference<Object>>> LOADED = new ConcurrentLinkedQueue<>();
 
     /** By identity hash: objects that many others refer to, and that are roots themselves or a container's machinery. */
     private static final Map<Integer, WeakReference<Object>> BOUNDARIES = new ConcurrentHashMap<>();
@@ -130,13 +130,15 @@ public final class DifaState {
             unsafe = DifaDigest.accessible(type.getDeclaredField("theUnsafe")).get(null);
         }
         List<Class<?>> ready = new ArrayList<>();
-        for (Iterator<Map.Entry<String, WeakReference<ClassLoader>>> all = LOADED.iterator(); all.hasNext(); ) {
-            Map.Entry<String, WeakReference<ClassLoader>> next = all.next();
-            ClassLoader loader = next.getValue().get();
-            Class<?> type = loader == null ? null : (Class<?>) findLoadedClass.invoke(loader, next.getKey());
-            if (loader == null || type != null && !(Boolean) shouldBeInitialized.invoke(unsafe, type)) {
+        for (Iterator<Map.Entry<String, WeakReference<Object>>> all = LOADED.iterator(); all.hasNext(); ) {
+            Map.Entry<String, WeakReference<Object>> next = all.next();
+            Object known = next.getValue().get();
+            Class<?> type = (Class<?>) (known instanceof ClassLoader ? findLoadedClass.invoke(known, next.getKey()) : known);
+            if (known == null || type != null && !(Boolean) shouldBeInitialized.invoke(unsafe, type)) {
                 all.remove();
                 ready.add(type);
+            } else if (type != null && type != known) {
+                next.setValue(new WeakReference<>(type));
             }
         }
         for (Class<?> type : ready) {

@@ -54,6 +54,9 @@ public final class DifaTests {
         DifaSteps.testEnds(test);
         DifaNative.endTest(test, outcome);
         DifaSeenValues.forgetAll();
+        if (DifaInputs.callers != null) {
+            DifaThreadCounters.current().dropArraysAtTimes(DifaInputs.callers);
+        }
     }
 
     /**

@@ -7,14 +7,17 @@ package java.lang;
 final class DifaThreadCounters {
     private static final int USES_TO_BE_BUSIEST = 1 << 12;
 
+    private static final int READS_BEFORE_DROP = 1 << 17;
+
     private final int thread;
-    private final Table own = new Table(0, null);
+    private Table own = new Table(0, null);
     private Table table = own;
     /** Each leads to the one before. */
     private Table tasks;
     /** How many framed methods are open, from the time that tasks are followed. */
     private int depth = -1;
     private int uses;
+    private long reads;
     /** A framework's thread, or one that has begun a test, needs no task to tell whom it works for. */
     boolean runsTests = Thread.currentThread() == DifaCounters.MAIN;
 
@@ -63,6 +66,22 @@ final class DifaThreadCounters {
             table = table.next;
         }
         DifaNative.closeCounters(thread, -method);
+    }
+
+    /** Every array is read after each test, also those that no test uses any more. No method may still hold one that goes. */
+    void dropArraysAtTimes(DifaCallers callers) {
+        reads += own.size;
+        if (reads < READS_BEFORE_DROP || !isAtOwnWork()) {
+            return;
+        }
+        reads = 0;
+        if (!callers.isAnyTraced()) {
+            if (Thread.currentThread() == DifaCounters.MAIN) {
+                DifaCounters.forgetArraysOfMain();
+            }
+            table = own = new Table(0, null);
+            DifaNative.closeCounters(thread, 0);
+        }
     }
 
     boolean isAtOwnWork() {

@@ -7,6 +7,7 @@ use difa_recorder::{Ending, Use};
 pub(super) fn register(env: Env, class: &Owner) {
     let methods = [
         (c"wantsInput", c"(ILjava/lang/String;)Z", wants_input as *const ()),
+        (c"settleInput", c"(ILjava/lang/String;Ljava/lang/String;)Z", settle_input as _),
         (c"noteInput", c"(ILjava/lang/String;Ljava/lang/String;)V", note_input as _),
         (c"noteJvm", c"(Ljava/lang/String;)Z", note_jvm as _),
         (c"isTraced", c"(Ljava/lang/String;)Z", is_traced as _),
@@ -21,6 +22,13 @@ extern "system" fn wants_input(env: Env, _: Owner, kind: u32, name: Text) -> boo
     with_agent(|agent| {
         let name = text(env, &name);
         agent.inputs.with(|log| log.wants(Use::ALL[kind as usize], &name))
+    })
+}
+
+extern "system" fn settle_input(env: Env, _: Owner, kind: u32, name: Text, caller: Text) -> bool {
+    with_agent(|agent| {
+        let (name, caller) = (text(env, &name), text(env, &caller));
+        agent.inputs.with(|log| log.settle(Use::ALL[kind as usize], &name, &caller))
     })
 }
 

@@ -150,6 +150,21 @@ impl ReadLog {
         *count <= MOST_TRACES || self.tests.len() > 1 || matches!(used, Use::Process | Use::NativeLibrary | Use::Exit)
     }
 
+    /// In place of [`Self::note`], where the first caller outside the JDK says enough. Returns whether it did.
+    pub fn settle(&mut self, used: Use, name: &str, caller: &str) -> bool {
+        let is_own_setting = used == Use::Property && name.starts_with("junit.") && caller.starts_with("org.junit.");
+        if self.traced.contains(caller) || !(is_own_setting || Stack::is_machinery_by(used, caller)) {
+            return false;
+        }
+        self.traces.entry((used, name.to_owned())).and_modify(|count| *count = count.saturating_sub(1));
+        if is_own_setting {
+            let (name, reader) = (name.to_owned(), Reader::Setup(String::new()));
+            self.examine(used, &name, false);
+            self.pending.insert(Pending { used, name, was_relative: false, reader, site: None, is_by_library: true });
+        }
+        true
+    }
+
     pub fn note(&mut self, used: Use, name: &str, frames: &str) {
         let stack = Stack::parse(frames, &self.traced);
         if used == Use::Exit {

@@ -65,6 +65,12 @@ impl<'a> Stack<'a> {
         Self { frames: frames.filter(|(class, _)| !class.starts_with("java.lang.Difa")).collect(), traced }
     }
 
+    /// Whether [`Self::is_machinery`] holds for any stack with this caller, which is not traced.
+    pub fn is_machinery_by(used: Use, caller: &str) -> bool {
+        matches_any_wildcard(BUILD_TOOLS, caller)
+            || matches!(used, Use::Fields | Use::Methods) && matches_any_wildcard(FRAMEWORKS, caller)
+    }
+
     /// Whether the use is part of finding, loading or reporting tests, and so says nothing about them.
     pub fn is_machinery(&self, used: Use, name: &str) -> bool {
         let caller = self.frames.iter().map(|frame| frame.0).find(|class| !self.is_jdk(class));

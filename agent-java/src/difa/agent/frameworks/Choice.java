@@ -26,6 +26,8 @@ final class Choice {
     /** For what must run though no test in it is known to. */
     static final int LAST = Integer.MAX_VALUE;
 
+    private static final int MOST_IN_QUESTION = 4096;
+
     /** The candidates whose set-up was left out, and which must not run even if they have since become due. */
     private static final Set<String> WITHOUT_SET_UP = ConcurrentHashMap.newKeySet();
 
@@ -55,6 +57,10 @@ final class Choice {
     }
 
     static int[] ranks(List<String> candidates) {
+        if (candidates.size() > MOST_IN_QUESTION) {
+            int half = candidates.size() / 2;
+            return Stream.of(candidates.subList(0, half), candidates.subList(half, candidates.size())).flatMapToInt(part -> IntStream.of(ranks(part))).toArray();
+        }
         introduce();
         if (!candidates.isEmpty()) {
             noteTestExists();

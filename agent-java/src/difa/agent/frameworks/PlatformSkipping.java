@@ -85,10 +85,7 @@ final class PlatformSkipping implements Framework {
         if (children.isEmpty()) {
             return enters(node);
         }
-        int[] ranks = new int[children.size()];
-        for (int index = 0; index < ranks.length; index++) {
-            ranks[index] = rank(children.get(index));
-        }
+        int[] ranks = ranks(children);
         if (mayOrder(node)) {
             reorder(node, Choice.bestFirst(children, ranks));
         }
@@ -121,9 +118,21 @@ final class PlatformSkipping implements Framework {
     }
 
     private int rank(PlatformNode node) throws ReflectiveOperationException {
+        return ranks(Collections.singletonList(node))[0];
+    }
+
+    /** With one question for them all. */
+    private int[] ranks(List<PlatformNode> nodes) throws ReflectiveOperationException {
         List<String> candidates = new ArrayList<>();
-        boolean mustRun = collect(node, isDisabled(node), candidates);
-        return Choice.better(Choice.rank(candidates), mustRun ? Choice.LAST : Choice.SKIP);
+        int[] ranks = new int[nodes.size()];
+        int[] starts = new int[nodes.size() + 1];
+        for (int index = 0; index < ranks.length; index++) {
+            ranks[index] = collect(nodes.get(index), isDisabled(nodes.get(index)), candidates) ? Choice.LAST : Choice.SKIP;
+            starts[index + 1] = candidates.size();
+        }
+        int[] answers = Choice.ranks(candidates);
+        Arrays.setAll(ranks, index -> Arrays.stream(answers, starts[index], starts[index + 1]).reduce(ranks[index], Choice::better));
+        return ranks;
     }
 
     /** Returns whether the node holds one that must run, whatever the ranks of the candidates. */

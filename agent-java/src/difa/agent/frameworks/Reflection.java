@@ -8,9 +8,11 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Calls the frameworks, whose classes the agent's own class loader may not see. */
@@ -20,6 +22,24 @@ final class Reflection {
         @Override
         protected Map<String, Method> computeValue(Class<?> type) {
             return new ConcurrentHashMap<>();
+        }
+    };
+
+    private static final ClassValue<Map<String, Field>> FIELDS = new ClassValue<Map<String, Field>>() {
+        @Override
+        protected Map<String, Field> computeValue(Class<?> type) {
+            return new ConcurrentHashMap<>();
+        }
+    };
+
+    private static final ClassValue<Set<String>> SUPERTYPE_NAMES = new ClassValue<Set<String>>() {
+        @Override
+        protected Set<String> computeValue(Class<?> type) {
+            Set<String> names = new HashSet<>();
+            for (Class<?> supertype : supertypes(type)) {
+                names.add(supertype.getName());
+            }
+            return names;
         }
     };
 
@@ -47,10 +67,15 @@ final class Reflection {
 
     /** Also a private one, of the object's class or a superclass. */
     static Field field(Object target, String name) throws NoSuchFieldException {
+        Map<String, Field> known = FIELDS.get(target.getClass());
+        if (known.containsKey(name)) {
+            return known.get(name);
+        }
         for (Class<?> type = target.getClass(); type != null; type = type.getSuperclass()) {
             for (Field field : type.getDeclaredFields()) {
                 if (field.getName().equals(name)) {
-                    return Modules.makeAccessible(field);
+                    known.put(name, Modules.makeAccessible(field));
+                    return field;
                 }
             }
         }
@@ -62,14 +87,7 @@ final class Reflection {
     }
 
     static boolean isInstance(Object object, String typeName) {
-        if (object != null) {
-            for (Class<?> type : supertypes(object.getClass())) {
-                if (type.getName().equals(typeName)) {
-                    return true;
-                }
-            }
-        }
-        return false;
+        return object != null && SUPERTYPE_NAMES.get(object.getClass()).contains(typeName);
     }
 
     /** Null if it has none. */

@@ -3,14 +3,24 @@ package difa.agent.frameworks;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.StringJoiner;
 
 /** A test's name, and the properties by which a build tool can select it later. */
 final class TestName {
+    private static final ClassValue<Set<String>> OVERLOADED = new ClassValue<Set<String>>() {
+        @Override
+        protected Set<String> computeValue(Class<?> type) {
+            return findOverloaded(type);
+        }
+    };
+
     final Map<String, String> properties = new LinkedHashMap<>();
 
     private final StringBuilder text = new StringBuilder();
@@ -39,7 +49,7 @@ final class TestName {
         if (!parameters.isEmpty()) {
             properties.put("parameters", parameters);
         }
-        if (type != null && isOverloaded(type, method)) {
+        if (type != null && OVERLOADED.get(type).contains(method)) {
             text.append('(').append(parameters).append(')');
         }
     }
@@ -73,16 +83,16 @@ final class TestName {
     }
 
     /** Asks the class and not the run, so that a name stays the same when only some tests run. */
-    private static boolean isOverloaded(Class<?> testClass, String name) {
-        Set<String> overloads = new HashSet<>();
+    private static Set<String> findOverloaded(Class<?> testClass) {
+        Map<String, List<Method>> byName = new HashMap<>();
         for (Class<?> type : Reflection.supertypes(testClass)) {
             for (Method method : type.getDeclaredMethods()) {
-                if (method.getName().equals(name) && !method.isBridge() && marksTest(method, new HashSet<>())) {
-                    overloads.add(parameterTypes(method));
-                }
+                byName.computeIfAbsent(method.getName(), name -> new ArrayList<>()).add(method);
             }
         }
-        return overloads.size() > 1;
+        byName.values().removeIf(methods -> methods.size() < 2 || methods.stream()
+                .filter(method -> !method.isBridge() && marksTest(method, new HashSet<>())).map(TestName::parameterTypes).distinct().count() < 2);
+        return new HashSet<>(byName.keySet());
     }
 
     private static boolean marksTest(AnnotatedElement element, Set<Class<?>> seen) {
