@@ -34,7 +34,12 @@ def build(command: list[str], project: Path, log: Path) -> list[object]:
     text = log.read_text(errors="replace")
     counts = re.search(r"^Ran (\d+) tests? and skipped (\d+)", text, re.MULTILINE)
     cause = re.search(r"^Selected by:\n +(.*)", text, re.MULTILINE)
-    return [os.waitstatus_to_exitcode(status), *times, *(counts.groups() if counts else ["", ""]), cause[1] if cause else ""]
+    return [
+        os.waitstatus_to_exitcode(status),
+        *times,
+        *(counts.groups() if counts else ["", ""]),
+        cause[1] if cause else "",
+    ]
 
 
 def main() -> None:
@@ -58,7 +63,9 @@ def main() -> None:
         git(project, "clean", "-dxf", *(f"--exclude={folder}" for folder in options.keep))
         rows.append([commit, *build(options.command, project, options.work / "logs" / commit), subject])
         write_tsv(options.work / "history.tsv", COLUMNS, rows)
-    print(f"{len(rows)} builds: {sum(float(str(row[2])) for row in rows):.0f} s, {sum(float(str(row[3])) for row in rows):.0f} s of CPU")
+    print(
+        f"{len(rows)} builds: {sum(float(str(row[2])) for row in rows):.0f} s, {sum(float(str(row[3])) for row in rows):.0f} s of CPU"
+    )
 
 
 if __name__ == "__main__":

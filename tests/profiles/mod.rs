@@ -1,6 +1,7 @@
 //! What a profile counts.
 
 mod conformance;
+mod counters;
 mod dependences;
 mod hidden_flows;
 mod hot_code;

@@ -185,6 +185,18 @@ public final class DifaInputs {
         IS_BUSY.set(null);
     }
 
+    /** The first of the two that is set. Reading it is no input, and costs no stack trace. */
+    public static String ownProperty(String name, String otherwise) {
+        boolean hasBegun = beginOwnWork();
+        try {
+            return System.getProperty(name, System.getProperty(otherwise));
+        } finally {
+            if (hasBegun) {
+                endOwnWork();
+            }
+        }
+    }
+
     /** Initialises the classes that a hook needs. With the stack nearly full that could fail, and leave them unusable. */
     public static void prepare() {
         beginOwnWork();

@@ -43,11 +43,7 @@ final class SurefireSettings {
             files.add(call(call(project, "getArtifact"), "getFile").toString());
         }
         add("userProperties", call(call(mojo, "getSession"), "getUserProperties"));
-        String argLine = text(mojo, "getArgLine");
-        if (argLine != null && argLine.contains("{")) {
-            // Surefire fills these in at the last moment.
-            add("projectProperties", call(project, "getProperties"));
-        }
+        addLateProperties(text(mojo, "getArgLine"), new TreeMap<>((Map<?, ?>) call(project, "getProperties")));
         Arrays.stream(JVM_VARIABLES).forEach(name -> add(name, System.getenv(name)));
         Arrays.stream(JVM_PROPERTIES).forEach(name -> add(name, System.getProperty(name)));
     }
@@ -63,6 +59,17 @@ final class SurefireSettings {
             }
         }
         return parameters;
+    }
+
+    /** Surefire fills these into its {@code argLine} at the last moment, and one may name another. */
+    private void addLateProperties(Object line, Map<?, ?> unused) {
+        for (Object name : unused.keySet().toArray()) {
+            if (unused.containsKey(name) && String.valueOf(line).contains("{" + name + "}")) {
+                Object value = unused.remove(name);
+                add("projectProperties." + name, value);
+                addLateProperties(value, unused);
+            }
+        }
     }
 
     /** Maven's own components are left out. */

@@ -71,7 +71,7 @@ final class TestName {
 
     /** Surefire sets {@code basedir} also when it runs every module in Maven's own JVM. */
     static String moduleFolder() {
-        return System.getProperty("basedir", System.getProperty("user.dir"));
+        return DifaInputs.ownProperty("basedir", "user.dir");
     }
 
     static String parameterTypes(Method method) {
