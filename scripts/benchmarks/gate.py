@@ -24,7 +24,7 @@ TESTS_IN_CLASS = 20
 def write_tiny(sources: Path, tests: int) -> None:
     for number in range(tests // TESTS_IN_CLASS):
         (sources / f"Rule{number}.java").write_text(
-            f"package suite; class Rule{number} {{ static int apply(int n) {{ return n % 2 == 0 ? n / 2 : 3 * n + 1; }} }}"
+            f"package suite; class Rule{number} {{ static int apply(int n) {{ return n % 2 == 0 ? n / 2 : 3 * n; }} }}"
         )
         methods = "".join(
             f"@org.junit.jupiter.api.Test void case{n}() {{ assert Rule{number}.apply({n}) >= 0; }}\n"

@@ -63,9 +63,8 @@ def main() -> None:
         git(project, "clean", "-dxf", *(f"--exclude={folder}" for folder in options.keep))
         rows.append([commit, *build(options.command, project, options.work / "logs" / commit), subject])
         write_tsv(options.work / "history.tsv", COLUMNS, rows)
-    print(
-        f"{len(rows)} builds: {sum(float(str(row[2])) for row in rows):.0f} s, {sum(float(str(row[3])) for row in rows):.0f} s of CPU"
-    )
+    seconds, cpu_seconds = (sum(float(str(row[column])) for row in rows) for column in (2, 3))
+    print(f"{len(rows)} builds: {seconds:.0f} s, {cpu_seconds:.0f} s of CPU")
 
 
 if __name__ == "__main__":
