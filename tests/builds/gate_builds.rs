@@ -1,6 +1,7 @@
 //! The gate under Maven and Gradle, on `fixtures/modules`: what only a build tool can change.
 
 use super::project::Project;
+use crate::support::files_under;
 
 const MAVEN: &str = "difa-profile run --affected -- mvn -B -q verify";
 const GRADLE: &str = "difa-profile run --affected -- gradle test";
@@ -16,22 +17,28 @@ fn add_component(project: &Project) {
     project.0.write("parts/src/main/java/parts/Cash.java", card.replace("Card", "Cash"));
 }
 
+/// A copy of one recording, in the same folder, serves each change.
 #[test]
-fn maven_sees_a_new_component_in_another_modules_jar() {
+fn maven_sees_what_only_a_build_can_change() {
     let project = recorded(MAVEN);
     project.run(MAVEN).says("Ran 0 tests and skipped 3");
+    let stored = files_under(&project.0.path(".difa")).into_iter().map(|file| (std::fs::read(&file).unwrap(), file));
+    let stored: Vec<_> = stored.collect();
+    let fails = |options: &str, test: &str| {
+        std::fs::remove_dir_all(project.0.path(".difa")).unwrap();
+        stored.iter().for_each(|(bytes, file)| _ = project.0.write(file.to_str().unwrap(), bytes));
+        project.finish(&format!("{MAVEN}{options}")).exits_with(1).says(&format!("#{test}: fail"))
+    };
+    fails(" -Dedition=two", "edition");
+    fails(" -DenableAssertions=false", "asserts");
+
+    let file = "parts/src/main/java/parts/Contract.java";
+    let contract = project.0.read(file);
+    project.0.write(file, contract.replace("public void", "@org.junit.jupiter.api.Test public void"));
+    fails("", "keeps");
+    project.0.write(file, contract);
     add_component(&project);
-    project.finish(MAVEN).exits_with(1).says("#wires: fail").says("Ran 1 test and");
-}
-
-#[test]
-fn maven_sees_a_jars_manifest() {
-    recorded(MAVEN).finish(&format!("{MAVEN} -Dedition=two")).exits_with(1).says("#edition: fail");
-}
-
-#[test]
-fn maven_sees_a_setting_of_surefire() {
-    recorded(MAVEN).finish(&format!("{MAVEN} -DenableAssertions=false")).exits_with(1).says("#asserts: fail");
+    fails("", "wires").says("Ran 1 test and");
 }
 
 #[test]

@@ -18,7 +18,12 @@ fn counters_agree_with_events_under_threads_and_over_many_tests() {
             workspace.difa_line(&run).succeeds().says("(603 passed)");
         }
         for test in ["racing", "left", "right", "t0", "t599"] {
-            let rows = |store| workspace.rows(test, &["--store", store, "--profile", "bb,bbe"]);
+            let rows = |store| {
+                let mut rows = workspace.rows(test, &["--store", store, "--profile", "bb,bbe"]);
+                // What the driver does around the threads' work falls to whichever test has begun by then.
+                rows.retain(|row| test.starts_with('t') || !row.contains("Driver"));
+                rows
+            };
             assert_eq!(rows("counted"), rows("streamed"), "{test} with {include}");
             assert!(rows("counted").len() > 3);
         }

@@ -78,8 +78,9 @@ impl Report {
                 }
                 Event::Start(tag) if is(tag, "skipped") => {
                     let reason = attribute(tag, "message")?;
-                    is_ours =
-                        reason.starts_with(SKIPPED_BY_US) || reason.is_empty() && classes.contains(top_level(&entry.0));
+                    // JUnit's vintage engine fills the gap with a text of its own.
+                    let is_missing = reason.is_empty() || reason == "<unknown>";
+                    is_ours = reason.starts_with(SKIPPED_BY_US) || is_missing && classes.contains(top_level(&entry.0));
                 }
                 Event::End(tag) if *tag == BytesEnd::new("testcase") && is_ours => {
                     report.events.truncate(start);

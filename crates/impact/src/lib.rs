@@ -19,4 +19,5 @@ pub use coverage::{CarriedClass, carried_coverage};
 pub use due::{
     Due, DueTest, Evidence, Gate, Given, NeededWrite, Proof, affected_types, due, due_by_slice, needed_writes,
 };
+pub use world::class::digest_of_declarations;
 pub use world::present::Present;

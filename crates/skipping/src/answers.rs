@@ -87,6 +87,10 @@ impl Skipper {
     }
 
     fn rank(&mut self, jvm: usize, candidate: &Candidate) -> Option<Rank> {
+        if let Candidate::Invocations(group) | Candidate::Whole(group) = candidate {
+            let folder = self.jvms[&jvm].introduction.folder.clone();
+            self.execution_in(&folder).into_iter().for_each(|execution| _ = execution.groups.insert(group.clone()));
+        }
         let ranking = &self.rankings[self.jvms[&jvm].ranking];
         match candidate {
             Candidate::Class(class) => Some(ranking.rank_of_class(class)),

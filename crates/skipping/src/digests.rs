@@ -2,7 +2,7 @@
 
 use difa_builds::{Files, describes_jar, digest_of_file, holds_only_stamps, holds_program, holds_tests};
 use difa_builds::{is_built_jar, location_of_folder, packed_files};
-use difa_impact::Given;
+use difa_impact::{Given, digest_of_declarations};
 use difa_model::with_slashes;
 use difa_protocol::Execution;
 use std::hash::Hash;
@@ -25,10 +25,11 @@ pub fn of_execution(execution: &Execution) -> Given {
         let is_jar = path.extension().is_some_and(|end| end == "jar") && is_built_jar(path);
         let is_program = is_jar && !holds_tests(&with_slashes(path)) || holds_program(&location_of_folder(path));
         let mut add = |name: &str, bytes: Option<Vec<u8>>| {
-            let is_judged = is_program && name.ends_with(".class") && !name.ends_with("-info.class");
+            let is_class = is_program && name.ends_with(".class") && !name.ends_with("-info.class");
+            let declarations = bytes.as_deref().filter(|_| is_class).and_then(digest_of_declarations);
             let has_stamps = bytes.as_ref().is_some_and(|bytes| holds_only_stamps(name, bytes));
-            name.hash(&mut frame);
-            bytes.hash(if is_judged || has_stamps { &mut program } else { &mut frame });
+            (name, &declarations).hash(&mut frame);
+            bytes.hash(if declarations.is_some() || has_stamps { &mut program } else { &mut frame });
         };
         if path.is_dir() {
             for entry in WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().flatten() {

@@ -3,7 +3,7 @@
 //! Only a framework can say what tests a module has. But if an execution's settings, resources and test classes are byte
 //! for byte those of an earlier one, it would find the same tests, and the earlier one's proof tells whether any is due.
 
-use crate::{Fate, Skipper, digests};
+use crate::{Fate, Skipper, digests, names};
 use anyhow::Result;
 use difa_builds::TestJvm;
 use difa_impact::{Given, Proof, due};
@@ -25,6 +25,8 @@ pub struct Execution {
     pub tests: BTreeMap<String, Fate>,
     /// The methods that their authors have disabled.
     pub disabled: BTreeSet<String>,
+    /// The beginnings of the names of tests that are known only once they run.
+    pub groups: BTreeSet<String>,
     state: State,
 }
 
@@ -57,9 +59,10 @@ impl Skipper {
             (other.given, given) = (None, None);
         }
         let proven = given.and_then(|given| self.proven(&asked.folder, given));
-        let (jvms, tests, disabled) = Default::default();
+        let (jvms, tests, disabled, groups) = Default::default();
         let (folder, reports, began) = (asked.folder, asked.reports, SystemTime::now());
-        let mut execution = Execution { folder, reports, began, given, jvms, tests, disabled, state: State::Running };
+        let mut execution =
+            Execution { folder, reports, began, given, jvms, tests, disabled, groups, state: State::Running };
         if let Some(proven) = proven {
             for test in &proven.proof.tests {
                 self.heard.tests.entry(test.clone()).or_insert(Fate::Unwanted);
@@ -114,7 +117,12 @@ impl Skipper {
     /// `None` if any of its tests is still due.
     fn proof_for(&self, execution: Execution, store: &Store) -> Result<Option<ProvenExecution>> {
         let is_over_budget = execution.tests.keys().any(|test| self.heard.tests[test] == Fate::OverBudget);
-        let known = execution.jvms.values().next().zip(execution.given).filter(|_| !is_over_budget);
+        // No recording says what a factory without tests depends on.
+        let has_empty_group = execution.groups.iter().any(|group| {
+            let mut tests = names::starting_with(&execution.tests, group).map(|(test, _)| &test[group.len()..]);
+            !tests.any(|rest| group.ends_with('#') || !rest.starts_with(char::is_alphanumeric))
+        });
+        let known = execution.jvms.values().next().zip(execution.given).filter(|_| !is_over_budget && !has_empty_group);
         let Some((jvm, given)) = known else { return Ok(None) };
         // A test that its framework skipped has no profile.
         let (stored, unrecorded): (Vec<_>, _) = execution.tests.into_keys().partition(|test| store.has_test(test));

@@ -12,7 +12,8 @@ use std::path::PathBuf;
 /// Digests of all that a build tool would give a JVM.
 #[derive(Clone, Copy)]
 pub struct Given {
-    /// Settings, dependencies, resources, the tests' classes and the names of the program's.
+    /// Settings, dependencies, resources, the tests' classes and the declarations of the program's, from which a test class
+    /// may inherit tests.
     pub frame: u128,
     /// The program's classes, and the stamps of its build. Their changes can be judged without a JVM.
     pub program: u128,

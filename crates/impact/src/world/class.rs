@@ -119,6 +119,23 @@ impl Class {
     }
 }
 
+/// Of all by which a framework may find tests in a class or its subtypes. `None` if it cannot be read.
+pub fn digest_of_declarations(bytes: &[u8]) -> Option<Vec<Checksum>> {
+    let mut class = ClassFile::parse(bytes).ok()?;
+    class.methods.retain(|method| method.access & SYNTHETIC == 0);
+    class.methods.iter_mut().for_each(|method| method.attributes.retain(|it| it.name != b"Code"));
+    let info = difa_instrument::describe(&class).ok()?;
+    let fields = info.fields.iter().filter(|field| !field.is_constant).map(|field| field.checksum);
+    let names = info.methods.iter().map(|method| xxhash_rust::xxh3::xxh3_64(method.signature.as_bytes()));
+    Some(
+        fields
+            .chain(names)
+            .chain(info.methods.iter().map(|it| it.checksum))
+            .chain([info.declaration_checksum])
+            .collect(),
+    )
+}
+
 /// Without its package and the classes around it.
 pub fn simple_name(class: &str) -> &str {
     class.rsplit(['.', '$']).next().unwrap_or_default()
