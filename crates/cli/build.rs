@@ -39,13 +39,15 @@ fn variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|_| panic!("cargo sets {name}"))
 }
 
-/// Always optimised, and in one folder for all profiles, so that tests and installs share one build.
+/// Always optimised. Only a release gets the last step, which one processor takes minutes for.
 fn build_library(root: &Path, out: &Path) -> PathBuf {
     let top = out.ancestors().skip(4).find(|folder| !folder.ends_with(variable("TARGET")));
     let target_folder = top.expect("OUT_DIR is in the target folder").join("agent");
     let mut cargo = Command::new(variable("CARGO"));
     cargo.current_dir(root).args(["build", "--locked", "--release", "--package", "difa-agent"]);
-    cargo.args(["--config", "profile.release.lto=true", "--config", "profile.release.codegen-units=1"]);
+    if variable("PROFILE") == "release" {
+        cargo.args(["--config", "profile.release.lto=true", "--config", "profile.release.codegen-units=1"]);
+    }
     cargo.args(["--target", &variable("TARGET"), "--target-dir"]).arg(&target_folder);
     run(&mut cargo);
     let name = match variable("CARGO_CFG_TARGET_OS").as_str() {

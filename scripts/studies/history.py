@@ -13,6 +13,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -49,8 +50,11 @@ def main() -> None:
     parser.add_argument("--commits", type=int, default=21, help="how many, with the one that fills the store")
     parser.add_argument("--every", type=int, default=1, help="build only each so many")
     parser.add_argument("--keep", action="append", default=[".difa"], help="a folder that lasts between builds")
-    parser.add_argument("command", nargs="+")
-    options = parser.parse_args()
+    # argparse would drop a second `--` from the command.
+    end = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
+    options, command = parser.parse_args(sys.argv[1:end]), sys.argv[end + 1 :]
+    if not command:
+        parser.error("give the build's command after --")
     project = options.work / "project"
     shutil.rmtree(project, ignore_errors=True)
     (options.work / "logs").mkdir(parents=True, exist_ok=True)
@@ -61,7 +65,7 @@ def main() -> None:
         commit, _, subject = line.partition(" ")
         git(project, "checkout", "--quiet", "--force", commit)
         git(project, "clean", "-dxf", *(f"--exclude={folder}" for folder in options.keep))
-        rows.append([commit, *build(options.command, project, options.work / "logs" / commit), subject])
+        rows.append([commit, *build(command, project, options.work / "logs" / commit), subject])
         write_tsv(options.work / "history.tsv", COLUMNS, rows)
     seconds, cpu_seconds = (sum(float(str(row[column])) for row in rows) for column in (2, 3))
     print(f"{len(rows)} builds: {seconds:.0f} s, {cpu_seconds:.0f} s of CPU")

@@ -50,7 +50,8 @@ impl Skipper {
             Fate::Unwanted => Some(self.case(test, Some("nothing that it depends on has changed"))),
             _ => (report.is_whole() && !report.recorded.contains_key(test)).then(|| self.case(test, None)),
         };
-        execution.tests.iter().filter_map(why).chain(execution.disabled.iter().map(|it| self.case(it, None))).collect()
+        let disabled = execution.disabled.iter().filter(|it| !execution.tests.contains_key(*it));
+        execution.tests.iter().filter_map(why).chain(disabled.map(|it| self.case(it, None))).collect()
     }
 
     /// Named as the build tool names a test that has no name for display.

@@ -125,7 +125,8 @@ impl Skipper {
         let known = execution.jvms.values().next().zip(execution.given).filter(|_| !is_over_budget && !has_empty_group);
         let Some((jvm, given)) = known else { return Ok(None) };
         // A test that its framework skipped has no profile.
-        let (stored, unrecorded): (Vec<_>, _) = execution.tests.into_keys().partition(|test| store.has_test(test));
+        let (stored, mut unrecorded): (Vec<_>, _) = execution.tests.into_keys().partition(|test| store.has_test(test));
+        unrecorded.retain(|test| !execution.disabled.contains(test));
         let headers = stored.iter().map(|test| store.header(test)).collect::<Result<Vec<_>, _>>()?;
         let headers: Vec<_> = headers.iter().collect();
         let proof = Proof::new(store, given, &headers, &TestJvm::parse(jvm))?;

@@ -84,12 +84,12 @@ const SKIP_TESTS: &str = "
         filter.failOnNoMatchingTests = false
         def launcher = test.hasProperty('javaLauncher') ? test.javaLauncher.orNull : null
         def inputs = test.inputs.properties.sort()
-        def leaves = inputs.findAll { name, value -> !inputs.keySet().any { it.startsWith(name + '.') } }
+        def leaves = inputs.findAll { name, value -> value instanceof Serializable || !inputs.keySet().any { it.startsWith(name + '.') } }
         def settings = [
             inputs.findAll { !leaves.containsKey(it.key) }.collect { name, value -> name + '=' + value?.getClass()?.name },
             leaves.collect { name, value -> name + '=' + (value instanceof Provider ? value.orNull : value) },
             test.allJvmArgs, test.environment.findAll { it.value != System.getenv(it.key) }.sort(), test.executable,
-            launcher?.metadata?.installationPath?.asFile, test.forkEvery, test.maxParallelForks, test.includes, test.excludes, patterns]
+            launcher?.metadata?.installationPath?.asFile, test.forkEvery, test.maxParallelForks, test.candidateClassFiles.files.sort(), patterns]
         def files = test.inputs.files.files.findAll { file -> !test.testClassesDirs.any { file.toPath().startsWith(it.toPath()) } }
         files = [test.classpath.files, test.testClassesDirs.files, files, new File(launcher?.metadata?.installationPath?.asFile, 'release')]
         def xml = test.reports.junitXml
