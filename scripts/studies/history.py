@@ -33,7 +33,7 @@ def build(command: list[str], project: Path, log: Path) -> list[object]:
         _, status, usage = os.wait4(process.pid, 0)
     times = [f"{time.monotonic() - start:.1f}", f"{usage.ru_utime + usage.ru_stime:.1f}"]
     text = log.read_text(errors="replace")
-    counts = re.search(r"^Ran (\d+) tests? and skipped (\d+)", text, re.MULTILINE)
+    counts = re.search(r"Ran (\d+) tests? and skipped (\d+)", text)
     cause = re.search(r"^Selected by:\n +(.*)", text, re.MULTILINE)
     return [
         os.waitstatus_to_exitcode(status),
