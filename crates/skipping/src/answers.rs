@@ -87,9 +87,8 @@ impl Skipper {
     }
 
     fn rank(&mut self, jvm: usize, candidate: &Candidate) -> Option<Rank> {
-        if let Candidate::Invocations(group) | Candidate::Whole(group) = candidate {
-            let folder = self.jvms[&jvm].introduction.folder.clone();
-            self.execution_in(&folder).into_iter().for_each(|execution| _ = execution.groups.insert(group.clone()));
+        if let Some(execution) = self.execution_in(&self.jvms[&jvm].introduction.folder.clone()) {
+            execution.note_candidate(candidate);
         }
         let ranking = &self.rankings[self.jvms[&jvm].ranking];
         match candidate {
@@ -97,10 +96,6 @@ impl Skipper {
             Candidate::Test(test) => self.rank_test(jvm, test),
             Candidate::Disabled(stem) => {
                 self.heard.gone.extend(names::of_method(&self.known.positions, stem).map(|(test, _)| test.clone()));
-                let folder = self.jvms[&jvm].introduction.folder.clone();
-                self.execution_in(&folder)
-                    .into_iter()
-                    .for_each(|execution| _ = execution.disabled.insert(stem.clone()));
                 None
             }
             Candidate::Invocations(stem) => {

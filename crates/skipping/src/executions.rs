@@ -7,6 +7,7 @@ use crate::{Fate, Skipper, digests, names};
 use anyhow::Result;
 use difa_builds::TestJvm;
 use difa_impact::{Given, Proof, due};
+use difa_protocol::Candidate;
 use difa_runner::Report;
 use difa_store::Store;
 use serde::{Deserialize, Serialize};
@@ -26,7 +27,7 @@ pub struct Execution {
     /// The methods that their authors have disabled.
     pub disabled: BTreeSet<String>,
     /// The beginnings of the names of tests that are known only once they run.
-    pub groups: BTreeSet<String>,
+    groups: BTreeSet<String>,
     state: State,
 }
 
@@ -46,6 +47,14 @@ pub struct ProvenExecution {
 }
 
 impl Execution {
+    pub fn note_candidate(&mut self, candidate: &Candidate) {
+        match candidate {
+            Candidate::Invocations(group) | Candidate::Whole(group) => _ = self.groups.insert(group.clone()),
+            Candidate::Disabled(stem) => _ = self.disabled.insert(stem.clone()),
+            Candidate::Class(_) | Candidate::Test(_) => {}
+        }
+    }
+
     pub fn is_spared(&self) -> bool {
         matches!(self.state, State::Spared(_))
     }
