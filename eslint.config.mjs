@@ -4,5 +4,5 @@ import globals from "globals";
 export default [
   { ignores: ["target", "work", ".venv", "fuzz"] },
   js.configs.recommended,
-  { files: ["crates/report/page/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
+  { files: ["crates/analyse/report/page/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
 ];

@@ -4,18 +4,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-/// The crates that the library is made of.
-const AGENT_CRATES: &[&str] =
-    &["agent", "builds", "classfile", "collector", "instrument", "model", "protocol", "recorder", "store", "trace"];
+/// What the library and the jar are made of.
+const AGENT_FOLDERS: [&str; 3] = ["crates/base", "crates/record", "agent-java/src"];
 
 const MANIFEST: &str = "Premain-Class: difa.agent.Agent\nCan-Retransform-Classes: true\n";
 
 fn main() {
     let root = Path::new(&variable("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("it is in the checkout").to_owned();
     let out = PathBuf::from(variable("OUT_DIR"));
-    let inputs = AGENT_CRATES.iter().map(|name| format!("crates/{name}")).chain(["agent-java/src".to_owned()]);
     println!("cargo::rerun-if-env-changed=CLIPPY_ARGS");
-    inputs.for_each(|input| println!("cargo::rerun-if-changed={}", root.join(input).display()));
+    AGENT_FOLDERS.iter().for_each(|input| println!("cargo::rerun-if-changed={}", root.join(input).display()));
 
     if variable("CARGO_CFG_TARGET_OS") == "windows" {
         // The main thread gets the 8 MiB of other systems, not 1.

@@ -28,7 +28,7 @@ from study import absolute, fetch_jar
 PROFILES = ["mc,mcp,bb,bbe", "basic", "full"]
 ECJ_LINES = 40_000
 LOGGED_REPEATS = 5
-# As in crates/trace/src/log.rs.
+# As in crates/record/trace/src/log.rs.
 LOG_HEADER_BYTES = 12
 RECORD_HEAD = struct.Struct("<IIQ")
 

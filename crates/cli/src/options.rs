@@ -2,11 +2,11 @@
 
 use crate::terminal::{TERMINAL, warn_of_recompiling};
 use anyhow::Result;
-use difa_checks::{Checker, SuiteChecks};
+use difa_diagnosis::checks::{Checker, SuiteChecks};
 use difa_model::{ProfileTypes, counted, one_line};
-use difa_query::Sources;
+use difa_selection::suite::{Suite, require_types};
+use difa_sources::Sources;
 use difa_store::{Store, StoredTest};
-use difa_suite::{Suite, require_types};
 use std::path::PathBuf;
 
 /// A mistake in the command line that its parser cannot see. Exits with 2.

@@ -3,7 +3,7 @@
 use crate::terminal::TERMINAL;
 use anyhow::{Result, ensure};
 use difa_exchange::as_line;
-use difa_explain::Text;
+use difa_selection::explanation::Text;
 use serde_json::Value;
 use std::io::{BufWriter, ErrorKind, StdoutLock, Write};
 use std::path::Path;

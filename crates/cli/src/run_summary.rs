@@ -1,10 +1,10 @@
 //! What `run` says when it ends, and the status that it ends with.
 
 use crate::skip_summary;
+use difa_gate::Summary;
 use difa_model::{Detail, Outcome, counted, one_line};
 use difa_protocol::OWN_FAILURE;
 use difa_runner::{Ending, Plan, Report};
-use difa_skipping::Summary;
 use difa_store::Store;
 use std::time::Duration;
 
@@ -17,7 +17,7 @@ pub fn conclude(plan: &Plan, report: &Report, skips: Option<&Summary>, has_work:
     let has_skipped_all = skips.is_some_and(|skips| skips.was_asked && !report.has_begun_test);
     let is_as_meant = report.class_matched || has_skipped_all || plan.is_untraced() && report.jvms > 0;
     let has_traced_nothing = has_work && !is_interrupted && !is_as_meant && report.failures.is_empty();
-    let is_build = difa_builds::starts_build(&plan.command);
+    let is_build = difa_project::starts_build(&plan.command);
     let has_no_test = !report.has_begun_test && report.recorded.is_empty() && report.skipped == 0;
     match report.ending {
         Ending::Exited(1..) if is_build && has_no_test && report.jvms > 0 && skips.is_none_or(|it| it.skipped == 0) => {

@@ -1,9 +1,9 @@
 //! What `run --affected` and `run --only` say when they end.
 
 use crate::run_summary::{LISTED, print_names};
+use difa_gate::{MissedWrite, Summary};
 use difa_model::{counted, one_line};
 use difa_runner::{Ending, Report};
-use difa_skipping::{MissedWrite, Summary};
 use std::collections::HashSet;
 
 const CAUSES: usize = 3;

@@ -3,11 +3,11 @@
 use crate::options::{StoreOption, UsageError};
 use crate::run_summary::print_names;
 use anyhow::{Result, bail, ensure};
-use difa_filter::Budget;
+use difa_gate::{Request, Skipper, Wanted};
 use difa_model::{ProfileType, TestHeader, counted, one_line};
 use difa_protocol::AgentOptions;
 use difa_runner::{Item, Plan};
-use difa_skipping::{Request, Skipper, Wanted};
+use difa_selection::techniques::Budget;
 use difa_store::{Store, StoreError};
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -86,7 +86,7 @@ impl SkipOptions {
             (options.excludes, options.profile) = (vec!["*".into()], ProfileType::Mc.into());
         } else if !has_profile {
             let for_new_store = if self.affected { difa_impact::affected_types() } else { options.profile };
-            options.profile = difa_skipping::types_of(&tests).unwrap_or(for_new_store);
+            options.profile = difa_gate::types_of(&tests).unwrap_or(for_new_store);
         }
         Ok(Some(Choice { wanted, budget: self.budget, store, tests, scratch }))
     }
@@ -122,7 +122,7 @@ impl Choice {
                 self.require_tests()?;
             }
             let names = items.iter().map(|item| item.name.clone()).collect();
-            let fitting = HashSet::<_>::from_iter(difa_skipping::within_budget(names, self.tests, budget, all));
+            let fitting = HashSet::<_>::from_iter(difa_gate::within_budget(names, self.tests, budget, all));
             items.retain(|item| fitting.contains(&item.name));
         }
         eprintln!("Running {} of {}.", items.len(), counted(all, "item"));

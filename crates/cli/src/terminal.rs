@@ -1,9 +1,9 @@
 //! Warnings and progress, on standard error.
 
 use difa_model::{TestHeader, counted};
-use difa_query::{Edit, Recompiled};
+use difa_selection::suite::Listener;
+use difa_sources::{Edit, Recompiled};
 use difa_store::Store;
-use difa_suite::Listener;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::sync::Mutex;
 
@@ -67,7 +67,7 @@ pub fn warn_of_gaps(header: &TestHeader) {
 
 /// For a command that answers from these tests' profiles.
 pub fn warn_of_recompiling(store: &Store, tests: &[&TestHeader]) -> Option<Recompiled> {
-    let recompiled = difa_query::recompiled(store, tests, &std::env::current_dir().ok()?)?;
+    let recompiled = difa_sources::recompiled(store, tests, &std::env::current_dir().ok()?)?;
     TERMINAL.warn(&recompiled.to_string());
     Some(recompiled)
 }

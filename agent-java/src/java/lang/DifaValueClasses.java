@@ -10,7 +10,7 @@ import jdk.internal.vm.annotation.DontInline;
 /**
  * The probes of the type {@code values}, which sort a value into classes. Internal: rewritten classes call it.
  *
- * <p>None runs the program's code, takes a monitor or allocates. {@code crates/model/src/values.rs} names each family's bits.
+ * <p>None runs the program's code, takes a monitor or allocates. {@code crates/base/model/src/values.rs} names each family's bits.
  */
 public final class DifaValueClasses {
     private static final int NUMBER = 0;

@@ -1,12 +1,12 @@
 use crate::filtering::SelectionFormatOption;
 use crate::options::StoreOption;
 use anyhow::{Result, bail, ensure};
-use difa_builds::Layout;
-use difa_filter::{Budget, Selector};
 use difa_impact::{Due, DueTest, Present, due, due_by_slice};
 use difa_model::{ProfileType, counted, one_line};
+use difa_project::Layout;
+use difa_selection::suite::require_types;
+use difa_selection::techniques::{Budget, Selector};
 use difa_store::{Listing, State, StoredTest};
-use difa_suite::require_types;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -2,8 +2,8 @@ use crate::filtering::{ClusterOptions, SignatureOptions, parse_cluster_count};
 use crate::options::{ProfileOption, StoreOption, UsageError};
 use crate::output::{FormatOption, Table};
 use anyhow::{Result, bail};
-use difa_filter::Budget;
 use difa_model::counted;
+use difa_selection::techniques::Budget;
 use std::process::ExitCode;
 
 #[derive(Clone, Copy, clap::ValueEnum)]

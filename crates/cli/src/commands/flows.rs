@@ -1,9 +1,9 @@
 use crate::options::{ProfileOption, StoreOption};
 use crate::output::{FormatOption, Table, is_closed_pipe};
 use anyhow::{Result, ensure};
+use difa_diagnosis::flows::{FlowQuery, require_trustworthy};
 use difa_model::{ProfileType, counted};
-use difa_query::{FlowQuery, require_trustworthy};
-use difa_suite::Suite;
+use difa_selection::suite::Suite;
 use std::process::ExitCode;
 
 const FLOW_DENIED: u8 = 3;

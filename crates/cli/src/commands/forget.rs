@@ -22,7 +22,7 @@ impl Forget {
     pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
         let store = store.open()?;
         let patterns: Vec<_> = self.patterns.iter().map(|pattern| difa_exchange::name_meant(pattern, &store)).collect();
-        let count = difa_suite::forget(&store, &patterns, self.damaged)?;
+        let count = difa_selection::suite::forget(&store, &patterns, self.damaged)?;
         eprintln!("Dropped {}.", counted(count, "test"));
         Ok(ExitCode::SUCCESS)
     }

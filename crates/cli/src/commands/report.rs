@@ -45,7 +45,7 @@ impl Report {
         let plan = self.options.plan(&suite)?;
 
         let features = suite.features()?;
-        let matrix = difa_suite::Clustering::overview_matrix(&suite, &features)?;
+        let matrix = difa_selection::suite::Clustering::overview_matrix(&suite, &features)?;
         let selection = plan.choose(&suite, &features)?;
         let report = difa_report::Report {
             suite: &suite,

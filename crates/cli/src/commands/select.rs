@@ -3,9 +3,9 @@ use crate::options::{ProfileOption, SourceOption, StoreOption, UsageError};
 use crate::output::{Format, print_text};
 use anyhow::Result;
 use difa_exchange::find_test;
-use difa_explain::{Explanation, Reach, Status, kept_reasons};
 use difa_model::ProfileType;
-use difa_suite::{MAX_PRESENCE_BYTES, Selection, SelectionPlan, Suite};
+use difa_selection::explanation::{Explanation, Reach, Status, kept_reasons};
+use difa_selection::suite::{MAX_PRESENCE_BYTES, Selection, SelectionPlan, Suite};
 use std::process::ExitCode;
 
 /// Print the tests worth running or auditing, best first

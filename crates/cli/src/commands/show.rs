@@ -40,7 +40,7 @@ impl Show {
         let header = store.header(&test)?;
         ensure!(!self.captured, "no output was kept: only `run --each` and `run --each-line` capture it");
         warn_of_gaps(&header);
-        if let Some(failure) = difa_locate::failure_of(&store, &header)? {
+        if let Some(failure) = difa_diagnosis::locate::failure_of(&store, &header)? {
             let lines = failure.message.lines().chain(failure.trace.lines());
             let text: String = lines.map(|line| one_line(&line.replace('\t', "    ")) + "\n").collect();
             // The columns of the other formats are fixed.

@@ -2,9 +2,9 @@ use crate::options::{AssertionsOption, SourceOption, StoreOption};
 use crate::output::{Format, FormatOption, Table};
 use crate::terminal::TERMINAL;
 use anyhow::{Result, ensure};
-use difa_checks::{CheckedStatement, Emptiness, SuiteChecks, Verdict};
+use difa_diagnosis::checks::{CheckedStatement, Emptiness, SuiteChecks, Verdict};
 use difa_model::{counted, one_line};
-use difa_query::Sources;
+use difa_sources::Sources;
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
 

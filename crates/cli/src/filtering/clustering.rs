@@ -1,6 +1,6 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use difa_filter::{Budget, Linkage, Metric};
-use difa_suite::Clustering;
+use difa_selection::suite::Clustering;
+use difa_selection::techniques::{Budget, Linkage, Metric};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Clustering")]

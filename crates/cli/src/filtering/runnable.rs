@@ -3,8 +3,8 @@
 use super::{counted, print_tests};
 use crate::output::Format;
 use anyhow::Result;
-use difa_builds::{Launcher, SelectionFile};
-use difa_filter::Companions;
+use difa_project::{Launcher, SelectionFile};
+use difa_selection::techniques::Companions;
 use difa_store::StoredTest;
 use std::io::Write;
 

@@ -3,8 +3,8 @@
 use super::{ClusterOptions, SeedOption, SignatureOptions};
 use crate::options::UsageError;
 use anyhow::Result;
-use difa_filter::Budget;
-use difa_suite::{Failures, SelectionPlan, Suite};
+use difa_selection::suite::{Failures, SelectionPlan, Suite};
+use difa_selection::techniques::Budget;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -94,14 +94,14 @@ impl SelectOptions {
 
     pub fn plan(&self, suite: &Suite) -> Result<SelectionPlan> {
         let technique = match self.technique() {
-            Technique::Coverage if self.exact => {
-                difa_suite::Technique::SmallestCover { time_limit: self.time_limit.unwrap_or(DEFAULT_TIME_LIMIT) }
-            }
-            Technique::Coverage => difa_suite::Technique::Coverage,
-            Technique::Cluster => difa_suite::Technique::Cluster { per_cluster: self.per_cluster },
-            Technique::Signature => difa_suite::Technique::Signature,
-            Technique::Random => difa_suite::Technique::Random,
-            Technique::Blend => difa_suite::Technique::Blend,
+            Technique::Coverage if self.exact => difa_selection::suite::Technique::SmallestCover {
+                time_limit: self.time_limit.unwrap_or(DEFAULT_TIME_LIMIT),
+            },
+            Technique::Coverage => difa_selection::suite::Technique::Coverage,
+            Technique::Cluster => difa_selection::suite::Technique::Cluster { per_cluster: self.per_cluster },
+            Technique::Signature => difa_selection::suite::Technique::Signature,
+            Technique::Random => difa_selection::suite::Technique::Random,
+            Technique::Blend => difa_selection::suite::Technique::Blend,
         };
         let given = self.given.as_deref().map(|path| difa_exchange::read_tests(path, suite)).transpose()?;
         Ok(SelectionPlan {

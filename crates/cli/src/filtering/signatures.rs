@@ -1,5 +1,5 @@
-use difa_filter::Weights;
-use difa_suite::SignatureSettings;
+use difa_selection::suite::SignatureSettings;
+use difa_selection::techniques::Weights;
 
 #[derive(clap::Args)]
 pub struct WeightsOption {

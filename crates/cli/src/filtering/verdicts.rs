@@ -2,10 +2,10 @@
 
 use crate::output::{Format, Table};
 use anyhow::Result;
-use difa_explain::{Explanation, Verdict};
 use difa_features::Features;
 use difa_model::{counted, one_line};
-use difa_suite::{Failures, Selection, SelectionPlan, Suite};
+use difa_selection::explanation::{Explanation, Verdict};
+use difa_selection::suite::{Failures, Selection, SelectionPlan, Suite};
 use rayon::prelude::*;
 use serde_json::Value;
 use std::collections::HashSet;

@@ -1,0 +1,8 @@
+//! Dynamic slices, from stored profiles.
+
+mod slice;
+mod start;
+
+pub(crate) use slice::sets_holding;
+pub use slice::{Direction, SliceStatement, slice};
+pub use start::slice_start;
