@@ -1,15 +1,20 @@
 #!/usr/bin/env python3
-"""Compares the techniques of `select --budget` on every subject, from stores that the other studies have recorded.
+"""Compares the techniques of `select --budget` on every subject, from a folder of stores.
 
     cargo build --release --example revealed --package difa-exchange
-    scripts/studies/choosing.py SUBJECTS WORK --revealed target/release/examples/revealed
+    scripts/studies/choosing.py STORES --revealed target/release/examples/revealed
 
-WORK holds the work folders of those studies: defects4j (harness.py with --record fixed --profile basic,values), xerces,
-jtidy, javac, and cli (commons.py with --pit). A subject whose folder is missing is left out. Results are kept in
-WORK/choosing, so delete that after a change to a technique.
+STORES holds two or more subjects. Results are kept in STORES/choosing, so delete that after a change to a technique.
 
-The row "held out" is blend with the variant of its model that did best on all the other subjects. Intervals hold 95% of
-the means of 2,000 resamples of the defects.
+    defects4j/    real bugs, as defects4j/bugs.py describes. Each of its projects is a subject.
+    NAME/         `store`, with `defects.tsv` or `pit/mutations.xml`, as from xerces.py, jtidy.py or commons.py --pit
+    sir.tar.xz    as sir.py describes
+
+"Blocks" is `--by coverage --profile bb`. Clusters and blend use `basic`. "Held out" is blend with the one of 24
+variants of its model that did best on all the other subjects. Figures are means over seeds, and intervals hold 95% of
+the means of 2,000 resamples of the defects. The model's form is not held out: over 38 forms were tried, on 124 of
+Defects4J's bugs and on the other subjects. For docs/studies.md, those subjects also included javac on a sample of the
+Jacks suite.
 """
 
 import argparse
@@ -26,8 +31,7 @@ from sir import PROGRAMS, import_program
 from study import absolute, write_lines, write_tsv
 
 sys.path.append(str(Path(__file__).parent / "defects4j"))
-from bugs import LIBRARIES, read_bugs
-from harness import cached, recorded, revealing_tests
+from bugs import read_bugs, read_recording
 
 PERCENTS = (5, 10, 25, 50)
 FITTED_PERCENTS = (5, 10, 25)
@@ -40,31 +44,35 @@ Results = dict[tuple[str, int], Shares]
 
 
 def measure(options: argparse.Namespace, name: str, store: Path, defects: Path, left_out: set[str]) -> Results:
-    def run() -> str:
-        write_lines(listed := options.work / f"choosing/{name}.txt", left_out)
-        return subprocess.check_output([options.revealed, store, defects, listed], text=True)
-
-    rows = (line.split("\t") for line in cached(options.work / f"choosing/{name}.json", run).splitlines())
+    kept: Path = options.stores / f"choosing/{name}.tsv"
+    if not kept.exists():
+        write_lines(listed := options.stores / f"choosing/{name}.txt", left_out)
+        kept.write_text(subprocess.check_output([options.revealed, store, defects, listed], text=True))
+    rows = (line.split("\t") for line in kept.read_text().splitlines())
     return {(technique, int(percent)): np.array(shares.split(), dtype=float) for technique, percent, shares in rows}
 
 
-def stores(options: argparse.Namespace) -> Iterator[tuple[str, Results]]:
+def real_bugs(options: argparse.Namespace) -> Iterator[tuple[str, Results]]:
+    """Each with its project."""
+    folder: Path = options.stores / "defects4j"
+    for bug in read_bugs(folder) if folder.exists() else []:
+        if bug.fixed.store.exists() and (recording := read_recording(bug, options.difa)).revealing:
+            defects = options.stores / f"choosing/{bug.name}-defects.tsv"
+            write_tsv(defects, ["test", "defect"], ([test, bug.name] for test in recording.revealing))
+            yield bug.project, measure(options, bug.name, recording.store, defects, recording.failing)
+
+
+def suites(options: argparse.Namespace) -> Iterator[tuple[str, Results]]:
     """Each with its subject."""
-    work: Path = options.work
-    for bug in read_bugs(options.subjects, work / "defects4j"):
-        recording = recorded(bug.fixed)
-        if recording and recording.is_whole and (tests := revealing_tests(bug, recording)):
-            write_tsv(defects := bug.folder / "defects.tsv", ["test", "defect"], ([test, bug.name] for test in tests))
-            failing = set(recording.outcomes) - recording.passing()
-            yield bug.project, measure(options, bug.name, recording.store, defects, failing)
-    tables = [("Xerces", "xerces/defects.tsv"), ("JTidy", "jtidy/defects.tsv"), ("javac", "javac/defects.tsv")]
-    for subject, table in [*tables, ("PIT", "cli/pit/mutations.xml")]:
-        if (store := work / table.split("/")[0] / "store").exists():
-            yield subject, measure(options, subject, store, work / table, set())
-    with tarfile.open(options.subjects / "sir.tar.xz") as archive:
-        for program in PROGRAMS:
-            store, defects = import_program(options.difa, archive, program, work / "choosing" / program)
-            yield "SIR", measure(options, program, store, defects, set())
+    stores: Path = options.stores
+    for folder in sorted(store.parent for store in stores.glob("*/store")):
+        if tables := [folder / name for name in ("defects.tsv", "pit/mutations.xml") if (folder / name).exists()]:
+            yield folder.name, measure(options, folder.name, folder / "store", tables[0], set())
+    if (stores / "sir.tar.xz").exists():
+        with tarfile.open(stores / "sir.tar.xz") as archive:
+            for program in PROGRAMS:
+                store, defects = import_program(options.difa, archive, program, stores / "choosing" / program)
+                yield "SIR", measure(options, program, store, defects, set())
 
 
 def joined(parts: list[Results]) -> Results:
@@ -108,6 +116,8 @@ def print_table(subjects: dict[str, Results], percent: int) -> None:
             with_interval(lead.mean(), resampled_means(lead)),
             "|",
         )
+    if "Defects4J" not in subjects:
+        return
     ours, blocks = (subjects["Defects4J"][name, percent] for name in ("held out", "blocks"))
     ratio = with_interval(ours.mean() / blocks.mean(), resampled_means(ours) / resampled_means(blocks), 2)
     print(f"On Defects4J, held out over blocks: {ratio}")
@@ -115,21 +125,25 @@ def print_table(subjects: dict[str, Results], percent: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("subjects", type=absolute, help="the folder that holds defects4j/ and sir.tar.xz")
-    parser.add_argument("work", type=absolute, help="the folder that holds the other studies' work folders")
+    parser.add_argument("stores", type=absolute, help="the folder of stores")
     parser.add_argument("--revealed", required=True, help="the example program of difa-exchange")
     parser.add_argument("--difa", default="difa-profile", help="the binary (default: difa-profile on the path)")
     options = parser.parse_args()
     parts: dict[str, list[Results]] = {}
-    for subject, results in stores(options):
+    (options.stores / "choosing").mkdir(exist_ok=True)
+    bugs = list(real_bugs(options))
+    for subject, results in [*bugs, *suites(options)]:
         parts.setdefault(subject, []).append(results)
+    if len(parts) < 2:
+        sys.exit("error: holding a subject out needs two subjects or more")
     subjects = {subject: joined(results) for subject, results in parts.items()}
     for subject, results in subjects.items():
         variant = best_variant([other for other in subjects.values() if other is not results])
         results |= {("held out", percent): results[variant, percent] for percent in PERCENTS}
         print(f"Without {subject}: {variant}")
     print(f"With all: {best_variant(list(subjects.values()))}")
-    subjects = {"Defects4J": joined([subjects[project] for project in LIBRARIES if project in subjects])} | subjects
+    if bugs:
+        subjects = {"Defects4J": joined([subjects[project] for project in dict(bugs)])} | subjects
     for percent in PERCENTS:
         print_table(subjects, percent)
 

@@ -5,6 +5,10 @@
     scripts/studies/commons.py work/cli cli --pit
 
 Needs mvn, to fetch the library. With --pit it goes on to evaluate the techniques, with PIT's mutants as defects.
+
+The library and its tests are the released jars (Apache-2.0), and JUnit's console launcher runs them. The profiles of
+tests that throw a VirtualMachineError on purpose are incomplete. Nearly every test kills some mutant and so counts as a
+failure, which makes failure pursuit meaningless on the plot.
 """
 
 import argparse

@@ -2,7 +2,11 @@
 """Runs Xerces on the XML conformance suite with JaCoCo and then with difa-profile, and compares the covered lines.
 
 Prints the counts, and writes the lines that differ to WORK/jacoco-differences.tsv. Fails if JaCoCo covers a line
-that difa-profile does not, bar the one that docs/safety.md explains. Needs mvn and npm.
+that difa-profile does not, bar NEVER_RUN. Needs mvn and npm.
+
+difa-profile counts a block when it is entered. So it also covers lines on which an exception left the method before
+JaCoCo's next probe, and the synthetic accessors that JaCoCo filters out. JaCoCo covers NEVER_RUN only because it
+inlines a `jsr` subroutine after that line, which takes its line number.
 """
 
 import argparse
@@ -79,7 +83,7 @@ def compare(difa: str, work: Path) -> bool:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("work", type=absolute, help="a folder for the subject and the results")
     parser.add_argument("--difa", default="difa-profile", help="the binary (default: difa-profile on the path)")
     options = parser.parse_args()

@@ -5,6 +5,9 @@
 
 PROJECT has Maven's layout, and its tests are compiled. It is copied, and built with javac from then on. The class path
 must hold JUnit's console launcher. Each regression's store stays in WORK, so `--regressions 0` ranks them again.
+
+The weights of an edit were set by judgement, before the 20 regressions of docs/studies.md were drawn. An annotation is
+hardest to find: neither of the two among them came first.
 """
 
 import argparse

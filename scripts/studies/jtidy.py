@@ -5,6 +5,17 @@
 
 A page fails if JTidy throws, hangs or runs out of memory on it. Pages that throw at one place share a defect, and those
 on which JTidy never finishes are counted as one defect.
+
+SUBJECTS/html.tar.xz holds html/manifest.tsv and the files that it names. The manifest has a header and the columns
+`path`, `source` and `config`, in that order, with paths from html/. `config` is a file of JTidy's settings, or empty
+for `tidy-mark=false` and `wrap=0`. The pages behind docs/studies.md, of which 5 fail, were:
+
+    180  JTidy's tests, under JTidy's licence from the W3C
+    135  the tests of HTML Tidy (tidy-html5), under HTML Tidy's licence from the W3C
+     93  Debian's package stl-manual, by Hewlett-Packard and Silicon Graphics, under an old-style MIT licence
+     92  Debian's package xfig-doc 3.2.8b, under Xfig's licence
+
+The project does not have their list. So your own sample repeats the method, and will give other figures.
 """
 
 from pathlib import Path

@@ -1,5 +1,14 @@
 #!/usr/bin/env python3
-"""Evaluates every technique on the SIR matrices of grep, sed and gzip, and prints the % of faults revealed."""
+"""Evaluates every technique on the SIR matrices of grep, sed and gzip, and prints the % of faults revealed.
+
+The faults are by the Software-artifact Infrastructure Repository (SIR). The matrices are data from the GitHub
+repository ICSE19-FAST-R/FAST-R at 035e7768 (GPL-3.0), under input/. SUBJECTS/sir.tar.xz holds two files in each
+sir/PROGRAM:
+
+    branch.txt  on line N, the numbers of the branches that test N covers. For grep it is grep_v3/grep-branch.txt.
+    faults.tsv  a header; then on each line a fault, a tab, and the numbers of the tests that reveal it, with spaces
+                between. For grep it is made from grep_v3/fault_matrix_key_tc.pickle.
+"""
 
 import argparse
 import json
@@ -45,7 +54,7 @@ def evaluate(binary: str, archive: tarfile.TarFile, program: str) -> dict[tuple[
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("subjects", type=Path, help="the folder that holds sir.tar.xz")
     parser.add_argument("--binary", default="difa-profile")
     arguments = parser.parse_args()

@@ -1,4 +1,8 @@
-"""What the studies share: profile a suite, check its verdicts against plain Java, and write the tables and plots."""
+"""What the studies share: profile a suite, check its verdicts against plain Java, and write the tables and plots.
+
+A study checks that the agent changes no verdict, records all seven types, and leaves its store and results in WORK. Its
+subject is a released jar: nothing here checks out or builds another project's sources.
+"""
 
 import argparse
 import csv

@@ -6,6 +6,9 @@
 
 With --sample, only that many classes, drawn by a seed, are mutated, and only their own test classes run, under both
 tools. Needs mvn. The flags that a killed mutant contradicts are left in WORK/wrong-flags.tsv.
+
+For docs/studies.md, all of commons-cli was mutated, with 8 classes of commons-codec and 14 of commons-lang3. The rule
+for decisions whose other branch never ran came from reading the wrong flags in commons-cli.
 """
 
 import argparse

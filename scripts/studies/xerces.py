@@ -1,8 +1,25 @@
 #!/usr/bin/env python3
 """Profiles Xerces on the W3C XML Conformance Test Suite, and selects its tests. Needs mvn and npm, to fetch both.
 
-scripts/studies/xerces.py work/xerces
-scripts/studies/xerces.py work/xerces --defects subjects/xerces-defects.tsv
+    scripts/studies/xerces.py work/xerces
+    scripts/studies/xerces.py work/xerces --defects subjects/xerces-defects.tsv
+
+Xerces is its released jar. The suite is that of 20130923, from the npm package below (MIT and W3C licences). Its
+verdicts are those of its contributors, among them James Clark, Sun, OASIS and IBM. Of the 1,900 tests in scope, 17
+fail.
+
+Without --defects it gives all but the figures on defects, and lists the failures in WORK/plain-verdicts.tsv. The table
+of defects groups those, in the tab-separated columns `test` and `defect`. The 8 model-labelled causes come from the
+tests' descriptions, and have this many failures:
+
+    4  a character reference that overflows
+    3  an entity's declaration in a standalone document
+    3  a colon in the name of a processing instruction, entity or notation
+    2  a parameter entity between declarations
+    2  the syntax of qualified names
+    1  surrogates in UTF-8
+    1  an undeclared entity taken as fatal
+    1  a byte-order mark against the declaration
 """
 
 import posixpath

@@ -1,73 +1,40 @@
-"""The bugs of Defects4J, isolated and labelled by René Just and its other authors, and where their files are kept."""
+"""Reads a folder of stores that were recorded on real bugs. Nothing here fetches, builds or runs their code.
 
-import os
+The folder holds `bugs.tsv`, with the columns `project`, `bug` and `triggers`. The triggers are the tests that fail on
+the faulty version because of the bug, as `Class#method` with spaces between. Each bug has a folder, such as `Cli-7`:
+
+    fixed-store/    the suite on the fixed version: `mc,bb,bbe` for regressions.py, `basic,values` for choosing.py
+    faulty-store/   for locate.py: the suite on the faulty version, less any failing test that is no trigger
+    fixed/, faulty/ for regressions.py: each version, with target/classes and target/test-classes
+    fix.diff        for locate.py: `git diff -U0 --relative=SOURCE_FOLDER FAULTY FIXED -- '*.java'`
+
+A study leaves out the bugs that lack its store.
+
+The figures in docs/studies.md are for 211 bugs of Commons CLI, Codec and Lang (Apache-2.0) and of jsoup (MIT), from
+Defects4J 3.0.1 (MIT). René Just and its other authors isolated them and listed their triggers. Both versions of a bug
+have the same tests, without benchmarks and tests that need a network. The tests ran under `JUnitCore` on JDK 17, with
+`-Duser.timezone=America/Los_Angeles -Djava.locale.providers=COMPAT`, for which they were written. Tests that fail on a
+fixed version were dropped. So were six bugs that no remaining test reveals, and Codec-11, whose suite took over 400 s
+when traced. That leaves 204.
+"""
+
+import argparse
+import json
+import re
+import shutil
+import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parent.parent))
 
-from study import read_tsv
-
-JUNIT = "junit:junit:4.12"
-LIBRARIES = {
-    "Cli": [JUNIT, "commons-lang:commons-lang:2.1", "jdepend:jdepend:2.9.1", "junit-addons:junit-addons:1.4"],
-    "Codec": [JUNIT, "org.apache.commons:commons-lang3:3.8.1"],
-    "Jsoup": [JUNIT, "com.google.code.gson:gson:2.7", "commons-lang:commons-lang:2.4"],
-    "Lang": [JUNIT, "commons-io:commons-io:2.4", "org.easymock:easymock:2.5.2"],
-}
-
-
-@dataclass(frozen=True)
-class Bug:
-    project: str
-    number: int
-    main: str
-    """The folder of the program's sources, within a version."""
-    test: str
-    triggers: tuple[str, ...]
-    """The tests that Defects4J lists as revealing it."""
-    work: Path
-
-    @property
-    def name(self) -> str:
-        return f"{self.project}-{self.number}"
-
-    @property
-    def folder(self) -> Path:
-        return self.work / self.name
-
-    @property
-    def repository(self) -> Path:
-        return self.work / "repos" / self.project
-
-    @property
-    def libraries(self) -> Path:
-        return self.work / "lib" / self.project
-
-    @property
-    def fixed(self) -> "Version":
-        return Version(self, "fixed")
-
-    @property
-    def faulty(self) -> "Version":
-        return Version(self, "faulty")
+from study import Row, absolute, read_tsv
 
 
 @dataclass(frozen=True)
 class Version:
-    """A tree of sources, built as Maven would lay it out."""
-
-    bug: Bug
-    kind: str
-
-    @property
-    def tag(self) -> str:
-        return f"{self.kind}-{self.bug.number}"
-
-    @property
-    def folder(self) -> Path:
-        return self.bug.folder / self.kind
+    folder: Path
 
     @property
     def classes(self) -> Path:
@@ -77,20 +44,64 @@ class Version:
     def test_classes(self) -> Path:
         return self.folder / "target/test-classes"
 
-    def class_path(self) -> str:
-        return os.pathsep.join(map(str, [self.test_classes, self.classes, *sorted(self.bug.libraries.glob("*.jar"))]))
-
-    def store(self, label: str = "store") -> Path:
-        return self.bug.folder / f"{self.kind}-{label}"
+    @property
+    def store(self) -> Path:
+        return self.folder.with_name(f"{self.folder.name}-store")
 
 
-def read_bugs(subjects: Path, work: Path) -> list[Bug]:
-    """In an order of which any beginning is a fair sample, of the projects and of each one's history."""
-    rows = read_tsv(subjects / "defects4j/bugs.tsv")
-    bugs = [Bug(r["project"], int(r["bug"]), r["main"], r["test"], tuple(r["triggers"].split()), work) for r in rows]
-    places: dict[Bug, float] = {}
-    for project in LIBRARIES:
-        # Multiples of the golden ratio spread evenly, however few are taken.
-        own = sorted((bug for bug in bugs if bug.project == project), key=lambda bug: bug.number * 0.6180339887 % 1)
-        places |= {bug: (index + 0.5) / len(own) for index, bug in enumerate(own)}
-    return sorted(places, key=places.__getitem__)
+@dataclass(frozen=True)
+class Bug:
+    project: str
+    folder: Path
+    triggers: frozenset[str]
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def fixed(self) -> Version:
+        return Version(self.folder / "fixed")
+
+    @property
+    def faulty(self) -> Version:
+        return Version(self.folder / "faulty")
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A bug's suite on its fixed version."""
+
+    store: Path
+    passing: set[str]
+    failing: set[str]
+    revealing: set[str]
+    """The triggers that pass here. A bug that has none is dropped from a study."""
+
+
+def read_bugs(stores: Path, pattern: str = ".*") -> list[Bug]:
+    rows = read_tsv(stores / "bugs.tsv")
+    bugs = (Bug(r["project"], stores / f"{r['project']}-{r['bug']}", frozenset(r["triggers"].split())) for r in rows)
+    return [bug for bug in bugs if re.fullmatch(pattern, bug.name)]
+
+
+def read_recording(bug: Bug, difa: str) -> Recording:
+    rows = difa_json(difa, bug.fixed.store, "list")
+    passing = {row["test"] for row in rows if row["outcome"] == "pass"}
+    return Recording(bug.fixed.store, passing, {row["test"] for row in rows} - passing, passing & bug.triggers)
+
+
+def difa_json(difa: str, store: Path, *arguments: str, folder: Path | None = None) -> list[Row]:
+    command = [absolute(shutil.which(difa) or difa), "--store", store, *arguments, "--format", "json"]
+    rows: list[Row] = json.loads(
+        subprocess.check_output(list(map(str, command)), cwd=folder, stderr=subprocess.DEVNULL)
+    )
+    return rows
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("stores", type=absolute, help="a folder of stores, laid out as bugs.py describes")
+    parser.add_argument("--difa", default="difa-profile", help="the binary (default: difa-profile on the path)")
+    parser.add_argument("--bugs", default=".*", metavar="REGEX", help="only these, such as '(Cli|Lang)-.*'")
+    return parser

@@ -2,7 +2,6 @@
 
 import math
 import re
-import subprocess
 from collections.abc import Iterable
 
 from bugs import Bug
@@ -15,10 +14,9 @@ NO_CODE = re.compile(r"\s*($|//|/?\*|import )")
 
 def faulty_lines(bug: Bug, executed: Iterable[Line]) -> set[Line]:
     """Those that the fix changes or removes, and the nearest executed lines around code that it only inserts."""
-    git = ["git", "-C", str(bug.repository), "diff", "-U0", bug.faulty.tag, bug.fixed.tag, "--", f"{bug.main}/*.java"]
     lines, ran = set[Line](), sorted(executed)
-    for patch in subprocess.check_output(git).decode("latin-1").split("\n--- a/")[1:]:
-        file = patch.split("\n")[0].strip().removeprefix(f"{bug.main}/")
+    for patch in (bug.folder / "fix.diff").read_bytes().decode("latin-1").split("\n--- a/")[1:]:
+        file = patch.split("\n")[0].strip()
         for hunk in patch.split("\ndiff --git")[0].split("\n@@ -")[1:]:
             head, *body = hunk.split("\n")
             first = int(re.split("[, ]", head)[0])

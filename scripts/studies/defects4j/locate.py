@@ -1,30 +1,30 @@
 #!/usr/bin/env python3
-"""Measures how well `locate` finds the faulty lines of Defects4J's bugs, and fits its weights.
+"""Measures how well `locate` finds the faulty lines of real bugs, and fits its weights.
 
-    cargo build --release --example signals --package difa-locate
-    scripts/studies/defects4j/locate.py SUBJECTS WORK --signals target/release/examples/signals
+    cargo build --release --example signals --package difa-diagnosis
+    scripts/studies/defects4j/locate.py STORES --signals target/release/examples/signals
 
-Needs what harness.py needs, and SciPy. The weights that it prints last belong in crates/locate/src/signals.rs.
+See bugs.py for STORES, which must hold bugs of two projects or more. Needs SciPy. The weights that it prints last
+belong in crates/analyse/diagnosis/src/locate/signals.rs. The rows "without" show what each family of signals adds.
+
+A line is faulty if the fix changes it, or if it is the nearest that ran on either side of an insertion. Ties count as
+shuffled. "Held out" is the ranking by weights that were fitted without the bug's project.
+
+For docs/studies.md, the triggers and 12 random tests of their classes were recorded with all types. The rest of each
+suite was then added with `run --profile bb,bbe --resume`. In 6 of the 206 bugs, no failing test runs a faulty line. The
+fit is the best of 25 variants on these same figures, and most of the others gave 56 to 60% in the top 5. The stores
+hold no earlier build, so what `locate` learns from edits is not measured.
 """
 
 import itertools
 import subprocess
+import sys
 
 import numpy as np
 
-from bugs import Bug
+from bugs import Bug, argument_parser, difa_json, read_bugs
 from faulty_lines import Line, chance_in_top, faulty_lines
-from faulty_stores import (
-    built_triggers,
-    difa_json,
-    drop_other_failures,
-    failing,
-    record_failing_tests,
-    record_suite,
-    store_of,
-)
 from fitting import Case, fit, held_out_scores
-from harness import argument_parser, built_bugs
 
 TOPS = (1, 5, 10)
 FAMILIES_WITHOUT_SLICES = {"coverage", "branches"}
@@ -32,7 +32,7 @@ FAMILIES_WITHOUT_SLICES = {"coverage", "branches"}
 
 def ranking(bug: Bug, difa: str, by: str) -> dict[Line, float]:
     """The lines of the first cause."""
-    rows = difa_json(difa, bug, "locate", "--by", by, "--top", "1000000")
+    rows = difa_json(difa, bug.faulty.store, "locate", "--by", by, "--top", "1000000")
     first_cause = itertools.takewhile(lambda pair: pair[0] == int(pair[1]["rank"]), enumerate(rows, 1))
     return {(row["file"], int(row["line"])): float(row["score"]) for _, row in first_cause}
 
@@ -40,7 +40,7 @@ def ranking(bug: Bug, difa: str, by: str) -> dict[Line, float]:
 def read_case(bug: Bug, signals: str) -> tuple[Case, list[str]]:
     """Also returns the signals' names, each after its family and a slash."""
     header, *rows = (
-        row.split("\t") for row in subprocess.check_output([signals, store_of(bug)], text=True).splitlines()
+        row.split("\t") for row in subprocess.check_output([signals, bug.faulty.store], text=True).splitlines()
     )
     lines = [(row[0], int(row[1])) for row in rows]
     values = np.array([row[2:] for row in rows], dtype=float).reshape(len(rows), len(header) - 2)
@@ -74,23 +74,24 @@ def print_results(cases: list[Case], names: list[str], rankings: dict[str, list[
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("--signals", required=True, help="the example program of difa-locate that prints signals")
+    parser.add_argument("--signals", required=True, help="the example program of difa-diagnosis that prints signals")
     options = parser.parse_args()
     names: list[str] = []
-    cases, dropped_tests, cpu_seconds = [], 0, 0.0
+    cases = []
     rankings: dict[str, list[dict[Line, float]]] = {"ochiai": [], "evidence": []}
-    for bug in built_bugs(options):
-        if triggers := built_triggers(bug):
-            cpu_seconds += record_failing_tests(bug, options.difa) + record_suite(bug, options.difa)
-            dropped_tests += len(drop_other_failures(bug, options.difa))
-        if not (triggers and failing(bug, options.difa)):
+    for bug in (bug for bug in read_bugs(options.stores, options.bugs) if bug.faulty.store.exists()):
+        failing = {row["test"] for row in difa_json(options.difa, bug.faulty.store, "list") if row["outcome"] != "pass"}
+        if others := sorted(failing - bug.triggers):
+            sys.exit(f"error: {others[0]} fails in {bug.faulty.store}, and is no trigger: `forget` it")
+        if not failing:
             print(f"{bug.name} is dropped, as no test reveals it.")
             continue
         case, names = read_case(bug, options.signals)
         cases.append(case)
         for by, scores in rankings.items():
             scores.append(ranking(bug, options.difa, by))
-    print(f"Recording took {cpu_seconds:.0f} s of CPU. {dropped_tests} failing tests are dropped.")
+    if len({case.project for case in cases}) < 2:
+        sys.exit("error: holding a project out needs bugs of two projects or more")
     print(
         f"In {sum(not case.faulty.intersection(case.lines) for case in cases)} bugs no failing test runs a faulty line."
     )

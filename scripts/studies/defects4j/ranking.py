@@ -8,9 +8,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
-from bugs import Bug
+from bugs import Bug, Recording
 from fitting import Numbers, softmax_loss
-from harness import Recording
 
 FLOOR = 0.01
 DECAY = 0.5
@@ -52,12 +51,13 @@ class Candidates:
         return order
 
 
-def read_candidates(program: str, bug: Bug, recording: Recording, revealing: set[str]) -> Candidates:
+def read_candidates(program: str, bug: Bug, recording: Recording) -> Candidates:
     command = [program, str(recording.store), str(bug.faulty.classes), str(bug.faulty.test_classes)]
     lines = subprocess.check_output(command, cwd=bug.faulty.folder, text=True).splitlines()
-    rows = [row for row in (line.split("\t") for line in lines) if recording.outcomes[row[0]] == "pass"]
+    rows = [row for row in (line.split("\t") for line in lines) if row[0] in recording.passing]
     traits = [incidence(of_kind) for of_kind in zip(*(json.loads(row[2]) for row in rows), strict=True)]
-    facts, reveals = np.array([json.loads(row[1]) for row in rows]), np.array([row[0] in revealing for row in rows])
+    facts = np.array([json.loads(row[1]) for row in rows])
+    reveals = np.array([row[0] in recording.revealing for row in rows])
     return Candidates([row[0] for row in rows], facts, traits, reveals)
 
 

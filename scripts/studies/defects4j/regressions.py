@@ -1,28 +1,26 @@
 #!/usr/bin/env python3
-"""Plays each bug of Defects4J as a regression: records the fixed version, and asks `affected` about the faulty one.
+"""Plays each real bug as a regression: asks `affected` about the faulty version, with the store of the fixed one.
 
     cargo build --release --example evidence --package difa-impact
-    scripts/studies/defects4j/regressions.py SUBJECTS WORK --evidence target/release/examples/evidence
+    scripts/studies/defects4j/regressions.py STORES --evidence target/release/examples/evidence
 
-See harness.py for SUBJECTS and WORK. Needs SciPy. Each bug's figures go into WORK/regressions.tsv. "Held out" is the
-order by weights that were fitted without the bug's project. The weights that it prints last, which are fitted on all,
-belong in crates/impact/src/due/ranking.rs.
+See bugs.py for STORES, which must hold bugs of two projects or more. Needs SciPy. Each bug's figures go into
+STORES/regressions.tsv. "Held out" is the order by weights that were fitted without the bug's project. Eight variants of
+the ranking were tried. The weights that it prints last, which are fitted on all, belong in
+crates/analyse/impact/src/due/ranking.rs.
 """
 
-import argparse
-import json
 import math
-import shutil
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean
 
-from bugs import Bug
-from harness import Recording, argument_parser, built_bugs, cached, record, recorded, revealing_tests
+from bugs import Bug, Recording, argument_parser, difa_json, read_bugs, read_recording
 from ranking import Candidates, fit, read_candidates
-from study import read_tsv, write_tsv
+from study import absolute, read_tsv, write_tsv
 
 COLUMNS = ["selection", "% of suite", "% with a revealing test", "% in the first 10%", "% in the first 5"]
 
@@ -52,15 +50,9 @@ def shuffled(tests: set[str], suite: set[str], revealing: set[str]) -> Result:
     return Result(total / len(suite), *(1 - math.comb(others, count) / math.comb(total, count) for count in counts))
 
 
-def difa_json(difa: str, recording: Recording, folder: Path, *arguments: str) -> list[dict[str, str]]:
-    command = [shutil.which(difa) or difa, "--store", str(recording.store), *arguments, "--format", "json"]
-    rows: list[dict[str, str]] = json.loads(subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL))
-    return rows
-
-
 def affected(bug: Bug, recording: Recording, difa: str) -> list[str]:
     classes = ["--classes", str(bug.faulty.classes), "--classes", str(bug.faulty.test_classes)]
-    return [row["test"] for row in difa_json(difa, recording, bug.faulty.folder, "affected", *classes)]
+    return [row["test"] for row in difa_json(difa, recording.store, "affected", *classes, folder=bug.faulty.folder)]
 
 
 def by_changed_class(bug: Bug, recording: Recording, difa: str) -> list[str]:
@@ -77,12 +69,12 @@ def by_changed_class(bug: Bug, recording: Recording, difa: str) -> list[str]:
         rows = read_tsv(matrix)
     ran = (row for row in rows if row["feature"].removeprefix("mc ").split("(")[0].rsplit(".", 1)[0] in changed_classes)
     classes = {row["test"].split("#")[0] for row in ran}
-    return [test for test in recording.outcomes if test.split("#")[0] in classes]
+    return [test for test in recording.passing if test.split("#")[0] in classes]
 
 
-def measure(bug: Bug, recording: Recording, revealing: set[str], options: argparse.Namespace) -> dict[str, Result]:
-    suite, due = recording.passing(), affected(bug, recording, options.difa)
-    by_class = cached(bug.folder / "by-class.json", by_changed_class, bug, recording, options.difa)
+def measure(bug: Bug, recording: Recording, difa: str) -> dict[str, Result]:
+    suite, revealing = recording.passing, recording.revealing
+    due, by_class = affected(bug, recording, difa), by_changed_class(bug, recording, difa)
     return {
         "affected": in_order(due, suite, revealing),
         "affected, in random order": shuffled(set(due), suite, revealing),
@@ -91,13 +83,14 @@ def measure(bug: Bug, recording: Recording, revealing: set[str], options: argpar
     }
 
 
-def add_held_out(measured: dict[Bug, dict[str, Result]], candidates: dict[Bug, Candidates]) -> None:
+def add_held_out(
+    measured: dict[Bug, dict[str, Result]], candidates: dict[Bug, Candidates], recordings: dict[Bug, Recording]
+) -> None:
     for project in {bug.project for bug in measured}:
         weights = fit([it for bug, it in candidates.items() if bug.project != project])
         for bug in (bug for bug in measured if bug.project == project):
-            recording, results = recorded(bug.fixed), measured[bug]
-            assert recording
-            result = in_order(candidates[bug].order(weights), recording.passing(), revealing_tests(bug, recording))
+            recording, results = recordings[bug], measured[bug]
+            result = in_order(candidates[bug].order(weights), recording.passing, recording.revealing)
             results["affected, held out"] = replace(result, share=results["affected"].share)
 
 
@@ -115,17 +108,20 @@ def main() -> None:
     measured: dict[Bug, dict[str, Result]] = {}
     candidates: dict[Bug, Candidates] = {}
     dropped_bugs, dropped_tests = [], 0
-    for bug in built_bugs(options):
-        recording = record(bug.fixed, "mc,bb,bbe", options.difa)
-        if recording.is_whole and (revealing := revealing_tests(bug, recording)):
-            measured[bug] = measure(bug, recording, revealing, options)
-            candidates[bug] = read_candidates(options.evidence, bug, recording, revealing)
-            dropped_tests += len(recording.outcomes) - len(recording.passing())
+    bugs = [bug for bug in read_bugs(options.stores, options.bugs) if bug.fixed.store.exists()]
+    recordings = {bug: read_recording(bug, options.difa) for bug in bugs}
+    for bug, recording in recordings.items():
+        if recording.revealing:
+            measured[bug] = measure(bug, recording, options.difa)
+            candidates[bug] = read_candidates(str(absolute(options.evidence)), bug, recording)
+            dropped_tests += len(recording.failing)
         else:
             dropped_bugs.append(bug.name)
-    add_held_out(measured, candidates)
+    if len({bug.project for bug in measured}) < 2:
+        sys.exit("error: holding a project out needs bugs of two projects or more")
+    add_held_out(measured, candidates, recordings)
     rows = ([bug.name, name, *it.percentages()] for bug, results in measured.items() for name, it in results.items())
-    write_tsv(options.work / "regressions.tsv", ["bug", *COLUMNS], rows)
+    write_tsv(options.stores / "regressions.tsv", ["bug", *COLUMNS], rows)
     for project in sorted({bug.project for bug in measured}):
         print_means(project, [results for bug, results in measured.items() if bug.project == project])
     print_means("All", list(measured.values()))
