@@ -72,9 +72,8 @@ fn build_jar(root: &Path, out: &Path, library: &Path) {
 }
 
 fn java_files(folder: &Path) -> Vec<PathBuf> {
-    let paths =
-        fs::read_dir(folder).expect("the sources are there").map(|entry| entry.expect("it can be listed").path());
-    paths.flat_map(|path| if path.is_dir() { java_files(&path) } else { vec![path] }).collect()
+    let entries = walkdir::WalkDir::new(folder).into_iter().map(|entry| entry.expect("the sources can be listed"));
+    entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect()
 }
 
 fn jdk_tool(name: &str) -> Command {

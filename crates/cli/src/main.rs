@@ -6,6 +6,8 @@ mod collecting;
 mod commands;
 mod embedded;
 mod filtering;
+mod help;
+mod listing;
 mod options;
 mod output;
 mod run_summary;
@@ -13,7 +15,7 @@ mod skip_summary;
 mod skipping;
 mod terminal;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use std::process::ExitCode;
 
 /// Reading a suite makes many millions of short-lived names, which the system's allocator is slow at.
@@ -33,8 +35,9 @@ struct Arguments {
 
 fn main() -> ExitCode {
     difa_runner::survive_file_size_limit();
-    let arguments = Arguments::parse();
-    let result = arguments.command.execute(&arguments.store);
+    let mut program = help::with_grouped_commands(Arguments::command());
+    let arguments = Arguments::from_arg_matches(&program.get_matches_mut()).unwrap_or_else(|error| error.exit());
+    let result = arguments.command.execute(&arguments.store, program);
     terminal::TERMINAL.clear();
     match result {
         Ok(status) => status,

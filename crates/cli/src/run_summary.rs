@@ -1,5 +1,6 @@
 //! What `run` says when it ends, and the status that it ends with.
 
+use crate::listing::{LISTED, print_list};
 use crate::skip_summary;
 use difa_gate::Summary;
 use difa_model::{Detail, Outcome, counted, one_line};
@@ -8,7 +9,6 @@ use difa_runner::{Ending, Plan, Report};
 use difa_store::Store;
 use std::time::Duration;
 
-pub const LISTED: usize = 5;
 const SAMPLE_LINES: usize = 10;
 
 /// `has_work` is false when every item was skipped or in another shard.
@@ -136,7 +136,7 @@ fn print_warnings(report: &Report) {
     if report.unattributed > 0 {
         eprintln!(
             "warning: {} ran on threads that could not be tied to one test: run the tests one at a time to count them",
-            counted(report.unattributed as usize, "method")
+            counted(report.unattributed, "method")
         );
     }
     if report.jvms_left_running > 0 {
@@ -163,23 +163,5 @@ fn print_next_step(plan: &Plan, report: &Report) {
         (None, log) => {
             log.iter().for_each(|log| eprintln!("Next: `difa-profile replay {}` makes profiles.", quoted(log)))
         }
-    }
-}
-
-pub fn print_list<'a>(title: &str, entries: impl Iterator<Item = (&'a String, &'a str)>) {
-    print_lines(title, entries.map(|(name, detail)| format!("{}: {}", one_line(name), one_line(detail))).collect());
-}
-
-pub fn print_names<'a>(title: &str, names: impl Iterator<Item = &'a String>) {
-    print_lines(title, names.map(|name| one_line(name)).collect());
-}
-
-fn print_lines(title: &str, entries: Vec<String>) {
-    if !entries.is_empty() {
-        eprintln!("{title} ({}):", entries.len());
-    }
-    entries.iter().take(LISTED).for_each(|entry| eprintln!("  {entry}"));
-    if entries.len() > LISTED {
-        eprintln!("  and {} more", entries.len() - LISTED);
     }
 }

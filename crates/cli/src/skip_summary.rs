@@ -1,6 +1,6 @@
 //! What `run --affected` and `run --only` say when they end.
 
-use crate::run_summary::{LISTED, print_names};
+use crate::listing::{LISTED, print_names};
 use difa_gate::{MissedWrite, Summary};
 use difa_model::{counted, one_line};
 use difa_runner::{Ending, Report};
@@ -71,7 +71,7 @@ fn print_counts(skips: &Summary) {
             eprintln!("  {}: {}", one_line(cause), counted(*count, "test"));
         }
         if let Some(more @ [_, ..]) = skips.causes.get(CAUSES..) {
-            eprintln!("  and {} more: {}", more.len(), counted(more.iter().map(|(_, count)| count).sum(), "test"));
+            eprintln!("  and {} more: {}", more.len(), counted(more.iter().map(|(_, count)| count).sum::<usize>(), "test"));
         }
     }
     if skips.forgotten > 0 {

@@ -1,7 +1,7 @@
 //! `run`'s options that skip tests.
 
+use crate::listing::print_names;
 use crate::options::{StoreOption, UsageError};
-use crate::run_summary::print_names;
 use anyhow::{Result, bail, ensure};
 use difa_gate::{Request, Skipper, Wanted};
 use difa_model::{ProfileType, TestHeader, counted, one_line};

@@ -1,66 +1,98 @@
 //! The verdicts on what frameworks are about to run.
 
+use crate::budgeting::Budgeting;
+use crate::build_reports::carry_coverage;
+use crate::context::Context;
 use crate::digests::digest;
+use crate::events::{Decision, Events};
+use crate::executions::Executions;
+use crate::ledger::Ledger;
+use crate::names;
 use crate::ranking::{LAST, NEW};
-use crate::{Fate, Jvm, Skipper, names};
+use crate::rankings::Rankings;
 use difa_protocol::{Answer, Candidate, ChoiceNotice, ChoiceQuestion, Rank, TestJvm};
 use difa_runner::Chooser;
-use std::time::Instant;
+use std::collections::{HashMap, HashSet};
 
 const SCRIPTED_GRADLE: &str = "Gradle's tests all ran, as it would have kept a run of some of them as the result of \
     all: give `gradle` or `./gradlew` itself as the command, and not a script that starts it";
 
-impl Chooser for Skipper {
+pub struct Answers {
+    pub context: Context,
+    pub ledger: Ledger,
+    pub rankings: Rankings,
+    pub executions: Executions,
+    pub events: Events,
+    budgeting: Budgeting,
+    /// By the number of its connection, unless all its tests are to run.
+    jvms: HashMap<usize, Jvm>,
+}
+
+struct Jvm {
+    introduction: TestJvm,
+    ranking: usize,
+    is_alive: bool,
+    /// The tests that it has run to their ends, or that were not wanted of it.
+    over: HashSet<String>,
+    /// Those that it was told to skip, and has not run.
+    skipped: HashSet<String>,
+}
+
+impl Chooser for Answers {
     fn hear(&mut self, jvm: usize, notice: ChoiceNotice) {
         match notice {
             ChoiceNotice::Introduction(introduction) => self.welcome(jvm, introduction),
             ChoiceNotice::MetAllOf(candidate) => {
                 let module = self.jvms.get(&jvm).map(|jvm| jvm.introduction.module.clone());
-                self.heard.wholly_met.extend(module.map(|module| (module, candidate)));
+                self.events.wholly_met.extend(module.map(|module| (module, candidate)));
             }
-            ChoiceNotice::ExecutionPassed(folder) => self.note_passed(&folder),
+            ChoiceNotice::ExecutionPassed(folder) => self.executions.note_passed(&folder),
         }
     }
 
     fn answer(&mut self, jvm: usize, question: ChoiceQuestion) -> Answer {
         let is_free = !self.jvms.contains_key(&jvm);
         if !is_free {
-            self.refresh(self.jvms[&jvm].ranking);
+            self.rankings.refresh(&self.context, &mut self.events, self.jvms[&jvm].ranking);
         }
         match question {
             ChoiceQuestion::Ranks(candidates) if is_free => Answer::Ranks(vec![Some(NEW); candidates.len()]),
             ChoiceQuestion::Ranks(candidates) => {
-                let keeps_order = self.rankings[self.jvms[&jvm].ranking].keeps_order;
+                let keeps_order = self.rankings.all[self.jvms[&jvm].ranking].keeps_order;
                 let ranks = candidates.iter().map(|candidate| self.rank(jvm, candidate));
                 Answer::Ranks(ranks.map(|rank| rank.map(|rank| if keeps_order { NEW } else { rank })).collect())
             }
             ChoiceQuestion::Admits(test) => Answer::Verdict(is_free || self.admits(jvm, &test)),
             ChoiceQuestion::HasWork(execution) => Answer::Verdict(self.has_work(execution)),
-            ChoiceQuestion::HasSkipped(folder) => Answer::Verdict(self.heard.folders_with_skips.contains(&folder)),
+            ChoiceQuestion::HasSkipped(folder) => Answer::Verdict(self.events.folders_with_skips.contains(&folder)),
         }
     }
 
     fn test_began(&mut self, jvm: usize, name: &str) {
-        if self.heard.tests.get(name) != Some(&Fate::Admitted) {
+        if self.events.tests.get(name) != Some(&Decision::Admitted) {
             // It may be one of a whole that was let run.
-            let is_wanted = |jvm: &Jvm| self.rankings[jvm.ranking].rank_of_test(name).is_some();
-            let fate = if self.jvms.get(&jvm).is_some_and(is_wanted) { Fate::Admitted } else { Fate::Unasked };
-            self.note(jvm, name, fate);
+            let is_wanted = |jvm: &Jvm| self.rankings.all[jvm.ranking].rank_of_test(name).is_some();
+            let decision =
+                if self.jvms.get(&jvm).is_some_and(is_wanted) { Decision::Admitted } else { Decision::Unasked };
+            self.note(jvm, name, decision);
         }
-        self.purse.pay(&self.known, name);
-        self.heard.begun.push(name.to_owned());
-        self.heard.running.insert(name.to_owned(), Instant::now());
+        self.budgeting.test_began(&self.context, name);
+        self.events.begun.push(name.to_owned());
     }
 
     fn test_ended(&mut self, jvm: usize, name: &str) {
         self.jvms.get_mut(&jvm).into_iter().for_each(|jvm| _ = jvm.over.insert(name.to_owned()));
-        if let Some(began) = self.heard.running.remove(name) {
-            self.purse.settle(name, began.elapsed());
-        }
+        self.budgeting.test_ended(name);
     }
 
+    /// JaCoCo has written its own data by now, and the build has yet to read it.
     fn jvm_exits(&mut self, jvm: usize) {
-        self.carry_coverage_of(jvm);
+        let Some(jvm) = self.jvms.get(&jvm).filter(|jvm| !jvm.skipped.is_empty()) else { return };
+        let Some(present) = &self.rankings.all[jvm.ranking].present else { return };
+        let Some(file) = difa_project::TestJvm::parse(&jvm.introduction.description).coverage_file() else { return };
+        if let Err(error) = carry_coverage(&self.context, &self.events, jvm.skipped.iter(), present, &file) {
+            self.events.warnings.insert(format!("{} lacks what the skipped tests cover: {error:#}", file.display()));
+        }
     }
 
     fn jvm_ended(&mut self, jvm: usize) {
@@ -68,17 +100,41 @@ impl Chooser for Skipper {
     }
 }
 
-impl Skipper {
+impl Answers {
+    pub fn new(context: Context) -> Self {
+        let mut ledger = context.store.as_ref().map(Ledger::load).unwrap_or_default();
+        let rankings = Rankings::new(&context);
+        let mut budgeting = Budgeting::new(&context, ledger.unmet_by(context.command_digest));
+        rankings.all.iter().enumerate().for_each(|ranking| budgeting.reserve_best(&context, ranking));
+        let executions = Executions::new(std::mem::take(&mut ledger.proofs));
+        Self { context, ledger, rankings, executions, budgeting, events: Events::default(), jvms: HashMap::new() }
+    }
+
+    pub fn has_met_jvm(&self) -> bool {
+        !self.jvms.is_empty()
+    }
+
+    fn has_work(&mut self, execution: difa_protocol::Execution) -> bool {
+        let spared = self.executions.begin(&self.context, &mut self.events, execution);
+        self.budgeting.pass_over(spared.iter().flatten().map(|test| self.context.known.positions[test]));
+        spared.is_none()
+    }
+
     fn welcome(&mut self, jvm: usize, introduction: TestJvm) {
         // Maven's own JVM may run the tests of one module after another.
         self.jvms.remove(&jvm);
-        if introduction.is_gradle_worker && !difa_project::starts_gradle(&self.command) {
-            self.warnings.insert(SCRIPTED_GRADLE.into());
+        if introduction.is_gradle_worker && !difa_project::starts_gradle(&self.context.command) {
+            self.events.warnings.insert(SCRIPTED_GRADLE.into());
             return;
         }
-        let ranking = self.plan_for(&introduction.description, introduction.plugin.as_deref());
-        if let Some(execution) = self.execution_in(&introduction.folder) {
-            execution.jvms.insert(ranking, introduction.description.clone());
+        let (ranking, judged) = self.rankings.for_jvm(&self.context, &mut self.events, &introduction);
+        if let Some(judged) = judged {
+            self.budgeting.release(|ranking| !self.jvms.values().any(|jvm| jvm.is_alive && jvm.ranking == ranking));
+            self.budgeting.keep_back_for_others(&self.context, &judged, &self.events.gone);
+            self.budgeting.reserve_best(&self.context, (ranking, &self.rankings.all[ranking]));
+        }
+        if let Some(findings) = self.executions.findings_in(&introduction.folder) {
+            findings.jvms.insert(ranking, introduction.description.clone());
         }
         self.jvms.insert(
             jvm,
@@ -87,31 +143,33 @@ impl Skipper {
     }
 
     fn rank(&mut self, jvm: usize, candidate: &Candidate) -> Option<Rank> {
-        if let Some(execution) = self.execution_in(&self.jvms[&jvm].introduction.folder.clone()) {
-            execution.note_candidate(candidate);
+        if let Some(findings) = self.executions.findings_in(&self.jvms[&jvm].introduction.folder) {
+            findings.note_candidate(candidate);
         }
-        let ranking = &self.rankings[self.jvms[&jvm].ranking];
+        let ranking = &self.rankings.all[self.jvms[&jvm].ranking];
         match candidate {
             Candidate::Class(class) => Some(ranking.rank_of_class(class)),
             Candidate::Test(test) => self.rank_test(jvm, test),
             Candidate::Disabled(stem) => {
-                self.heard.gone.extend(names::of_method(&self.known.positions, stem).map(|(test, _)| test.clone()));
+                self.events
+                    .gone
+                    .extend(names::of_method(&self.context.known.positions, stem).map(|(test, _)| test.clone()));
                 None
             }
             Candidate::Invocations(stem) => {
-                let stored = keys(names::of_method(&self.known.positions, stem));
+                let stored = keys(names::of_method(&self.context.known.positions, stem));
                 let is_whole = !stored.is_empty() && self.ledger.whole_methods.get(stem) == Some(&digest(&stored));
-                let unknown = ranking.rank_of_unknown(stem).filter(|_| self.is_for_list || !is_whole);
+                let unknown = ranking.rank_of_unknown(stem).filter(|_| self.context.is_for_list() || !is_whole);
                 // Most often the store turns out to have them all.
                 let unknown = unknown.map(|rank| if stored.is_empty() { rank } else { LAST });
                 let named = names::of_method(&ranking.ranks, stem).map(|(_, &rank)| rank).min();
-                let named = named.filter(|_| self.is_for_list || stored.is_empty());
+                let named = named.filter(|_| self.context.is_for_list() || stored.is_empty());
                 let rank = self.rank_group(jvm, stored, unknown.into_iter().chain(named).min());
-                self.heard.entered.extend(rank.map(|_| stem.clone()));
+                self.events.entered.extend(rank.map(|_| stem.clone()));
                 rank
             }
             Candidate::Whole(prefix) => {
-                let stored = keys(names::starting_with(&self.known.positions, prefix));
+                let stored = keys(names::starting_with(&self.context.known.positions, prefix));
                 let named = names::starting_with(&ranking.ranks, prefix).map(|(_, &rank)| rank).min();
                 let unknown = ranking.rank_of_unknown(prefix).or(named).filter(|_| stored.is_empty());
                 self.rank_group(jvm, stored, unknown)
@@ -124,8 +182,8 @@ impl Skipper {
         let verdicts: Vec<_> = stored.iter().map(|test| self.verdict(jvm, test)).collect();
         let best = verdicts.iter().filter_map(|verdict| verdict.ok()).chain(of_unknown).min();
         if best.is_none() {
-            for (test, fate) in stored.iter().zip(verdicts.into_iter().filter_map(Result::err)) {
-                self.note(jvm, test, fate);
+            for (test, decision) in stored.iter().zip(verdicts.into_iter().filter_map(Result::err)) {
+                self.note(jvm, test, decision);
             }
         }
         best
@@ -133,55 +191,54 @@ impl Skipper {
 
     fn rank_test(&mut self, jvm: usize, test: &str) -> Option<Rank> {
         let verdict = self.verdict(jvm, test);
-        self.note(jvm, test, verdict.err().unwrap_or(Fate::Ranked));
+        self.note(jvm, test, verdict.err().unwrap_or(Decision::Ranked));
         verdict.ok()
     }
 
     fn admits(&mut self, jvm: usize, test: &str) -> bool {
         let is_admitted = self.rank_test(jvm, test).is_some();
         if is_admitted {
-            self.note(jvm, test, Fate::Admitted);
-            self.purse.pay(&self.known, test);
+            self.note(jvm, test, Decision::Admitted);
+            self.budgeting.test_admitted(&self.context, test);
         }
         is_admitted
     }
 
     /// The test's rank, or why it does not run.
-    fn verdict(&mut self, jvm: usize, test: &str) -> Result<Rank, Fate> {
+    fn verdict(&mut self, jvm: usize, test: &str) -> Result<Rank, Decision> {
         let Jvm { ranking: number, ref over, .. } = self.jvms[&jvm];
-        let (ranking, is_over) = (&self.rankings[number], |test: &str| over.contains(test));
+        let (ranking, is_over) = (&self.rankings.all[number], |test: &str| over.contains(test));
         if ranking.refused.contains(test) {
-            return Err(Fate::OverBudget);
+            return Err(Decision::OverBudget);
         }
         let rank = ranking.rank_of_test(test).filter(|_| !ranking.is_released(test, &is_over));
         if let Some(cause) = ranking.gate.as_ref().and_then(|gate| gate.cause(test, &is_over)) {
-            self.heard.causes.insert(test.to_owned(), cause.to_owned());
+            self.events.causes.insert(test.to_owned(), cause.to_owned());
         }
         // A test that runs again, as in another execution, may already have its new profile.
-        let has_run = self.heard.tests.get(test) == Some(&Fate::Admitted);
-        let rank = rank.or(has_run.then_some(LAST)).ok_or(Fate::Unwanted)?;
-        let is_new = rank == NEW || self.known.get(test).is_none();
-        if self.reserve(number, test, rank, is_new) { Ok(rank) } else { Err(Fate::OverBudget) }
+        let has_run = self.events.tests.get(test) == Some(&Decision::Admitted);
+        let rank = rank.or(has_run.then_some(LAST)).ok_or(Decision::Unwanted)?;
+        let is_new = rank == NEW || self.context.known.get(test).is_none();
+        let fits = self.budgeting.reserve(&self.context, (number, ranking), test, rank, is_new);
+        if fits { Ok(rank) } else { Err(Decision::OverBudget) }
     }
 
-    fn note(&mut self, jvm: usize, test: &str, fate: Fate) {
-        let noted = self.heard.tests.entry(test.to_owned()).or_insert(fate);
-        *noted = fate.max(*noted);
+    fn note(&mut self, jvm: usize, test: &str, decision: Decision) {
+        decision.note_in(&mut self.events.tests, test);
         let Some(Jvm { introduction, ranking, over, skipped, .. }) = self.jvms.get_mut(&jvm) else { return };
         let folder = introduction.folder.clone();
-        if matches!(fate, Fate::Unwanted | Fate::OverBudget) {
-            match fate {
-                Fate::Unwanted => over.insert(test.to_owned()),
-                _ => self.rankings[*ranking].refused.insert(test.to_owned()),
+        if decision.is_skip() {
+            match decision {
+                Decision::Unwanted => over.insert(test.to_owned()),
+                _ => self.rankings.all[*ranking].refused.insert(test.to_owned()),
             };
             skipped.insert(test.to_owned());
-            self.heard.folders_with_skips.insert(folder.clone());
-        } else if fate >= Fate::Admitted {
+            self.events.folders_with_skips.insert(folder.clone());
+        } else if decision >= Decision::Admitted {
             skipped.remove(test);
         }
-        if let Some(execution) = self.execution_in(&folder) {
-            let noted = execution.tests.entry(test.to_owned()).or_insert(fate);
-            *noted = fate.max(*noted);
+        if let Some(findings) = self.executions.findings_in(&folder) {
+            decision.note_in(&mut findings.tests, test);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The store's tests, as they were when the run began.
 
-use difa_model::TestHeader;
+use difa_model::{ProfileTypes, TestHeader};
 use difa_project::Bundles;
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -43,4 +43,10 @@ impl Known {
         let members = bundles.into_iter().flat_map(|bundle| &self.bundles.members[bundle]);
         members.map(|&member| self.headers[member].name.clone()).collect()
     }
+}
+
+/// The types that keep a store as it is. `None` for one that holds no recorded test.
+pub fn types_of(tests: &[TestHeader]) -> Option<ProfileTypes> {
+    let all = tests.iter().fold(ProfileTypes::NONE, |all, test| all.union(test.types));
+    Some(all.intersection(ProfileTypes::collectable())).filter(|types| !types.is_empty())
 }

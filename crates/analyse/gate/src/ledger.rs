@@ -1,7 +1,7 @@
 //! What runs have learnt that no profile says. It lies in the store's cache: without it more tests run, never fewer, and
 //! each entry is checked against the store before it is believed.
 
-use crate::executions::ProvenExecution;
+use crate::proofs::ProvenExecution;
 use difa_store::Store;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};

@@ -55,7 +55,7 @@ impl Ranking {
         }
         let (mut ranking, mut listed) = (Self::default(), BTreeMap::new());
         for entry in list {
-            listed.entry(entry.clone()).or_insert(ranking.order.len() as Rank + 1);
+            listed.entry(entry.clone()).or_insert(ranking.next_rank());
             match &members[entry.as_str()][..] {
                 [] => ranking.push(entry),
                 members => members.iter().for_each(|test| ranking.push(test)),
@@ -82,9 +82,13 @@ impl Ranking {
 
     pub fn push(&mut self, test: &str) {
         if !self.ranks.contains_key(test) {
+            self.ranks.insert(test.to_owned(), self.next_rank());
             self.order.push(test.to_owned());
-            self.ranks.insert(test.to_owned(), self.order.len() as Rank);
         }
+    }
+
+    fn next_rank(&self) -> Rank {
+        Rank::try_from(self.order.len() + 1).unwrap_or(LAST)
     }
 
     fn with_class_ranks(mut self, known: &Known) -> Self {

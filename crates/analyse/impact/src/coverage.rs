@@ -3,7 +3,7 @@
 //! Probes carry over method by method. Under JaCoCo a test is due if it ran a method whose code or probes differ at all.
 
 use crate::Present;
-use crate::differences::edit::Parting;
+use crate::differences::edit::ChangePoint;
 use crate::world::class::{Class, INITIALIZER};
 use crate::world::recorded::{Jvm, OldClasses, scopes_of};
 use crate::world::run::Run;
@@ -187,7 +187,10 @@ impl<'a> Recording<'a> {
             let (ops, probe) = (&class.body(&method.signature)?.ops, method.probes[own]);
             let from = ops[probe.from as usize].block;
             let to = probe.to.map(|to| &ops[to as usize]).filter(|op| op.instruction.offset == op.block);
-            Some(counts.may_have_passed(to.map_or(Parting::Block(from), |op| Parting::Edge(from, op.block)), None))
+            Some(
+                counts
+                    .may_have_passed(to.map_or(ChangePoint::Block(from), |op| ChangePoint::Edge(from, op.block)), None),
+            )
         };
         passes().unwrap_or_default()
     }

@@ -6,29 +6,16 @@ use crate::page::Page;
 use crate::program::Files;
 use crate::rows::rows;
 use crate::test_sets::TestSets;
-use crate::{Commands, curves};
+use crate::{Report, curves};
 use anyhow::Result;
-use difa_features::{Features, Matrix, Presence, Source};
+use difa_features::{Presence, Source};
 use difa_selection::explanation::{Explanation, Reach};
-use difa_selection::suite::{PURSUED_NEIGHBOURS, Selection, SelectionPlan, Suite};
+use difa_selection::suite::PURSUED_NEIGHBOURS;
 use difa_selection::techniques::{Defects, Metric, MetricSpace, Overview};
-use difa_sources::{Edit, Recompiled, Sources, source_path};
+use difa_sources::{Edit, Sources, source_path};
 use difa_store::{State, StoreError};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-
-pub struct Report<'a> {
-    pub suite: &'a Suite,
-    pub features: &'a Features<'a>,
-    /// From `Clustering::overview_matrix`.
-    pub matrix: &'a Matrix,
-    pub plan: &'a SelectionPlan,
-    pub selection: &'a Selection,
-    pub commands: Commands,
-    /// Patterns of further methods that assert.
-    pub assertions: &'a [String],
-    pub recompiled: Option<&'a Recompiled>,
-}
 
 impl Report<'_> {
     /// With the sources that may not be the profiled ones.

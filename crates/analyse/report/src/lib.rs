@@ -14,9 +14,10 @@ mod plot;
 mod program;
 mod prose;
 mod rows;
+mod subject;
 mod test_sets;
 
-pub use assembly::Report;
 pub use commands::Commands;
 pub use defects_plot::plot_results;
 pub use plot::Plot;
+pub use subject::Report;

@@ -38,7 +38,7 @@ impl<'a> StatementLines<'a> {
     /// The statements of a file that have a line, each with that line.
     pub fn statements_in(&self, file: &str) -> Vec<(u32, u16)> {
         let in_file = |statement| Some((statement, Some(self.of(statement)).filter(|it| it.0 == file)?.1?));
-        (0..self.names.statements.len() as u32).filter_map(in_file).collect()
+        difa_model::numbers(&self.names.statements).filter_map(in_file).collect()
     }
 
     /// Whether the test entered a block with this line. A line that only jumps is in a block but is no statement.

@@ -2,23 +2,9 @@
 //!
 //! Paths have slashes, and start from the project's root if they lie under it.
 
-use crate::{Checksum, Coverage, Steps};
+use crate::Checksum;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
-
-/// Something that is known of one JVM.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Note {
-    /// From a release that noted too little for a test to be skipped on it.
-    EarlierSurroundings(Surroundings),
-    Reads(Vec<Read>),
-    /// By class: the signatures of the methods that any of its tests ran.
-    Ran(BTreeMap<Checksum, BTreeSet<String>>),
-    /// With the salt of the slow digests in it and in the JVM's reads.
-    Surroundings(u64, Surroundings),
-    Steps(Steps),
-    Coverage(Coverage),
-}
+use std::collections::BTreeMap;
 
 /// What a JVM was given to run one module's tests.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -6,11 +6,13 @@
 mod class;
 mod course;
 mod coverage;
+mod duration;
 mod failure;
 mod identity;
 mod inputs;
 mod named_counts;
 mod names;
+mod note;
 mod outline;
 mod profile;
 mod secrets;
@@ -27,11 +29,13 @@ mod wording;
 pub use class::{BlockEnd, BlockInfo, ClassInfo, FieldInfo, MethodInfo};
 pub use course::{Course, Handover, HandoverKind, Span};
 pub use coverage::{Coverage, CoveredClass, CoveredStep};
+pub use duration::parse_duration;
 pub use failure::Failure;
 pub use identity::Identity;
-pub use inputs::{Access, ClassRoot, Input, Note, Read, Reader, Surroundings};
+pub use inputs::{Access, ClassRoot, Input, Read, Reader, Surroundings};
 pub use named_counts::NamedCounts;
-pub use names::{Block, Checksum, ClassRef, Method, Names, Place, Statement, Variable};
+pub use names::{Block, Checksum, ClassRef, Method, Names, Place, Statement, Variable, numbers};
+pub use note::Note;
 pub use outline::{Act, MethodOutline, Outline, Part};
 pub use profile::{
     Count, Dependence, DependenceKind, Factored, PairCount, Profile, Row, SetCount, Table, UntracedCall,

@@ -1,5 +1,7 @@
 use crate::Ends;
+use az::StrictAs;
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// XXH3 of a class file or of a method's code.
 pub type Checksum = u64;
@@ -63,6 +65,11 @@ pub enum Variable {
     Local { method: u32, name: String },
     /// `class` declares the field, and need not be in [`Names::classes`].
     Field { class: String, name: String, is_test_code: bool },
+}
+
+/// The numbers of a table's entries. Tables of names are numbered in 32 bits.
+pub fn numbers<T>(table: &[T]) -> Range<u32> {
+    0..table.len().strict_as()
 }
 
 impl Names {

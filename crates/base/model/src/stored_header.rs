@@ -1,7 +1,7 @@
 //! A test's header as a store holds it. What later releases add lies in properties, which older stores simply lack.
 
 use crate::{Checksum, Failure, Identity, Outcome, ProfileTypes, TestHeader, UntracedMethod};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::time::Duration;
 
 const MESSAGE: &str = "failure";
@@ -12,7 +12,7 @@ const FAILED_IN: &str = "failedIn";
 const DOUBT: &str = "doubt";
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct StoredHeader {
+struct StoredHeader {
     name: String,
     outcome: Outcome,
     duration: Duration,
@@ -23,6 +23,18 @@ pub(crate) struct StoredHeader {
     incomplete: Option<String>,
     untraced: Vec<UntracedMethod>,
     properties: Vec<(String, String)>,
+}
+
+impl Serialize for TestHeader {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        StoredHeader::from(self.clone()).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for TestHeader {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        StoredHeader::deserialize(deserializer).map(Self::from)
+    }
 }
 
 impl From<TestHeader> for StoredHeader {

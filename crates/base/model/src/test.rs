@@ -1,4 +1,3 @@
-use crate::stored_header::StoredHeader;
 use crate::{Checksum, Failure, Identity, ProfileTypes, RULES_VERSION};
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, SystemTime};
@@ -7,8 +6,7 @@ use std::time::{Duration, SystemTime};
 pub const OUT_OF_STACK_OR_HEAP: &str = "a VirtualMachineError was thrown, so the rows after it may be inexact";
 
 /// All that is known of a test apart from its counts.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "StoredHeader", into = "StoredHeader")]
+#[derive(Clone, Debug, PartialEq)]
 pub struct TestHeader {
     pub name: String,
     pub outcome: Outcome,
@@ -56,6 +54,15 @@ impl TestHeader {
             failed_later_in: None,
             doubt: None,
         }
+    }
+
+    /// What the test framework reported.
+    pub fn failure(&self) -> Option<Failure> {
+        self.first_failure.clone().filter(|_| self.outcome.is_failure())
+    }
+
+    pub fn note_failure(&mut self, failure: Failure) {
+        self.first_failure.get_or_insert(failure);
     }
 
     /// The JVM that its outcome is from.

@@ -1,5 +1,6 @@
 //! Sets of profile types, as users type them and as files store them.
 
+use crate::Detail;
 use crate::ProfileType;
 use serde::de::{Error, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -9,6 +10,12 @@ use std::{fmt, str::FromStr};
 pub struct ProfileTypes(u32);
 
 const _: () = assert!(ProfileType::ALL.len() <= ProfileTypes::CAPACITY);
+
+impl Detail {
+    pub fn needed_for(types: ProfileTypes) -> Self {
+        types.iter().filter_map(|kind| kind.description().detail).max().unwrap_or(Self::Calls)
+    }
+}
 
 impl ProfileTypes {
     pub const CAPACITY: usize = u32::BITS as usize;

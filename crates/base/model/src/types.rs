@@ -86,12 +86,6 @@ pub enum Detail {
     Flows,
 }
 
-impl Detail {
-    pub fn needed_for(types: crate::ProfileTypes) -> Self {
-        types.iter().filter_map(|kind| kind.description().detail).max().unwrap_or(Self::Calls)
-    }
-}
-
 impl ProfileType {
     pub fn name(self) -> &'static str {
         self.description().name

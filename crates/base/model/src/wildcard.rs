@@ -1,23 +1,8 @@
 /// Matches the whole of `text` against JaCoCo's wildcards: `*` is any run of characters and `?` is any one.
 pub fn matches_wildcard(pattern: &str, text: &str) -> bool {
-    let (mut pattern, mut text) = (pattern.chars(), text.chars());
-    let mut after_last_star = None;
-    loop {
-        match pattern.next() {
-            Some('*') => after_last_star = Some((pattern.clone(), text.clone())),
-            wanted => match (wanted, text.next()) {
-                (None, None) => return true,
-                (Some(wanted), Some(found)) if wanted == '?' || wanted == found => {}
-                _ => {
-                    let Some((star_pattern, star_text)) = &mut after_last_star else { return false };
-                    if star_text.next().is_none() {
-                        return false;
-                    }
-                    (pattern, text) = (star_pattern.clone(), star_text.clone());
-                }
-            },
-        }
-    }
+    // Most patterns are packages that most names are not in, and compiling one costs an allocation.
+    let literal_start = pattern.split(['*', '?']).next().unwrap_or_default();
+    text.starts_with(literal_start) && wildmatch::WildMatch::new(pattern).matches(text)
 }
 
 pub fn matches_any_wildcard(patterns: &[&str], text: &str) -> bool {

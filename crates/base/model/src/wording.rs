@@ -1,10 +1,11 @@
 //! For messages and names.
 
+use std::fmt::Display;
 use std::path::{MAIN_SEPARATOR, Path};
 
 /// Such as "1 test" or "3 tests".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+pub fn counted<N: Display + PartialEq + From<u8>>(count: N, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == N::from(1) { "" } else { "s" })
 }
 
 /// Keeps a name from breaking a line or steering the terminal.

@@ -1,6 +1,8 @@
 //! The user's command, where it starts a build tool.
 
-use crate::tool::{Invocation, TOOLS, Tool};
+use crate::tool::names_program;
+use crate::tool::{Invocation, Tool};
+use crate::tools::TOOLS;
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -51,12 +53,6 @@ pub fn jvm_option_variables() -> [&'static str; TOOLS.len()] {
 /// The files that may, from the build's root.
 pub fn jvm_option_files() -> Vec<&'static str> {
     TOOLS.map(|tool| tool.option_files).concat()
-}
-
-/// Whether a command's first word starts the program `name`, as `C:\bin\MVN.cmd` does `mvn`.
-pub fn names_program(word: &str, name: &str) -> bool {
-    let file = Path::new(word).file_name().unwrap_or_default();
-    ["", ".cmd", ".bat", ".exe"].iter().any(|ending| file.eq_ignore_ascii_case(format!("{name}{ending}")))
 }
 
 fn started_tool(command: &[String]) -> Option<(&'static Tool, &'static str)> {

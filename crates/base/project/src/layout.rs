@@ -1,6 +1,7 @@
 //! Where a build keeps sources and classes.
 
-use crate::tool::{TOOLS, Tool, has_any};
+use crate::tool::{Tool, has_any};
+use crate::tools::TOOLS;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 

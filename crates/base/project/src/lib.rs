@@ -12,10 +12,9 @@ mod reports;
 mod running;
 mod selection;
 mod tool;
+mod tools;
 
-pub use command::{
-    command, jvm_option_files, jvm_option_variables, names_program, project_root, starts_build, starts_gradle,
-};
+pub use command::{command, jvm_option_files, jvm_option_variables, project_root, starts_build, starts_gradle};
 pub use inputs::*;
 pub use jacoco::append_coverage;
 pub use layout::Layout;
@@ -25,3 +24,4 @@ pub use running::{
     Build, holds_program, holds_tests, is_built_jar, is_output_folder, location_of_folder, path_of_location,
 };
 pub use selection::{Bundles, Launcher, SelectionFile};
+pub use tool::names_program;

@@ -1,10 +1,11 @@
 //! A build as seen from one of its JVMs.
 
-use crate::tool::TOOLS;
+use crate::tools::TOOLS;
 use difa_model::{matches_any_wildcard, with_slashes};
 use percent_encoding::percent_decode_str;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use walkdir::{DirEntry, WalkDir};
 
 const SOURCE_ENDINGS: [&str; 4] = ["java", "kt", "groovy", "scala"];
 const DEEPEST_MODULE: usize = 6;
@@ -101,20 +102,17 @@ pub fn holds_tests(location: &str) -> bool {
     TOOLS.iter().any(|tool| matches_any_wildcard(tool.test_locations, location))
 }
 
-fn find_modules(folder: &Path, depth: usize) -> Vec<Module> {
-    let source_roots: Vec<_> = subfolders(&folder.join("src")).flat_map(|set| subfolders(&set)).collect();
-    let own = (!source_roots.is_empty()).then(|| Module { folder: folder.to_owned(), source_roots });
-    let may_hold_modules = |child: &PathBuf| {
-        let name = child.file_name().unwrap_or_default().to_string_lossy();
-        depth > 0
-            && !is_output_folder(&name)
-            && !matches_any_wildcard(&[".*", "src", "buildSrc", "node_modules"], &name)
+fn find_modules(top: &Path, depth: usize) -> Vec<Module> {
+    let may_hold_modules = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        let is_other =
+            is_output_folder(&name) || matches_any_wildcard(&[".*", "src", "buildSrc", "node_modules"], &name);
+        entry.depth() == 0 || entry.file_type().is_dir() && !is_other
     };
-    let below = subfolders(folder).filter(may_hold_modules).flat_map(|child| find_modules(&child, depth - 1));
-    own.into_iter().chain(below).collect()
-}
-
-fn subfolders(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path())
+    let module = |entry: DirEntry| {
+        let sources = WalkDir::new(entry.path().join("src")).min_depth(2).max_depth(2).into_iter().flatten();
+        let source_roots: Vec<_> = sources.filter(|it| it.file_type().is_dir()).map(DirEntry::into_path).collect();
+        (!source_roots.is_empty()).then(|| Module { folder: entry.into_path(), source_roots })
+    };
+    WalkDir::new(top).max_depth(depth).into_iter().filter_entry(may_hold_modules).flatten().filter_map(module).collect()
 }

@@ -1,10 +1,7 @@
 //! What must be said of a build tool.
 
-use crate::{gradle, maven};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
-
-pub const TOOLS: [&Tool; 2] = [&maven::MAVEN, &gradle::GRADLE];
 
 /// Patterns have the wildcards of `--include`, and locations are written as in a URL.
 pub struct Tool {
@@ -50,4 +47,10 @@ pub struct Invocation<'a> {
 
 pub fn has_any(folder: &Path, files: &[&str]) -> bool {
     files.iter().any(|file| folder.join(file).is_file())
+}
+
+/// Whether a command's first word starts the program `name`, as `C:\bin\MVN.cmd` does `mvn`.
+pub fn names_program(word: &str, name: &str) -> bool {
+    let file = Path::new(word).file_name().unwrap_or_default();
+    ["", ".cmd", ".bat", ".exe"].iter().any(|ending| file.eq_ignore_ascii_case(format!("{name}{ending}")))
 }

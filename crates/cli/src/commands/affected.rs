@@ -1,13 +1,12 @@
 use crate::filtering::SelectionFormatOption;
 use crate::options::StoreOption;
 use anyhow::{Result, bail, ensure};
-use difa_impact::{Due, DueTest, Present, due, due_by_slice};
+use difa_impact::{Due, Present, due, due_by_slice};
 use difa_model::{ProfileType, counted, one_line};
 use difa_project::Layout;
 use difa_selection::suite::require_types;
-use difa_selection::techniques::{Budget, Selector};
+use difa_selection::techniques::Budget;
 use difa_store::{Listing, State, StoredTest};
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -59,7 +58,7 @@ impl Affected {
         }
         let (headers, present) =
             (Vec::from_iter(tests.iter().map(|test| &test.header)), Present::of_classes(&here, &self.classes)?);
-        let mut found = match self.by {
+        let found = match self.by {
             Criterion::Method => due(&store, &headers, &present)?,
             Criterion::Slice => {
                 headers.iter().try_for_each(|header| require_types(ProfileType::Slicep.into(), header.types))?;
@@ -67,17 +66,10 @@ impl Affected {
             }
         };
         warn_of_gaps(&found);
-        let mut new_positions = tests.len()..;
-        let position = |test: &DueTest| test.known.or_else(|| new_positions.next()).expect("the range has no end");
-        let order: Vec<_> = found.tests.iter().map(position).collect();
-        tests.extend(found.new_tests.drain(..).map(|header| StoredTest { header, state: State::Ok }));
-        let reasons: HashMap<_, _> = order.iter().copied().zip(found.tests.iter().map(|test| &test.reason)).collect();
-        let seconds: Vec<_> = tests.iter().map(|test| test.header.duration.as_secs_f64()).collect();
+        tests.extend(found.new_tests.iter().map(|header| StoredTest { header: header.clone(), state: State::Ok }));
         let companions = self.budget.and_then(|_| self.output.companions(&tests));
-        let mut selector = Selector::new(&seconds, self.budget, 0);
-        companions.iter().for_each(|companions| selector.price_together(companions));
-        let chosen: Vec<_> =
-            selector.fitting(order.into_iter()).into_iter().map(|test| (test, reasons[&test].clone())).collect();
+        let headers = Vec::from_iter(tests.iter().map(|test| &test.header));
+        let chosen = difa_gate::due_within_budget(&found, &headers, self.budget, companions.as_ref());
         let fitting = chosen.len();
         self.output.print(&tests, chosen)?;
         summarise(&found, tests.len() - found.removed.len(), fitting);

@@ -1,5 +1,4 @@
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 use std::io::Write;
 use std::process::ExitCode;
@@ -17,10 +16,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn execute(self) -> Result<ExitCode> {
+    pub fn execute(self, mut program: clap::Command) -> Result<ExitCode> {
         // The generator would panic at a closed pipe.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut crate::Arguments::command(), "difa-profile", &mut script);
+        clap_complete::generate(self.shell, &mut program, "difa-profile", &mut script);
         // Its Bash script takes the hyphen of our name for a subcommand in half the places, and then completes nothing.
         let script = String::from_utf8(script)?.replace("difa__subcmd__profile", "difa__profile");
         std::io::stdout().write_all(script.as_bytes())?;

@@ -1,5 +1,5 @@
+use crate::listing::print_list;
 use crate::options::UsageError;
-use crate::run_summary::print_list;
 use anyhow::{Context, Result, bail};
 use difa_instrument::Packager;
 use difa_model::{ProfileTypes, counted};

@@ -56,7 +56,8 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
+    /// `program` describes the whole command line.
+    pub fn execute(self, store: &StoreOption, program: clap::Command) -> Result<ExitCode> {
         match self {
             Self::Run(command) => command.execute(store),
             Self::Agent(command) => command.execute(store),
@@ -80,7 +81,7 @@ impl Command {
             Self::Flows(command) => command.execute(store),
             Self::Report(command) => command.execute(store),
             Self::Affected(command) => command.execute(store),
-            Self::Completions(command) => command.execute(),
+            Self::Completions(command) => command.execute(program),
         }
     }
 }

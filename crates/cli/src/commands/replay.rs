@@ -1,5 +1,5 @@
+use crate::listing::print_list;
 use crate::options::{StoreOption, UsageError, profile_help};
-use crate::run_summary::print_list;
 use crate::terminal::progress_bar;
 use anyhow::{Result, bail};
 use difa_model::{ProfileType, ProfileTypes, counted};

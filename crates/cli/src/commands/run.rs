@@ -4,6 +4,8 @@ use crate::run_summary;
 use crate::skipping::SkipOptions;
 use crate::terminal::progress_bar;
 use anyhow::{Context, Result, bail};
+use difa_gate::Skipper;
+use difa_model::parse_duration;
 use difa_protocol::OWN_FAILURE;
 use difa_runner::{Each, Item, JavaCommand, PLACEHOLDER, Plan, Progress, Report, Shard};
 use difa_store::Store;
@@ -58,7 +60,7 @@ struct ItemOptions {
     #[arg(long, value_name = "N", requires = "items")]
     jobs: Option<NonZero<usize>>,
     /// The limit for each item
-    #[arg(long, value_name = "SECONDS", requires = "items", default_value = "300", value_parser = parse_seconds)]
+    #[arg(long, value_name = "SECONDS", requires = "items", default_value = "300", value_parser = parse_timeout)]
     timeout: Duration,
     /// Give the item's file to the command as its standard input
     #[arg(long, requires = "items")]
@@ -104,7 +106,7 @@ impl Run {
         let mut skipper = choice.map(|choice| choice.skipper(&plan)).transpose()?;
         let report = match &each {
             Some(each) => run_with_progress(&plan, each)?,
-            None => difa_runner::run_whole(&plan, skipper.as_mut().map(|skipper| skipper as _))?,
+            None => difa_runner::run_whole(&plan, skipper.as_mut().map(Skipper::chooser))?,
         };
         let skips = skipper.map(|skipper| skipper.finish(&report)).transpose()?;
         plan.store.iter().try_for_each(Store::compact)?;
@@ -154,10 +156,9 @@ fn run_with_progress(plan: &Plan, each: &Each) -> Result<Report> {
     report
 }
 
-fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
-    const YEAR: f64 = 365.0 * 86_400.0;
-    let seconds = text.trim().trim_end_matches('s').parse::<f64>().ok().filter(|&seconds| seconds >= 0.001);
-    seconds
-        .map(|seconds| Duration::from_secs_f64(seconds.min(YEAR)))
-        .ok_or("give a positive number of seconds, such as 60")
+fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
+    // A longer one could overflow the clock.
+    const YEAR: Duration = Duration::from_secs(365 * 86_400);
+    let time = parse_duration(text).filter(|time| time.as_millis() > 0);
+    time.map(|time| time.min(YEAR)).ok_or("give a positive number of seconds, such as 60")
 }

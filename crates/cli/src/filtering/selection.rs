@@ -126,6 +126,5 @@ impl SelectOptions {
 }
 
 fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.strip_suffix('s').unwrap_or(text).parse().ok();
-    seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()).ok_or("give a number of seconds")
+    difa_model::parse_duration(text).ok_or("give a number of seconds")
 }

@@ -1,8 +1,9 @@
 //! The structure of the classes that tests ran, read once for all of them.
 
+use crate::checks::blocks::place_of;
 use crate::checks::guards::{Guards, guards};
 use anyhow::Result;
-use difa_model::{Act, BlockInfo, Checksum, ClassInfo, MethodOutline, Part, Place};
+use difa_model::{Act, BlockInfo, Checksum, ClassInfo, MethodOutline, Place};
 use difa_store::Store;
 use rustc_hash::FxHashMap;
 use std::mem::{Discriminant, discriminant};
@@ -71,18 +72,4 @@ impl MethodCode {
         outline.parts.iter().for_each(|part| acts.entry(place_of(part, blocks)).or_default().extend(&part.acts));
         Self { guards: guards(&outline, blocks), outline, acts }
     }
-}
-
-pub(crate) fn place_of(part: &Part, blocks: &[BlockInfo]) -> Place {
-    part.line.map_or_else(|| Place::Block(blocks[usize::from(part.block)].offset), Place::Line)
-}
-
-pub(crate) fn parts_of(outline: &MethodOutline, block: usize) -> &[Part] {
-    let start = |block| outline.parts.partition_point(|part| usize::from(part.block) < block);
-    &outline.parts[start(block)..start(block + 1)]
-}
-
-pub(crate) fn successors(blocks: &[BlockInfo], block: usize) -> impl Iterator<Item = usize> {
-    let targets = blocks[block].end.targets().into_iter();
-    targets.filter_map(|offset| blocks.binary_search_by_key(&offset, |block| block.offset).ok())
 }

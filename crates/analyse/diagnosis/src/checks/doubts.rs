@@ -3,9 +3,9 @@
 //! A slice says what led to what did happen. A test also relies on what did not: a listener that was not called, a task
 //! that did not run again, an object that was not null.
 
+use crate::checks::blocks::{parts_of, place_of, successors};
 use crate::checks::callees::{Role, coordinates_threads, role_of, split};
 use crate::checks::checker::Checks;
-use crate::checks::code::{parts_of, place_of, successors};
 use crate::checks::omissions::{Omission, omissions};
 use crate::checks::run::Run;
 use difa_model::{Act, DependenceKind, Statement};

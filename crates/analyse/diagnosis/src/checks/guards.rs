@@ -1,7 +1,7 @@
 //! The decisions that stand between a method and a failure: `assert`, `if (...) fail()` and `if (...) throw`.
 
+use crate::checks::blocks::{parts_of, place_of, successors};
 use crate::checks::callees::split;
-use crate::checks::code::{parts_of, place_of, successors};
 use difa_model::{Act, BlockEnd, BlockInfo, MethodOutline, Place};
 
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! Which of the statements that a test runs reach its assertions, and which statements no test checks.
 //!
 //! All of it is worked out from stored slices and the outlines of classes, so no test need run again for a new pattern.
+mod blocks;
 mod callees;
 mod checker;
 mod code;

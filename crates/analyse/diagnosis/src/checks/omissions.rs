@@ -1,7 +1,8 @@
 //! Decisions that a slice lacks although they matter to it, since the way that they never took would have changed it.
 
+use crate::checks::blocks::{parts_of, place_of, successors};
 use crate::checks::callees::split;
-use crate::checks::code::{Class, MethodCode, parts_of, place_of, successors};
+use crate::checks::code::{Class, MethodCode};
 use crate::checks::run::{Field, Run};
 use difa_model::{Act, Statement};
 use rustc_hash::{FxHashMap, FxHashSet};

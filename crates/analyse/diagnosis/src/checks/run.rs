@@ -29,7 +29,7 @@ impl<'p> Run<'p> {
     }
 
     pub fn statements(&self) -> std::ops::Range<u32> {
-        0..self.names.statements.len() as u32
+        difa_model::numbers(&self.names.statements)
     }
 
     pub fn method_of(&self, statement: u32) -> u32 {

@@ -44,7 +44,7 @@ pub fn candidates(run: &Run, keys: &Keys, spectrum: &Spectrum) -> Vec<Candidate>
         }
     }
     if names.blocks.is_empty() {
-        (0..names.methods.len() as u32)
+        difa_model::numbers(&names.methods)
             .for_each(|method| blocks_of(method).iter().for_each(|it| add(method, it, None)));
     }
     found.into_values().collect()

@@ -1,9 +1,10 @@
-//! Sorts failing tests by their likely cause, and joins the evidence of each group.
+//! Sorts failing tests by their likely cause.
 
-use crate::locate::edits::{Edits, accuse, shared_setups};
-use crate::locate::evidence::{Evidence, Finding};
+use crate::locate::edits::{Edits, likely_edits, shared_setups};
+use crate::locate::evidence::Evidence;
 use crate::locate::features::Key;
-use crate::locate::signals::{Signal, Signals, likelihoods};
+use crate::locate::joined::join;
+use crate::locate::signals::likelihoods;
 use crate::locate::symptom::Kind;
 use crate::locate::trace::{root_cause, thrower};
 use rustc_hash::FxHashMap;
@@ -15,10 +16,10 @@ const SAME_CAUSE: f64 = 0.3;
 pub fn by_cause<'e, 't>(evidence: &'e [Evidence<'t>], edits: &Edits) -> Vec<Vec<&'e Evidence<'t>>> {
     let mut groups: Vec<(Option<_>, Vec<_>)> = Vec::new();
     for group in by_symptom(evidence) {
-        let guilty = accuse(edits, &group, &join(&group)).first().map(|it| &it.edit.site);
-        match groups.iter_mut().find(|it| guilty.is_some() && it.0 == guilty) {
+        let likeliest = likely_edits(edits, &group, &join(&group)).first().map(|it| &it.edit.site);
+        match groups.iter_mut().find(|it| likeliest.is_some() && it.0 == likeliest) {
             Some((_, same)) => same.extend(group),
-            None => groups.push((guilty, group)),
+            None => groups.push((likeliest, group)),
         }
     }
     let mut groups: Vec<_> = groups.into_iter().map(|(_, group)| group).collect();
@@ -43,9 +44,9 @@ fn by_symptom<'e, 't>(evidence: &'e [Evidence<'t>]) -> Vec<Vec<&'e Evidence<'t>>
     for test in 0..evidence.len() {
         let mean =
             |group: &Vec<usize>| group.iter().map(|&other| overlap(test, other)).sum::<f64>() / group.len() as f64;
-        let best = groups.iter().map(mean).zip(0..).max_by(|a, b| a.0.total_cmp(&b.0));
+        let best = groups.iter().map(mean).zip(0_usize..).max_by(|a, b| a.0.total_cmp(&b.0));
         match best.filter(|&(overlap, _)| overlap >= SAME_CAUSE) {
-            Some((_, group)) => groups[group as usize].push(test),
+            Some((_, group)) => groups[group].push(test),
             None => groups.push(vec![test]),
         }
     }
@@ -79,35 +80,4 @@ fn root_likelihoods(evidence: &Evidence) -> FxHashMap<Key, f64> {
 fn origin<'e>(evidence: &'e Evidence) -> Option<(Key, &'e str)> {
     let thrower = evidence.symptom.as_ref().filter(|it| it.kind == Kind::Exception)?.origin?;
     Some((evidence.findings.iter().find(|it| it.number == Some(thrower))?.key, &evidence.failure.as_ref()?.message))
-}
-
-/// What a group of tests says of a statement.
-pub struct Joined<'e, 't> {
-    /// The mean over the tests that ran it.
-    pub signals: Signals,
-    pub failing: usize,
-    /// The test that speaks most against it.
-    pub evidence: &'e Evidence<'t>,
-    pub finding: &'e Finding,
-}
-
-pub fn join<'e, 't>(group: &[&'e Evidence<'t>]) -> Vec<Joined<'e, 't>> {
-    let (mut joined, mut positions) = (Vec::<Joined>::new(), FxHashMap::default());
-    for (&evidence, finding) in group.iter().flat_map(|it| it.findings.iter().map(move |finding| (it, finding))) {
-        let position = *positions.entry(finding.key).or_insert_with(|| {
-            joined.push(Joined { signals: Signals::NONE, failing: 0, evidence, finding });
-            joined.len() - 1
-        });
-        let all = &mut joined[position];
-        all.signals.0.iter_mut().zip(finding.signals.0).for_each(|(sum, value)| *sum += value);
-        all.failing += 1;
-        if finding.signals.score() > all.finding.signals.score() {
-            (all.evidence, all.finding) = (evidence, finding);
-        }
-    }
-    for Joined { signals, failing, .. } in &mut joined {
-        signals.0.iter_mut().for_each(|sum| *sum /= *failing as f32);
-        signals.set(Signal::FailingShare, (*failing as f32 / group.len() as f32).ln());
-    }
-    joined
 }

@@ -56,7 +56,7 @@ impl<'p> Keys<'p> {
         self.methods
             .iter()
             .copied()
-            .chain((0..self.names.blocks.len() as u32).map(|it| self.block(it)))
+            .chain(difa_model::numbers(&self.names.blocks).map(|it| self.block(it)))
             .chain(pairs)
             .chain(statements.map(|&it| self.statement(it)))
     }

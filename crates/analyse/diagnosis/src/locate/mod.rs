@@ -8,10 +8,12 @@ mod causes;
 mod edits;
 mod evidence;
 mod features;
+mod joined;
 mod ochiai;
 mod reason;
 mod runners;
 mod signals;
+mod site;
 mod spectrum;
 mod suspects;
 mod symptom;
@@ -20,7 +22,8 @@ mod verdicts;
 
 pub use runners::Runners;
 pub use signals::SIGNALS;
-pub use suspects::{Site, Suspect};
+pub use site::Site;
+pub use suspects::Suspect;
 pub use trace::{failure_of, root_cause};
 pub use verdicts::Verdicts;
 
@@ -91,13 +94,13 @@ pub fn locate(store: &Store, mut verdicts: Verdicts, ranking: Ranking, top: usiz
 pub fn signal_table(store: &Store, mut verdicts: Verdicts) -> Result<Vec<(Site, Vec<f32>)>> {
     let checker = Checker::new(store, &[]);
     let (_, evidence) = gather(&checker, &mut verdicts)?;
-    let row = |it: causes::Joined| {
+    let row = |it: joined::Joined| {
         Ok((
             suspects::site_in(&checker.code, &it.evidence.names, it.finding.candidate.statement)?,
             it.signals.0.to_vec(),
         ))
     };
-    causes::join(&Vec::from_iter(&evidence)).into_iter().map(row).collect()
+    joined::join(&Vec::from_iter(&evidence)).into_iter().map(row).collect()
 }
 
 fn gather<'t>(checker: &Checker, verdicts: &mut Verdicts<'t>) -> Result<(Spectrum, Vec<Evidence<'t>>)> {

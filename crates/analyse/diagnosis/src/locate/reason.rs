@@ -1,7 +1,7 @@
 //! Why a statement is a suspect, in words that a person can check.
 
 use crate::checks::Omission;
-use crate::locate::causes::Joined;
+use crate::locate::joined::Joined;
 use crate::locate::signals::Signal;
 use crate::locate::symptom::Kind;
 use difa_model::counted;
@@ -50,7 +50,7 @@ fn place_in_slice(Joined { evidence, finding, .. }: &Joined) -> Option<String> {
     };
     Some(match (symptom.ways[statement], &finding.omission) {
         (Some(way), _) if way.steps == 0 => format!("gives {end}"),
-        (Some(way), _) => format!("in the slice of {end}, {} away", counted(way.steps as usize, "step")),
+        (Some(way), _) => format!("in the slice of {end}, {} away", counted(way.steps, "step")),
         _ if symptom.slice[statement] => format!("in the slice of {end}"),
         (_, Some(Omission::Write(name))) => format!("its other branch would write `{name}`, on which {end} depends"),
         (_, Some(Omission::Use(name))) => format!("its other branch may change `{name}`, on which {end} depends"),

@@ -1,23 +1,15 @@
 //! The best statements of a group of tests, named and explained.
 
 use crate::checks::Code;
-use crate::locate::causes::{Joined, join};
-use crate::locate::edits::{Accused, Edits, accuse};
+use crate::locate::edits::{Edits, LikelyEdit, likely_edits};
 use crate::locate::evidence::Evidence;
+use crate::locate::joined::{Joined, join};
 use crate::locate::reason::reason;
 use crate::locate::signals::likelihoods;
+use crate::locate::site::Site;
 use anyhow::Result;
-use difa_model::{ClassInfo, DependenceKind, Names, Place, Statement};
+use difa_model::{DependenceKind, Names, Place, Statement};
 use rustc_hash::FxHashSet;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Site {
-    /// From the root of the sources.
-    pub file: String,
-    /// `None` for a file, a declaration, or in a class without line numbers.
-    pub line: Option<u16>,
-    pub statement: String,
-}
 
 pub struct Suspect {
     pub site: Site,
@@ -27,13 +19,6 @@ pub struct Suspect {
     /// The statements from it to the assertion or exception that failed, each with how it depends on the one before.
     /// Empty if it is not in the slice.
     pub chain: Vec<(Site, DependenceKind)>,
-}
-
-impl Site {
-    pub(crate) fn of(class: &ClassInfo, names: &Names, Statement { method, place }: Statement) -> Self {
-        let line = if let Place::Line(line) = place { Some(line) } else { None };
-        Self { file: class.source_path(), line, statement: format!("{}{place}", names.method(method)) }
-    }
 }
 
 pub(crate) fn site_in(code: &Code, names: &Names, statement: Statement) -> Result<Site> {
@@ -48,9 +33,9 @@ pub(crate) fn suspects(
     top: usize,
 ) -> Result<Vec<Suspect>> {
     let joined = join(group);
-    let accused = accuse(edits, group, &joined);
-    let unedited = 1.0 - accused.iter().map(|it| it.share).sum::<f64>();
-    let mut all: Vec<(f64, Site, Option<&Joined>, Option<&Accused>)> = Vec::new();
+    let likely = likely_edits(edits, group, &joined);
+    let unedited = 1.0 - likely.iter().map(|it| it.share).sum::<f64>();
+    let mut all: Vec<(f64, Site, Option<&Joined>, Option<&LikelyEdit>)> = Vec::new();
     for (it, share) in joined.iter().zip(likelihoods(joined.iter().map(|it| it.signals.score()))) {
         all.push((
             unedited * share,
@@ -59,16 +44,16 @@ pub(crate) fn suspects(
             None,
         ));
     }
-    for it in &accused {
+    for it in &likely {
         match it.joined {
             Some(at) => (all[at].0, all[at].3) = (all[at].0 + it.share, all[at].3.or(Some(it))),
             None => all.push((it.share, it.edit.site.clone(), None, Some(it))),
         }
     }
-    let explain = |(score, site, joined, accused): (_, _, Option<&Joined>, Option<&Accused>)| {
+    let explain = |(score, site, joined, likely): (_, _, Option<&Joined>, Option<&LikelyEdit>)| {
         let reason = match joined {
-            Some(joined) => reason(joined, accused.map(|it| &*it.reasons[0]), group.len(), passing),
-            None => accused.map(|it| it.reasons.join("; ")).unwrap_or_default(),
+            Some(joined) => reason(joined, likely.map(|it| &*it.reasons[0]), group.len(), passing),
+            None => likely.map(|it| it.reasons.join("; ")).unwrap_or_default(),
         };
         Ok(Suspect { site, score, reason, chain: joined.map_or(Ok(Vec::new()), |it| chain(code, it))? })
     };

@@ -31,7 +31,7 @@ pub(crate) fn traced_frames(failure: &Failure, names: &Names) -> Vec<Frame> {
             names.class_of(method).name == class
                 && names.methods[method as usize].signature.split('(').next() == Some(name)
         };
-        Frame { methods: (0..names.methods.len() as u32).filter(is_named).collect(), line }
+        Frame { methods: difa_model::numbers(&names.methods).filter(is_named).collect(), line }
     });
     frames.filter(|frame| !frame.methods.is_empty()).collect()
 }

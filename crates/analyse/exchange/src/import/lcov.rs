@@ -1,6 +1,6 @@
 //! Reads LCOV tracefiles, as geninfo(1) describes them. Lines, branches and functions are the features.
 
-use super::{Imported, whole_number};
+use super::imported::{Imported, whole_number};
 use crate::tables::TextFile;
 use anyhow::{Context, Result, ensure};
 use difa_model::one_line;

@@ -1,24 +1,18 @@
 //! Tells the three importable formats apart, and reads the table and the lines of numbers.
 
+mod imported;
 mod lcov;
 mod saving;
 
-use crate::limits::{MAX_COUNTS, MAX_FILE_BYTES, MAX_TESTS};
-use crate::tables::{Header, Line, TextFile};
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use difa_model::{NamedCounts, one_line};
-use difa_selection::suite::Listener;
-use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxBuildHasher;
-use std::path::Path;
+pub use imported::Imported;
 
-#[derive(Default)]
-pub struct Imported {
-    features: IndexSet<String, FxBuildHasher>,
-    /// A feature may recur within a test.
-    tests: IndexMap<String, Vec<(u32, u64)>, FxBuildHasher>,
-    counts: u64,
-}
+use crate::limits::{MAX_FILE_BYTES, MAX_TESTS};
+use crate::tables::{Header, Line, TextFile};
+use anyhow::{Context, Result, bail, ensure};
+use difa_model::one_line;
+use difa_selection::suite::Listener;
+use imported::whole_number;
+use std::path::Path;
 
 impl Imported {
     pub fn read(path: &Path, listener: &dyn Listener) -> Result<Self> {
@@ -33,45 +27,6 @@ impl Imported {
         }
         ensure!(imported.test_count() > 0, "{} holds no test", path.display());
         Ok(imported)
-    }
-
-    pub fn test_count(&self) -> usize {
-        self.tests.len()
-    }
-
-    pub fn feature_count(&self) -> usize {
-        self.features.len()
-    }
-
-    fn name(&self, test: usize) -> &str {
-        self.tests.get_index(test).expect("the test is there").0
-    }
-
-    /// Each once, with the sum of its counts.
-    fn features(&self, test: usize) -> NamedCounts {
-        let mut cells = self.tests[test].clone();
-        cells.sort_unstable();
-        let sum = |cells: &[(u32, u64)]| cells.iter().map(|cell| cell.1).fold(0, u64::saturating_add);
-        cells.chunk_by(|a, b| a.0 == b.0).map(|same| (&self.features[same[0].0 as usize], sum(same))).collect()
-    }
-
-    /// The number of the test, which is added if it is new.
-    fn test(&mut self, name: &str) -> Result<usize> {
-        let test =
-            self.tests.get_index_of(name).unwrap_or_else(|| self.tests.insert_full(name.to_owned(), Vec::new()).0);
-        ensure!(test < MAX_TESTS, "this is past the limit of {MAX_TESTS} tests: import it in parts");
-        Ok(test)
-    }
-
-    fn add(&mut self, test: usize, feature: &str, count: u64) -> Result<()> {
-        if count > 0 {
-            self.counts += 1;
-            ensure!(self.counts <= MAX_COUNTS, "this is past the limit of {MAX_COUNTS} counts: import it in parts");
-            let known = self.features.get_index_of(feature);
-            let feature = known.unwrap_or_else(|| self.features.insert_full(feature.to_owned()).0);
-            self.tests[test].push((feature as u32, count));
-        }
-        Ok(())
     }
 }
 
@@ -88,12 +43,6 @@ fn read_table<'a>(header: &Header<'a, 3>, file: TextFile<'a>, imported: &mut Imp
     header.for_each_row(file, |[test, feature, count], place| {
         read_row(test.text(), feature.text(), count.text().trim()).with_context(|| place.to_string())
     })
-}
-
-/// Takes `3.0` and `3,00` as data tools write them, but not `3.000`, which is three thousand to many.
-fn whole_number(text: &str) -> Result<u64> {
-    let digits = [".0", ".00", ",0", ",00"].iter().find_map(|zeros| text.strip_suffix(zeros)).unwrap_or(text);
-    digits.parse().map_err(|_| anyhow!("`{}` is not a count: write a whole number in plain digits", one_line(text)))
 }
 
 /// Line N is the test named N, so a blank line between tests is a test without features.

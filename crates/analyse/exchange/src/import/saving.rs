@@ -1,4 +1,4 @@
-use super::Imported;
+use super::imported::Imported;
 use anyhow::Result;
 use difa_model::{NamedCounts, Profile, ProfileType, ProfileTypes, Table, TestHeader};
 use difa_store::{Store, StoreError};

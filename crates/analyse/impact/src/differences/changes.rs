@@ -70,7 +70,7 @@ impl Changes {
         let is_understood = old.probes().is_some_and(|probes| probes.count() == probe_count as usize);
         for MethodInfo { signature, .. } in old.info.methods.iter().filter(|method| !method.blocks.is_empty()) {
             if !is_understood || !build.named(&old.info.name).iter().all(|new| old.has_same_probes(new, signature)) {
-                self.methods.entry(signature.clone()).or_default().partings.extend(Edit::whole().partings);
+                self.methods.entry(signature.clone()).or_default().change_points.extend(Edit::whole().change_points);
             }
         }
     }
@@ -82,14 +82,14 @@ impl Changes {
     fn compare_code(&mut self, old: &Class, new: &Class) {
         for method in old.info.methods.iter().filter(|method| !new.info.methods.iter().any(|it| is_same(it, method))) {
             let edit = edit_of(old, new, &method.signature);
-            if !edit.partings.is_empty() {
-                self.methods.entry(method.signature.clone()).or_default().partings.extend(edit.partings);
+            if !edit.change_points.is_empty() {
+                self.methods.entry(method.signature.clone()).or_default().change_points.extend(edit.change_points);
                 self.methods.entry(method.signature.clone()).or_default().lost_blocks.extend(edit.lost_blocks);
             }
         }
         if old.info.method(INITIALIZER).is_none()
             && new.info.method(INITIALIZER).is_some()
-            && !edit_of(old, new, INITIALIZER).partings.is_empty()
+            && !edit_of(old, new, INITIALIZER).change_points.is_empty()
         {
             self.of_class = Some("has a new static initialiser".into());
         }
@@ -176,7 +176,7 @@ impl Changes {
             }
             // A test framework's own reflection is not recorded.
             if is_redeclared && after.methods.get(signature).is_some_and(|it| !it.annotations.is_empty()) {
-                self.methods.entry(signature.clone()).or_default().partings.extend(Edit::whole().partings);
+                self.methods.entry(signature.clone()).or_default().change_points.extend(Edit::whole().change_points);
             }
         }
     }
@@ -219,7 +219,7 @@ fn edit_of(old: &Class, new: &Class, signature: &str) -> Edit {
     let bodies = before.body.as_ref().zip(after.body.as_ref());
     let mut edit = bodies.map_or_else(Edit::whole, |(old, new)| Edit::between(old, new, &|_| false));
     if before.declaration != after.declaration {
-        edit.partings.extend(Edit::whole().partings);
+        edit.change_points.extend(Edit::whole().change_points);
     }
     edit
 }

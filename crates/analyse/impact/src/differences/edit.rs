@@ -26,7 +26,7 @@ const WITH_EFFECTS: [&str; 9] =
 
 /// Blocks are those of the old code, by offset.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Parting {
+pub enum ChangePoint {
     Block(u16),
     Edge(u16, u16),
     /// The block ended with an exception.
@@ -35,7 +35,7 @@ pub enum Parting {
 
 #[derive(Debug, Default)]
 pub struct Edit {
-    pub partings: BTreeSet<Parting>,
+    pub change_points: BTreeSet<ChangePoint>,
     /// The old blocks with a statement that the new code lacks.
     pub lost_blocks: BTreeSet<u16>,
 }
@@ -43,12 +43,12 @@ pub struct Edit {
 impl Edit {
     /// Any run of the method may differ.
     pub fn whole() -> Self {
-        Self { partings: [Parting::Block(0)].into(), lost_blocks: BTreeSet::new() }
+        Self { change_points: [ChangePoint::Block(0)].into(), lost_blocks: BTreeSet::new() }
     }
 
     /// `is_one_sided` tells the static fields that only one of the two builds has. It is for initialisers alone.
     pub fn between(old: &Body, new: &Body, is_one_sided: &dyn Fn(&Op) -> bool) -> Self {
-        let mut walk = Walk { old, new, is_one_sided, pending: vec![(None, 0, 0)], partings: BTreeSet::new() };
+        let mut walk = Walk { old, new, is_one_sided, pending: vec![(None, 0, 0)], change_points: BTreeSet::new() };
         let mut matched = FxHashSet::default();
         while let Some((from, old_index, new_index)) = walk.pending.pop() {
             let (from, old_index) = walk.next_that_counts(old, from, old_index, true);
@@ -58,7 +58,7 @@ impl Edit {
             }
         }
         let [lost, _] = differing_statements(old, new);
-        Self { partings: walk.partings, lost_blocks: lost.iter().map(|it| old.ops[it.start].block).collect() }
+        Self { change_points: walk.change_points, lost_blocks: lost.iter().map(|it| old.ops[it.start].block).collect() }
     }
 }
 
@@ -68,7 +68,7 @@ struct Walk<'a> {
     is_one_sided: &'a dyn Fn(&Op) -> bool,
     /// The old instruction that ran last, unless one threw, and the next in each.
     pending: Vec<(Option<usize>, usize, usize)>,
-    partings: BTreeSet<Parting>,
+    change_points: BTreeSet<ChangePoint>,
 }
 
 impl Walk<'_> {
@@ -83,13 +83,14 @@ impl Walk<'_> {
         if old.starts_statement && new.starts_statement && !are_equal() && is_pure_condition(self.old, &statement) {
             // A run that took the way on which the new code goes on was not touched by a condition that is gone.
             let last = statement.end - 1;
-            self.partings.extend(statement.map(|index| Parting::Failure(self.old.ops[index].block)));
+            self.change_points.extend(statement.map(|index| ChangePoint::Failure(self.old.ops[index].block)));
             self.pending.extend(self.old.successors(last).map(|next| (Some(last), next, new_index)));
             return true;
         }
         if !self.are_alike(old_index, new_index) {
             let edge = from.filter(|_| old.instruction.offset == old.block).map(|from| self.old.ops[from].block);
-            self.partings.insert(edge.map_or(Parting::Block(old.block), |from| Parting::Edge(from, old.block)));
+            self.change_points
+                .insert(edge.map_or(ChangePoint::Block(old.block), |from| ChangePoint::Edge(from, old.block)));
             return false;
         }
         let next: Vec<_> = match (&old.instruction.operand, &new.instruction.operand) {
@@ -105,7 +106,7 @@ impl Walk<'_> {
         let handlers = catches(self.old, old_index).zip(catches(self.new, new_index));
         self.pending.extend(handlers.map(|((_, old), (_, new))| (None, old, new)));
         if !catches(self.old, old_index).map(|it| it.0).eq(catches(self.new, new_index).map(|it| it.0)) {
-            self.partings.insert(Parting::Failure(old.block));
+            self.change_points.insert(ChangePoint::Failure(old.block));
         }
         true
     }

@@ -144,7 +144,7 @@ impl<'a> Judge<'a> {
         let reached = (0..).zip(run.each_method()).filter(|(_, (class, signature, counts))| {
             comparison.edit(class.checksum, signature).is_some_and(|edit| {
                 let method = comparison.old.get(class.checksum).info.method(signature);
-                edit.partings.iter().any(|&parting| counts.may_have_passed(parting, method))
+                edit.change_points.iter().any(|&point| counts.may_have_passed(point, method))
             })
         });
         reached.map(|(method, _)| method).collect()

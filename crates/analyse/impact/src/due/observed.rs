@@ -37,7 +37,7 @@ pub fn observed_statements(profile: &Profile, build: &Build) -> Vec<Statement> {
         let bodies = build.bodies(&names.class_of(method).name, &names.methods[method as usize].signature);
         bodies.flat_map(|body| &body.ops).any(|op| op.classes.iter().any(|class| class == "java.lang.AssertionError"))
     };
-    let asserts: Vec<_> = (0..names.methods.len() as u32).map(asserts).collect();
+    let asserts: Vec<_> = difa_model::numbers(&names.methods).map(asserts).collect();
     let mut observes: Vec<_> = names.statements.iter().map(|statement| asserts[statement.method as usize]).collect();
     for call in profile.untraced_calls.iter().filter(|call| is_observer[call.callee as usize]) {
         observes[call.statement as usize] = true;

@@ -1,7 +1,7 @@
 //! Orders the tests that are due by how likely each is to fail, given that those before it passed.
 
 use crate::differences::comparison::Comparison;
-use crate::differences::edit::Parting;
+use crate::differences::edit::ChangePoint;
 use crate::world::run::Run;
 use difa_model::{Place, Statement};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -63,8 +63,8 @@ impl Evidence {
             let mut near: BTreeSet<_> =
                 edit.lost_blocks.iter().copied().filter(|&it| counts.may_have_run(it)).collect();
             near.iter().for_each(|block| evidence.add(Trait::LostBlock, (method, block)));
-            for &parting in edit.partings.iter().filter(|&&parting| counts.may_have_passed(parting, info)) {
-                let (Parting::Block(block) | Parting::Edge(_, block) | Parting::Failure(block)) = parting;
+            for &point in edit.change_points.iter().filter(|&&point| counts.may_have_passed(point, info)) {
+                let (ChangePoint::Block(block) | ChangePoint::Edge(_, block) | ChangePoint::Failure(block)) = point;
                 near.insert(block);
             }
             let edges: Vec<_> = counts.edges.iter().flatten().map(|(&edge, _)| edge).collect();

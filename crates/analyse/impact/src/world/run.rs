@@ -1,6 +1,6 @@
 //! What one test ran, as finely as its profile tells.
 
-use crate::differences::edit::Parting;
+use crate::differences::edit::ChangePoint;
 use anyhow::Result;
 use difa_model::{BlockEnd, MethodInfo, Names, ProfileType, ProfileTypes, TestHeader};
 use difa_store::Store;
@@ -56,11 +56,11 @@ impl MethodRun {
         block == 0 || self.blocks.as_ref().is_none_or(|blocks| blocks.contains_key(&block))
     }
 
-    pub fn may_have_passed(&self, parting: Parting, method: Option<&MethodInfo>) -> bool {
-        match (parting, &self.blocks, &self.edges) {
-            (Parting::Edge(from, to), _, Some(edges)) => edges.contains_key(&(from, to)),
-            (Parting::Edge(from, to), ..) => self.may_have_run(from) && self.may_have_run(to),
-            (Parting::Failure(block), Some(blocks), Some(edges)) => {
+    pub fn may_have_passed(&self, point: ChangePoint, method: Option<&MethodInfo>) -> bool {
+        match (point, &self.blocks, &self.edges) {
+            (ChangePoint::Edge(from, to), _, Some(edges)) => edges.contains_key(&(from, to)),
+            (ChangePoint::Edge(from, to), ..) => self.may_have_run(from) && self.may_have_run(to),
+            (ChangePoint::Failure(block), Some(blocks), Some(edges)) => {
                 // Nothing counts how often a block returned.
                 let end =
                     method.and_then(|method| method.blocks.iter().find(|it| it.offset == block)).map(|it| &it.end);
@@ -69,7 +69,7 @@ impl MethodRun {
                 let left: u64 = targets.into_iter().filter_map(|target| edges.get(&(block, target))).sum();
                 blocks.get(&block).is_some_and(|&entered| entered > left)
             }
-            (Parting::Block(block) | Parting::Failure(block), ..) => self.may_have_run(block),
+            (ChangePoint::Block(block) | ChangePoint::Failure(block), ..) => self.may_have_run(block),
         }
     }
 }

@@ -22,7 +22,7 @@ impl Explanation<'_> {
         writeln!(text, "{}", one_line(&verdict.cause))?;
         verdict.cautions.iter().try_for_each(|caution| writeln!(text, "Caution: {}", one_line(caution)))?;
 
-        let features = counted(verdict.features as usize, if self.is_sample() { "sampled feature" } else { "feature" });
+        let features = counted(verdict.features, if self.is_sample() { "sampled feature" } else { "feature" });
         let kept = if verdict.status == Status::Dropped { "Kept" } else { "Other kept" };
         writeln!(text, "\n{kept} tests have {} of its {features}.", verdict.features - verdict.lost_features)?;
         if !verdict.stand_ins.is_empty() {

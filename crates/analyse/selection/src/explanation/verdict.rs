@@ -82,8 +82,7 @@ fn firsts<'a>(selection: &'a Selection, reach: &'a Reach) -> impl Iterator<Item 
         let rarest = || {
             let fewest = parts.iter().map(|part| frequencies[part as usize]).min()?;
             let rarest = parts.iter().filter(|&part| frequencies[part as usize] == fewest).collect();
-            let (rarest, others) =
-                (reach.phrase(&rarest, &frequencies)?, counted(fewest as usize - 1, "other kept test"));
+            let (rarest, others) = (reach.phrase(&rarest, &frequencies)?, counted(fewest - 1, "other kept test"));
             Some(format!("reaches no new code; its rarest is {rarest}, shared with {others}"))
         };
         let words = reach.phrase(&new, &frequencies).map(|new| format!("first to reach {new}")).or_else(rarest);
@@ -188,7 +187,7 @@ impl<'a> Explanation<'a> {
             "ran no traced main code, so nothing is known of it and no test can stand in".into()
         } else if verdict.lost_features > 0 {
             let types = listed(&Vec::from_iter(lost_types.iter().map(type_title)));
-            let count = counted(verdict.lost_features as usize, "feature");
+            let count = counted(verdict.lost_features, "feature");
             format!("loses {count} ({types}), all in code that kept tests run")
         } else {
             let doubt = if self.is_sample() { " in a sample of the features" } else { "" };

@@ -1,6 +1,7 @@
 //! Every technique on every profile type, against known defects.
 
-use crate::suite::selection::{MAX_PRESENCE_BYTES, prepare_blend};
+use crate::suite::MAX_PRESENCE_BYTES;
+use crate::suite::selection::prepare_blend;
 use crate::suite::{Clustering, PURSUED_NEIGHBOURS, SignatureSettings, Suite, types_name};
 use crate::techniques::{Defects, Evaluation, Hierarchy, Measurement};
 use anyhow::Result;

@@ -1,21 +1,11 @@
 //! The tests that are chosen before any technique: those that failed, and those whose profiles cannot be relied on.
 
+use crate::suite::Failures;
 use crate::suite::{MAX_PRESENCE_BYTES, SelectionPlan, Suite};
 use crate::techniques::{Budget, Reason, Selector};
 use anyhow::Result;
 use difa_features::Features;
 use difa_store::State;
-
-/// What a selection does with the tests that failed, timed out or crashed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Failures {
-    /// They come first, as far as the budget goes.
-    First,
-    /// They come first, whatever the budget.
-    KeepAll,
-    /// They are tests like any other.
-    Ignore,
-}
 
 impl Suite {
     /// Whether its profile is whole and current, so that a test may be dropped for what it shows.

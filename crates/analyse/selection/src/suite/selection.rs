@@ -1,43 +1,18 @@
 //! From what the user asks for to the chosen tests.
 
-use crate::suite::{Clustering, DEFAULT_SAMPLE, Failures, SignatureSettings, Suite};
-use crate::techniques::{Blend, Budget, Choice, Companions, Reason, Selector};
+use crate::suite::{DEFAULT_SAMPLE, Suite};
+use crate::suite::{MAX_PRESENCE_BYTES, SelectionPlan, Technique};
+use crate::techniques::{Blend, Budget, Choice, Reason, Selector};
 use anyhow::{Result, bail};
 use difa_features::Features;
 use difa_model::counted;
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
-/// The most memory for which test has which feature. Beyond it, features are sampled.
-pub const MAX_PRESENCE_BYTES: u64 = 1 << 30;
-
-#[derive(Clone, Copy)]
-pub enum Technique {
-    Coverage,
-    SmallestCover { time_limit: Duration },
-    Cluster { per_cluster: Option<NonZeroUsize> },
-    Signature,
-    Random,
-    Blend,
-}
-
 impl Technique {
     pub(crate) fn is_cover(self) -> bool {
         matches!(self, Self::Coverage | Self::SmallestCover { .. })
     }
-}
-
-pub struct SelectionPlan {
-    pub technique: Technique,
-    pub budget: Option<Budget>,
-    /// Of the tool that will run the selection, if the budget is to hold for what it runs.
-    pub companions: Option<Companions>,
-    pub failures: Failures,
-    /// Tests that count as covered, ascending.
-    pub given: Vec<usize>,
-    pub seed: u64,
-    pub clustering: Clustering,
-    pub signatures: SignatureSettings,
 }
 
 pub struct Selection {
@@ -119,7 +94,7 @@ impl Selection {
         let share = 100.0 * chosen as f64 / tests as f64;
         let given =
             if self.given.is_empty() { String::new() } else { format!(", with the {} given,", self.given.len()) };
-        let (tests, all) = (counted(tests, "test"), counted(all as usize, "unique feature"));
+        let (tests, all) = (counted(tests, "test"), counted(all, "unique feature"));
         let keep = if chosen == 1 { "keeps" } else { "keep" };
         format!("{chosen} of {tests} ({share:.1}%){given} {keep} {kept} of {all} ({}).", suite.types)
     }

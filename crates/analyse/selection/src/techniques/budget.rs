@@ -1,3 +1,5 @@
+use az::SaturatingAs;
+use difa_model::parse_duration;
 use std::{fmt, str::FromStr};
 
 /// The most that a selection may hold.
@@ -16,7 +18,7 @@ impl Budget {
             Self::Tests(count) => Some(count.min(suite_size)),
             // The margin keeps 29% of 100 from being 28.
             Self::Percent(percent) => {
-                Some(((percent / 100.0 * suite_size as f64 + 1e-9) as usize).max(1).min(suite_size))
+                Some((percent / 100.0 * suite_size as f64 + 1e-9).saturating_as::<usize>().max(1).min(suite_size))
             }
             Self::Seconds(_) => None,
         }
@@ -28,17 +30,13 @@ impl FromStr for Budget {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim().to_ascii_lowercase();
-        let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
-        let amount = number.parse::<f64>().ok().filter(|&amount| amount > 0.0);
-        let budget = amount.and_then(|amount| match unit.trim() {
-            "" => number.parse().ok().map(Self::Tests),
-            "%" => (amount <= 100.0).then_some(Self::Percent(amount)),
-            "ms" => Some(Self::Seconds(amount / 1000.0)),
-            "s" | "sec" => Some(Self::Seconds(amount)),
-            "m" | "min" => Some(Self::Seconds(amount * 60.0)),
-            "h" => Some(Self::Seconds(amount * 3600.0)),
-            _ => None,
-        });
+        let budget = match text.strip_suffix('%') {
+            Some(share) => share.trim().parse().ok().filter(|&it| it > 0.0 && it <= 100.0).map(Self::Percent),
+            None if text.ends_with(char::is_alphabetic) => {
+                parse_duration(&text).filter(|time| !time.is_zero()).map(|time| Self::Seconds(time.as_secs_f64()))
+            }
+            None => text.parse().ok().filter(|&count| count > 0).map(Self::Tests),
+        };
         budget.ok_or_else(|| "give a count (50), a share up to 100% (10%) or a time (90s, 5m, 1h), above zero".into())
     }
 }

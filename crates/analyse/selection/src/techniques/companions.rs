@@ -11,8 +11,8 @@ pub struct Companions {
     pub(crate) unavoidable: Vec<usize>,
 }
 
-/// What a selection has paid for so far.
-pub(crate) struct Bill<'a> {
+/// What each test costs with its companions, given what a selection has paid for so far.
+pub(crate) struct CompanionPrices<'a> {
     companions: &'a Companions,
     /// By bundle: the tests and the seconds that are not paid for.
     unpaid: Vec<(usize, f64)>,
@@ -29,7 +29,7 @@ impl Companions {
     }
 }
 
-impl<'a> Bill<'a> {
+impl<'a> CompanionPrices<'a> {
     pub fn new(companions: &'a Companions, seconds: &[f64]) -> Self {
         let price = |tests: &Vec<usize>| (tests.len(), tests.iter().map(|&test| seconds[test]).sum());
         Self { companions, unpaid: companions.members.iter().map(price).collect(), is_paid: vec![false; seconds.len()] }

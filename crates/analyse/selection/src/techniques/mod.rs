@@ -2,6 +2,7 @@
 //!
 //! Tests are numbered from 0, as in `difa_features`. No result depends on the number of threads.
 
+mod allowance;
 mod blend;
 mod budget;
 mod companions;
@@ -17,6 +18,7 @@ mod selector;
 mod signature;
 mod spread;
 
+pub use allowance::Allowance;
 pub use blend::{Blend, RiskModel};
 pub use budget::Budget;
 pub use companions::Companions;

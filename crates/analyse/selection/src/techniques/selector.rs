@@ -1,9 +1,12 @@
 //! The techniques that fill a selection, and the budget that they share.
 
-use crate::techniques::companions::{Bill, Companions};
+use crate::techniques::companions::{CompanionPrices, Companions};
 use crate::techniques::spread::Spread;
-use crate::techniques::{Blend, Budget, Choice, Grouping, Hierarchy, Reason, Signatures, SmallestCover, generator};
+use crate::techniques::{
+    Allowance, Blend, Budget, Choice, Grouping, Hierarchy, Reason, Signatures, SmallestCover, generator,
+};
 use anyhow::Result;
+use az::SaturatingAs;
 use difa_features::{Features, Greedy, Presence, Sightings};
 use rand::seq::SliceRandom;
 use std::cmp::Reverse;
@@ -16,10 +19,11 @@ const SHORTEST_SECONDS: f64 = 0.001;
 pub struct Selector<'a> {
     seconds: &'a [f64],
     budget: Option<Budget>,
-    tests_left: usize,
-    seconds_left: f64,
+    allowance: Allowance,
+    /// How many tests nothing has paid for yet.
+    unpaid: usize,
     /// `None` if each test runs alone.
-    bill: Option<Bill<'a>>,
+    prices: Option<CompanionPrices<'a>>,
     /// Every test. This order makes every random choice and breaks every tie.
     shuffled: Vec<usize>,
     /// The tests that were given or have been chosen, and whose features count as covered.
@@ -37,9 +41,9 @@ impl<'a> Selector<'a> {
         Self {
             seconds,
             budget,
-            tests_left: budget.and_then(|budget| budget.tests(seconds.len())).unwrap_or(seconds.len()),
-            seconds_left: if let Some(Budget::Seconds(limit)) = budget { limit } else { f64::INFINITY },
-            bill: None,
+            allowance: Allowance::new(budget, seconds.len()),
+            unpaid: seconds.len(),
+            prices: None,
             shuffled,
             settled: Vec::new(),
             is_settled: vec![false; seconds.len()],
@@ -55,7 +59,7 @@ impl<'a> Selector<'a> {
 
     /// From now on a test costs all that runs with it, and what runs anyway counts as covered.
     pub fn price_together(&mut self, companions: &'a Companions) {
-        self.bill = Some(Bill::new(companions, self.seconds));
+        self.prices = Some(CompanionPrices::new(companions, self.seconds));
         companions.unavoidable.iter().for_each(|&test| self.pay(test));
     }
 
@@ -75,8 +79,8 @@ impl<'a> Selector<'a> {
 
     /// Whether the budget pays for all of these. What several of them need counts for each.
     pub fn holds_all(&self, tests: &[usize]) -> bool {
-        let prices = tests.iter().map(|&test| self.price(test));
-        self.affords(prices.fold((0, 0.0), |sum, price| (sum.0 + price.0, sum.1 + price.1)))
+        let each = tests.iter().map(|&test| self.price(test));
+        self.affords(each.fold((0, 0.0), |sum, price| (sum.0 + price.0, sum.1 + price.1)))
     }
 
     /// Chooses a test that is neither given nor chosen, even beyond the budget, and even if it would run anyway.
@@ -134,7 +138,9 @@ impl<'a> Selector<'a> {
                         }
                         self.keep(pick.test, Reason::Covers { gain: pick.gain, round });
                     }
-                    self.is_settled[pick.test] && self.tests_left > 0
+                    self.is_settled[pick.test]
+                        && self.unpaid > 0
+                        && (self.allowance.is_timed() || self.allowance.affords(1.0))
                 },
             )?;
             if costs.is_none() {
@@ -181,7 +187,8 @@ impl<'a> Selector<'a> {
     /// then more if the suite has too few different tests to spend the budget.
     pub fn by_cluster(&mut self, hierarchy: &Hierarchy, per_cluster: Option<usize>) {
         let mean_seconds = self.seconds.iter().sum::<f64>() / self.seconds.len() as f64;
-        let affordable = (self.tests_left as f64).min(self.seconds_left / mean_seconds).max(1.0) as usize;
+        let affordable = self.allowance.left() / self.allowance.price(1, mean_seconds);
+        let affordable: usize = affordable.min(self.unpaid as f64).max(1.0).saturating_as();
         let clusters = hierarchy.cut((affordable + self.settled.len()).div_ceil(per_cluster.unwrap_or(1)));
         let first = self.chosen.len();
         self.draw_from(&clusters, per_cluster.unwrap_or(usize::MAX));
@@ -243,22 +250,23 @@ impl<'a> Selector<'a> {
 
     /// By test, unless all cost the same: what its gain is divided by.
     fn costs(&self) -> Option<Vec<f64>> {
-        let is_timed = matches!(self.budget, Some(Budget::Seconds(_)));
+        let is_timed = self.allowance.is_timed();
         let cost =
             |(tests, seconds): (usize, f64)| if is_timed { seconds.max(SHORTEST_SECONDS) } else { tests.max(1) as f64 };
-        (is_timed || self.bill.is_some()).then(|| (0..self.seconds.len()).map(|test| cost(self.price(test))).collect())
+        (is_timed || self.prices.is_some())
+            .then(|| (0..self.seconds.len()).map(|test| cost(self.price(test))).collect())
     }
 
     /// In tests and in seconds.
     fn price(&self, test: usize) -> (usize, f64) {
-        self.bill.as_ref().map_or((1, self.seconds[test]), |bill| bill.price(test))
+        self.prices.as_ref().map_or((1, self.seconds[test]), |prices| prices.price(test))
     }
 
     fn pay(&mut self, test: usize) {
         let (tests, seconds) = self.price(test);
-        self.tests_left = self.tests_left.saturating_sub(tests);
-        self.seconds_left -= seconds;
-        let added = self.bill.as_mut().map(|bill| bill.pay(test));
+        self.unpaid = self.unpaid.saturating_sub(tests);
+        self.allowance.spend(self.allowance.price(tests, seconds));
+        let added = self.prices.as_mut().map(|prices| prices.pay(test));
         added.into_iter().flatten().for_each(|companion| self.give(companion));
     }
 
@@ -267,8 +275,7 @@ impl<'a> Selector<'a> {
     }
 
     fn affords(&self, (tests, seconds): (usize, f64)) -> bool {
-        // The margin is for rounding, so that the sum of the durations pays for every test.
-        tests <= self.tests_left && seconds <= self.seconds_left + 1e-7
+        self.allowance.affords(self.allowance.price(tests, seconds))
     }
 
     /// `tests` is ascending.

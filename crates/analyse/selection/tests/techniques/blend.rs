@@ -47,7 +47,7 @@ fn order_of_blocks(tests: &[[&[u16]; 2]]) -> Vec<usize> {
             blocks: blocks.collect(),
             ..Names::default()
         };
-        let counts = (0..names.blocks.len() as u32).map(|to| Count { to, count: 1 }).collect();
+        let counts = difa_model::numbers(&names.blocks).map(|to| Count { to, count: 1 }).collect();
         Profile::new(names).with_table(ProfileType::Bb, Table::Singles(counts))
     };
     let (profiles, seconds) = (tests.iter().map(profile).collect::<Vec<_>>(), vec![0.0; tests.len()]);

@@ -1,9 +1,11 @@
 //! Finds values in a text, also where a framework has cut or marked them, and puts their masks there.
 
-use super::MASK;
 use memchr::memmem;
 use std::collections::HashSet;
 use std::ops::Range;
+
+/// What stands in a secret's place.
+pub const MASK: &str = "***";
 
 /// So many bytes of a secret are masked wherever they stand.
 const PIECE: usize = 8;

@@ -3,10 +3,8 @@
 mod finding;
 mod masking;
 
+use masking::MASK;
 use std::collections::{BTreeMap, BTreeSet};
-
-/// What stands in a secret's place.
-const MASK: &str = "***";
 
 #[derive(Clone, Default)]
 pub struct Secrets {

@@ -1,7 +1,7 @@
 //! The build files that can change how a module's tests run.
 
 use crate::Layout;
-use crate::tool::TOOLS;
+use crate::tools::TOOLS;
 use difa_model::{Checksum, with_slashes};
 use quick_xml::events::Event;
 use std::collections::BTreeMap;

@@ -42,12 +42,8 @@ pub fn dependencies(jvm: &TestJvm) -> Vec<(String, Checksum)> {
 /// The version of the JDK in `JAVA_HOME`, or else of the one on the path.
 pub fn default_jdk() -> Option<String> {
     let in_home = std::env::var_os("JAVA_HOME").map(|home| PathBuf::from(home).join("bin"));
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let name = format!("java{}", std::env::consts::EXE_SUFFIX);
-    let java = in_home
-        .into_iter()
-        .chain(std::env::split_paths(&path))
-        .find_map(|it| dunce::canonicalize(it.join(&name)).ok())?;
+    let java = which::which_in("java", in_home, ".").or_else(|_| which::which("java")).ok()?;
+    let java = dunce::canonicalize(java).ok()?;
     // Java 8 has its launcher in `jre/bin` too.
     let release = java.ancestors().take(4).find_map(|folder| std::fs::read_to_string(folder.join("release")).ok())?;
     release.lines().find_map(|line| Some(line.strip_prefix("JAVA_VERSION=")?.trim_matches('"').to_owned()))

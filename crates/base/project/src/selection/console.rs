@@ -1,6 +1,6 @@
 //! An argument file for JUnit's console launcher.
 
-use super::{SelectionFile, method};
+use super::SelectionFile;
 use anyhow::{Result, bail};
 use difa_model::TestHeader;
 use std::collections::HashSet;
@@ -37,7 +37,8 @@ pub fn selector_of(test: &TestHeader) -> Option<String> {
         return selector_of_class(test);
     }
     let parameters = test.identity.parameters.as_deref().map(|types| format!("({types})")).unwrap_or_default();
-    let by_method = || method(test).map(|(class, name)| format!("--select-method={class}#{name}{parameters}"));
+    let by_method =
+        || test.identity.class_and_method().map(|(class, name)| format!("--select-method={class}#{name}{parameters}"));
     test.identity
         .unique_id
         .as_deref()

@@ -1,6 +1,6 @@
 //! Selecting by leaving the other tests out, so that new tests still run.
 
-use super::{Bundles, Method, SelectionFile, method};
+use super::{Bundles, Method, SelectionFile};
 use difa_model::{Identity, TestHeader};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -70,7 +70,9 @@ pub trait ExclusionFormat {
 
 /// What a build tool's filter takes for the test's class and method.
 fn filtered_name(test: &TestHeader) -> Option<Method<'_>> {
-    method(test).or_else(|| test.identity.reported_class.as_deref().zip(test.identity.member.as_deref()))
+    test.identity
+        .class_and_method()
+        .or_else(|| test.identity.reported_class.as_deref().zip(test.identity.member.as_deref()))
 }
 
 /// A suite of the JUnit Platform fails if it is left with no test. Returns the empty suites that only repeat other

@@ -16,12 +16,14 @@
 mod bundles;
 mod console;
 mod exclusion;
+mod file;
 mod prerequisites;
 #[cfg(test)]
 mod tests;
 
 pub use bundles::Bundles;
 pub(crate) use exclusion::{ExclusionFormat, Exclusions};
+pub use file::SelectionFile;
 
 use crate::tool::has_any;
 use crate::{gradle, maven};
@@ -38,12 +40,6 @@ pub enum Launcher {
     Maven,
     Gradle,
     Console,
-}
-
-pub struct SelectionFile {
-    pub text: String,
-    /// How many of the known tests it runs.
-    pub running: usize,
 }
 
 impl Launcher {
@@ -103,8 +99,4 @@ impl Launcher {
             Self::Console => console::arguments_file(known, &needed),
         }
     }
-}
-
-fn method(test: &TestHeader) -> Option<Method<'_>> {
-    test.identity.class_and_method()
 }

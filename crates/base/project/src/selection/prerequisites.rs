@@ -1,6 +1,5 @@
 //! TestNG refuses to run a test without those that it depends on, which it finds by regular expressions.
 
-use super::method;
 use difa_model::TestHeader;
 use regex_lite::Regex;
 use std::collections::BTreeSet;
@@ -32,7 +31,7 @@ fn named<'a>(known: &[&'a TestHeader], pattern: &str, dependent: &TestHeader) ->
         known
             .iter()
             .copied()
-            .filter(|test| method(test).is_some_and(|(class, name)| is_match(test, class, name)))
+            .filter(|test| test.identity.class_and_method().is_some_and(|(class, name)| is_match(test, class, name)))
             .collect()
     };
     // TestNG takes `$` for the mark of a nested class.

@@ -158,7 +158,7 @@ fn contained(command: Command, mode: Mode) -> std::io::Result<CommandWrap> {
 pub fn status_number(status: ExitStatus) -> u8 {
     #[cfg(unix)]
     if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return 128 + signal as u8;
+        return u8::try_from(128 + signal).unwrap_or(u8::MAX);
     }
     // Windows has statuses past 255, and their low byte may be 0.
     status.code().and_then(|code| code.try_into().ok()).unwrap_or(u8::MAX)

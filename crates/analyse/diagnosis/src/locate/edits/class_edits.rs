@@ -1,9 +1,9 @@
 //! The lines and declarations in which two builds of a class differ.
 
+use super::edit::{Edit, Kind, Line};
 use super::lines::{Constants, SourceLine, Step, source_lines, without_numbering};
 use super::recorded::ChangedClass;
-use super::{Edit, Kind, Line};
-use crate::locate::suspects::Site;
+use crate::locate::site::Site;
 use anyhow::Result;
 use difa_classfile::{ClassFile, Constant, text};
 use difa_model::{Checksum, ClassInfo};

@@ -1,7 +1,7 @@
 //! How close a test came to an edit.
 
+use super::edit::{Edit, Kind, Line};
 use super::recorded::{Jvm, Recorded};
-use super::{Edit, Kind, Line};
 use crate::checks::{Class, Code};
 use anyhow::Result;
 use difa_model::{Checksum, Names, Reader, Setup, SetupKind, TestHeader};
@@ -113,7 +113,7 @@ impl<'t> Test<'t> {
         let is_it = |&it: &u32| {
             self.names.class_of(it).checksum == class && self.names.methods[it as usize].signature == signature
         };
-        self.classes.contains_key(&class).then(|| (0..self.names.methods.len() as u32).find(is_it))?
+        self.classes.contains_key(&class).then(|| difa_model::numbers(&self.names.methods).find(is_it))?
     }
 
     fn uses(&self, class: &str) -> bool {

@@ -1,7 +1,7 @@
 //! What the store has noted of whole JVMs: their classes, the files that they read, and their set-up.
 
-use super::{Edit, Kind};
-use crate::locate::suspects::Site;
+use super::edit::{Edit, Kind};
+use crate::locate::site::Site;
 use anyhow::Result;
 use difa_model::{Access, Checksum, Input, Note, Reader, Setup};
 use difa_store::{JvmRecord, Store};

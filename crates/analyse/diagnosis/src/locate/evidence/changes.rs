@@ -1,6 +1,6 @@
 //! What has changed since the test last passed.
 
-use super::{Finding, by_method};
+use super::finding::{Finding, by_method};
 use crate::checks::{Class, Code, Run};
 use crate::locate::signals::Signal;
 use anyhow::Result;

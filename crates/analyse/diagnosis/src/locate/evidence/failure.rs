@@ -1,6 +1,6 @@
 //! Where a statement stands to the failure: on its stack, in its slice, or deciding against a way into the slice.
 
-use super::{Finding, by_method, log_of_count};
+use super::finding::{Finding, by_method, log_of_count};
 use crate::checks::{Checks, Omission, Run, omissions};
 use crate::locate::signals::Signal;
 use crate::locate::symptom::{Kind, Symptom, Way};

@@ -2,13 +2,16 @@
 
 mod changes;
 mod failure;
+mod finding;
 mod order;
 mod rarity;
 mod shape;
 
-use crate::checks::{Checker, Omission, Run};
+pub use finding::Finding;
+
+use crate::checks::{Checker, Run};
 use crate::locate::candidates::{Candidate, candidates};
-use crate::locate::features::{Key, Keys};
+use crate::locate::features::Keys;
 use crate::locate::signals::Signals;
 use crate::locate::spectrum::Spectrum;
 use crate::locate::symptom::Symptom;
@@ -25,17 +28,6 @@ pub struct Evidence<'t> {
     pub symptom: Option<Symptom>,
     /// By method and place.
     pub findings: Vec<Finding>,
-}
-
-pub struct Finding {
-    pub candidate: Candidate,
-    pub key: Key,
-    /// Its number in the profile. A line that only jumps has none, nor has any without `dup` or slices.
-    pub number: Option<u32>,
-    pub signals: Signals,
-    /// How many passing tests ran it.
-    pub passing: u32,
-    pub omission: Option<Omission>,
 }
 
 impl<'t> Evidence<'t> {
@@ -75,13 +67,4 @@ impl<'t> Evidence<'t> {
         });
         Ok(Self { header, failure, names: profile.names.clone(), symptom, findings })
     }
-}
-
-fn by_method(findings: &mut [Finding]) -> impl Iterator<Item = (u32, &mut [Finding])> {
-    let methods = findings.chunk_by_mut(|a, b| a.candidate.statement.method == b.candidate.statement.method);
-    methods.map(|findings| (findings[0].candidate.statement.method, findings))
-}
-
-fn log_of_count(count: usize) -> f32 {
-    (count as f32).ln_1p()
 }

@@ -1,6 +1,6 @@
 //! When a statement ran. Up to its last assertion that held, a failing test is a passing one.
 
-use super::{Finding, log_of_count};
+use super::finding::{Finding, log_of_count};
 use crate::checks::Run;
 use crate::locate::signals::Signal;
 use crate::locate::symptom::Symptom;

@@ -1,6 +1,6 @@
 //! How few passing tests have a statement, and the branches, def-use pairs and flows at it.
 
-use super::{Finding, by_method, log_of_count};
+use super::finding::{Finding, by_method, log_of_count};
 use crate::checks::Run;
 use crate::locate::features::Keys;
 use crate::locate::signals::Signal;

@@ -1,6 +1,6 @@
 //! What kind of statement it is, and in what kind of method.
 
-use super::{Finding, by_method, log_of_count};
+use super::finding::{Finding, by_method, log_of_count};
 use crate::checks::Run;
 use crate::locate::signals::Signal;
 use difa_model::{Act, Place};
@@ -40,7 +40,7 @@ pub fn measure(findings: &mut [Finding], run: &Run) {
 
 /// By method: the fewest calls from test code.
 fn call_depths(run: &Run) -> Vec<Option<usize>> {
-    let methods = 0..run.names.methods.len() as u32;
+    let methods = difa_model::numbers(&run.names.methods);
     let mut depths: Vec<_> = methods.map(|method| run.names.class_of(method).is_test_code.then_some(0)).collect();
     let into_entries =
         run.profile.dependences.iter().filter(|it| run.names.statements[it.to as usize].place == Place::Entry);

@@ -2,7 +2,8 @@
 //! and a tile of pairs stays in registers while two panels stream past. Lanes are tests, never features, so the width
 //! of the vectors does not change the order of any sum.
 
-use super::{PairDistances, Term};
+use super::PairDistances;
+use super::metric::Term;
 use difa_features::MatrixRow;
 use multiversion::multiversion;
 use rayon::prelude::*;

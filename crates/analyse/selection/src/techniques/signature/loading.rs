@@ -51,7 +51,7 @@ impl Numbering {
     fn signature(&mut self, profile: &Profile, class: &impl Fn(Checksum) -> Result<ClassInfo>) -> Result<Signature> {
         let names = &profile.names;
         // Test code has no number, which leaves out every feature that names it.
-        let methods: Vec<_> = (0..names.methods.len() as u32)
+        let methods: Vec<_> = difa_model::numbers(&names.methods)
             .map(|method| (!names.class_of(method).is_test_code).then(|| number(&mut self.names, names.method(method))))
             .collect();
         let block = |block: u32| {

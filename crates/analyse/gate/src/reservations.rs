@@ -5,17 +5,13 @@
 
 use crate::known::Known;
 use difa_protocol::Rank;
-use difa_selection::techniques::Budget;
+use difa_selection::techniques::{Allowance, Budget};
 use std::collections::HashMap;
 use std::time::Duration;
 
-/// For rounding, so that the sum of the durations pays for every test.
-const MARGIN: f64 = 1e-7;
-
-pub struct Purse {
-    is_timed: bool,
+pub struct Reservations {
     /// Neither spent nor reserved.
-    free: f64,
+    free: Allowance,
     /// Of `free`: what is kept for modules that have not begun.
     kept_back: f64,
     /// In the order in which they were made.
@@ -41,30 +37,19 @@ struct Reservation {
     tests: Vec<String>,
 }
 
-impl Purse {
+impl Reservations {
     pub fn new(budget: Option<Budget>, suite_size: usize) -> Self {
-        let free = match budget {
-            None => f64::INFINITY,
-            Some(Budget::Seconds(seconds)) => seconds,
-            // There may be more tests than the store has.
-            Some(Budget::Tests(count)) => count as f64,
-            Some(share) => share.tests(suite_size).unwrap_or_default() as f64,
-        };
-        let is_timed = matches!(budget, Some(Budget::Seconds(_)));
         let (reservations, reserved, paid) = Default::default();
-        Self { is_timed, free, kept_back: 0.0, reservations, reserved, paid }
+        Self { free: Allowance::new(budget, suite_size), kept_back: 0.0, reservations, reserved, paid }
     }
 
     pub fn price(&self, known: &Known, test: &str) -> f64 {
-        if self.is_timed { known.duration(test).as_secs_f64() } else { 1.0 }
+        self.free.price(1, known.duration(test).as_secs_f64())
     }
 
     /// Keeps back the part `share` of what is free, or else `at_least`.
     pub fn keep_back(&mut self, share: f64, at_least: f64) {
-        if self.free.is_finite() {
-            let part = self.free * share;
-            self.kept_back = if self.is_timed { part } else { (part + MARGIN).floor() }.max(at_least);
-        }
+        self.kept_back = self.free.part(share).map_or(0.0, |part| part.max(at_least));
     }
 
     pub fn has_room(&self, test: &str) -> bool {
@@ -78,11 +63,11 @@ impl Purse {
         tests.dedup();
         tests.retain(|test| !self.has_room(test));
         let price: f64 = tests.iter().map(|test| self.price(known, test)).sum();
-        let lacking = price - self.free + if claim.is_firm || may_displace { 0.0 } else { self.kept_back } - MARGIN;
+        let lacking = self.free.lack(price + if claim.is_firm || may_displace { 0.0 } else { self.kept_back });
         if lacking > 0.0 && !(may_displace && self.displace(lacking, Some(claim))) {
             return false;
         }
-        self.free -= price;
+        self.free.spend(price);
         for test in &tests {
             self.reserved.insert(test.clone(), self.price(known, test));
         }
@@ -94,7 +79,7 @@ impl Purse {
     pub fn pay(&mut self, known: &Known, test: &str) {
         if !self.paid.contains_key(test) {
             let price = self.price(known, test);
-            self.free -= price - self.reserved.remove(test).unwrap_or_default();
+            self.free.spend(price - self.reserved.remove(test).unwrap_or_default());
             self.paid.insert(test.to_owned(), price);
             self.cover_debt();
         }
@@ -102,8 +87,8 @@ impl Purse {
 
     /// Counts what a test really took, each time that it runs.
     pub fn settle(&mut self, test: &str, took: Duration) {
-        if let (true, Some(price)) = (self.is_timed, self.paid.get_mut(test)) {
-            self.free += std::mem::take(price) - took.as_secs_f64();
+        if let (true, Some(price)) = (self.free.is_timed(), self.paid.get_mut(test)) {
+            self.free.spend(took.as_secs_f64() - std::mem::take(price));
             self.cover_debt();
         }
     }
@@ -115,8 +100,8 @@ impl Purse {
     }
 
     fn cover_debt(&mut self) {
-        if self.free < -MARGIN {
-            self.displace(-self.free, None);
+        if self.free.lack(0.0) > 0.0 {
+            self.displace(-self.free.left(), None);
         }
     }
 
@@ -141,7 +126,7 @@ impl Purse {
     }
 
     fn cancel(&mut self, reservation: &Reservation) {
-        self.free += reservation.tests.iter().filter_map(|test| self.reserved.remove(test)).sum::<f64>();
+        self.free.spend(-reservation.tests.iter().filter_map(|test| self.reserved.remove(test)).sum::<f64>());
     }
 }
 
@@ -158,38 +143,38 @@ mod tests {
         Known::new(seconds.iter().map(header).collect())
     }
 
-    fn reserve(purse: &mut Purse, known: &Known, tests: &str, rank: Rank) -> bool {
+    fn reserve(room: &mut Reservations, known: &Known, tests: &str, rank: Rank) -> bool {
         let claim = Claim { ranking: 0, rank, is_firm: tests == "failed" };
-        purse.reserve(known, tests.split(' ').map(String::from).collect(), claim, rank == 0)
+        room.reserve(known, tests.split(' ').map(String::from).collect(), claim, rank == 0)
     }
 
     #[test]
     fn a_new_test_takes_the_room_of_the_worst_but_not_of_a_failure() {
-        let (known, mut purse) = (known(&[]), Purse::new(Some(Budget::Tests(3)), 0));
+        let (known, mut room) = (known(&[]), Reservations::new(Some(Budget::Tests(3)), 0));
         let tests = [("failed", 1), ("a", 2), ("b", 3), ("c", 4), ("new", 0)];
-        assert_eq!(tests.map(|(test, rank)| reserve(&mut purse, &known, test, rank)), [true, true, true, false, true]);
-        assert_eq!(["a", "b"].map(|test| purse.has_room(test)), [true, false]);
-        assert!(!reserve(&mut purse, &known, "two more", 0));
-        assert!(purse.has_room("a") && purse.has_room("failed"));
+        assert_eq!(tests.map(|(test, rank)| reserve(&mut room, &known, test, rank)), [true, true, true, false, true]);
+        assert_eq!(["a", "b"].map(|test| room.has_room(test)), [true, false]);
+        assert!(!reserve(&mut room, &known, "two more", 0));
+        assert!(room.has_room("a") && room.has_room("failed"));
     }
 
     #[test]
     fn a_test_that_runs_late_takes_the_room_of_the_worst() {
         let known = known(&[("a", 2), ("b", 2), ("c", 2), ("slow", 9)]);
-        let mut purse = Purse::new(Some(Budget::Seconds(6.0)), 4);
+        let mut room = Reservations::new(Some(Budget::Seconds(6.0)), 4);
         let tests = [("a", 1), ("slow", 2), ("b", 3), ("c", 4)];
-        assert_eq!(tests.map(|(test, rank)| reserve(&mut purse, &known, test, rank)), [true, false, true, true]);
-        purse.pay(&known, "a");
-        purse.settle("a", Duration::from_secs(3));
-        assert_eq!(["b", "c"].map(|test| purse.has_room(test)), [true, false]);
+        assert_eq!(tests.map(|(test, rank)| reserve(&mut room, &known, test, rank)), [true, false, true, true]);
+        room.pay(&known, "a");
+        room.settle("a", Duration::from_secs(3));
+        assert_eq!(["b", "c"].map(|test| room.has_room(test)), [true, false]);
     }
 
     #[test]
     fn later_modules_keep_their_share() {
-        let (known, mut purse) = (known(&[]), Purse::new(Some(Budget::Percent(10.0)), 40));
-        purse.keep_back(0.6, 0.0);
+        let (known, mut room) = (known(&[]), Reservations::new(Some(Budget::Percent(10.0)), 40));
+        room.keep_back(0.6, 0.0);
         assert_eq!(
-            ["a", "b", "c", "failed"].map(|test| reserve(&mut purse, &known, test, 1)),
+            ["a", "b", "c", "failed"].map(|test| reserve(&mut room, &known, test, 1)),
             [true, true, false, true]
         );
     }

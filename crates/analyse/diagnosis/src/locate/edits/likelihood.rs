@@ -3,10 +3,11 @@
 //! A score is a log of odds, as in `signals`, whose fitted weights it uses where they apply. The others were set by
 //! judgement; `scripts/studies/guilty_edit.py` measures the result.
 
+use super::edit::{Edit, Kind};
 use super::reach::Reach;
-use super::{Edit, Edits, Kind};
-use crate::locate::causes::Joined;
+use super::search::Edits;
 use crate::locate::evidence::Evidence;
+use crate::locate::joined::Joined;
 use crate::locate::signals::{SIGNALS, Signal, likelihoods};
 use crate::locate::trace::is_on_stack;
 use difa_model::{Failure, Place, counted};
@@ -23,7 +24,7 @@ const IN_TEST_CODE: f64 = -3.0;
 const NO_EDIT: f64 = -9.0;
 const LEAST_FOR_UNEDITED: f64 = 0.05;
 
-pub struct Accused<'e> {
+pub struct LikelyEdit<'e> {
     pub edit: &'e Edit,
     /// What is left of 1 by all of them is for the lines that were not edited.
     pub share: f64,
@@ -34,14 +35,14 @@ pub struct Accused<'e> {
 }
 
 /// The edits that the group came near, likeliest first.
-pub fn accuse<'e>(edits: &'e Edits, group: &[&Evidence], joined: &[Joined]) -> Vec<Accused<'e>> {
+pub fn likely_edits<'e>(edits: &'e Edits, group: &[&Evidence], joined: &[Joined]) -> Vec<LikelyEdit<'e>> {
     if edits.all.is_empty() {
         return Vec::new();
     }
     let of_the_run = |it: &Joined| it.signals.score_of(&OF_THE_RUN);
     let usual = joined.iter().map(of_the_run).sum::<f64>() / joined.len().max(1) as f64;
     let weight = |signal: Signal| f64::from(SIGNALS[signal as usize].2);
-    let (mut accused, mut scores) = (Vec::new(), Vec::new());
+    let (mut likely, mut scores) = (Vec::new(), Vec::new());
     for (at, edit) in edits.all.iter().enumerate() {
         let reaches: Vec<_> = group.iter().map(|it| edits.reaches[&it.header.name][at]).collect();
         let closest = reaches.iter().copied().max().unwrap_or(Reach::None);
@@ -72,12 +73,12 @@ pub fn accuse<'e>(edits: &'e Edits, group: &[&Evidence], joined: &[Joined]) -> V
             [(true, change(edit)), (is_named, "the failure mentions it"), (is_on_stack, "on the exception's stack")];
         let signs = Vec::from_iter(signs.iter().filter(|it| it.0).map(|it| it.1)).join("; ");
         let reasons = [signs, meeting(edit, closest, &reaches)];
-        accused.push(Accused { edit, share: 0.0, joined: ran.filter(|_| edit.site.line.is_some()), reasons });
+        likely.push(LikelyEdit { edit, share: 0.0, joined: ran.filter(|_| edit.site.line.is_some()), reasons });
     }
     let shares = likelihoods(scores.into_iter().chain([NO_EDIT]).collect::<Vec<_>>().into_iter());
-    accused.iter_mut().zip(shares).for_each(|(it, share)| it.share = share * (1.0 - LEAST_FOR_UNEDITED));
-    accused.sort_by(|a, b| b.share.total_cmp(&a.share));
-    accused
+    likely.iter_mut().zip(shares).for_each(|(it, share)| it.share = share * (1.0 - LEAST_FOR_UNEDITED));
+    likely.sort_by(|a, b| b.share.total_cmp(&a.share));
+    likely
 }
 
 fn share(reaches: impl ExactSizeIterator<Item = Reach>) -> f64 {

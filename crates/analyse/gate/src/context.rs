@@ -1,0 +1,77 @@
+//! What a run is asked to do, and all else that is fixed when it begins.
+
+use crate::known::Known;
+use anyhow::Result;
+use difa_model::TestHeader;
+use difa_selection::techniques::Budget;
+use difa_store::Store;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::Instant;
+
+pub enum Wanted {
+    Affected,
+    /// Best first.
+    Listed(Vec<String>),
+}
+
+pub struct Request {
+    pub wanted: Wanted,
+    pub budget: Option<Budget>,
+    /// `None` if there is none yet, and nothing is recorded.
+    pub store: Option<Store>,
+    /// All of the store.
+    pub tests: Vec<TestHeader>,
+    pub command: Vec<String>,
+    /// Without it, the store stays as it is.
+    pub is_recording: bool,
+}
+
+pub struct Context {
+    pub wanted: Wanted,
+    pub budget: Option<Budget>,
+    pub store: Option<Store>,
+    pub known: Known,
+    pub command: Vec<String>,
+    /// What the store knows the command by, which may hold a password.
+    pub command_digest: u64,
+    /// That of the build, or else the folder that the command starts in.
+    pub root: PathBuf,
+    pub is_recording: bool,
+    pub began: Instant,
+}
+
+impl Context {
+    pub fn new(request: Request) -> Result<Self> {
+        let Request { wanted, budget, store, tests, command, is_recording } = request;
+        let here = std::env::current_dir()?;
+        // A store must first be filled, or no later run could rank anything.
+        let budget = budget.filter(|_| !(tests.is_empty() && matches!(wanted, Wanted::Affected)));
+        let salt = store.as_ref().filter(|_| is_recording || budget.is_some()).map(Store::salt);
+        Ok(Self {
+            command_digest: salt.map_or(0, |salt| difa_project::slow_digest(salt, "", command.join("\0").as_bytes())),
+            root: difa_project::project_root(&command, &here).unwrap_or(here),
+            known: Known::new(tests),
+            began: Instant::now(),
+            wanted,
+            budget,
+            store,
+            command,
+            is_recording,
+        })
+    }
+
+    pub fn is_for_list(&self) -> bool {
+        matches!(self.wanted, Wanted::Listed(_))
+    }
+
+    /// The known tests, where those that have `begun` have the headers that this run has given them.
+    pub fn current_headers(&self, begun: &[String]) -> Vec<TestHeader> {
+        let begun = BTreeSet::from_iter(begun);
+        let current = |old: &TestHeader| {
+            let store = self.store.as_ref().filter(|_| begun.contains(&old.name));
+            store.and_then(|store| store.header(&old.name).ok()).unwrap_or_else(|| old.clone())
+        };
+        self.known.headers.iter().map(current).collect()
+    }
+}

@@ -1,0 +1,46 @@
+//! A run that skips tests, from the request to the summary.
+
+use crate::answers::Answers;
+use crate::context::{Context, Request};
+use crate::ended::EndedRun;
+use crate::summary::{self, Summary};
+use crate::upkeep;
+use anyhow::Result;
+use difa_runner::{Chooser, Report};
+
+pub struct Skipper(Answers);
+
+impl Skipper {
+    pub fn new(request: Request) -> Result<Self> {
+        Ok(Self(Answers::new(Context::new(request)?)))
+    }
+
+    pub fn chooser(&mut self) -> &mut (dyn Chooser + 'static) {
+        &mut self.0
+    }
+
+    /// Brings the store up to date, if the run records.
+    pub fn finish(self, report: &Report) -> Result<Summary> {
+        let has_met_jvm = self.0.has_met_jvm();
+        let Answers { context, mut ledger, mut rankings, executions, mut events, .. } = self.0;
+        executions.complete_reports(&context, &mut events, report);
+        let store = context.store.as_ref().filter(|_| context.is_recording);
+        if store.is_some() && report.is_whole() {
+            (0..rankings.all.len()).for_each(|ranking| rankings.refresh(&context, &mut events, ranking));
+        }
+        let run = EndedRun { context: &context, events: &events, rankings: &rankings.all, report, has_met_jvm };
+        // The summary reads tests that the upkeep may forget.
+        let mut summary = summary::of(&run);
+        if let Some(store) = store {
+            summary.forgotten = upkeep::update(&run, store, &mut ledger)?;
+            ledger.proofs = executions.into_proofs(&context, &events, store, report);
+            ledger.save(store);
+            if has_met_jvm {
+                store.prune()?;
+            }
+        }
+        let full_run = ledger.full_run(context.command_digest).filter(|_| summary.skipped > 0);
+        summary.times = full_run.map(|full| (context.began.elapsed(), full));
+        Ok(summary)
+    }
+}
