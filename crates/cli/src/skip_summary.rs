@@ -71,7 +71,11 @@ fn print_counts(skips: &Summary) {
             eprintln!("  {}: {}", one_line(cause), counted(*count, "test"));
         }
         if let Some(more @ [_, ..]) = skips.causes.get(CAUSES..) {
-            eprintln!("  and {} more: {}", more.len(), counted(more.iter().map(|(_, count)| count).sum::<usize>(), "test"));
+            eprintln!(
+                "  and {} more: {}",
+                more.len(),
+                counted(more.iter().map(|(_, count)| count).sum::<usize>(), "test")
+            );
         }
     }
     if skips.forgotten > 0 {

@@ -3,6 +3,7 @@
 //! It takes the store, its defects as for `evaluate`, and a file with the names of tests to leave out.
 
 use anyhow::Result;
+use az::StrictAs;
 use difa_features::Features;
 use difa_model::{ProfileType, ProfileTypes};
 use difa_selection::suite::{Clustering, Listener, MAX_PRESENCE_BYTES, Suite};
@@ -90,7 +91,7 @@ fn main() -> Result<()> {
     let hierarchy = clustering.hierarchy(&suite, &basic, 0)?;
     for percent in PERCENTS {
         let draw = |seed| trial.select(percent, seed as u64, &|selector| selector.by_cluster(&hierarchy, None));
-        trial.print("clusters", percent, (0..SEEDS as usize).map(draw));
+        trial.print("clusters", percent, (0..SEEDS.strict_as::<usize>()).map(draw));
     }
     let mut blend = Blend::new(basic.sightings(MAX_PRESENCE_BYTES)?);
     trial.of_order("blend", SEEDS_OF_BLEND, |selector| selector.by_blend(&blend));

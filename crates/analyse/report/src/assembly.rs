@@ -8,6 +8,7 @@ use crate::rows::rows;
 use crate::test_sets::TestSets;
 use crate::{Report, curves};
 use anyhow::Result;
+use az::StrictAs;
 use difa_features::{Presence, Source};
 use difa_selection::explanation::{Explanation, Reach};
 use difa_selection::suite::PURSUED_NEIGHBOURS;
@@ -51,7 +52,7 @@ impl Report<'_> {
         let edits = sources.edits(shown, suite.last_recorded_at())?;
         let files = files.finish(sources, &edits, &mut sets)?;
         let failed = (0..).zip(&tests).filter(|(_, row)| row.failed).map(|(test, _)| test).collect();
-        let test_sets = sets.finish([failed, self.selection.settled().map(|test| test as u32).collect()]);
+        let test_sets = sets.finish([failed, self.selection.settled().map(|test| test.strict_as::<u32>()).collect()]);
 
         let metric = Metric::NAMES[self.plan.clustering.metric as usize];
         let page = Page {

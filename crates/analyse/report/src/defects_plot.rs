@@ -2,6 +2,7 @@
 
 use crate::Commands;
 use crate::plot::{Panel, Plot, Point, Series};
+use az::SaturatingAs;
 use difa_model::ProfileTypes;
 use difa_selection::suite::{Results, types_name};
 use difa_selection::techniques::{Defects, Measurement, Technique};
@@ -47,7 +48,7 @@ pub fn plot_results(results: &Results, defects: &Defects, test_count: usize) -> 
         .map(|measured| measured.selected.mean)
         .fold(0.0, f64::max);
     let at_random = |step: u32| {
-        let tests = (widest / 100.0 * test_count as f64 * f64::from(step) / 40.0).round() as usize;
+        let tests = (widest / 100.0 * test_count as f64 * f64::from(step) / 40.0).round().saturating_as::<usize>();
         let (x, y) = (100.0 * tests as f64 / test_count as f64, defects.percent_revealed_at_random(tests));
         Point { x, y, margin: 0.0 }
     };

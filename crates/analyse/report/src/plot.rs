@@ -2,6 +2,7 @@
 //!
 //! Series differ in marker and dashes as well as in colour, and the colours follow the viewer's light or dark scheme.
 
+use az::SaturatingAs;
 use quick_xml::escape::escape;
 
 const PANEL_WIDTH: f64 = 340.0;
@@ -104,7 +105,7 @@ impl Plot {
         let mut entries: Vec<_> = self.series().collect();
         entries.sort_by_key(|series| (series.style, &series.name));
         entries.dedup_by_key(|series| (series.style, &series.name));
-        let per_row = (width / LEGEND_COLUMN) as usize;
+        let per_row = (width / LEGEND_COLUMN).saturating_as::<usize>();
         let entry = |(index, series): (usize, &&Series)| {
             let x = 14.0 + LEGEND_COLUMN * (index % per_row) as f64;
             let y = LEGEND_TOP + LEGEND_ROW * (index / per_row) as f64;
@@ -151,7 +152,7 @@ impl Axes {
     fn reaching(most: f64) -> Self {
         let mut round_steps = (0..18).flat_map(|power| [1.0, 2.0, 5.0].map(|digit| digit * 10f64.powi(power)));
         let step = round_steps.find(|step| most <= step * 7.0).unwrap_or(most);
-        Self { step, steps: ((most / step).ceil() as u32).max(1) }
+        Self { step, steps: (most / step).ceil().saturating_as::<u32>().max(1) }
     }
 
     fn x(&self, value: f64) -> f64 {

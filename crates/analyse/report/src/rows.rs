@@ -1,6 +1,7 @@
 //! What the page says of each test.
 
 use crate::contents::{ExcerptRow, TestRow};
+use az::Az;
 use difa_selection::explanation::{Excerpt, Explanation, Status};
 use difa_selection::suite::{DEFAULT_SAMPLE, Suite};
 use difa_selection::techniques::Overview;
@@ -37,9 +38,9 @@ pub fn rows(suite: &Suite, explanation: &Explanation, overview: &Overview) -> Ve
             more_stand_ins: verdict.stand_ins.len().saturating_sub(STAND_INS),
             code,
             more_code,
-            neighbours: overview.hierarchy.neighbours(test).iter().map(|near| (near.0, near.1 as f32)).collect(),
+            neighbours: overview.hierarchy.neighbours(test).iter().map(|near| (near.0, near.1.az::<f32>())).collect(),
             cluster: clusters[test],
-            position: overview.positions[test].map(|point| point.map(|at| at as f32)),
+            position: overview.positions[test].map(|point| point.map(|at| at.az::<f32>())),
         }
     };
     (0..count).into_par_iter().map(row).collect()

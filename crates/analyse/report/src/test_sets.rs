@@ -1,6 +1,7 @@
 //! The sets of tests that run each line, at a size that a page can hold.
 
 use crate::contents::TestSet;
+use az::StrictAs;
 use indexmap::IndexSet;
 use roaring::RoaringBitmap;
 use std::hash::{Hash, Hasher};
@@ -32,7 +33,7 @@ impl TestSets {
         let sizes: Vec<_> = self.0.iter().map(|Key(tests)| tests.len()).collect();
         let fits = |&cut: &u64| sizes.iter().map(|&size| size.min(cut)).sum::<u64>() <= LISTED_TESTS;
         let cuts = Vec::from_iter(SHORTEST_CUT..=sizes.iter().copied().fold(SHORTEST_CUT, u64::max));
-        let cut = cuts[cuts.partition_point(fits).saturating_sub(1)] as usize;
+        let cut = cuts[cuts.partition_point(fits).saturating_sub(1)].strict_as::<usize>();
         let listed = |Key(tests): Key| {
             let [first, second] = preferred.each_ref().map(|preferred| &tests & preferred);
             let (rest, second) = (&tests - &first - &second, second - &first);

@@ -1,3 +1,4 @@
+use az::StrictAs;
 use serde::{Deserialize, Serialize};
 
 /// Counts by name. The names share one string, since a large suite has hundreds of millions of them to read.
@@ -30,7 +31,7 @@ impl<Name: AsRef<str>> FromIterator<(Name, u64)> for NamedCounts {
         let mut all = Self::default();
         for (name, count) in rows {
             all.names.push_str(name.as_ref());
-            all.lengths.push(name.as_ref().len() as u32);
+            all.lengths.push(name.as_ref().len().strict_as::<u32>());
             all.counts.push(count);
         }
         all

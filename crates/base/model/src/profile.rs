@@ -1,4 +1,5 @@
 use crate::{Course, NamedCounts, Names, ProfileType, SeenValue, SetTable, Shape};
+use az::StrictAs;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
@@ -102,7 +103,7 @@ impl Factored {
                 sets.for_each(entry.set, |from| sums[from as usize] += entry.count);
             }
             for (from, sum) in sums.iter_mut().enumerate().filter(|(_, sum)| **sum > 0) {
-                visit(PairCount { to: entries[0].to, from: from as u32, count: std::mem::take(sum) })?;
+                visit(PairCount { to: entries[0].to, from: from.strict_as::<u32>(), count: std::mem::take(sum) })?;
             }
         }
         Ok(())
@@ -205,6 +206,8 @@ impl Profile {
 
     /// The printed names of the things that a type's table refers to.
     pub fn labels(&self, kind: ProfileType) -> Vec<String> {
-        (0..self.names.count(kind.ends()) as u32).map(|index| self.names.label(kind.ends(), index)).collect()
+        (0..self.names.count(kind.ends()).strict_as::<u32>())
+            .map(|index| self.names.label(kind.ends(), index))
+            .collect()
     }
 }

@@ -3,6 +3,7 @@
 //! A frame is its length, as a little-endian `u32`, and then one message in postcard.
 
 use crate::{Notice, Order};
+use az::StrictAs;
 use interprocess::local_socket::{self, GenericFilePath, ListenerOptions, Stream, prelude::*};
 use serde::{Serialize, de::DeserializeOwned};
 use std::io::{self, Read, Write};
@@ -74,7 +75,7 @@ fn split<Out, In>(stream: Stream) -> (Sender<Out>, Receiver<In>) {
 impl<T: Serialize> Sender<T> {
     pub fn send(&mut self, message: &T) -> io::Result<()> {
         let mut frame = postcard::to_extend(message, vec![0; 4]).map_err(io::Error::other)?;
-        let length = frame.len() as u32 - 4;
+        let length = frame.len().strict_as::<u32>() - 4;
         frame[..4].copy_from_slice(&length.to_le_bytes());
         (&*self.0).write_all(&frame)
     }

@@ -1,6 +1,7 @@
 //! Information flows between the variables and untraced calls that two patterns match.
 
 use crate::slices::sets_holding;
+use az::StrictAs;
 use difa_model::{Factored, Profile, ProfileType, Row, SetCount, matches_wildcard};
 
 /// A missing pattern matches everything.
@@ -28,7 +29,7 @@ impl FlowQuery<'_> {
         let is_sink: Vec<_> = labels.iter().map(|name| matches(self.to, name)).collect();
 
         let mut table = profile.take_sets(ProfileType::Ifp);
-        let first_callee = is_source.len() as u32;
+        let first_callee = is_source.len().strict_as::<u32>();
         let calls = profile.untraced_calls.iter();
         table.counts.extend(calls.map(|it| SetCount { to: first_callee + it.callee, set: it.flow, count: it.count }));
         let holds_source = sets_holding(&table.sets, |variable| is_source[variable as usize]);

@@ -1,5 +1,6 @@
 //! A profile's features as numbers that mean the same in every test.
 
+use az::WrappingAs;
 use difa_model::{Block, Method, Names, PairCount, Place, Profile, ProfileType, Statement, Variable};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -9,7 +10,7 @@ pub type Key = u64;
 pub fn combined(first: Key, second: u64) -> Key {
     let product =
         u128::from(first ^ 0x2545_F491_4F6C_DD1D) * u128::from(second.wrapping_mul(2) ^ 0x9E37_79B9_7F4A_7C15);
-    (product >> 64) as u64 ^ product as u64
+    (product >> 64) as u64 ^ product.wrapping_as::<u64>()
 }
 
 pub struct Keys<'p> {

@@ -5,6 +5,7 @@
 
 use crate::locate::reason::{RUN_BY, coverage};
 use crate::locate::{Located, Verdicts};
+use az::StrictAs;
 use difa_model::counted;
 use difa_selection::explanation::Reach;
 use difa_selection::suite::Suite;
@@ -34,10 +35,11 @@ impl<'a> Runners<'a> {
             for suspect in &mut cause.suspects {
                 let Some(line) = suspect.site.line else { continue };
                 let runners = lines.get(&(suspect.site.file.as_str(), line)).unwrap_or(&nobody);
-                let among = |tests: &[usize]| tests.iter().filter(|&&test| runners.contains(test as u32)).count();
+                let among =
+                    |tests: &[usize]| tests.iter().filter(|&&test| runners.contains(test.strict_as::<u32>())).count();
                 let (failed, passed) = (among(&failing), among(&self.passing));
                 let mut counts = coverage(failed, failing.len(), passed, self.passing.len());
-                if let others @ 1.. = runners.len() as usize - failed - passed {
+                if let others @ 1.. = runners.len().strict_as::<usize>() - failed - passed {
                     counts += &format!(", and by {}", counted(others, "other test"));
                 }
                 let recounted =

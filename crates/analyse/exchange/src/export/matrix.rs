@@ -3,6 +3,7 @@
 use super::write_file;
 use crate::tables::tsv_cell;
 use anyhow::Result;
+use az::StrictAs;
 use difa_features::Source;
 use difa_model::{ProfileType, Row};
 use difa_selection::suite::Suite;
@@ -51,8 +52,9 @@ pub fn write_tsv(suite: &Suite, path: &Path) -> Result<String> {
 /// Returns a summary.
 pub fn write_mtx(suite: &Suite, path: &Path) -> Result<String> {
     let mut labels = IndexSet::<String, FxBuildHasher>::default();
-    let mut label =
-        |text: &str| labels.get_index_of(text).unwrap_or_else(|| labels.insert_full(text.to_owned()).0) as u32;
+    let mut label = |text: &str| {
+        labels.get_index_of(text).unwrap_or_else(|| labels.insert_full(text.to_owned()).0).strict_as::<u32>()
+    };
     let mut features = IndexSet::<(ProfileType, u32, u32), FxBuildHasher>::default();
     let tests = suite.tests.len();
     write_file(path, |out| {

@@ -2,6 +2,7 @@
 
 use crate::limits::{MAX_COUNTS, MAX_TESTS};
 use anyhow::{Result, anyhow, ensure};
+use az::StrictAs;
 use difa_model::{NamedCounts, one_line};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
@@ -49,7 +50,7 @@ impl Imported {
             ensure!(self.counts <= MAX_COUNTS, "this is past the limit of {MAX_COUNTS} counts: import it in parts");
             let known = self.features.get_index_of(feature);
             let feature = known.unwrap_or_else(|| self.features.insert_full(feature.to_owned()).0);
-            self.tests[test].push((feature as u32, count));
+            self.tests[test].push((feature.strict_as::<u32>(), count));
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use super::ids;
 use crate::limits::{MAX_LINE_BYTES, size};
 use crate::tables::TextFile;
 use anyhow::{Context, Result, ensure};
+use az::StrictAs;
 use indexmap::IndexMap;
 use quick_xml::events::Event;
 use rustc_hash::FxBuildHasher;
@@ -62,6 +63,6 @@ impl Matrix {
     fn number(&mut self, id: &str, kill: Option<u64>) -> u32 {
         let number = self.ids.get_index_of(id).unwrap_or_else(|| self.ids.insert_full(id.to_owned(), None).0);
         self.ids[number] = self.ids[number].or(kill);
-        number as u32
+        number.strict_as::<u32>()
     }
 }

@@ -3,6 +3,7 @@
 use crate::differences::comparison::Comparison;
 use crate::differences::edit::ChangePoint;
 use crate::world::run::Run;
+use az::SaturatingAs;
 use difa_model::{Place, Statement};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::collections::{BTreeSet, BinaryHeap};
@@ -106,7 +107,8 @@ pub fn rank(tests: &[(&Evidence, u64)]) -> Vec<usize> {
     tests.iter().flat_map(|(it, _)| it.traits.iter().flatten()).for_each(|&it| *worth.entry(it).or_default() += 1.0);
     worth.values_mut().for_each(|count| *count = count.recip());
     // Whole numbers can be ordered, and hide the last digits, in which equal sums may differ.
-    let entry = |test: usize, worth: &_| ((tests[test].0.score(worth) * 1e6) as i64, tests[test].1, test);
+    let entry =
+        |test: usize, worth: &_| ((tests[test].0.score(worth) * 1e6).saturating_as::<i64>(), tests[test].1, test);
     let mut heap: BinaryHeap<_> = (0..tests.len()).map(|test| entry(test, &worth)).collect();
     let mut order = Vec::new();
     // Scores only fall, so one need be worked out again only when its test might win.

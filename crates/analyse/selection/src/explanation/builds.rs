@@ -3,6 +3,7 @@
 use crate::explanation::parts::{Kind, Method};
 use crate::suite::Suite;
 use anyhow::Result;
+use az::StrictAs;
 use difa_model::{BlockEnd, BlockInfo, Checksum, ClassInfo, ClassRef, MethodInfo};
 use difa_sources::{java_name, java_signature, source_path};
 use rustc_hash::FxHashMap;
@@ -61,7 +62,7 @@ impl Builds {
     fn number(&mut self, class: &str, signature: &str, method: impl FnOnce() -> Method) -> u32 {
         *self.numbers.entry((class.into(), signature.into())).or_insert_with(|| {
             self.methods.push(method());
-            self.methods.len() as u32 - 1
+            self.methods.len().strict_as::<u32>() - 1
         })
     }
 }

@@ -4,6 +4,7 @@ use crate::explanation::builds::{Builds, Shape};
 use crate::explanation::parts::{Kind, Method, Part, Parts, Site};
 use crate::suite::Suite;
 use anyhow::Result;
+use az::StrictAs;
 use difa_features::Source;
 use difa_model::{ClassInfo, Place, Profile, ProfileType, ProfileTypes};
 use indexmap::IndexSet;
@@ -57,7 +58,8 @@ impl Reach {
             for ((&test, profile), mut parts) in batch.iter().zip(&profiles).zip(parts) {
                 let imported = profile.named(ProfileType::Imported).iter();
                 parts.extend(imported.map(|(feature, _)| whole(reach.builds.add_imported(feature))));
-                reach.by_test[test] = parts.into_iter().map(|part| reach.parts.insert_full(part).0 as u32).collect();
+                reach.by_test[test] =
+                    parts.into_iter().map(|part| reach.parts.insert_full(part).0.strict_as::<u32>()).collect();
                 reach.by_test[test].optimize();
             }
         }
@@ -85,7 +87,7 @@ impl Reach {
     /// Each method that ran, and each of its lines that did, with the tests that ran it.
     pub fn runners(&self) -> impl Iterator<Item = (usize, Option<u16>, RoaringBitmap)> {
         let is_code = |&part: &u32| matches!(self.part(part).kind, Kind::Method | Kind::Line);
-        let code: Parts = (0..self.parts.len() as u32).filter(is_code).collect();
+        let code: Parts = (0..self.parts.len().strict_as::<u32>()).filter(is_code).collect();
         let mut tests = vec![RoaringBitmap::new(); self.parts.len()];
         for (parts, test) in self.by_test.iter().zip(0..) {
             for part in parts & &code {
@@ -118,7 +120,7 @@ impl Reach {
             let line = place.filter(|_| kind == Kind::Line).map(|place| lines[&place].len());
             line.unwrap_or(frequencies[number as usize].into()) == 1
         };
-        (0..self.parts.len() as u32).filter(is_sole).collect()
+        (0..self.parts.len().strict_as::<u32>()).filter(is_sole).collect()
     }
 
     /// By part: how many of `tests` reach it.

@@ -5,6 +5,8 @@
 //! 3. A test whose features another test has too is never needed.
 
 use anyhow::{Context, Result};
+use az::SaturatingAs;
+use az::StrictAs;
 use difa_features::{Greedy, Presence};
 use microlp::{ComparisonOp, OptimizationDirection, Problem, SolveOptions};
 use std::cmp::Reverse;
@@ -52,7 +54,8 @@ impl SmallestCover {
                 let used = tests_and_variables().filter(|(_, used)| solution.var_value(**used) > 0.5);
                 best = used.map(|(&test, _)| test).collect();
             }
-            let solver_bound = outcome.stats().best_bound.map_or(0, |bound| (bound - 1e-6).ceil() as usize);
+            let solver_bound =
+                outcome.stats().best_bound.map_or(0, |bound| (bound - 1e-6).ceil().saturating_as::<usize>());
             bound = if outcome.is_optimal() { best.len() } else { bound.max(solver_bound) };
         }
         let lower_bound = tests.len() + bound;
@@ -104,7 +107,10 @@ fn reduce(mut needs: Vec<Need>, candidates: usize, has_time: &impl Fn() -> bool)
         drop_implied_needs(&mut needs, candidates, has_time);
         drop_dominated_candidates(&mut needs, candidates, has_time);
         if cells(&needs) == before || !has_time() {
-            return ((0..candidates as u32).filter(|&position| is_forced[position as usize]).collect(), needs);
+            return (
+                (0..candidates.strict_as::<u32>()).filter(|&position| is_forced[position as usize]).collect(),
+                needs,
+            );
         }
     }
 }

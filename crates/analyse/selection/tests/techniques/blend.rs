@@ -1,4 +1,5 @@
 use crate::{Counts, generate, having, tests_of, with_features};
+use az::StrictAs;
 use difa_features::Features;
 use difa_model::{Block, ClassRef, Count, Method, Names, Profile, ProfileType, Table};
 use difa_selection::techniques::{Blend, Budget, Choice, Reason, Selector};
@@ -13,7 +14,7 @@ fn blend(counts: &Counts, seconds: &[f64], budget: Budget, given: &[usize]) -> V
 #[test]
 fn a_full_budget_orders_every_test_with_repeats_last_and_a_smaller_one_is_its_start() {
     for seed in 0..60 {
-        let tests = seed as usize;
+        let tests = seed.strict_as::<usize>();
         let (counts, seconds) = (generate(seed, tests, 7, 0.6), vec![0.0; tests]);
         let order = blend(&counts, &seconds, Budget::Percent(100.0), &[]);
         assert!(order.starts_with(&blend(&counts, &seconds, Budget::Percent(20.0), &[])), "seed {seed}");

@@ -1,4 +1,5 @@
 use crate::{Counts, generate, having, tests_of, with_features};
+use az::StrictAs;
 use difa_selection::techniques::{Budget, Choice, Reason, Selector};
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -30,8 +31,8 @@ fn smallest(counts: &Counts, given: &[usize], limit: Duration) -> (Vec<usize>, u
 #[test]
 fn a_cover_loses_no_feature_and_a_full_budget_extends_it_to_every_test() {
     for seed in 0..200 {
-        let tests = seed as usize % 40;
-        let (counts, seconds) = (generate(seed, tests, 1 + seed as usize % 31, 0.4), vec![1.0; tests]);
+        let tests = seed.strict_as::<usize>() % 40;
+        let (counts, seconds) = (generate(seed, tests, 1 + seed.strict_as::<usize>() % 31, 0.4), vec![1.0; tests]);
         let cover = tests_of(&greedy(&counts, &seconds, None, seed));
         assert_eq!(covered(&counts, cover.clone()), covered(&counts, 0..tests), "seed {seed}");
         let mut order = tests_of(&greedy(&counts, &seconds, Some(Budget::Percent(100.0)), seed));
@@ -45,7 +46,7 @@ fn a_cover_loses_no_feature_and_a_full_budget_extends_it_to_every_test() {
 fn the_exact_cover_is_as_small_as_brute_force_finds() {
     let mut beat_greedy = 0;
     for seed in 0..300 {
-        let tests = 1 + seed as usize % 13;
+        let tests = 1 + seed.strict_as::<usize>() % 13;
         let mut counts = generate(seed, tests, 40, 0.5);
         // Without the features that one test alone has, reductions leave more to the solver.
         for feature in (0..40).filter(|_| seed % 3 > 0) {
@@ -58,7 +59,8 @@ fn the_exact_cover_is_as_small_as_brute_force_finds() {
         let union =
             |subset: u32| (0..tests).filter(|test| subset >> test & 1 == 1).fold(0, |all, test| all | masks[test]);
         let given: &[usize] = if seed % 4 == 0 { &[0] } else { &[] };
-        let covers = (0..1u32 << tests).filter(|subset| union(subset | given.len() as u32) == union(u32::MAX));
+        let covers =
+            (0..1u32 << tests).filter(|subset| union(subset | given.len().strict_as::<u32>()) == union(u32::MAX));
         let fewest = covers.map(u32::count_ones).min().unwrap() as usize;
 
         let (chosen, bound) = smallest(&counts, given, Duration::from_secs(60));

@@ -1,5 +1,6 @@
 //! Ctrl-C and SIGTERM, which `run` survives for long enough to stop its children.
 
+use az::StrictAs;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -13,7 +14,7 @@ impl Interrupt {
         use std::sync::atomic::AtomicBool;
         let (signal, is_repeated) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
         for number in [SIGINT, SIGTERM] {
-            signal_hook::flag::register_usize(number, signal.clone(), number as usize)?;
+            signal_hook::flag::register_usize(number, signal.clone(), number.strict_as::<usize>())?;
         }
         // Only Ctrl-C counts twice: `timeout` and CI runners send SIGTERM to the process and again to its group.
         signal_hook::flag::register_conditional_shutdown(SIGINT, 128 + SIGINT, is_repeated.clone())?;
@@ -37,7 +38,7 @@ impl Interrupt {
     }
 
     pub fn signal(&self) -> Option<u8> {
-        Some(self.0.load(Ordering::SeqCst) as u8).filter(|&signal| signal != 0)
+        Some(self.0.load(Ordering::SeqCst).strict_as::<u8>()).filter(|&signal| signal != 0)
     }
 }
 

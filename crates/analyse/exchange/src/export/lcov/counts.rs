@@ -1,6 +1,7 @@
 //! How often each block and edge ran in the whole suite.
 
 use anyhow::Result;
+use az::StrictAs;
 use difa_features::Source;
 use difa_model::{BlockEnd, BlockInfo, Checksum, ClassInfo, MethodInfo, ProfileType, ProfileTypes};
 use difa_selection::suite::Suite;
@@ -132,8 +133,9 @@ impl SuiteCounts {
 
 /// The offsets of the blocks that lie on every way through a method.
 fn unavoidable_blocks(blocks: &[BlockInfo]) -> Vec<u16> {
-    let exit = blocks.len() as u32;
-    let index = |offset| blocks.binary_search_by_key(&offset, |block| block.offset).ok().map(|at| at as u32);
+    let exit = blocks.len().strict_as::<u32>();
+    let index =
+        |offset| blocks.binary_search_by_key(&offset, |block| block.offset).ok().map(|at| at.strict_as::<u32>());
     // A loop on the exit puts every node in the graph.
     let mut edges = vec![(exit, exit)];
     for (block, from) in blocks.iter().zip(0..) {

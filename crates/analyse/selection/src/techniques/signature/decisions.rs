@@ -1,5 +1,6 @@
 //! The conditionals and switches of a class.
 
+use az::StrictAs;
 use difa_model::{BlockEnd, BlockInfo, ClassInfo};
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 use rustc_hash::FxHashMap;
@@ -21,7 +22,9 @@ pub(super) fn of_class(class: ClassInfo) -> ClassDecisions {
 }
 
 fn of_method(blocks: &[BlockInfo]) -> Vec<Decision> {
-    let index = |offset: u16| blocks.binary_search_by_key(&offset, |block| block.offset).ok().map(|index| index as u32);
+    let index = |offset: u16| {
+        blocks.binary_search_by_key(&offset, |block| block.offset).ok().map(|index| index.strict_as::<u32>())
+    };
     let edges = (blocks.iter().zip(0..))
         .flat_map(|(block, from)| block.end.targets().into_iter().filter_map(index).map(move |to| (from, to)));
     let mut is_on_cycle = vec![false; blocks.len()];

@@ -3,6 +3,7 @@
 use super::decisions::{self, ClassDecisions};
 use super::{Arm, Signature, Signatures};
 use anyhow::Result;
+use az::StrictAs;
 use difa_features::{Source, is_blank};
 use difa_model::{Checksum, ClassInfo, Place, Profile, ProfileType, ProfileTypes};
 use fixedbitset::FixedBitSet;
@@ -87,7 +88,7 @@ impl Numbering {
         let mut arms = Vec::new();
         for (method, transfers) in transfers.iter().enumerate() {
             let Some(id) = methods[method].filter(|_| !transfers.is_empty()) else { continue };
-            let class = match self.classes.entry(names.class_of(method as u32).checksum) {
+            let class = match self.classes.entry(names.class_of(method.strict_as::<u32>()).checksum) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => {
                     let class = read_class(*new.key())?;
@@ -99,7 +100,7 @@ impl Numbering {
                     |target: &u16| transfers.get(&(decision.offset, *target)).map_or(0.0, |&count| count as f64);
                 let runs: f64 = decision.targets.iter().map(taken).sum();
                 let targets = if decision.targets.len() == 2 { &decision.targets[..1] } else { &decision.targets };
-                let arm = Arm { siblings: targets.len() as u16, is_in_loop: decision.is_in_loop };
+                let arm = Arm { siblings: targets.len().strict_as::<u16>(), is_in_loop: decision.is_in_loop };
                 for target in targets.iter().filter(|_| runs > 0.0) {
                     let lead = taken(target) - (runs - taken(target));
                     arms.push((number(&mut self.arms, (id, decision.offset, *target, arm)), [lead / runs, lead / 2.0]));
@@ -112,7 +113,7 @@ impl Numbering {
 }
 
 fn number<K: Hash + Eq>(numbers: &mut FxHashMap<K, u32>, key: K) -> u32 {
-    let next = numbers.len() as u32;
+    let next = numbers.len().strict_as::<u32>();
     *numbers.entry(key).or_insert(next)
 }
 
