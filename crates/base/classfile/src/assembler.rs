@@ -19,8 +19,8 @@ pub struct Range {
 pub(crate) enum Item {
     /// A run of [`Assembler::bytes`].
     Bytes {
-        start: u32,
-        end: u32,
+        start: usize,
+        end: usize,
     },
     Label(Label),
     Jump {
@@ -49,12 +49,11 @@ pub struct Assembler<'c, 'a> {
 
 impl<'c, 'a> Assembler<'c, 'a> {
     pub fn new(code: &'c Code<'a>) -> Self {
-        let count = code.instructions.len();
         Self {
             code,
-            items: Vec::with_capacity(count * 3),
+            items: Vec::with_capacity(code.instructions.len() * 3),
             bytes: Vec::with_capacity(code.bytes.len() * 3),
-            label_count: 2 * count as u32 + 1,
+            label_count: 2 * code.instruction_count() + 1,
             frames: Vec::new(),
             holes: Vec::new(),
             ranges: Vec::new(),
@@ -68,7 +67,7 @@ impl<'c, 'a> Assembler<'c, 'a> {
 
     /// Where a `new` instruction itself is, which uninitialised types refer to.
     pub(crate) fn label_of_new(&self, instruction: u32) -> Label {
-        Label(self.code.instructions.len() as u32 + 1 + instruction)
+        Label(self.code.instruction_count() + 1 + instruction)
     }
 
     pub fn new_label(&mut self) -> Label {
@@ -99,9 +98,9 @@ impl<'c, 'a> Assembler<'c, 'a> {
     }
 
     pub fn emit(&mut self, bytes: &[u8]) {
-        let start = self.bytes.len() as u32;
+        let start = self.bytes.len();
         self.bytes.extend(bytes);
-        let new_end = self.bytes.len() as u32;
+        let new_end = self.bytes.len();
         match self.items.last_mut() {
             Some(Item::Bytes { end, .. }) => *end = new_end,
             _ => self.items.push(Item::Bytes { start, end: new_end }),
@@ -114,7 +113,7 @@ impl<'c, 'a> Assembler<'c, 'a> {
     }
 
     pub fn push_short(&mut self, value: i16) {
-        self.emit_with_constant(SIPUSH, value as u16);
+        self.emit_with_constant(SIPUSH, value.cast_unsigned());
     }
 
     /// In as few bytes as it can.
@@ -144,7 +143,7 @@ impl<'c, 'a> Assembler<'c, 'a> {
 
     pub fn increment(&mut self, slot: u16, by: i16) {
         if let (Ok(slot), Ok(by)) = (u8::try_from(slot), i8::try_from(by)) {
-            self.emit(&[IINC, slot, by as u8]);
+            self.emit(&[IINC, slot, by.cast_unsigned()]);
         } else {
             self.emit(&[[WIDE, IINC], slot.to_be_bytes(), by.to_be_bytes()].concat());
         }

@@ -2,6 +2,7 @@
 
 use crate::reader::Put;
 use crate::{Error, NewConstants, Pool, Reader, Result};
+use az::StrictAs;
 
 pub mod access {
     pub const PRIVATE: u16 = 0x0002;
@@ -59,7 +60,7 @@ impl<'a> Attribute<'a> {
     pub fn read_all(reader: &mut Reader<'a>, pool: &Pool<'a>) -> Result<Vec<Self>> {
         reader.list(|reader| {
             let name_index = reader.u16()?;
-            let length = reader.i32()? as u32 as usize;
+            let length = reader.u32()? as usize;
             let offset = reader.offset();
             Ok(Self { name: pool.utf8(name_index)?, name_index, body: Reader::new(reader.bytes(length)?, offset) })
         })
@@ -146,20 +147,17 @@ impl<'a> ClassFile<'a> {
     }
 
     pub fn write(&self, edit: &ClassEdit) -> Result<Vec<u8>> {
-        if edit.constants.has_overflowed() {
-            return Err(Error::TooLarge("the constant pool is full"));
-        }
+        let constant_count = edit.constants.pool_count()?;
         let mut out = Vec::with_capacity(self.bytes.len() * 3);
         out.extend(&self.bytes[..POOL_COUNT_OFFSET]);
-        out.put16(edit.constants.count as u16);
+        out.put16(constant_count);
         out.extend(&self.bytes[POOL_COUNT_OFFSET + 2..self.pool_end]);
         out.extend(&edit.constants.bytes);
         let mut copied = self.pool_end;
         for (method, body) in &edit.code {
             let old = self.methods[*method].attribute("Code").expect("only methods with code are edited");
             out.extend(&self.bytes[copied..old.offset() - 4]);
-            out.put32(body.len() as i32);
-            out.extend(body);
+            out.put_body(body)?;
             copied = old.offset() + old.rest().len();
         }
         out.extend(&self.bytes[copied..self.attribute_count_offset]);
@@ -167,7 +165,8 @@ impl<'a> ClassFile<'a> {
         out.put16(count.try_into().map_err(|_| Error::TooLarge("the class has too many attributes"))?);
         out.extend(&self.bytes[self.attribute_count_offset + 2..]);
         if let Some((name, body)) = &edit.attribute {
-            out.put_attribute(*name, body);
+            out.put16(*name);
+            out.put_body(body)?;
         }
         Ok(out)
     }
@@ -182,7 +181,7 @@ impl<'a> ClassFile<'a> {
         out.put16(last.name_index);
         out.extend(&self.bytes[POOL_COUNT_OFFSET + 2..self.pool_end - name.len() - 3]);
         out.extend(&self.bytes[self.pool_end..self.attribute_count_offset]);
-        out.put16(self.attributes.len() as u16 - 1);
+        out.put16((self.attributes.len() - 1).strict_as());
         out.extend(&self.bytes[self.attribute_count_offset + 2..last.body.offset() - 6]);
         Some(out)
     }

@@ -2,6 +2,7 @@
 
 use crate::instruction::decode;
 use crate::{Attribute, ClassFile, Error, Instruction, Member, Operand, Reader, Result};
+use az::StrictAs;
 
 #[derive(Debug)]
 pub struct Code<'a> {
@@ -49,7 +50,7 @@ impl<'a> Code<'a> {
     /// `None` for an abstract or native method.
     pub fn of(class: &ClassFile<'a>, method: &Member<'a>) -> Result<Option<Self>> {
         let Some(mut reader) = method.attribute("Code") else { return Ok(None) };
-        let (max_stack, max_locals, length) = (reader.u16()?, reader.u16()?, reader.i32()?);
+        let (max_stack, max_locals, length) = (reader.u16()?, reader.u16()?, reader.u32()?);
         if !(1..=0xFFFF).contains(&length) {
             return Err(reader.malformed("a method's code must have 1 to 65,535 bytes"));
         }
@@ -88,13 +89,18 @@ impl<'a> Code<'a> {
         Ok(Some(code))
     }
 
+    /// At most 65,535.
+    pub fn instruction_count(&self) -> u32 {
+        self.instructions.len().strict_as()
+    }
+
     fn read_instructions(&mut self, mut reader: Reader) -> Result<()> {
         while !reader.rest().is_empty() {
             let offset = self.bytes.len() - reader.rest().len();
-            self.index_at_offset[offset] = self.instructions.len() as u32;
-            self.instructions.push(decode(&mut reader, offset as u16)?);
+            self.index_at_offset[offset] = self.instruction_count();
+            self.instructions.push(decode(&mut reader, offset.strict_as())?);
         }
-        self.index_at_offset[self.bytes.len()] = self.instructions.len() as u32;
+        self.index_at_offset[self.bytes.len()] = self.instruction_count();
         for index in 0..self.instructions.len() {
             let mut operand = std::mem::replace(&mut self.instructions[index].operand, Operand::None);
             match &mut operand {
@@ -131,7 +137,7 @@ impl<'a> Code<'a> {
     /// The JVM lets debug data point into the middle of an instruction.
     fn next_boundary(&self, offset: u32) -> u32 {
         let later = self.index_at_offset.iter().skip(offset as usize).find(|&&index| index != NOT_AN_INSTRUCTION);
-        later.copied().unwrap_or(self.instructions.len() as u32)
+        later.copied().unwrap_or(self.instruction_count())
     }
 
     /// Each instruction's source line.

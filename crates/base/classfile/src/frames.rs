@@ -2,9 +2,11 @@
 
 use crate::reader::Put;
 use crate::{ClassFile, Code, Error, Kind, Member, MethodDescriptor, NewConstants, Reader, Result};
+use az::StrictAs;
 
 /// Expanded frames repeat their locals, so a small file could ask for a great deal of memory.
 const MAX_EXPANDED_TYPES: usize = 16 << 20;
+const TOO_MANY_ENTRIES: Error = Error::TooLarge("its stack map has too many entries");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum VerificationType {
@@ -58,12 +60,19 @@ impl Frame {
         self
     }
 
-    pub fn has_uninitialized(&self) -> bool {
+    pub(crate) fn has_uninitialized(&self) -> bool {
         self.locals.iter().chain(&self.stack).any(|kind| matches!(kind, UninitializedThis | Uninitialized(_)))
     }
 
     /// Writes the frame in the shortest form that follows `previous`. `offset_of_new` places uninitialised types.
-    pub(crate) fn write(&self, out: &mut Vec<u8>, previous: &Self, delta: u16, offset_of_new: impl Fn(u32) -> u16) {
+    pub(crate) fn write(
+        &self,
+        out: &mut Vec<u8>,
+        previous: &Self,
+        delta: u16,
+        offset_of_new: impl Fn(u32) -> u16,
+    ) -> Result<()> {
+        let count = |types: &[_]| u16::try_from(types.len()).map_err(|_| TOO_MANY_ENTRIES);
         let put_types = |out: &mut Vec<u8>, types: &[VerificationType]| {
             for &kind in types {
                 let (tag, detail) = match kind {
@@ -84,7 +93,7 @@ impl Frame {
         if self.locals == previous.locals && self.stack.len() <= 1 {
             let (short, extended) = if self.stack.is_empty() { (0, 251) } else { (64, 247) };
             if delta < 64 {
-                out.push(short + delta as u8);
+                out.push(short + delta.strict_as::<u8>());
             } else {
                 out.push(extended);
                 out.put16(delta);
@@ -92,11 +101,12 @@ impl Frame {
         } else {
             out.push(255);
             out.put16(delta);
-            out.put16(self.locals.len() as u16);
+            out.put16(count(&self.locals)?);
             put_types(out, &self.locals);
-            out.put16(self.stack.len() as u16);
+            out.put16(count(&self.stack)?);
         }
         put_types(out, &self.stack);
+        Ok(())
     }
 }
 
@@ -132,7 +142,7 @@ impl Code<'_> {
             }
             expanded += locals.len().max(self.max_locals.into());
             if expanded > MAX_EXPANDED_TYPES {
-                return Err(Error::TooLarge("its stack map has too many entries"));
+                return Err(TOO_MANY_ENTRIES);
             }
             let offset = next_offset + u32::from(delta);
             frames[self.instruction_at(offset)? as usize] = Some(Frame { locals: locals.clone(), stack });

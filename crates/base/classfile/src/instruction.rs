@@ -52,25 +52,28 @@ pub(crate) fn decode(reader: &mut Reader, offset: u16) -> Result<Instruction> {
     let target = |distance: i32| u32::from(offset).wrapping_add_signed(distance);
     let raw = reader.u8()?;
     let (opcode, operand) = match raw {
-        BIPUSH | NEWARRAY => (raw, Operand::Immediate((reader.u8()? as i8).into())),
-        SIPUSH => (raw, Operand::Immediate(reader.u16()? as i16)),
+        BIPUSH | NEWARRAY => (raw, Operand::Immediate(reader.i8()?.into())),
+        SIPUSH => (raw, Operand::Immediate(reader.i16()?)),
         LDC => (LDC, Operand::Constant(reader.u8()?.into())),
         LDC_W => (LDC, Operand::Constant(reader.u16()?)),
         LDC2_W | GETSTATIC..=INVOKESTATIC | NEW | ANEWARRAY | CHECKCAST | INSTANCEOF => {
             (raw, Operand::Constant(reader.u16()?))
         }
-        INVOKEINTERFACE | INVOKEDYNAMIC => (raw, Operand::Constant((reader.i32()? >> 16) as u16)),
+        INVOKEINTERFACE | INVOKEDYNAMIC => {
+            let [high, low, _, _] = reader.u32()?.to_be_bytes();
+            (raw, Operand::Constant(u16::from_be_bytes([high, low])))
+        }
         MULTIANEWARRAY => (raw, Operand::MultiArray { class: reader.u16()?, dimensions: reader.u8()? }),
         ILOAD..=ALOAD | ISTORE..=ASTORE | RET => (raw, Operand::Local(reader.u8()?.into())),
         ILOAD_0..=ALOAD_3 => (ILOAD + (raw - ILOAD_0) / 4, Operand::Local(u16::from(raw - ILOAD_0) % 4)),
         ISTORE_0..=ASTORE_3 => (ISTORE + (raw - ISTORE_0) / 4, Operand::Local(u16::from(raw - ISTORE_0) % 4)),
-        IINC => (raw, Operand::Increment { local: reader.u8()?.into(), by: (reader.u8()? as i8).into() }),
+        IINC => (raw, Operand::Increment { local: reader.u8()?.into(), by: reader.i8()?.into() }),
         WIDE => match reader.u8()? {
-            IINC => (IINC, Operand::Increment { local: reader.u16()?, by: reader.u16()? as i16 }),
+            IINC => (IINC, Operand::Increment { local: reader.u16()?, by: reader.i16()? }),
             widened @ (ILOAD..=ALOAD | ISTORE..=ASTORE | RET) => (widened, Operand::Local(reader.u16()?)),
             _ => return Err(reader.malformed("this instruction has no wide form")),
         },
-        IFEQ..=JSR | IFNULL | IFNONNULL => (raw, Operand::Jump(target((reader.u16()? as i16).into()))),
+        IFEQ..=JSR | IFNULL | IFNONNULL => (raw, Operand::Jump(target(reader.i16()?.into()))),
         GOTO_W | JSR_W => (raw - GOTO_W + GOTO, Operand::Jump(target(reader.i32()?))),
         TABLESWITCH | LOOKUPSWITCH => {
             reader.bytes(3 - usize::from(offset) % 4)?;

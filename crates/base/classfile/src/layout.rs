@@ -8,17 +8,18 @@ use crate::assembler::Item;
 use crate::opcode::*;
 use crate::reader::Put;
 use crate::{Assembler, Error, Frame, Label, LocalVariable, NewConstants, Result};
+use az::StrictAs;
 
 const TOO_LONG: Error = Error::TooLarge("with probes its code would pass 65,535 bytes");
 
 struct Offsets {
-    of_label: Vec<u32>,
-    of_item: Vec<u32>,
-    length: u32,
+    of_label: Vec<u16>,
+    of_item: Vec<u16>,
+    length: u16,
 }
 
 impl Offsets {
-    fn of(&self, label: Label) -> u32 {
+    fn of(&self, label: Label) -> u16 {
         self.of_label[label.0 as usize]
     }
 }
@@ -28,55 +29,54 @@ impl Assembler<'_, '_> {
     /// (type annotations, which reflection cannot reach) are dropped.
     pub fn finish(mut self, initial: &Frame, limits: (usize, usize), constants: &mut NewConstants) -> Result<Vec<u8>> {
         let offsets = self.lay_out(initial)?;
-        let mut out = Vec::with_capacity(offsets.length as usize * 2);
+        let mut out = Vec::with_capacity(usize::from(offsets.length) * 2);
         for limit in [limits.0, limits.1] {
             out.put16(limit.try_into().map_err(|_| Error::TooLarge("it has no room for more locals or stack"))?);
         }
-        out.put32(offsets.length as i32);
+        out.put32(offsets.length.into());
         self.write_instructions(&mut out, &offsets);
         self.write_ranges(&mut out, &offsets)?;
         let attributes = [
-            ("StackMapTable", self.stack_map(initial, &offsets)),
+            ("StackMapTable", self.stack_map(initial, &offsets)?),
             ("LineNumberTable", self.line_table(&offsets)),
             ("LocalVariableTable", variable_table(&self.code.variables, &offsets)),
             ("LocalVariableTypeTable", variable_table(&self.code.generic_variables, &offsets)),
         ];
-        out.put16(attributes.iter().filter(|(_, (count, _))| *count > 0).count() as u16);
+        out.put16(attributes.iter().filter(|(_, (count, _))| *count > 0).count().strict_as());
         for (name, (count, entries)) in attributes.into_iter().filter(|(_, (count, _))| *count > 0) {
             let count = u16::try_from(count).map_err(|_| Error::TooLarge("its debug tables are too long"))?;
-            out.put_attribute(constants.utf8(name.as_bytes()), &[&count.to_be_bytes()[..], &entries].concat());
+            out.put16(constants.utf8(name.as_bytes()));
+            out.put_body(&[&count.to_be_bytes()[..], &entries].concat())?;
         }
         Ok(out)
     }
 
-    fn measure(&self) -> Offsets {
+    fn measure(&self) -> Result<Offsets> {
         let mut of_label = vec![0; self.label_count as usize];
         let mut of_item = Vec::with_capacity(self.items.len());
-        let mut length = 0;
+        let mut length = 0u16;
         for item in &self.items {
             of_item.push(length);
-            length += match item {
+            let size = match item {
                 Item::Bytes { start, end } => end - start,
                 Item::Label(label) => {
                     of_label[label.0 as usize] = length;
                     0
                 }
-                Item::Jump { is_wide, .. } => 3 + 2 * u32::from(*is_wide),
+                Item::Jump { is_wide, .. } => 3 + 2 * usize::from(*is_wide),
                 Item::Switch { opcode, cases } => {
                     let table = if *opcode == TABLESWITCH { 8 + 4 * cases.len() } else { 8 * cases.len() };
-                    4 - length % 4 + table as u32
+                    4 - usize::from(length) % 4 + table
                 }
             };
+            length = (usize::from(length) + size).try_into().map_err(|_| TOO_LONG)?;
         }
-        Offsets { of_label, of_item, length }
+        Ok(Offsets { of_label, of_item, length })
     }
 
     fn lay_out(&mut self, initial: &Frame) -> Result<Offsets> {
         loop {
-            let offsets = self.measure();
-            if offsets.length > 0xFFFF {
-                return Err(TOO_LONG);
-            }
+            let offsets = self.measure()?;
             let is_far = |&index: &usize| {
                 matches!(self.items[index], Item::Jump { target, is_wide: false, .. }
                     if i16::try_from(i64::from(offsets.of(target)) - i64::from(offsets.of_item[index])).is_err())
@@ -124,26 +124,26 @@ impl Assembler<'_, '_> {
 
     fn write_instructions(&self, out: &mut Vec<u8>, offsets: &Offsets) {
         for (item, &offset) in self.items.iter().zip(&offsets.of_item) {
-            let distance = |target: Label| offsets.of(target) as i32 - offset as i32;
+            let distance = |target: Label| i32::from(offsets.of(target)) - i32::from(offset);
             match item {
-                Item::Bytes { start, end } => out.extend(&self.bytes[*start as usize..*end as usize]),
+                Item::Bytes { start, end } => out.extend(&self.bytes[*start..*end]),
                 Item::Label(_) => {}
                 Item::Jump { opcode, target, is_wide: false } => {
                     out.push(*opcode);
-                    out.put16(distance(*target) as u16);
+                    out.extend(distance(*target).strict_as::<i16>().to_be_bytes());
                 }
                 Item::Jump { opcode, target, is_wide: true } => {
                     out.push(opcode - GOTO + GOTO_W);
                     out.put32(distance(*target));
                 }
                 Item::Switch { opcode, cases } => {
-                    out.extend(&[*opcode, 0, 0, 0][..4 - offset as usize % 4]);
+                    out.extend(&[*opcode, 0, 0, 0][..4 - usize::from(offset) % 4]);
                     out.put32(distance(cases[0].1));
                     if *opcode == TABLESWITCH {
                         out.put32(cases[1].0);
                         out.put32(cases[cases.len() - 1].0);
                     } else {
-                        out.put32(cases.len() as i32 - 1);
+                        out.put32((cases.len() - 1).strict_as());
                     }
                     for &(key, target) in &cases[1..] {
                         if *opcode == LOOKUPSWITCH {
@@ -164,7 +164,7 @@ impl Assembler<'_, '_> {
             let later_holes = &holes[holes.partition_point(|hole| hole.0 < start)..];
             for &(hole_start, hole_end) in later_holes.iter().take_while(|hole| hole.1 <= end).chain(&[(end, end)]) {
                 if start < hole_start {
-                    entries.push([start, hole_start, offsets.of(range.handler), range.catch_type.into()]);
+                    entries.push([start, hole_start, offsets.of(range.handler), range.catch_type]);
                 }
                 start = hole_end;
             }
@@ -172,27 +172,28 @@ impl Assembler<'_, '_> {
                 return Err(Error::TooLarge("with probes it would have too many exception handlers"));
             }
         }
-        out.put16(entries.len() as u16);
-        entries.into_iter().flatten().for_each(|value| out.put16(value as u16));
+        out.put16(entries.len().strict_as());
+        entries.into_iter().flatten().for_each(|value| out.put16(value));
         Ok(())
     }
 
-    fn stack_map(&self, initial: &Frame, offsets: &Offsets) -> (usize, Vec<u8>) {
+    fn stack_map(&self, initial: &Frame, offsets: &Offsets) -> Result<(usize, Vec<u8>)> {
         let mut frames: Vec<_> = self.frames.iter().rev().map(|(label, frame)| (offsets.of(*label), frame)).collect();
         frames.sort_by_key(|&(offset, _)| offset);
         frames.dedup_by_key(|&mut (offset, _)| offset);
-        let (mut out, mut previous, mut next_offset) = (Vec::new(), initial, 0);
+        let (mut out, mut previous, mut previous_offset) = (Vec::new(), initial, None);
         for &(offset, frame) in &frames {
-            let offset_of_new = |new| offsets.of(self.label_of_new(new)) as u16;
-            frame.write(&mut out, previous, (offset - next_offset) as u16, offset_of_new);
-            (previous, next_offset) = (frame, offset + 1);
+            let offset_of_new = |new| offsets.of(self.label_of_new(new));
+            let delta = previous_offset.map_or(offset, |before: u16| offset - before - 1);
+            frame.write(&mut out, previous, delta, offset_of_new)?;
+            (previous, previous_offset) = (frame, Some(offset));
         }
-        (frames.len(), out)
+        Ok((frames.len(), out))
     }
 
     fn line_table(&self, offsets: &Offsets) -> (usize, Vec<u8>) {
         let mut out = Vec::new();
-        for &(first, line) in self.code.lines.iter().filter(|entry| (entry.0 as usize) < self.code.instructions.len()) {
+        for &(first, line) in self.code.lines.iter().filter(|entry| entry.0 < self.code.instruction_count()) {
             out.put16(debug_offset(first, offsets));
             out.put16(line);
         }
@@ -202,14 +203,14 @@ impl Assembler<'_, '_> {
 
 /// What held from the first instruction also holds in code inserted before it.
 fn debug_offset(instruction: u32, offsets: &Offsets) -> u16 {
-    if instruction == 0 { 0 } else { offsets.of(Label(instruction)) as u16 }
+    if instruction == 0 { 0 } else { offsets.of(Label(instruction)) }
 }
 
 fn variable_table(variables: &[LocalVariable], offsets: &Offsets) -> (usize, Vec<u8>) {
     let mut out = Vec::new();
     for variable in variables {
         let (start, end) = (debug_offset(variable.start, offsets), debug_offset(variable.end, offsets));
-        if u32::from(start) < offsets.length {
+        if start < offsets.length {
             [start, end - start, variable.name, variable.descriptor, variable.slot]
                 .into_iter()
                 .for_each(|v| out.put16(v));

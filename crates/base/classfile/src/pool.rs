@@ -2,6 +2,7 @@
 
 use crate::reader::Put;
 use crate::{Error, Reader, Result};
+use az::StrictAs;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 
@@ -94,7 +95,7 @@ impl<'a> Pool<'a> {
     }
 
     pub fn count(&self) -> u16 {
-        self.constants.len() as u16
+        self.constants.len().strict_as()
     }
 
     pub fn get(&self, index: u16) -> Constant<'a> {
@@ -127,21 +128,22 @@ impl<'a> Pool<'a> {
     }
 }
 
-/// Constants to append to a pool. Running out of indexes is noticed once, with [`Self::has_overflowed`].
+/// Constants to append to a pool. Running out of indexes is noticed once, with [`Self::pool_count`].
 #[derive(Clone, Debug)]
 pub struct NewConstants {
     pub(crate) bytes: Vec<u8>,
-    pub(crate) count: usize,
+    count: usize,
     known: FxHashMap<Vec<u8>, u16>,
 }
 
 impl NewConstants {
-    pub fn after(pool: &Pool) -> Self {
+    pub(crate) fn after(pool: &Pool) -> Self {
         Self { bytes: Vec::new(), count: pool.constants.len(), known: FxHashMap::default() }
     }
 
-    pub fn has_overflowed(&self) -> bool {
-        self.count > usize::from(u16::MAX)
+    /// The count of the pool with these constants.
+    pub fn pool_count(&self) -> Result<u16> {
+        self.count.try_into().map_err(|_| Error::TooLarge("the constant pool is full"))
     }
 
     /// A state to [`Self::roll_back`] to.
@@ -175,9 +177,10 @@ impl NewConstants {
         self.intern(&[tag, a, b, c, d])
     }
 
+    /// `text` is our own or comes from a constant, and so has at most 65,535 bytes.
     pub fn utf8(&mut self, text: &[u8]) -> u16 {
         let mut entry = vec![UTF8];
-        entry.put16(text.len() as u16);
+        entry.put16(text.len().strict_as());
         entry.extend(text);
         self.intern(&entry)
     }

@@ -43,6 +43,18 @@ impl<'a> Reader<'a> {
         self.array().map(u16::from_be_bytes)
     }
 
+    pub(crate) fn i8(&mut self) -> Result<i8> {
+        self.array().map(i8::from_be_bytes)
+    }
+
+    pub(crate) fn i16(&mut self) -> Result<i16> {
+        self.array().map(i16::from_be_bytes)
+    }
+
+    pub(crate) fn u32(&mut self) -> Result<u32> {
+        self.array().map(u32::from_be_bytes)
+    }
+
     pub(crate) fn i32(&mut self) -> Result<i32> {
         self.array().map(i32::from_be_bytes)
     }
@@ -61,7 +73,8 @@ impl<'a> Reader<'a> {
 pub(crate) trait Put {
     fn put16(&mut self, value: u16);
     fn put32(&mut self, value: i32);
-    fn put_attribute(&mut self, name: u16, body: &[u8]);
+    /// An attribute's length and body.
+    fn put_body(&mut self, body: &[u8]) -> Result<()>;
 }
 
 impl Put for Vec<u8> {
@@ -73,9 +86,9 @@ impl Put for Vec<u8> {
         self.extend(value.to_be_bytes());
     }
 
-    fn put_attribute(&mut self, name: u16, body: &[u8]) {
-        self.put16(name);
-        self.put32(body.len() as i32);
+    fn put_body(&mut self, body: &[u8]) -> Result<()> {
+        self.put32(body.len().try_into().map_err(|_| Error::TooLarge("an attribute would pass 2 GiB"))?);
         self.extend(body);
+        Ok(())
     }
 }

@@ -41,7 +41,7 @@ impl From<Detail> for Probing {
 pub struct Instrumented {
     bytes: Vec<u8>,
     /// Where the integer constants that hold ids lie in `bytes`.
-    id_offsets: Vec<u32>,
+    id_offsets: Vec<usize>,
     pub plan: ClassPlan,
     /// The methods that could not take probes, and were left as they were.
     pub untraced: Vec<UntracedMethod>,
@@ -55,7 +55,7 @@ impl Instrumented {
     pub fn link(&self, first_id: u32) -> Vec<u8> {
         let mut bytes = self.bytes.clone();
         for &offset in &self.id_offsets {
-            let id = bytes[offset as usize..].first_chunk_mut().expect("an id lies in the class");
+            let id = bytes[offset..].first_chunk_mut().expect("an id lies in the class");
             *id = (u32::from_be_bytes(*id) + first_id).to_be_bytes();
         }
         bytes
@@ -116,16 +116,14 @@ fn instrument_into(class: &ClassFile, rewritten: Option<&ClassFile>, probing: Pr
                     Some(counters) => counters::emit(&host, &planned, counters, &mut edit.constants)?,
                     None => probes::emit(&host, &planned, value_sites.as_ref(), detail, &mut edit.constants)?,
                 };
-                if edit.constants.has_overflowed() {
-                    return Err(Error::TooLarge("the constant pool is full"));
-                }
+                edit.constants.pool_count()?;
                 counters.into_iter().for_each(|counters| counters.join(id_count, &mut groups));
                 Ok((planned, host.method, emitted))
             });
             match probed {
                 Ok((planned, method, emitted)) => {
                     id_count += planned.id_count;
-                    id_offsets.extend(emitted.id_offsets.iter().map(|offset| (output.pool_end() + offset) as u32));
+                    id_offsets.extend(emitted.id_offsets.iter().map(|offset| output.pool_end() + offset));
                     edit.code.push((method, emitted.code));
                     methods.push(planned.into_plan(detail));
                 }

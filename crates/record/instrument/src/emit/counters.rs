@@ -9,6 +9,7 @@ use crate::emit::probes::Emitted;
 use crate::plan::counters::{CounterPlan, ExceptionCounters, Framing};
 use crate::plan::method::Planned;
 use crate::structure::blocks::distinct;
+use az::StrictAs;
 use difa_classfile::opcode::*;
 use difa_classfile::{Assembler, Frame, Kind, Label, NewConstants, Range, Result, VerificationType};
 use difa_trace::{Operation, Passage};
@@ -84,14 +85,14 @@ impl Emitter<'_, '_, '_> {
         }
         // By instruction: where its handlers begin to apply.
         let (mut starts, mut covers) = (Vec::new(), Vec::new());
-        for index in 0..code.instructions.len() as u32 {
+        for index in 0..code.instruction_count() {
             starts.push(self.out.here());
             self.arrive(index, landings.remove(&index).unwrap_or_default());
             self.instruction(index, |target| detours.get(&(index, target)).copied());
             let is_counting = self.block_of(index).is_some_and(|it| self.plan.counts_failures[usize::from(it)]);
             covers.push(if is_counting { Cover::Counting } else { Cover::Telling });
         }
-        starts.push(self.out.label_of(code.instructions.len() as u32));
+        starts.push(self.out.label_of(code.instruction_count()));
         self.out.place(starts[code.instructions.len()]);
         let own = code.handlers.iter().map(|handler| Range {
             start: starts[handler.start as usize],
@@ -266,7 +267,7 @@ impl Emitter<'_, '_, '_> {
     fn count(&mut self, counter: Option<usize>) {
         if let Some(counter) = counter {
             self.out.load(Kind::Reference, self.slot(Local::Counters));
-            self.out.push_int((self.plan.start + counter) as i16);
+            self.out.push_int((self.plan.start + counter).strict_as());
             self.out.emit(&[DUP2, LALOAD, LCONST_1, LADD, LASTORE]);
         }
     }
@@ -274,7 +275,8 @@ impl Emitter<'_, '_, '_> {
     fn count_exception(&mut self, counters: &ExceptionCounters) {
         self.out.load(Kind::Reference, self.slot(Local::Counters));
         self.out.load(Kind::Int, self.slot(Local::Block));
-        self.out.push_int((self.plan.start + counters.first) as i16 - counters.blocks.start().cast_signed());
+        self.out
+            .push_int((self.plan.start + counters.first).strict_as::<i16>() - counters.blocks.start().cast_signed());
         self.out.emit(&[IADD, DUP2, LALOAD, LCONST_1, LADD, LASTORE]);
     }
 

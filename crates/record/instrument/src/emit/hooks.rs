@@ -1,5 +1,6 @@
 //! Makes a method call one of ours first or last, which is how the agent hears from test frameworks and `System.exit`.
 
+use az::StrictAs;
 use difa_classfile::opcode::*;
 use difa_classfile::{
     Assembler, ClassFile, Code, Frame, Instruction, Kind, Label, Member, MethodDescriptor, NewConstants, Operand,
@@ -112,7 +113,7 @@ pub(super) fn copy_code(
             out.copy(index, |_| None);
         }
     }
-    let end = out.label_of(code.instructions.len() as u32);
+    let end = out.label_of(code.instruction_count());
     out.place(end);
     for handler in &code.handlers {
         let [start, end, target] = [handler.start, handler.end, handler.target].map(|index| out.label_of(index));
@@ -128,7 +129,7 @@ fn push_arguments(out: &mut Assembler, method: &Member, constants: &mut NewConst
         out.load(Kind::Reference, 0);
     }
     let parameters = MethodDescriptor::parse(method.descriptor)?.parameters;
-    out.push_short(parameters.len() as i16);
+    out.push_short(parameters.len().strict_as());
     out.emit_with_constant(ANEWARRAY, constants.class(b"java/lang/Object"));
     let mut slot = u16::from(!method.is_static());
     for (position, parameter) in (0..).zip(parameters) {

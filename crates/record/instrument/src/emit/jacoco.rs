@@ -9,7 +9,7 @@ use crate::structure::blocks::distinct;
 use difa_classfile::opcode::*;
 use difa_classfile::{ClassFile, Code, Error, Instruction, Member, Operand, Result};
 
-const PROBE_INSTRUCTIONS: usize = 4;
+const PROBE_INSTRUCTIONS: u32 = 4;
 
 pub fn has_jacoco_probes(class: &ClassFile) -> bool {
     // An interface whose only code is its initialiser gets no method, and asks JaCoCo's runtime directly.
@@ -41,26 +41,26 @@ pub fn host<'c, 'a>(
 }
 
 fn align(original: &[Instruction], rewritten: &[Instruction]) -> Option<Alignment> {
-    let prologue_end = rewritten.iter().position(|instruction| instruction.opcode == ASTORE)?;
+    let (prologue_end, store) = (0u32..).zip(rewritten).find(|(_, instruction)| instruction.opcode == ASTORE)?;
     let (mut rest, mut index) = (Vec::new(), prologue_end + 1);
-    while let Some(instruction) = rewritten.get(index) {
-        let is_probe = instruction.opcode == ALOAD && instruction.operand == rewritten[prologue_end].operand;
+    while let Some(instruction) = rewritten.get(index as usize) {
+        let is_probe = instruction.opcode == ALOAD && instruction.operand == store.operand;
         rest.extend((!is_probe).then_some((index, instruction)));
         index += if is_probe { PROBE_INSTRUCTIONS } else { 1 };
     }
 
     let mut alignment = Alignment { steps: vec![None; rewritten.len()], ..Alignment::default() };
     let mut rest = &rest[..];
-    for (step, own) in original.iter().enumerate() {
+    for (step, own) in (0u32..).zip(original) {
         let (&(index, found), later) = rest.split_first()?;
-        alignment.steps[index] = Some(step as u32);
+        alignment.steps[index as usize] = Some(step);
         let mut added_gotos = 0;
         if own.opcode != GOTO && own.targets().next().is_some() {
-            let own_gotos = original[step + 1..].iter().take_while(|next| next.opcode == GOTO).count();
+            let own_gotos = original[step as usize + 1..].iter().take_while(|next| next.opcode == GOTO).count();
             added_gotos = later.iter().take_while(|(_, next)| next.opcode == GOTO).count().checked_sub(own_gotos)?;
         }
         match (&own.operand, &found.operand) {
-            (Operand::Jump(_), Operand::Jump(_)) if added_gotos == 1 => drop(alignment.inverted.insert(index as u32)),
+            (Operand::Jump(_), Operand::Jump(_)) if added_gotos == 1 => drop(alignment.inverted.insert(index)),
             _ if own.opcode != found.opcode => return None,
             (&Operand::Local(from), &Operand::Local(to)) => drop(alignment.slots.insert(from, to)),
             _ => {}

@@ -1,6 +1,7 @@
 //! What planning knows of the class around a method.
 
 use crate::structure::names::dotted;
+use az::StrictAs;
 use difa_classfile::{ClassFile, Constant, Member, MemberRef, MethodDescriptor, Result, access, text};
 use difa_trace::{CallKind, Detail, FieldRef};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -48,7 +49,7 @@ impl<'c, 'a> ClassContext<'c, 'a> {
             self.fields.push(FieldRef { owner: dotted(field.owner), name, descriptor });
             let mut own_fields = self.class.fields.iter().filter(|_| field.owner == self.class.name);
             let declared = own_fields.find(|own| (own.name, own.descriptor) == (field.name, field.descriptor));
-            (self.fields.len() as u32 - 1, declared.map(|own| own.access))
+            ((self.fields.len() - 1).strict_as(), declared.map(|own| own.access))
         })
     }
 

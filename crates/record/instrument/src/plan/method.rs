@@ -6,6 +6,7 @@ use crate::plan::placement::{Placement, UnwindHandler};
 use crate::plan::translate::Translator;
 use crate::plan::values::{self, State, Value};
 use crate::structure::blocks;
+use az::StrictAs;
 use difa_classfile::opcode::{ASTORE, ISTORE};
 use difa_classfile::{Code, Error, Kind, MethodDescriptor, Operand, Result, text};
 use difa_trace::{
@@ -43,7 +44,7 @@ pub fn plan<'a>(context: &mut ClassContext<'_, 'a>, index: usize, code: &Code<'a
     let (variables, calls) = (Vec::new(), Vec::new());
     let mut translator = Translator { context, code, keeps_this, is_function, returns_future, variables, calls };
     let mut parameters = Vec::from_iter((!method.is_static()).then_some(Parameter { slot: 0, variable: None }));
-    let mut slot = parameters.len() as u16;
+    let mut slot = u16::from(!method.is_static());
     let (declared, mut consumed) = (MethodDescriptor::parse(method.descriptor)?.parameters, Vec::new());
     for (position, &parameter) in declared.iter().enumerate() {
         let is_of_library = parameter.starts_with(b"Ljava/") && may_change(&text(parameter));
@@ -54,7 +55,7 @@ pub fn plan<'a>(context: &mut ClassContext<'_, 'a>, index: usize, code: &Code<'a
     if slot > code.max_locals {
         return Err(Error::Invalid("a method has more parameters than locals"));
     }
-    let translated = (0..code.instructions.len() as u32).map(|index| translator.translate(index));
+    let translated = (0..code.instruction_count()).map(|index| translator.translate(index));
     let (mut operations, mut placements): (Vec<_>, Vec<_>) = translated.collect::<Result<_>>()?;
     let Translator { variables, mut calls, .. } = translator;
 
@@ -76,7 +77,7 @@ pub fn plan<'a>(context: &mut ClassContext<'_, 'a>, index: usize, code: &Code<'a
     let mut operand_values = Vec::new();
     analysis.analyse(State { locals, stack: Vec::new(), is_uninitialized: is_constructor }, |index, state| {
         let placement = &mut placements[index];
-        placement.stack_depth = Some(state.stack.len() as u16);
+        placement.stack_depth = Some(state.stack.len().strict_as());
         placement.cover = match (state.is_uninitialized, state.locals.first()) {
             (false, _) => UnwindHandler::Ordinary,
             (true, Some(Value::UninitializedThis)) => UnwindHandler::UninitializedThis,
@@ -84,7 +85,8 @@ pub fn plan<'a>(context: &mut ClassContext<'_, 'a>, index: usize, code: &Code<'a
         };
         let first = state.below_top(placement.operands.iter().map(|(kind, _)| usize::from(kind.slots())).sum())?;
         if let Some(&uninitialized @ (Value::UninitializedThis | Value::Uninitialized(_))) = state.stack.get(first) {
-            let in_local = state.locals.iter().position(|&local| local == uninitialized).map(|slot| Some(slot as u16));
+            let in_local =
+                state.locals.iter().position(|&local| local == uninitialized).map(|slot| Some(slot.strict_as()));
             placement.result = if state.stack[..first].last() == Some(&uninitialized) { Some(None) } else { in_local };
         }
         if first < state.stack.len() {
@@ -114,7 +116,7 @@ pub fn plan<'a>(context: &mut ClassContext<'_, 'a>, index: usize, code: &Code<'a
     let mut steps: Vec<_> = operations.into_iter().zip(&placements).zip(starts_block).zip(lines).map(to_step).collect();
     let mut handlers = blocks::distinct(code.handlers.iter().map(|handler| handler.target));
     handlers.retain(|&handler| placements[handler as usize].stack_depth.is_some());
-    let first_path = marker::FIRST_HANDLER + handlers.len() as u32;
+    let first_path = marker::FIRST_HANDLER + handlers.len().strict_as::<u32>();
     let (starts, id_count) = match detail {
         Detail::Calls => (Vec::new(), first_path),
         _ => paths::number(&mut steps, &placements, &handlers, first_path, detail),
@@ -123,7 +125,7 @@ pub fn plan<'a>(context: &mut ClassContext<'_, 'a>, index: usize, code: &Code<'a
         return Err(Error::TooLarge("it has too many paths"));
     }
     let plan = MethodPlan {
-        index: index as u32,
+        index: index.strict_as(),
         first_id,
         reports_this: detail >= Detail::Accesses && !method.is_static() && !is_constructor,
         max_locals: code.max_locals,

@@ -1,6 +1,7 @@
 //! Cuts a method's graph and numbers its paths. `difa_trace`'s `plan` module explains the numbering.
 
 use crate::plan::placement::Placement;
+use az::StrictAs;
 use difa_trace::{Detail, Operation, Start, Step};
 
 /// A join with more paths ahead of it is cut, so that a method's ids stay linear in its size. A higher limit means
@@ -26,7 +27,8 @@ pub fn number(
         share_stops_within_blocks(steps);
     }
     let is_live = |step: u32| placements.get(step as usize).is_some_and(|placement| placement.stack_depth.is_some());
-    let live_steps = || (0..placements.len() as u32).filter(|&step| is_live(step));
+    let step_count = placements.len().strict_as::<u32>();
+    let live_steps = || (0..step_count).filter(|&step| is_live(step));
     let after_jsr = live_steps().filter(|&step| matches!(steps[step as usize].operation, Operation::Jsr(_)));
     let mut arrivals: Vec<u32> = [0].into_iter().chain(handlers.iter().copied()).collect();
     arrivals.extend(after_jsr.map(|step| step + 1));

@@ -14,7 +14,7 @@ pub enum Value {
     UninitializedThis,
     /// Null or a literal, neither of which has contents.
     Literal,
-    /// From the `new` at this instruction, and not constructed yet.
+    /// From the `new` at this offset, and not constructed yet.
     Uninitialized(u16),
 }
 
@@ -70,9 +70,9 @@ impl Method<'_, '_> {
         }
         let mut on_entry: Vec<Option<State>> = vec![None; self.operations.len()];
         on_entry[0] = Some(entry);
-        let mut pending = std::collections::BTreeSet::from([0]);
+        let mut pending = std::collections::BTreeSet::from([0u32]);
         while let Some(first) = pending.pop_first() {
-            let state = on_entry[first].clone().expect("a pending block has a state");
+            let state = on_entry[first as usize].clone().expect("a pending block has a state");
             self.run_block(
                 first,
                 state,
@@ -83,12 +83,12 @@ impl Method<'_, '_> {
                         Some(known) => known.merge(state)?,
                         None => known.replace(state.clone()).is_none(),
                     };
-                    pending.extend(has_changed.then_some(target as usize));
+                    pending.extend(has_changed.then_some(target));
                     Ok(())
                 },
             )?;
         }
-        for (first, state) in on_entry.into_iter().enumerate() {
+        for (first, state) in (0..).zip(on_entry) {
             state.map(|state| self.run_block(first, state, &mut visit, |_, _| Ok(()))).transpose()?;
         }
         Ok(())
@@ -96,17 +96,18 @@ impl Method<'_, '_> {
 
     fn run_block(
         &self,
-        first: usize,
+        first: u32,
         mut state: State,
         mut visit: impl FnMut(usize, &State) -> Result<()>,
         mut flow_to: impl FnMut(u32, &State) -> Result<()>,
     ) -> Result<()> {
         let mut locals_may_have_changed = true;
-        for index in first.. {
+        for step in first.. {
+            let index = step as usize;
             visit(index, &state)?;
             let operation = &self.operations[index];
-            for handler in self.code.handlers.iter().filter(|handler| handler.covers(index as u32)) {
-                if locals_may_have_changed || handler.start == index as u32 {
+            for handler in self.code.handlers.iter().filter(|handler| handler.covers(step)) {
+                if locals_may_have_changed || handler.start == step {
                     flow_to(handler.target, &State { stack: vec![Value::Unknown], ..state.clone() })?;
                 }
             }
@@ -114,12 +115,12 @@ impl Method<'_, '_> {
                 // The subroutine may store anything.
                 let mut returned = state.clone();
                 returned.locals.iter_mut().skip(self.keeps_this.into()).for_each(|local| *local = Value::Unknown);
-                flow_to(index as u32 + 1, &returned)?;
+                flow_to(step + 1, &returned)?;
             }
             self.apply(index, &mut state)?;
             locals_may_have_changed = matches!(operation, Operation::Store { .. } | Operation::Call(_));
             if self.starts_block.get(index + 1) != Some(&false) {
-                return operation.successors(index as u32).try_for_each(|next| flow_to(next, &state));
+                return operation.successors(step).try_for_each(|next| flow_to(next, &state));
             }
         }
         Ok(())
@@ -135,7 +136,7 @@ impl Method<'_, '_> {
         let mut pushed = Value::Unknown;
         match *operation {
             Operation::Compute { .. } => match self.code.instructions[index].opcode {
-                NEW => pushed = Value::Uninitialized(index as u16),
+                NEW => pushed = Value::Uninitialized(self.code.instructions[index].offset),
                 ACONST_NULL => pushed = Value::Literal,
                 // Other constants have to be resolved, which can throw.
                 LDC if !self.can_throw[index] => pushed = Value::Literal,

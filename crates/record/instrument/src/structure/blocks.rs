@@ -26,17 +26,18 @@ pub fn describe(code: &Code) -> Vec<BlockInfo> {
     let returns = subroutine_returns(code);
     let mut blocks = Vec::new();
     let mut first = 0;
-    for (index, last) in code.instructions.iter().enumerate() {
+    for (step, last) in (0u32..).zip(&code.instructions) {
+        let index = step as usize;
         if starts.get(index + 1) == Some(&false) {
             continue;
         }
-        let next = offset(index as u32 + 1);
+        let next = offset(step + 1);
         let targets = || distinct(last.targets()).into_iter().filter_map(offset).collect::<Vec<_>>();
         let end = match (&last.operand, last.opcode, next) {
             (Operand::Switch(_), ..) => BlockEnd::Switch(targets()),
             (_, GOTO | JSR, _) => BlockEnd::Jump(targets()),
             (_, RET, _) => {
-                let sites = returns.iter().filter(|(ret, _)| *ret as usize == index);
+                let sites = returns.iter().filter(|(ret, _)| *ret == step);
                 BlockEnd::Jump(sites.filter_map(|&(_, site)| offset(site)).collect())
             }
             (Operand::Jump(_), _, Some(not_taken)) => BlockEnd::Conditional { taken: targets()[0], not_taken },

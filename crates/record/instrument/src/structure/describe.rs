@@ -180,7 +180,9 @@ impl<'c, 'a> Digest<'c, 'a> {
                 Operand::None => {}
                 Operand::Immediate(value) => self.bytes.extend(value.to_le_bytes()),
                 Operand::Local(slot) => self.bytes.extend(slot.to_le_bytes()),
-                Operand::Increment { local, by } => self.number(u64::from(*local) << 16 | u64::from(*by as u16)),
+                Operand::Increment { local, by } => {
+                    self.number(u64::from(*local) << 16 | u64::from(by.cast_unsigned()))
+                }
                 Operand::Constant(index) => self.constant(*index),
                 Operand::MultiArray { class, dimensions } => {
                     self.constant(*class);
@@ -188,9 +190,9 @@ impl<'c, 'a> Digest<'c, 'a> {
                 }
                 Operand::Jump(target) => self.bytes.extend(target.to_le_bytes()),
                 Operand::Switch(cases) => {
-                    cases
-                        .iter()
-                        .for_each(|&(key, target)| self.number(u64::from(key as u32) << 32 | u64::from(target)));
+                    cases.iter().for_each(|&(key, target)| {
+                        self.number(u64::from(key.cast_unsigned()) << 32 | u64::from(target))
+                    });
                 }
             }
         }

@@ -12,6 +12,7 @@ use crate::plan::method::Planned;
 use crate::plan::placement::{Placement, Probe, UnwindHandler};
 use crate::plan::value_sites::ValueSites;
 use crate::structure::blocks;
+use az::SaturatingAs;
 use difa_classfile::opcode::*;
 use difa_classfile::{Assembler, Code, Frame, Kind, Label, NewConstants, Range, Result, VerificationType};
 use difa_trace::{CallKind, Detail, Operation, marker};
@@ -111,7 +112,7 @@ impl Emitter<'_, '_, '_> {
             }
         }
         let mut covers: Vec<(Label, UnwindHandler)> = Vec::new();
-        for index in 0..self.code.instructions.len() as u32 {
+        for index in 0..self.code.instruction_count() {
             if let Some(&(number, label)) = stubs.get(&index) {
                 self.handler_stub(index, number, label);
             }
@@ -131,7 +132,7 @@ impl Emitter<'_, '_, '_> {
                 None => self.out.copy(index, |_| None),
             }
         }
-        let end = self.out.label_of(self.code.instructions.len() as u32);
+        let end = self.out.label_of(self.code.instruction_count());
         self.out.place(end);
         covers.push((end, UnwindHandler::Nothing));
 
@@ -363,14 +364,14 @@ impl Emitter<'_, '_, '_> {
 
     fn add_to_path(&mut self, mut amount: i64) {
         while amount != 0 {
-            let part = amount.clamp(i16::MIN.into(), i16::MAX.into());
-            self.out.increment(self.slot(Local::Path), part as i16);
-            amount -= part;
+            let part = amount.saturating_as();
+            self.out.increment(self.slot(Local::Path), part);
+            amount -= i64::from(part);
         }
     }
 
     fn push_id(&mut self, id: u32) {
-        let (constant, offset) = self.constants.integer((self.planned.plan.first_id + id) as i32);
+        let (constant, offset) = self.constants.integer((self.planned.plan.first_id + id).cast_signed());
         self.id_offsets.push(offset);
         self.out.emit_with_constant(LDC_W, constant);
     }

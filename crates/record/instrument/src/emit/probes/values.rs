@@ -2,6 +2,7 @@
 
 use super::{Emitter, Local};
 use crate::plan::value_sites::{Classifier, Loop, Watch};
+use az::StrictAs;
 use difa_classfile::Kind;
 use difa_classfile::opcode::*;
 use difa_model::ValueSite;
@@ -20,7 +21,7 @@ pub(super) struct ValueConstants {
 impl Emitter<'_, '_, '_> {
     /// The `int` locals that count visits to the headers of loops. They lie just below the temporaries.
     pub(super) fn loop_counters(&self) -> u16 {
-        self.value_sites.map_or(0, |sites| sites.loops.len() as u16)
+        self.value_sites.map_or(0, |sites| sites.loops.len().strict_as())
     }
 
     pub(super) fn values_at_entry(&mut self) {
@@ -42,9 +43,9 @@ impl Emitter<'_, '_, '_> {
 
     pub(super) fn values_before(&mut self, index: u32, step: u32) {
         let Some(sites) = self.value_sites else { return };
-        if let Some(counter) = sites.loops.iter().position(|it| it.header == step) {
-            self.report_loops(|inner| inner.header > step && inner.last <= sites.loops[counter].last);
-            self.out.increment(self.counter_slot(counter as u16), 1);
+        if let Some((entered, counter)) = sites.loops.iter().zip(0..).find(|(it, _)| it.header == step) {
+            self.report_loops(|inner| inner.header > step && inner.last <= entered.last);
+            self.out.increment(self.counter_slot(counter), 1);
         }
         match sites.instructions[step as usize] {
             (site, Some(Watch::Operand(classifier))) => self.classify_top(classifier, site),
@@ -108,12 +109,12 @@ impl Emitter<'_, '_, '_> {
     fn classify(&mut self, name: &'static str, operands: &[Kind], site: ValueSite) {
         self.load_all(&[Local::Thread]);
         let method_id = *self.value_constants.method_id.get_or_insert_with(|| {
-            let (constant, offset) = self.constants.integer((self.planned.plan.first_id + marker::ENTER) as i32);
+            let (constant, offset) = self.constants.integer((self.planned.plan.first_id + marker::ENTER).cast_signed());
             self.id_offsets.push(offset);
             constant
         });
         self.out.emit_with_constant(LDC_W, method_id);
-        self.out.push_short(site.0 as i16);
+        self.out.push_short(site.0.cast_signed());
         let types = operands.iter().map(|&kind| ["I", "J", "F", "D", "Ljava/lang/Object;"][kind as usize]);
         self.call_classes(name, format!("({}Ljava/lang/DifaProbe;II)V", types.collect::<String>()));
     }

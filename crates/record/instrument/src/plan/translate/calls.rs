@@ -4,6 +4,7 @@ use super::Translator;
 use crate::plan::models;
 use crate::plan::placement::{Placement, Probe};
 use crate::structure::names::{dotted, signature};
+use az::StrictAs;
 use difa_classfile::opcode::{CHECKCAST, INVOKEDYNAMIC, INVOKESPECIAL, INVOKESTATIC};
 use difa_classfile::{Constant, Error, Kind, MemberRef, MethodDescriptor, Operand, Result, text};
 use difa_trace::{Argument, CallKind, CallSite, Depth, Detail, Holding, Kept, Model, OperandUse, Operation};
@@ -77,7 +78,7 @@ impl<'a> Translator<'_, '_, 'a> {
             result: source(reports_result),
             model,
         });
-        Ok(Operation::Call(self.calls.len() as u32 - 1))
+        Ok(Operation::Call((self.calls.len() - 1).strict_as()))
     }
 
     /// An entry from a map's iterator is a view of the map.

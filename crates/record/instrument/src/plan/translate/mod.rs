@@ -5,6 +5,7 @@ mod calls;
 use crate::plan::context::ClassContext;
 use crate::plan::placement::{Placement, Probe};
 use crate::structure::blocks;
+use az::StrictAs;
 use difa_classfile::opcode::*;
 use difa_classfile::{Code, Constant, Error, Kind, Operand, Result, access, text};
 use difa_trace::{CallSite, Detail, Operation, Source};
@@ -37,7 +38,7 @@ impl Translator<'_, '_, '_> {
             self.variables.push(name.into());
             self.variables.len() - 1
         });
-        Ok(Some(index as u32))
+        Ok(Some(index.strict_as()))
     }
 
     pub fn translate(&mut self, index: u32) -> Result<(Operation, Placement)> {
