@@ -80,7 +80,7 @@ fn replay(log: &[u8]) -> bool {
 
 pub fn store(bytes: &[u8]) -> bool {
     let (entries, sections): (Vec<_>, Vec<_>) = sealed_parts(bytes).into_iter().unzip();
-    let table = [STORE_HEAD, &(entries.len() as u32).to_le_bytes(), &entries.concat()].concat();
+    let table = [STORE_HEAD, &u32::try_from(entries.len()).unwrap().to_le_bytes(), &entries.concat()].concat();
     read_store(&[STORE_HEAD, bytes].concat());
     read_store(&[&table[..], &xxh3_64(&table).to_le_bytes(), &sections.concat()].concat())
 }
@@ -121,7 +121,7 @@ fn jar_of(name: &str, bytes: &[u8]) -> Vec<u8> {
 fn add_part<'s>(parts: &mut Vec<u8>, entry: &[u8], stored: &'s [u8]) -> &'s [u8] {
     let (stored, rest) = stored.split_at(u32::from_le_bytes(*entry.first_chunk().unwrap()) as usize);
     let plain = zstd::bulk::decompress(stored, u16::MAX.into()).unwrap();
-    parts.extend((plain.len() as u16).to_le_bytes().into_iter().chain(plain));
+    parts.extend(u16::try_from(plain.len()).unwrap().to_le_bytes().into_iter().chain(plain));
     rest
 }
 
@@ -132,7 +132,7 @@ fn sealed_parts(mut bytes: &[u8]) -> Vec<(Vec<u8>, Vec<u8>)> {
         let plain;
         (plain, bytes) = rest.split_at(rest.len().min(u16::from_le_bytes(length).into()));
         let stored = compressor.compress(plain).unwrap();
-        let lengths = [stored.len(), plain.len()].map(|length| (length as u32).to_le_bytes());
+        let lengths = [stored.len(), plain.len()].map(|length| u32::try_from(length).unwrap().to_le_bytes());
         parts.push(([lengths.as_flattened(), &xxh3_64(&stored).to_le_bytes()].concat(), stored));
     }
     parts

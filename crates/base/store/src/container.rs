@@ -5,6 +5,7 @@
 
 use crate::error::InFile;
 use crate::{Result, StoreError};
+use az::{SaturatingAs, StrictAs};
 use serde::{Serialize, de::DeserializeOwned};
 use std::cell::RefCell;
 use std::fs::File;
@@ -34,9 +35,11 @@ pub struct Section {
 impl Section {
     pub fn of(value: &impl Serialize) -> Self {
         let plain = postcard::to_stdvec(value).expect("stored types serialise");
-        let stored =
-            COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(&plain)).expect("compressing in memory cannot fail");
-        Self { stored, plain_length: plain.len().try_into().unwrap_or(u32::MAX) }
+        let plain_length = plain.len().saturating_as();
+        // Readers refuse such a section by its length alone.
+        let kept = if plain_length > MAX_SECTION_BYTES { &[] } else { &plain[..] };
+        let stored = COMPRESSOR.with_borrow_mut(|zstd| zstd.compress(kept)).expect("compressing in memory cannot fail");
+        Self { stored, plain_length }
     }
 }
 
@@ -45,9 +48,9 @@ pub fn single(value: &impl Serialize) -> Vec<u8> {
 }
 
 pub fn assemble(sections: &[Section]) -> Vec<u8> {
-    let mut bytes = [*MAGIC, FORMAT_VERSION.to_le_bytes(), (sections.len() as u32).to_le_bytes()].concat();
+    let mut bytes = [*MAGIC, FORMAT_VERSION.to_le_bytes(), sections.len().strict_as::<u32>().to_le_bytes()].concat();
     for section in sections {
-        bytes.extend((section.stored.len() as u32).to_le_bytes());
+        bytes.extend(section.stored.len().strict_as::<u32>().to_le_bytes());
         bytes.extend(section.plain_length.to_le_bytes());
         bytes.extend(xxh3_64(&section.stored).to_le_bytes());
     }

@@ -8,6 +8,7 @@ use crate::error::InFile;
 use crate::files::{files_in, name_of, prepared, remove_if_present, replace};
 use crate::pack::{Pack, Record};
 use crate::{Result, marker};
+use az::WrappingAs;
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -18,7 +19,7 @@ use xxhash_rust::xxh3::xxh3_64;
 const LOCK: &str = ".lock";
 const PACK_PREFIX: &str = "pack-";
 /// A process reads through a pack to find one entry, so more packs mean less to read.
-const PACKS_IN_FOLDER: u64 = 16;
+const PACKS_IN_FOLDER: usize = 16;
 const LARGEST_PACKED: usize = 32 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -143,7 +144,7 @@ impl Entries {
         Ok(())
     }
 
-    fn unpack(&self, folder: Folder, hashes: impl IntoIterator<Item = u64>, name: &str) -> Result<()> {
+    fn unpack(&self, folder: Folder, hashes: impl IntoIterator<Item = usize>, name: &str) -> Result<()> {
         hashes.into_iter().try_for_each(|hash| {
             let mut pack = self.pack(folder, hash);
             pack.refresh(true)?;
@@ -162,7 +163,7 @@ impl Entries {
         Ok(None)
     }
 
-    fn refreshed(&self, folder: Folder, hash: u64) -> Result<(MutexGuard<'_, Pack>, Option<File>)> {
+    fn refreshed(&self, folder: Folder, hash: usize) -> Result<(MutexGuard<'_, Pack>, Option<File>)> {
         let mut pack = self.pack(folder, hash);
         if let Ok(file) = pack.refresh(false) {
             return Ok((pack, file));
@@ -174,8 +175,8 @@ impl Entries {
         pack.refresh(true).map(|file| (pack, file))
     }
 
-    fn pack(&self, folder: Folder, hash: u64) -> MutexGuard<'_, Pack> {
-        let pack = &self.packs[folder as usize * PACKS_IN_FOLDER as usize + hash as usize];
+    fn pack(&self, folder: Folder, hash: usize) -> MutexGuard<'_, Pack> {
+        let pack = &self.packs[folder as usize * PACKS_IN_FOLDER + hash];
         pack.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -195,8 +196,8 @@ pub fn is_pack(file: &Path) -> bool {
     file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(PACK_PREFIX.as_bytes()))
 }
 
-fn hash_of(name: &str) -> u64 {
-    xxh3_64(name.as_bytes()) % PACKS_IN_FOLDER
+fn hash_of(name: &str) -> usize {
+    xxh3_64(name.as_bytes()).wrapping_as::<usize>() % PACKS_IN_FOLDER
 }
 
 fn now() -> u64 {

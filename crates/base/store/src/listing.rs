@@ -3,6 +3,7 @@
 use crate::container::Container;
 use crate::entries::Folder;
 use crate::{Result, Store, StoreError, sections};
+use az::StrictAs;
 use difa_model::{Checksum, ClassInfo, ClassRef, ProfileTypes, TestHeader};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -114,7 +115,7 @@ impl Store {
             (replaced.classes.get(&names.class_of(method).checksum))
                 .is_some_and(|builds| builds.as_ref().is_none_or(|(old, new)| checksum(old) != checksum(new)))
         };
-        (0..names.methods.len() as u32).find(has_changed).map(|method| names.method(method))
+        (0..names.methods.len().strict_as()).find(has_changed).map(|method| names.method(method))
     }
 }
 
@@ -133,7 +134,7 @@ fn read_test(mut file: Container, builds: &Mutex<Builds>) -> Result<(TestHeader,
     let number = |class: ClassRef| {
         *numbers.entry(class.checksum).or_insert_with(|| {
             known.push(class);
-            known.len() as u32 - 1
+            (known.len() - 1).strict_as()
         })
     };
     Ok((header, classes.into_iter().map(number).collect()))

@@ -8,6 +8,7 @@
 use crate::Result;
 use crate::error::InFile;
 use crate::files::{remove_if_present, write_atomically};
+use az::StrictAs;
 use rustc_hash::FxHashMap;
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
@@ -16,7 +17,7 @@ use std::path::PathBuf;
 use xxhash_rust::xxh3::xxh3_64;
 
 const MAGIC: &[u8; 8] = b"DIFAPACK";
-const HEAD_BYTES: u64 = 32;
+const HEAD_BYTES: usize = 32;
 const RECORD_MAGIC: &[u8; 4] = b"DIFR";
 /// Up to the name.
 const RECORD_START_BYTES: usize = 15;
@@ -82,7 +83,7 @@ impl Pack {
 
     /// The caller keeps other writers out, here and in [`Self::compact`]. An empty value removes the name.
     pub fn add(&mut self, name: &str, value: &[u8], saved_at: u64) -> Result<()> {
-        let record = encode(name, value, saved_at);
+        let record = encode(name, value, saved_at).in_file(&self.path)?;
         let file = self.open(File::options().read(true).write(true), true)?;
         let Some(mut file) = file.filter(|_| !self.index.is_damaged) else { return self.rewrite(&record) };
         let (start, end) = (self.index.end, self.index.end + record.len() as u64);
@@ -90,7 +91,7 @@ impl Pack {
             file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(bytes)).in_file(&self.path)?;
         }
         let offset = Some(end - value.len() as u64);
-        self.index.insert(name.to_owned(), Record { offset, length: value.len() as u32, saved_at });
+        self.index.insert(name.to_owned(), Record { offset, length: value.len().strict_as(), saved_at });
         self.index.end = end;
         Ok(())
     }
@@ -101,12 +102,13 @@ impl Pack {
     }
 
     fn rewrite(&mut self, more: &[u8]) -> Result<()> {
-        let mut bytes = vec![0; HEAD_BYTES as usize];
+        let mut bytes = vec![0; HEAD_BYTES];
         if let Some(file) = self.refresh(true)? {
             let mut records = Vec::from_iter(&self.index.records);
             records.sort_by_key(|(_, record)| record.offset);
             for (name, record) in records {
-                bytes.extend(encode(name, &record.value(&file).in_file(&self.path)?, record.saved_at));
+                let encoded = record.value(&file).and_then(|value| encode(name, &value, record.saved_at));
+                bytes.extend(encoded.in_file(&self.path)?);
             }
         }
         bytes.extend(more);
@@ -138,7 +140,7 @@ impl Index {
         let length = file.metadata()?.len();
         let (generation, end) = head.unwrap_or((0, length));
         if self.end == 0 || generation != self.generation || end.min(length) < self.end {
-            *self = Self { generation, end: HEAD_BYTES, ..Self::default() };
+            *self = Self { generation, end: HEAD_BYTES as u64, ..Self::default() };
         }
         let mut reader = BufReader::new(file);
         if self.end < end.min(length) {
@@ -185,7 +187,7 @@ fn head(generation: u64, end: u64) -> Vec<u8> {
 
 /// The generation and the length.
 fn read_head(mut file: &File) -> io::Result<Option<(u64, u64)>> {
-    let mut bytes = [0; HEAD_BYTES as usize];
+    let mut bytes = [0; HEAD_BYTES];
     match file.rewind().and_then(|()| file.read_exact(&mut bytes)) {
         Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(None),
         read => read?,
@@ -194,11 +196,12 @@ fn read_head(mut file: &File) -> io::Result<Option<(u64, u64)>> {
     Ok((head(generation, end) == bytes).then_some((generation, end)))
 }
 
-/// The name has under 256 bytes, and the value under 64 KiB.
-fn encode(name: &str, value: &[u8], saved_at: u64) -> Vec<u8> {
-    let (name_length, length) = ([name.len() as u8], (value.len() as u16).to_le_bytes());
+/// The value has under 64 KiB. The name may be that of any file in a store that is merged.
+fn encode(name: &str, value: &[u8], saved_at: u64) -> io::Result<Vec<u8>> {
+    let name_length = [u8::try_from(name.len()).map_err(|_| ErrorKind::InvalidFilename)?];
+    let length = value.len().strict_as::<u16>().to_le_bytes();
     let start = [RECORD_MAGIC, &name_length[..], &length, &saved_at.to_le_bytes(), name.as_bytes()].concat();
-    [&start[..], &xxh3_64(&start).to_le_bytes(), value].concat()
+    Ok([&start[..], &xxh3_64(&start).to_le_bytes(), value].concat())
 }
 
 /// Reads up to the value of the record at `start`. `None` unless a sound one starts there, and ends by `end`.

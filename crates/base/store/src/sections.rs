@@ -17,6 +17,8 @@ const DEPENDENCES: usize = 11;
 const UNTRACED_CALLS: usize = 12;
 const COURSE: usize = 14;
 
+const OUT_OF_RANGE: &str = "an index is out of range";
+
 pub fn encode_test(header: &TestHeader, profile: &Profile) -> Vec<u8> {
     let names = &profile.names;
     let mut sections = BTreeMap::from([
@@ -59,12 +61,15 @@ fn read_table(file: &mut Container, kind: ProfileType) -> Result<Table> {
         Shape::Sets => Table::Sets(read_factored(file, kind)?),
         Shape::Named => Table::Named(file.read(section_of(kind))?),
         Shape::Values => {
-            let seen = |(method, site, class)| SeenValue {
-                method,
-                site: ValueSite(site as u16),
-                class: ValueClass(class as u8),
+            let seen = |(method, site, class): (u32, u32, u64)| {
+                Some(SeenValue {
+                    method,
+                    site: ValueSite(site.try_into().ok()?),
+                    class: ValueClass(class.try_into().ok()?),
+                })
             };
-            Table::Values(rows()?.map(seen).collect())
+            let values: Option<_> = rows()?.map(seen).collect();
+            Table::Values(values.ok_or_else(|| file.damaged(OUT_OF_RANGE))?)
         }
     })
 }
@@ -102,12 +107,12 @@ pub fn read_profile(file: &mut Container, types: ProfileTypes) -> Result<Profile
     if !types.contains(ProfileType::Ifp) {
         profile.untraced_calls.iter_mut().for_each(|call| call.flow = 0);
     }
-    if indexes_are_in_range(&profile) { Ok(profile) } else { Err(file.damaged("an index is out of range")) }
+    if indexes_are_in_range(&profile) { Ok(profile) } else { Err(file.damaged(OUT_OF_RANGE)) }
 }
 
 pub fn read_factored(file: &mut Container, kind: ProfileType) -> Result<Factored> {
     let table = file.read::<StoredFactored>(section_of(kind))?.into_factored();
-    if sets_are_in_range(&table) { Ok(table) } else { Err(file.damaged("an index is out of range")) }
+    if sets_are_in_range(&table) { Ok(table) } else { Err(file.damaged(OUT_OF_RANGE)) }
 }
 
 fn sets_are_in_range(table: &Factored) -> bool {
@@ -167,8 +172,8 @@ impl Columns {
         let mut columns = Self::default();
         let mut last = (0u32, 0u32);
         for (first, second, count) in rows {
-            columns.first.push(first.wrapping_sub(last.0) as i32);
-            columns.second.push(second.wrapping_sub(last.1) as i32);
+            columns.first.push(first.wrapping_sub(last.0).cast_signed());
+            columns.second.push(second.wrapping_sub(last.1).cast_signed());
             columns.counts.push(count);
             last = (first, second);
         }
@@ -199,8 +204,8 @@ impl StoredFactored {
         let parts = [0, 1].map(|side| {
             let mut last_single = 0u32;
             let encode = |(parts, set): (&[u32; 2], u32)| match parts[side] {
-                part if part > elements => (false, (set - part) as i32),
-                single => (true, single.wrapping_sub(std::mem::replace(&mut last_single, single)) as i32),
+                part if part > elements => (false, (set - part).cast_signed()),
+                single => (true, single.wrapping_sub(std::mem::replace(&mut last_single, single)).cast_signed()),
             };
             table.sets.unions.iter().zip(elements + 1..).map(encode).collect()
         });
@@ -211,12 +216,12 @@ impl StoredFactored {
         let elements = self.elements;
         let [left, right] = self.parts.map(|parts| {
             let mut last_single = 0u32;
-            parts.into_iter().enumerate().map(move |(index, (is_single, distance))| {
+            (1..).zip(parts).map(move |(number, (is_single, distance))| {
                 if is_single {
                     last_single = last_single.wrapping_add_signed(distance);
                     last_single
                 } else {
-                    elements.wrapping_add(1 + index as u32).wrapping_sub(distance as u32)
+                    elements.wrapping_add(number).wrapping_sub_signed(distance)
                 }
             })
         });

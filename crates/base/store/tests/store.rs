@@ -1,5 +1,6 @@
 //! The store, through its public interface.
 
+use az::StrictAs;
 use difa_model::*;
 use difa_store::{Merge, State, Store, StoreError};
 use rand::{Rng, SeedableRng};
@@ -30,13 +31,13 @@ fn profile(seed: u64, build: Checksum) -> Profile {
     let mut profile = Profile::new(Names {
         classes: vec![ClassRef { name: "a.C".into(), checksum: build, is_test_code: false }],
         methods: vec![Method { class: 0, signature: "run()V".into() }],
-        blocks: (0..SIZE as u16).map(|offset| Block { method: 0, offset }).collect(),
-        statements: (0..SIZE as u16).map(|line| Statement { method: 0, place: Place::Line(line) }).collect(),
+        blocks: (0..SIZE.strict_as()).map(|offset| Block { method: 0, offset }).collect(),
+        statements: (0..SIZE.strict_as()).map(|line| Statement { method: 0, place: Place::Line(line) }).collect(),
         variables: (0..SIZE).map(|slot| Variable::Local { method: 0, name: slot.to_string() }).collect(),
         callees: vec!["java.lang.Math.abs(I)I".into()],
     });
     for kind in ProfileTypes::collectable().iter() {
-        let ends = profile.names.count(kind.ends()) as u32;
+        let ends = profile.names.count(kind.ends()).strict_as::<u32>();
         let table = match kind.shape() {
             Shape::Singles => Table::Singles((0..ends).map(|to| Count { to, count: count(random) }).collect()),
             Shape::Pairs => Table::Pairs(pairs(random, ends)),
@@ -96,10 +97,10 @@ fn a_test_of_any_name_comes_back_as_it_was_saved() {
     let long = "é".repeat(500);
     for (seed, name) in (0..).zip(["a", "A", "../up", ".hidden", "two\nlines", "", &long]) {
         let header = save(&store, name, seed, 1);
-        store.save_output(name, &[0xff, seed as u8]).unwrap();
+        store.save_output(name, &[0xff, seed.strict_as()]).unwrap();
         assert_eq!(store.header(name).unwrap(), header);
         assert_eq!(store.profile(name, ProfileTypes::collectable()).unwrap(), profile(seed, 1));
-        assert_eq!(store.output(name).unwrap().unwrap(), [0xff, seed as u8]);
+        assert_eq!(store.output(name).unwrap().unwrap(), [0xff, seed.strict_as()]);
     }
     assert_eq!(names(&store).len(), 7);
 }

@@ -97,8 +97,11 @@ impl<W: Write> LogWriter<W> {
 
     fn write_record(&mut self, plain: &[u8]) -> std::io::Result<()> {
         let stored = self.compressor.compress(plain)?;
-        let lengths = [stored.len(), plain.len()].map(|length| (length as u32).to_le_bytes());
-        self.out.write_all(&[lengths.as_flattened(), &xxh3_64(&stored).to_le_bytes(), &stored].concat())
+        let length =
+            |bytes: &[u8]| u32::try_from(bytes.len()).map(u32::to_le_bytes).map_err(|_| ErrorKind::FileTooLarge);
+        self.out.write_all(
+            &[[length(&stored)?, length(plain)?].as_flattened(), &xxh3_64(&stored).to_le_bytes(), &stored].concat(),
+        )
     }
 }
 
@@ -113,7 +116,7 @@ impl<R: Read> LogReader<R> {
     pub fn open(input: R) -> Result<(Self, Session), LogError> {
         let mut reader = Self { input, detail: Detail::Calls, id_allowance: IDS_OUT_OF_ORDER };
         // A JVM that is killed as it starts leaves less than the magic number.
-        if !MAGIC.starts_with(&reader.read_up_to(MAGIC.len() as u32)?) {
+        if !MAGIC.starts_with(&reader.read_up_to(MAGIC.len() as u64)?) {
             return Err(LogError::NotALog);
         }
         let version = u32::from_le_bytes(reader.read_array()?);
@@ -159,9 +162,9 @@ impl<R: Read> LogReader<R> {
     }
 
     /// Allocates only as much as is really there.
-    fn read_up_to(&mut self, length: u32) -> std::io::Result<Vec<u8>> {
+    fn read_up_to(&mut self, length: u64) -> std::io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.input.by_ref().take(length.into()).read_to_end(&mut bytes).map(|_| bytes)
+        self.input.by_ref().take(length).read_to_end(&mut bytes).map(|_| bytes)
     }
 
     fn read_record(&mut self) -> Result<Option<Vec<u8>>, LogError> {
@@ -174,7 +177,7 @@ impl<R: Read> LogReader<R> {
         if stored_length.max(plain_length) > MAX_RECORD_BYTES {
             return Err(LogError::Damaged("a record is past the limit of 256 MiB".into()));
         }
-        let stored = self.read_up_to(stored_length)?;
+        let stored = self.read_up_to(stored_length.into())?;
         if stored.len() < stored_length as usize {
             return Err(LogError::CutOff);
         }
