@@ -2,6 +2,7 @@
 //!
 //! It errs upwards. Too much only makes a test run once more without the agent, which decides its outcome.
 
+use az::SaturatingAs;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
@@ -34,7 +35,7 @@ impl Cost {
 
     pub fn add_time_of<T>(&self, work: impl FnOnce() -> T) -> T {
         let (start, result) = (Instant::now(), work());
-        self.0.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+        self.0.fetch_add(start.elapsed().as_nanos().saturating_as(), Relaxed);
         result
     }
 }

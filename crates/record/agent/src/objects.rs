@@ -5,6 +5,7 @@
 //! last and at some older ones, so that its work stays in proportion to the objects made.
 
 use crate::jvm::{Env, Object, Reference, Weak};
+use az::StrictAs;
 use difa_trace::event;
 use hashbrown::HashTable;
 
@@ -90,7 +91,7 @@ impl Objects {
             self.sweep(env, is_full);
         }
         if self.free.is_empty() && self.references.len() < self.most_ids {
-            self.free.push(self.references.len() as u32);
+            self.free.push(self.references.len().strict_as());
             self.references.push(Weak::CLEARED);
             self.hashes.push(0);
         }
@@ -113,7 +114,7 @@ impl Objects {
             let in_use = (self.next_old..count).find(|&id| !self.references[id].is_unused());
             let Some(id) = in_use else { return self.next_old = 0 };
             self.next_old = id + 1;
-            self.drop_if_dead(env, id as u32);
+            self.drop_if_dead(env, id.strict_as());
         }
     }
 

@@ -3,6 +3,7 @@
 
 use super::jni::Env;
 use super::natives::{Owner, Text, text, with_agent};
+use az::StrictAs;
 use difa_instrument::Hook;
 use difa_protocol::{Answer, Candidate, ChoiceNotice, ChoiceQuestion, Execution, Notice, Question, Rank, TestJvm};
 use std::path::PathBuf;
@@ -33,7 +34,7 @@ extern "system" fn add_replacing_hook(env: Env, _: Owner, class: Text, method: T
             method: text(env, &method),
             hook_class: "java/lang/DifaFrameworks".into(),
             hook_method: "replaced".into(),
-            number: Some(number as i16),
+            number: Some(number.strict_as()),
             may_replace: true,
             ..Hook::default()
         })

@@ -2,6 +2,7 @@
 
 use super::jni::Env;
 use super::natives::{Owner, Text, send, text, with_agent};
+use az::StrictAs;
 use difa_instrument::Hook;
 use difa_trace::Message;
 
@@ -30,7 +31,7 @@ extern "system" fn add_framework_hook(env: Env, _: Owner, class: Text, method: T
             descriptor: None,
             hook_class: "java/lang/DifaFrameworks".into(),
             hook_method: "hooked".into(),
-            number: Some(number as i16),
+            number: Some(number.strict_as()),
             is_at_end: is_at_end != 0,
             ..Hook::default()
         })

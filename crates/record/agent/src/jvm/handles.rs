@@ -1,6 +1,7 @@
 //! References that outlast a native call. They lie outside the Java heap, and must be deleted by hand.
 
 use super::jni::{Env, Longs, Object, Reference};
+use az::StrictAs;
 use jni_sys::jobject;
 use std::marker::PhantomData;
 use std::ptr::null_mut;
@@ -54,7 +55,9 @@ impl LongArray {
     pub fn read(&self, env: Env, values: &mut Vec<u64>) {
         values.resize(self.1, 0);
         // SAFETY: the array is live, and both it and `values` have this length, which `new` found to fit.
-        unsafe { (env.functions().GetLongArrayRegion)(env.0, self.0.0, 0, self.1 as i32, values.as_mut_ptr().cast()) }
+        unsafe {
+            (env.functions().GetLongArrayRegion)(env.0, self.0.0, 0, self.1.strict_as(), values.as_mut_ptr().cast())
+        }
     }
 
     pub fn delete(self, env: Env) {

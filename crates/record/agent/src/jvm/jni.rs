@@ -1,5 +1,6 @@
 //! The few JNI functions that the agent uses, made safe. They are called raw because they lie on the hot path.
 
+use az::StrictAs;
 use jni_sys::{JNIEnv, JNINativeInterface__1_2, JNINativeMethod, JavaVM, jobject};
 use std::ffi::CStr;
 use std::marker::PhantomData;
@@ -47,41 +48,44 @@ impl<'call> Env<'call> {
         // SAFETY: the reference is a live string, and the buffer has room for exactly its length.
         unsafe {
             let length = (self.functions().GetStringLength)(self.0, string.0);
-            let mut units = vec![0; length as usize];
+            let mut units = vec![0; length.cast_unsigned() as usize];
             (self.functions().GetStringRegion)(self.0, string.0, 0, length, units.as_mut_ptr());
             Some(String::from_utf16_lossy(&units))
         }
     }
 
+    /// Null if it is too long for Java.
     pub fn new_string(self, text: &str) -> Reference<'call, JavaString> {
         let units: Vec<u16> = text.encode_utf16().collect();
+        let Ok(length) = units.len().try_into() else { return Reference::default() };
         // SAFETY: the pointer and length are those of `units`.
-        Reference(unsafe { (self.functions().NewString)(self.0, units.as_ptr(), units.len() as i32) }, PhantomData)
+        Reference(unsafe { (self.functions().NewString)(self.0, units.as_ptr(), length) }, PhantomData)
     }
 
     pub(super) fn length<T>(self, array: &Reference<T>) -> usize {
         // SAFETY: callers pass only references to arrays.
-        if array.0.is_null() { 0 } else { unsafe { (self.functions().GetArrayLength)(self.0, array.0) as usize } }
+        let length = if array.0.is_null() { 0 } else { unsafe { (self.functions().GetArrayLength)(self.0, array.0) } };
+        length.cast_unsigned() as usize
     }
 
     pub fn bytes(self, array: &Reference<Bytes>) -> Vec<u8> {
         let mut bytes = vec![0u8; self.length(array)];
         if !bytes.is_empty() {
+            let length = bytes.len().strict_as();
             // SAFETY: the reference is a live byte array, and the buffer has room for exactly its length.
-            unsafe {
-                (self.functions().GetByteArrayRegion)(self.0, array.0, 0, bytes.len() as i32, bytes.as_mut_ptr().cast())
-            };
+            unsafe { (self.functions().GetByteArrayRegion)(self.0, array.0, 0, length, bytes.as_mut_ptr().cast()) };
         }
         bytes
     }
 
-    /// Null, with an exception pending, if the heap is full.
+    /// Null if it is too long for Java; and, with an exception pending, if the heap is full.
     pub fn new_bytes(self, bytes: &[u8]) -> Reference<'call, Bytes> {
+        let Ok(length) = bytes.len().try_into() else { return Reference::default() };
         // SAFETY: the new array is filled only if it was made, from a slice of its own length.
         unsafe {
-            let array = (self.functions().NewByteArray)(self.0, bytes.len() as i32);
+            let array = (self.functions().NewByteArray)(self.0, length);
             if !array.is_null() {
-                (self.functions().SetByteArrayRegion)(self.0, array, 0, bytes.len() as i32, bytes.as_ptr().cast());
+                (self.functions().SetByteArrayRegion)(self.0, array, 0, length, bytes.as_ptr().cast());
             }
             Reference(array, PhantomData)
         }
@@ -90,7 +94,7 @@ impl<'call> Env<'call> {
     /// Null if the heap is full. The program may have room enough without us, so it does not see the error.
     pub(super) fn new_ints(self, length: usize) -> Reference<'call, Ints> {
         // SAFETY: it takes any length.
-        let array = unsafe { (self.functions().NewIntArray)(self.0, length as i32) };
+        let array = unsafe { (self.functions().NewIntArray)(self.0, length.strict_as()) };
         self.clear_exception();
         Reference(array, PhantomData)
     }
@@ -113,12 +117,9 @@ impl<'call> Env<'call> {
 
     /// Defines a class in the boot loader, which alone may define classes in `java.lang`. A failure is left pending.
     pub fn define_boot_class(self, bytes: &[u8]) -> Reference<'call, Class> {
-        let define = self.functions().DefineClass;
+        let (define, length) = (self.functions().DefineClass, bytes.len().strict_as());
         // SAFETY: the pointer and length are those of `bytes`; a null name and a null loader are allowed.
-        Reference(
-            unsafe { define(self.0, std::ptr::null(), null_mut(), bytes.as_ptr().cast(), bytes.len() as i32) },
-            PhantomData,
-        )
+        Reference(unsafe { define(self.0, std::ptr::null(), null_mut(), bytes.as_ptr().cast(), length) }, PhantomData)
     }
 
     /// # Safety
@@ -131,7 +132,7 @@ impl<'call> Env<'call> {
         };
         let methods: Vec<_> = methods.iter().map(method).collect();
         // SAFETY: the class is live, the JVM only reads the strings, and the caller vouches for the functions.
-        unsafe { (self.functions().RegisterNatives)(self.0, class.0, methods.as_ptr(), methods.len() as i32) };
+        unsafe { (self.functions().RegisterNatives)(self.0, class.0, methods.as_ptr(), methods.len().strict_as()) };
     }
 
     /// Calls a static method of the JDK, public or not, and drops what it throws.
@@ -169,12 +170,12 @@ impl<'call> Env<'call> {
             let array: Reference<Object> =
                 Reference(self.with_static_method(method, call).unwrap_or_default(), PhantomData);
             let read = |index| {
-                let argument = Reference((functions.GetObjectArrayElement)(self.0, array.0, index as i32), PhantomData);
+                let argument = Reference((functions.GetObjectArrayElement)(self.0, array.0, index), PhantomData);
                 let text = self.string(&argument);
                 self.delete(argument);
                 text
             };
-            (0..self.length(&array)).filter_map(read).collect()
+            (0..self.length(&array).strict_as()).filter_map(read).collect()
         }
     }
 

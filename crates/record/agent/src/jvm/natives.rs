@@ -176,7 +176,7 @@ extern "system" fn empty(env: Env, _: Owner, thread: u32) {
 /// The complement of the id if it is new.
 extern "system" fn id_of(env: Env, _: Owner, object: Reference<Object>, hash: u32, may_add: u8) -> i32 {
     let found = with_agent(|agent| agent.id_of(env, &object, hash, may_add != 0));
-    found.map_or(NO_ID, |(id, is_new)| if is_new { !id as i32 } else { id as i32 })
+    found.map_or(NO_ID, |(id, is_new)| if is_new { !id } else { id }.cast_signed())
 }
 
 extern "system" fn scope(env: Env, _: Owner, thread: u32, scope: Text) {

@@ -2,6 +2,7 @@
 
 use super::handles::{Global, Weak};
 use super::jni::{Env, Ints, Object, Reference};
+use az::StrictAs;
 use jni_sys::{jfieldID, jmethodID};
 use std::marker::PhantomData;
 use std::sync::atomic::{Ordering, fence};
@@ -75,7 +76,7 @@ impl Probe {
         let functions = env.functions();
         // SAFETY: `object` is a `DifaProbe`, and each field has the type that `ProbeFields::find` asked for.
         let (words, released) = unsafe {
-            (functions.SetIntField)(env.0, object.0, fields.number, number as i32);
+            (functions.SetIntField)(env.0, object.0, fields.number, number.cast_signed());
             let read = |field| (functions.GetObjectField)(env.0, object.0, field);
             (Reference(read(fields.words), PhantomData), Reference(read(fields.released), PhantomData))
         };
@@ -94,7 +95,7 @@ impl Probe {
         // SAFETY: the object is a `DifaProbe`, and the field is its `int`.
         let position = unsafe { (env.functions().GetIntField)(env.0, self.object.0, self.fields.position) };
         fence(Ordering::Acquire);
-        position as usize
+        position.cast_unsigned() as usize
     }
 
     /// How far an excused thread had written when it last released, read with acquire semantics.
@@ -102,7 +103,7 @@ impl Probe {
         // SAFETY: the object is an `AtomicInteger`, and the field is its `int`.
         let released = unsafe { (env.functions().GetIntField)(env.0, self.released.0, self.fields.atomic_value) };
         fence(Ordering::Acquire);
-        released as usize
+        released.cast_unsigned() as usize
     }
 
     pub fn set_excused(&self, env: Env, is_excused: bool) {
@@ -116,7 +117,7 @@ impl Probe {
         let into = words.spare_capacity_mut().as_mut_ptr().cast();
         // SAFETY: the array is a live `int[]` that holds the range, so the call fills that much of the spare room.
         unsafe {
-            (env.functions().GetIntArrayRegion)(env.0, self.words.0, range.start as i32, length as i32, into);
+            (env.functions().GetIntArrayRegion)(env.0, self.words.0, range.start.strict_as(), length.strict_as(), into);
             words.set_len(start + length);
         }
     }
@@ -133,7 +134,7 @@ impl Probe {
                 self.capacity = capacity;
             } else {
                 let zeros = &ZEROS[..self.capacity];
-                (functions.SetIntArrayRegion)(env.0, self.words.0, 0, zeros.len() as i32, zeros.as_ptr());
+                (functions.SetIntArrayRegion)(env.0, self.words.0, 0, zeros.len().strict_as(), zeros.as_ptr());
             }
             (functions.SetIntField)(env.0, self.object.0, self.fields.position, 0);
             (functions.SetIntField)(env.0, self.released.0, self.fields.atomic_value, 0);

@@ -5,6 +5,7 @@
 
 use super::jni::Env;
 use super::natives::with_agent;
+use az::StrictAs;
 use jni_sys::{JavaVM, jvalue};
 use std::ffi::c_void;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -46,7 +47,7 @@ pub fn watch(env: Env) -> Result<(), String> {
     let is_watching = unsafe {
         ((**vm).v1_2.GetEnv)(vm, &mut jvmti, JVMTI_VERSION_1_0) == 0 && {
             let jvmti: Jvmti = jvmti.cast();
-            ((**jvmti).set_event_callbacks)(jvmti, &callbacks, size_of::<EventCallbacks>() as i32) == 0
+            ((**jvmti).set_event_callbacks)(jvmti, &callbacks, size_of::<EventCallbacks>().strict_as()) == 0
                 && ((**jvmti).set_event_notification_mode)(
                     jvmti,
                     JVMTI_ENABLE,
@@ -115,7 +116,7 @@ pub fn kill(group: Option<u32>) -> ! {
 #[cfg(unix)]
 fn is_in(group: Option<u32>) -> bool {
     // SAFETY: it takes nothing, and cannot fail.
-    group == Some(unsafe { libc::getpgrp() } as u32)
+    group == Some(unsafe { libc::getpgrp() }.cast_unsigned())
 }
 
 #[cfg(not(unix))]
