@@ -1,6 +1,7 @@
 //! A factored table is a matrix of counts with a row for each `to` and a column for each `from`. It is worked on in
 //! bands of `from` elements: the part of a set in a band is a few machine words, and a band has few different parts.
 
+use az::StrictAs;
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -87,7 +88,7 @@ impl Parts {
     #[inline(always)]
     pub fn add_unlisted(&mut self, part: Part) -> u32 {
         self.by_number.push(part);
-        self.by_number.len() as u32 - 1
+        (self.by_number.len() - 1).strict_as()
     }
 
     #[inline(always)]

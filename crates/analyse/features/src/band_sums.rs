@@ -7,6 +7,7 @@ use crate::band::{Part, Parts, WORDS};
 use crate::dictionary::NONE;
 use crate::fingerprint::{Fingerprint, WordSums};
 use crate::split::BandTable;
+use az::StrictAs;
 use multiversion::multiversion;
 
 /// Cells that are yet to be added.
@@ -57,11 +58,16 @@ impl BandSums {
         (size_of_val(&self.positions[..]) + size_of_val(&self.sums[..])) as u64
     }
 
+    /// No fewer than have been counted.
+    pub fn most_pairs(&self) -> usize {
+        64 * self.sums.len()
+    }
+
     #[inline(always)]
     fn word(&mut self, row: usize, word: usize) -> &mut WordSums {
         let position = &mut self.positions[row * WORDS + word];
         if *position == NONE {
-            *position = self.sums.len() as u32;
+            *position = self.sums.len().strict_as();
             self.sums.push(WordSums::ZERO);
         }
         &mut self.sums[*position as usize]
@@ -90,7 +96,9 @@ impl BandSums {
 
     /// In order, each with its row and its place in the row.
     pub fn words(&self) -> impl Iterator<Item = (u32, usize, &WordSums)> {
-        let word = |(at, &position)| Some(((at / WORDS) as u32, at % WORDS, self.sums.get(position as usize)?));
+        let word = |(at, &position): (usize, _)| {
+            Some(((at / WORDS).strict_as(), at % WORDS, self.sums.get(position as usize)?))
+        };
         self.positions.iter().enumerate().filter_map(word)
     }
 }

@@ -1,6 +1,7 @@
 //! Sets of columns.
 
 use crate::dictionary::NONE;
+use az::{StrictAs, WrappingAs};
 use multiversion::multiversion;
 
 /// The positions of a word's set bits, ascending.
@@ -16,7 +17,7 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
 /// The positions of the set bits of consecutive words, ascending.
 #[inline(always)]
 pub fn all_ones(words: impl IntoIterator<Item = u64>) -> impl Iterator<Item = u32> {
-    words.into_iter().enumerate().flat_map(|(at, word)| ones(word).map(move |bit| (at * 64 + bit) as u32))
+    words.into_iter().zip(0u32..).flat_map(|(word, at)| ones(word).map(move |bit| at * 64 + bit.strict_as::<u32>()))
 }
 
 /// The bits of `word` that are under `mask`, moved together to the low end.
@@ -46,7 +47,7 @@ impl Bits {
 
     pub fn of(width: usize, has: impl Fn(u32) -> bool) -> Self {
         let mut bits = Self::empty(width);
-        (0..width as u32).filter(|&column| has(column)).for_each(|column| bits.insert(column));
+        (0..width.strict_as()).filter(|&column| has(column)).for_each(|column| bits.insert(column));
         bits
     }
 
@@ -66,7 +67,7 @@ impl Bits {
     #[inline(always)]
     pub fn insert_word(&mut self, first: u32, word: u64) {
         let (at, shifted) = (first as usize / 64, u128::from(word) << (first % 64));
-        self.0[at] |= shifted as u64;
+        self.0[at] |= shifted.wrapping_as::<u64>();
         if let Some(next) = self.0.get_mut(at + 1) {
             *next |= (shifted >> 64) as u64;
         }
@@ -136,7 +137,7 @@ impl Row {
     pub fn of_bits(bits: Bits) -> Self {
         let width = 64 * bits.0.len();
         let row = Self::Bits(bits);
-        if 32 * row.len() as usize <= width { Self::of_list(row.iter().collect(), width) } else { row }
+        if 32 * row.len() <= width as u64 { Self::of_list(row.iter().collect(), width) } else { row }
     }
 
     /// Drops the columns whose new number is [`NONE`].

@@ -10,6 +10,7 @@ use crate::index::Index;
 use crate::keys::Keys;
 use crate::split::{BandTable, split};
 use anyhow::Result;
+use az::StrictAs;
 use multiversion::multiversion;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -42,7 +43,7 @@ impl BandColumns {
     pub fn push(&mut self, row: u32, element: usize, column: u32) {
         if self.positions.len() <= row as usize {
             self.positions.resize(row as usize, NONE);
-            self.positions.push(self.elements.len() as u32);
+            self.positions.push(self.elements.len().strict_as());
             self.elements.push(Part::default());
             self.first_columns.push(column);
         }
@@ -57,7 +58,7 @@ impl BandColumns {
     /// The columns that get a new number. The new numbers must be consecutive.
     pub fn subset(&self, mut renumber: impl FnMut(u32) -> Option<u32>) -> Self {
         let mut subset = Self::default();
-        for row in 0..self.positions.len() as u32 {
+        for row in 0..self.positions.len().strict_as() {
             let Some((elements, first_column)) = self.of_row(row) else { continue };
             for (element, column) in all_ones(elements.0).zip(first_column..) {
                 if let Some(column) = renumber(column) {
@@ -100,8 +101,8 @@ impl Columns {
     /// Those of the merged features of plain types that are to be kept.
     pub fn of_plain(merged_features: usize, keep: impl Fn(u32) -> bool) -> Self {
         let (mut plain, mut width) = (vec![NONE; merged_features], 0);
-        for merged in (0..merged_features).filter(|&merged| keep(merged as u32)) {
-            plain[merged] = width as u32;
+        for (merged, column) in (0..merged_features.strict_as()).filter(|&merged| keep(merged)).zip(0..) {
+            plain[merged as usize] = column;
             width += 1;
         }
         Self { plain, plain_width: width, factored: Vec::new(), width }
@@ -124,7 +125,7 @@ impl Columns {
     pub fn subset(&self, keep: impl Fn(u32) -> bool) -> Self {
         let keep_plain = |merged: u32| self.plain[merged as usize] != NONE && keep(self.plain[merged as usize]);
         let mut subset = Self::of_plain(self.plain.len(), keep_plain);
-        let mut numbers = subset.width as u32..;
+        let mut numbers = subset.width.strict_as::<u32>()..;
         for bands in &self.factored {
             let mut renumber = |column| if keep(column) { numbers.next() } else { None };
             subset.push_factored(bands.iter().map(|band| band.subset(&mut renumber)).collect());

@@ -8,6 +8,7 @@ use crate::columns::is_sampled;
 use crate::greedy::{CoverState, Round, Rows};
 use crate::{Features, Greedy, Pick};
 use anyhow::Result;
+use az::SaturatingAs;
 
 /// A sample gets this part of the memory, since more would hardly change its picks.
 const SAMPLE_PART: f64 = 0.25;
@@ -80,8 +81,9 @@ fn pick_by_sample(
     let mut round = Round::new(&rows, Bits::full(rows.width), picks.left(), greedy);
     let first_bytes = round.uncovered_bytes();
     // Half of the memory, which leaves room for the error of the estimate.
-    let enough =
-        ((first_bytes as f64 * share / SAMPLE_PART / 2.0) as u64).max(first_bytes / SHRINKAGE_BEFORE_NEW_SAMPLE);
+    let enough = (first_bytes as f64 * share / SAMPLE_PART / 2.0)
+        .saturating_as::<u64>()
+        .max(first_bytes / SHRINKAGE_BEFORE_NEW_SAMPLE);
     let (mut picked, mut next_check) = (0usize, 1);
     while let Some((test, _)) = round.next() {
         picked += 1;

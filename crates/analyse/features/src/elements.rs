@@ -9,6 +9,7 @@ use crate::fingerprint::Fingerprint;
 use crate::keys::Key;
 use crate::source::Source;
 use anyhow::Result;
+use az::StrictAs;
 use difa_model::ProfileType;
 use rayon::prelude::*;
 use std::cmp::Reverse;
@@ -73,7 +74,10 @@ impl TestElements {
     /// In a suite that has `count` elements.
     pub fn new(kind: ProfileType, numbers: Vec<u32>, count: usize) -> Self {
         let mut bands = Bits::empty(count.div_ceil(BAND));
-        numbers.iter().filter(|&&number| number != NONE).for_each(|number| bands.insert(number / BAND as u32));
+        numbers
+            .iter()
+            .filter(|&&number| number != NONE)
+            .for_each(|number| bands.insert(number / BAND.strict_as::<u32>()));
         Self { kind, numbers, bands }
     }
 

@@ -4,6 +4,7 @@
 //! independent sums of 64 bits, which vector instructions can add. Two different columns collide with a chance of
 //! 2^-128, times 4^k if all their differences are multiples of 2^k.
 
+use az::WrappingAs;
 use std::ops::{Add, AddAssign, Sub};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
@@ -23,7 +24,7 @@ impl Fingerprint {
     }
 
     pub fn from_key(key: u128) -> Self {
-        Self([key as u64, (key >> 64) as u64])
+        Self([key.wrapping_as(), (key >> 64) as u64])
     }
 
     pub fn key(self) -> u128 {
@@ -97,7 +98,7 @@ impl WordSums {
         use std::arch::x86_64::{__m512i, _mm512_mask_add_epi64, _mm512_set1_epi64};
         let mut sums: [[__m512i; 8]; 2] = bytemuck::cast(self.0);
         for (word, weight) in words {
-            let weights = [_mm512_set1_epi64(weight.0[0] as i64), _mm512_set1_epi64(weight.0[1] as i64)];
+            let weights = [_mm512_set1_epi64(weight.0[0].cast_signed()), _mm512_set1_epi64(weight.0[1].cast_signed())];
             for (byte, &mask) in bytemuck::bytes_of(word).iter().enumerate() {
                 for (sums, weight) in sums.iter_mut().zip(weights) {
                     sums[byte] = _mm512_mask_add_epi64(sums[byte], mask, sums[byte], weight);
@@ -124,7 +125,7 @@ fn add_without_branches(sums: &mut WordSums, words: &[(u64, Fingerprint)]) {
         for (word, weight) in words {
             for (sums, weight) in part.iter_mut().zip(weight.0) {
                 for (nibble, sums) in sums.as_chunks_mut::<4>().0.iter_mut().enumerate() {
-                    let masks = &MASKS[(word >> first_bit >> (4 * nibble)) as usize % 16];
+                    let masks = &MASKS[(word >> first_bit >> (4 * nibble)).wrapping_as::<usize>() % 16];
                     (0..4).for_each(|bit| sums[bit] = sums[bit].wrapping_add(weight & masks[bit]));
                 }
             }

@@ -63,12 +63,12 @@ impl<'a> Index<'a> {
                 features
                     .extend(keys.features(&profile, kind).iter().map(|&(key, count)| (key, weight.times_whole(count))));
             }
-            let row = plain.add(&features);
+            let row = plain.add(&features)?;
             let width = row.iter().max().map_or(0, |&last| last as usize + 1);
             let usage = Usage::by(test);
             let numbers =
                 elements.iter().map(|(kind, dictionary)| number_elements(&keys.elements(*kind), usage, dictionary));
-            Ok((Row::of_list(row, width), numbers.collect::<Vec<_>>(), is_blank(&profile, types)))
+            Ok((Row::of_list(row, width), numbers.collect::<Result<Vec<_>>>()?, is_blank(&profile, types)))
         })?;
         let (rows, mut numbers, is_blank): (Vec<_>, Vec<_>, _) = read.into_iter().collect();
         index.is_blank = is_blank;
@@ -105,7 +105,7 @@ impl<'a> Index<'a> {
     }
 }
 
-fn number_elements(keys: &[Option<Key>], usage: Usage, dictionary: &Dictionary<Usage>) -> Vec<u32> {
-    let mut numbers = dictionary.add(&keys.iter().flatten().map(|&key| (key, usage)).collect::<Vec<_>>()).into_iter();
-    keys.iter().map(|key| key.and_then(|_| numbers.next()).unwrap_or(NONE)).collect()
+fn number_elements(keys: &[Option<Key>], usage: Usage, dictionary: &Dictionary<Usage>) -> Result<Vec<u32>> {
+    let mut numbers = dictionary.add(&keys.iter().flatten().map(|&key| (key, usage)).collect::<Vec<_>>())?.into_iter();
+    Ok(keys.iter().map(|key| key.and_then(|_| numbers.next()).unwrap_or(NONE)).collect())
 }

@@ -13,8 +13,9 @@ const TYPE_SHIFT: u32 = Key::BITS - ProfileTypes::CAPACITY.ilog2();
 /// Features are sorted by key, and samples and ties follow that order. It is set by bits 124 to 66 of a hash, and
 /// within a method by the low half, so the type takes the place of others.
 fn with_type(hash: Key, kind: ProfileType) -> Key {
+    const LOW_HALF: Key = u64::MAX as Key;
     let high = (hash << 3) >> (Key::BITS - TYPE_SHIFT);
-    (kind as Key) << TYPE_SHIFT | high & !Key::from(u64::MAX) | Key::from(hash as u64)
+    (kind as Key) << TYPE_SHIFT | high & !LOW_HALF | hash & LOW_HALF
 }
 
 pub fn type_of(feature: Key) -> ProfileType {

@@ -1,11 +1,12 @@
 //! Finds the features with equal fingerprints, across types. The first of each kind stands for the rest.
 
 use crate::columns::Columns;
-use crate::dictionary::{NONE, Numbers};
+use crate::dictionary::{NONE, Numbers, ensure_numbers_for};
 use crate::index::Index;
 use crate::kept_rows::KeptRows;
 use crate::{Features, Source, TypeCount, cache};
 use anyhow::Result;
+use az::StrictAs;
 use difa_model::{ProfileType, ProfileTypes};
 
 pub fn merge(source: &dyn Source, types: ProfileTypes, sums_bytes: u64, rows_bytes: u64) -> Result<Features<'_>> {
@@ -22,6 +23,7 @@ pub fn merge(source: &dyn Source, types: ProfileTypes, sums_bytes: u64, rows_byt
     let mut columns = Columns::of_plain(merged.types.len(), |_| true);
     for (at, elements) in index.factored.iter().enumerate() {
         let pairs = cache::merged_pairs(&index, elements, sums_bytes)?;
+        ensure_numbers_for(merged.types.len() + pairs.fingerprints.len())?;
         features[elements.kind as usize] = pairs.features;
         let may_recur = at + 1 < index.factored.len();
         let mut column = |class: u32| merged.add(pairs.fingerprints[class as usize], elements.kind, may_recur);
@@ -46,7 +48,7 @@ struct Merged {
 impl Merged {
     /// Returns the feature's column, if it is the first with its fingerprint.
     fn add(&mut self, fingerprint: u128, kind: ProfileType, may_recur: bool) -> Option<u32> {
-        let next = self.types.len() as u32;
+        let next = self.types.len().strict_as();
         let column = if may_recur {
             self.columns.get_or_add(fingerprint)
         } else {

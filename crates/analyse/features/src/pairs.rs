@@ -3,13 +3,14 @@
 use crate::band::{BAND, WORDS};
 use crate::band_sums::BandSums;
 use crate::columns::BandColumns;
-use crate::dictionary::{NONE, Numbers};
+use crate::dictionary::{NONE, Numbers, ensure_numbers_for};
 use crate::elements::Elements;
 use crate::fingerprint::Fingerprint;
 use crate::index::Index;
 use crate::keys::Key;
 use crate::sums::{self, Pass, Term};
 use anyhow::Result;
+use az::StrictAs;
 use serde::{Deserialize, Serialize};
 
 /// Fingerprints recur among nearby pairs, and this many stay in the processor's cache.
@@ -102,7 +103,8 @@ struct Classes {
 }
 
 impl Classes {
-    fn add_band(&mut self, sums: &BandSums) {
+    fn add_band(&mut self, sums: &BandSums) -> Result<()> {
+        ensure_numbers_for(self.numbers.keys.len() + sums.most_pairs() + 2)?;
         let mut firsts = BandColumns::default();
         self.list.clear();
         for (row, word, sums) in sums.words() {
@@ -111,7 +113,7 @@ impl Classes {
                 self.merged.features += 1;
                 let recent = &mut self.recent[(sum.0[0] >> 32) as usize % RECENT];
                 if recent.0 != sum {
-                    let next = self.numbers.keys.len() as u32;
+                    let next = self.numbers.keys.len().strict_as::<u32>();
                     *recent = (sum, self.numbers.get_or_add(sum.key()) + 2);
                     if recent.1 == next + 2 {
                         firsts.push(row, 64 * word + bit, next);
@@ -121,10 +123,11 @@ impl Classes {
                 }
                 codes[bit] = recent.1;
             }
-            self.list.push((row * WORDS as u32 + word as u32).to_le_bytes());
+            self.list.push((row as usize * WORDS + word).strict_as::<u32>().to_le_bytes());
             self.list.extend(codes.map(u32::to_le_bytes));
         }
         self.merged.firsts.push(firsts);
         self.merged.classes.push(crate::kept_rows::compress(self.list.as_flattened()));
+        Ok(())
     }
 }

@@ -6,6 +6,7 @@ use crate::dictionary::{Dictionary, NONE};
 use crate::fingerprint::Fingerprint;
 use crate::keys::{Key, Keys, type_of};
 use anyhow::Result;
+use az::StrictAs;
 use difa_model::ProfileType;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -62,7 +63,7 @@ impl Features<'_> {
                 let features = keys.features_with_methods(&profile, kind).into_iter();
                 seen.extend(features.map(|(key, method)| (key, Seen { tests: 1, pattern, method })));
             }
-            let row = dictionary.add(&seen);
+            let row = dictionary.add(&seen)?;
             let width = row.iter().max().map_or(0, |&last| last as usize + 1);
             Ok(Row::of_list(row, width))
         })?;
@@ -73,9 +74,9 @@ impl Features<'_> {
         let (mut methods, mut columns) = (FxHashMap::default(), FxHashMap::default());
         let (mut features, mut frequencies, mut first_of_column) = (Vec::new(), Vec::new(), vec![NONE; by_name.len()]);
         for (key, number) in by_name {
-            let (Seen { tests, pattern, method }, next_method) = (seen[number], methods.len() as u32);
+            let (Seen { tests, pattern, method }, next_method) = (seen[number], methods.len().strict_as());
             let column = *columns.entry(pattern).or_insert_with(|| {
-                first_of_column[number] = frequencies.len() as u32;
+                first_of_column[number] = frequencies.len().strict_as();
                 frequencies.push(tests);
                 first_of_column[number]
             });

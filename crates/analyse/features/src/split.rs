@@ -8,6 +8,7 @@ use crate::bits::ones;
 use crate::dictionary::NONE;
 use crate::elements::TestElements;
 use anyhow::{Result, ensure};
+use az::StrictAs;
 use difa_model::{Factored, SetCount, SetTable};
 use multiversion::multiversion;
 use std::cell::RefCell;
@@ -104,7 +105,7 @@ impl Lane {
             let cell = &mut self.cells[last.1 as usize];
             cell.count = cell.count.wrapping_add(count);
         } else {
-            *last = (row, self.cells.len() as u32);
+            *last = (row, self.cells.len().strict_as());
             self.cells.push(Cell { row, part, count });
         }
     }

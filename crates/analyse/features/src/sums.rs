@@ -2,13 +2,15 @@
 //!
 //! A pass starts on many bands, and whenever their sums outgrow the memory it leaves the last band to the next pass.
 
-use crate::band::BAND;
+use crate::band::{BAND, WORDS};
 use crate::band_sums::{BandSums, Gathered, Sorted};
+use crate::dictionary::ensure_numbers_for;
 use crate::elements::{Elements, TestElements};
 use crate::fingerprint::Fingerprint;
 use crate::source::{Progress, Source};
 use crate::split::split;
 use anyhow::Result;
+use az::SaturatingAs;
 use difa_model::Factored;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -34,9 +36,10 @@ pub fn for_each_band(
     terms: &[Term],
     max_bytes: u64,
     start: impl Fn(&mut Pass) -> Result<()>,
-    mut finish: impl FnMut(&BandSums) + Send,
+    mut finish: impl FnMut(&BandSums) -> Result<()> + Send,
 ) -> Result<()> {
     let (rows, work) = (elements.keys.len(), format!("Merging {}", elements.kind));
+    ensure_numbers_for(rows * WORDS)?;
     let mut first = 0;
     while first < rows.div_ceil(BAND) {
         let mut pass = Pass::new(first, rows, max_bytes);
@@ -44,7 +47,7 @@ pub fn for_each_band(
         let progress = Progress::new(source, &work, terms.len() + 1);
         terms.par_iter().try_for_each(|term| pass.add_term(term).inspect(|()| progress.advance(1)))?;
         first = pass.bands().end;
-        pass.finish(&mut finish);
+        pass.finish(&mut finish)?;
     }
     Ok(())
 }
@@ -74,8 +77,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Pass {
     fn new(first: usize, rows: usize, max_bytes: u64) -> Self {
-        let most_bands = (max_bytes.saturating_mul(OVERBOOKING) / BandSums::most_bytes(rows)).max(1) as usize;
-        let end = rows.div_ceil(BAND).min(first + most_bands);
+        let most_bands = (max_bytes.saturating_mul(OVERBOOKING) / BandSums::most_bytes(rows)).max(1).saturating_as();
+        let end = rows.div_ceil(BAND).min(first.saturating_add(most_bands));
         let band = |_| Band {
             gathered: Some(Gathered::default()).into(),
             sums: Some(BandSums::new(rows)).into(),
@@ -146,7 +149,7 @@ impl Pass {
         }
     }
 
-    fn finish(self, finish: &mut (impl FnMut(&BandSums) + Send)) {
+    fn finish(self, finish: &mut (impl FnMut(&BandSums) -> Result<()> + Send)) -> Result<()> {
         let mut sorted = lock(&self.spares).pop().unwrap_or_default().1;
         let mut complete = self.bands.into_iter().map_while(|band| {
             let mut sums = lock(&band.sums).take()?;
@@ -155,7 +158,10 @@ impl Pass {
         });
         let mut next = complete.next();
         while let Some(sums) = next {
-            (_, next) = rayon::join(|| finish(&sums), || complete.next());
+            let finished;
+            (finished, next) = rayon::join(|| finish(&sums), || complete.next());
+            finished?;
         }
+        Ok(())
     }
 }

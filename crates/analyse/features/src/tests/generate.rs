@@ -1,5 +1,6 @@
 //! Random suites whose tests overlap much, and number the same names differently.
 
+use az::StrictAs;
 use difa_model::{
     Block, ClassRef, Count, Factored, Method, PairCount, Place, Profile, ProfileType, SetCount, SetTable, Table,
 };
@@ -66,7 +67,7 @@ fn profile(random: &mut ChaCha8Rng, universe: u16) -> Profile {
             _ => Variable::Local { method, name: format!("v{}", thing / 6) },
         });
     }
-    let things = used.len() as u32;
+    let things = used.len().strict_as();
     let singles = |rows: Vec<PairCount>| rows.iter().map(|row| Count { to: row.to, count: row.count }).collect();
     profile.set_table(ProfileType::Mc, Table::Singles(singles(pairs(random, 6, 1))));
     profile.set_table(ProfileType::Mcp, Table::Pairs(pairs(random, 6, 6)));
@@ -93,7 +94,7 @@ fn factored(random: &mut ChaCha8Rng, elements: u32) -> Factored {
     let union = |set: u32| [random.random_range(set.saturating_sub(4)..set), random.random_range(0..set)];
     let sets = SetTable { elements, unions: (1 + elements..1 + 2 * elements).map(union).collect() };
     let rows = elements.min(25);
-    let entries = [0, 1, 2].map(|_| pairs(random, rows, sets.set_count() as u32)).concat();
+    let entries = [0, 1, 2].map(|_| pairs(random, rows, sets.set_count().strict_as())).concat();
     let entries: BTreeMap<_, _> = entries.iter().map(|row| ((row.to, row.from), row.count)).collect();
     Factored { sets, counts: entries.into_iter().map(|((to, set), count)| SetCount { to, set, count }).collect() }
 }

@@ -4,6 +4,7 @@ mod caching;
 mod generate;
 
 use crate::{Features, Greedy, Matrix, Pick, TypeCount, cover, merge};
+use az::StrictAs;
 use difa_model::{Profile, ProfileType, ProfileTypes};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -137,7 +138,7 @@ fn folds_columns_that_the_same_tests_have() {
             assert!(presence.row(test).is_sorted());
             presence.row(test).for_each(|column| tests[column as usize].push(test));
         }
-        assert!(tests.iter().map(|tests| tests.len() as u32).eq(presence.frequencies().iter().copied()));
+        assert!(tests.iter().map(|tests| tests.len().strict_as::<u32>()).eq(presence.frequencies().iter().copied()));
         let folded = presence.weights().iter().copied().zip(presence.types().iter().copied());
         assert_eq!(tests.len(), expected.len());
         assert!(tests.into_iter().zip(folded).collect::<BTreeMap<_, _>>() == expected);
