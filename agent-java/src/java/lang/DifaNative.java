@@ -1,6 +1,6 @@
 package java.lang;
 
-/** The native library's side of the agent. Internal; {@code natives.rs} has the other half. */
+/** The native library's side of the agent. Internal; its folder {@code natives} has the other half. */
 public final class DifaNative {
     // When a hook is called.
     public static final int AT_START = 0;

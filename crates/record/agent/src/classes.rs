@@ -1,10 +1,13 @@
 //! Rewrites classes as they load, and tells the collector of them.
 
-use crate::Agent;
 use crate::counters::Group;
+use crate::inputs::Inputs;
+use crate::link::Link;
 use crate::originals::Originals;
+use crate::pipe::Pipe;
 use crate::scope::{Provenance, Scope, Treatment};
-use difa_instrument::{ClassFile, Hook, Instrumented, Packaged};
+use crate::sync::locked;
+use difa_instrument::{ClassFile, Hook, Instrumented, Packaged, Probing};
 use difa_model::UntracedMethod;
 use difa_project::Build;
 use difa_protocol::{AgentOptions, Notice};
@@ -18,6 +21,11 @@ const MISSED: &str = "it was loaded when the stack or the heap had no room for t
 
 pub struct Classes {
     pub scope: Scope,
+    detail: Detail,
+    probing: Probing,
+    pipe: Arc<Pipe>,
+    link: Arc<Link>,
+    inputs: Arc<Inputs>,
     process_name: String,
     is_shared: bool,
     first_match: Once,
@@ -37,9 +45,22 @@ struct LibraryTypes {
 }
 
 impl Classes {
-    pub fn new(options: &AgentOptions, build: Option<Build>, process_name: String) -> Self {
+    pub fn new(
+        options: &AgentOptions,
+        build: Option<Build>,
+        process_name: String,
+        probing: Probing,
+        pipe: Arc<Pipe>,
+        link: Arc<Link>,
+        inputs: Arc<Inputs>,
+    ) -> Self {
         Self {
             scope: Scope::new(options, build),
+            detail: Detail::needed_for(options.profile),
+            probing,
+            pipe,
+            link,
+            inputs,
             process_name,
             is_shared: options.shared,
             first_match: Once::new(),
@@ -56,22 +77,20 @@ impl Classes {
     }
 
     pub fn group_of(&self, method: u32) -> Option<Arc<Group>> {
-        crate::locked(&self.groups).get(&method).cloned()
+        locked(&self.groups).get(&method).cloned()
     }
 
     pub fn add_hook(&self, hook: Hook) {
         self.hooks.lock().into_iter().for_each(|mut hooks| hooks.push(hook.clone()));
     }
-}
 
-impl Agent {
     /// `None` leaves the class as it is. Empty `bytes` stand for a class that has loaded without our seeing it.
     pub fn transform(&self, bytes: &[u8], name: &str, loader: u32, provenance: &Provenance) -> Option<Vec<u8>> {
         let class = match ClassFile::parse(bytes) {
             Ok(class) => class,
             Err(error) => {
                 let name = name.replace('/', ".");
-                if self.classes.scope.treatment(&name, provenance) != Treatment::Untraced {
+                if self.scope.treatment(&name, provenance) != Treatment::Untraced {
                     let reason = if bytes.is_empty() { MISSED.to_owned() } else { error.to_string() };
                     self.leave_untraced(UntracedMethod { name, reason });
                 }
@@ -81,7 +100,7 @@ impl Agent {
         let shape = difa_instrument::shape(&class, if provenance.is_jdk { 0 } else { loader });
         let is_proxy = shape.superclass.as_deref() == Some("java.lang.reflect.Proxy");
         let treatment =
-            if is_proxy { Treatment::Untraced } else { self.classes.scope.examine(&shape.name, &class, provenance) };
+            if is_proxy { Treatment::Untraced } else { self.scope.examine(&shape.name, &class, provenance) };
         let name = shape.name.clone();
         // Traced classes of the JDK lay out their fields as any others do.
         self.add_shape(if treatment == Treatment::Untraced { shape } else { ClassShape { loader, ..shape } });
@@ -89,10 +108,10 @@ impl Agent {
             return if provenance.is_jdk || is_proxy { None } else { self.inputs.watch_library(&class) };
         }
         self.inputs.with(|log| log.note_traced(&name));
-        self.classes.first_match.call_once(|| {
+        self.first_match.call_once(|| {
             self.link.send(Notice::ClassMatched);
-            if !self.classes.is_shared {
-                self.pipe.send(Message::ProcessNamed(self.link.claim_name(&self.classes.process_name)));
+            if !self.is_shared {
+                self.pipe.send(Message::ProcessNamed(self.link.claim_name(&self.process_name)));
             }
         });
         // A tool that redefines a class may hand back the bytes that it got from us.
@@ -108,13 +127,12 @@ impl Agent {
 
     fn give_ids(&self, instrumented: Instrumented, loader: u32, treatment: Treatment) -> Result<Vec<u8>, String> {
         let take_ids = |next: u32| Some(next + instrumented.plan.id_count).filter(|&end| end < event::ID_LIMIT);
-        let first_id = self.classes.next_id.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_ids);
+        let first_id = self.next_id.fetch_update(Ordering::Relaxed, Ordering::Relaxed, take_ids);
         let first_id = first_id.map_err(|_| "the JVM has loaded too much traced code")?;
         let bytes = self.inputs.watch_traced(instrumented.link(first_id));
         instrumented.untraced.into_iter().for_each(|method| self.leave_untraced(method));
         for group in instrumented.counters.into_iter().map(|plan| Arc::new(Group { first_id, plan })) {
-            crate::locked(&self.classes.groups)
-                .extend(group.plan.method_ids().map(|id| (first_id + id, group.clone())));
+            locked(&self.groups).extend(group.plan.method_ids().map(|id| (first_id + id, group.clone())));
         }
         let is_test_code = treatment == Treatment::TestCode;
         self.pipe.send(Message::Class { loader, first_id, is_test_code, plan: Box::new(instrumented.plan) });
@@ -123,7 +141,7 @@ impl Agent {
 
     fn instrument(&self, class: &ClassFile, name: &str, provenance: &Provenance) -> Result<Instrumented, String> {
         let instrumented = if difa_instrument::has_jacoco_probes(class) {
-            let original = self.classes.originals.find(&provenance.location, name, class);
+            let original = self.originals.find(&provenance.location, name, class);
             self.instrument_after_jacoco(
                 &original.ok_or("JaCoCo has rewritten it, and its original is not on disk")?,
                 class,
@@ -165,9 +183,9 @@ impl Agent {
         let is_library =
             |name: &&String| (name.starts_with("java.") || name.starts_with("javax.")) && *name != "java.lang.Object";
         if let Some(superclass) = shape.superclass.as_ref().filter(is_library)
-            && self.classes.scope.treatment(superclass, &Provenance { is_jdk: true, location: String::new() })
+            && self.scope.treatment(superclass, &Provenance { is_jdk: true, location: String::new() })
                 == Treatment::Untraced
-            && let Ok(mut types) = self.classes.library_types.lock()
+            && let Ok(mut types) = self.library_types.lock()
             && types.asked_for.insert(superclass.clone())
         {
             types.wanted.push(superclass.clone());
@@ -193,7 +211,7 @@ impl Agent {
     }
 
     pub fn insert_hooks(&self, bytes: &[u8]) -> Option<Vec<u8>> {
-        let hooks = self.classes.hooks.lock().ok()?.clone();
+        let hooks = self.hooks.lock().ok()?.clone();
         let hooked = ClassFile::parse(bytes).and_then(|class| difa_instrument::insert_hooks(&class, &hooks));
         hooked.map_err(|error| self.link.send(Notice::Failure(format!("cannot hook a class: {error}")))).ok()
     }

@@ -1,8 +1,9 @@
 //! Saves what the tests depend on besides code. It does not pass through the collector, and is in no event log.
 
+use crate::jdbc;
 use crate::link::Link;
 use crate::scope::{Provenance, Scope, Treatment};
-use crate::{jdbc, locked};
+use crate::sync::locked;
 use difa_instrument::ClassFile;
 use difa_model::Note;
 use difa_project::TestJvm;

@@ -1,6 +1,7 @@
 //! The connection to the `run` that launched the JVM. Without one, problems go to standard error.
 
 use crate::jvm;
+use crate::sync::locked;
 use difa_protocol::{Answer, Notice, Order, Question, Receiver, Sender};
 use std::io::Write;
 use std::path::Path;
@@ -29,9 +30,9 @@ impl Link {
                 address.display()
             )
         })?;
-        *crate::locked(&link.notices) = Some(notices);
+        *locked(&link.notices) = Some(notices);
         let follower = link.clone();
-        crate::spawn("difa-link", move || follower.follow(orders, &answered, group))?;
+        crate::sync::spawn("difa-link", move || follower.follow(orders, &answered, group))?;
         Ok(link)
     }
 
@@ -42,14 +43,14 @@ impl Link {
                 Order::RollCall => self.send(Notice::Present),
                 Order::Stop => jvm::exit_in_order(group),
                 Order::Kill => jvm::kill(None),
-                Order::Release => return *crate::locked(&self.notices) = None,
+                Order::Release => return *locked(&self.notices) = None,
             }
         }
         jvm::kill(group)
     }
 
     fn try_send(&self, notice: &Notice) -> bool {
-        crate::locked(&self.notices).as_mut().is_some_and(|notices| notices.send(notice).is_ok())
+        locked(&self.notices).as_mut().is_some_and(|notices| notices.send(notice).is_ok())
     }
 
     /// For a problem that the JVM also prints itself, where a build tool may hide it.
@@ -71,7 +72,7 @@ impl Link {
             _ => return,
         };
         // The process's test is saved twice, the second time with its exit status.
-        if std::mem::replace(&mut *crate::locked(&self.last_problem), problem.clone()) != problem {
+        if std::mem::replace(&mut *locked(&self.last_problem), problem.clone()) != problem {
             // Standard error may be closed, and that must not become a panic.
             let _ = writeln!(std::io::stderr(), "difa-profile: {problem}");
         }
@@ -79,7 +80,7 @@ impl Link {
 
     /// `None` if nobody listens.
     pub fn ask(&self, question: Question) -> Option<Answer> {
-        let answers = crate::locked(&self.answers);
+        let answers = locked(&self.answers);
         self.send(Notice::Question(question));
         answers.recv().ok()
     }

@@ -1,8 +1,7 @@
 //! Puts all threads' events and messages into one sequence, and hands it to the worker in batches.
 
 use crate::cost::Cost;
-use crate::locked;
-use crate::worker::Job;
+use crate::sync::locked;
 use difa_trace::{Counts, Message, event};
 use std::sync::Mutex;
 use std::sync::mpsc::{SyncSender, sync_channel};
@@ -12,6 +11,12 @@ const BATCH_WORDS: usize = 48 << 10;
 
 /// With room for the thread's buffer that makes it full.
 pub const BATCH_BYTES: usize = BATCH_WORDS * 3 / 2 * size_of::<u32>();
+
+pub enum Job {
+    Accept(Message),
+    Acknowledge(SyncSender<()>),
+    Interrupt,
+}
 
 pub struct Pipe {
     pub cost: Cost,

@@ -1,7 +1,7 @@
 //! The thread that logs and analyses, while the program goes on.
 
 use crate::link::Link;
-use crate::pipe::BATCH_BYTES;
+use crate::pipe::{BATCH_BYTES, Job};
 use difa_protocol::{AgentOptions, Notice};
 use difa_recorder::{MemoryUse, Recorder, Settings};
 use difa_store::Store;
@@ -18,12 +18,6 @@ const MOST_QUEUED_JOBS: usize = 160;
 /// Counts what the library holds, of which the collector can estimate only its tests' part.
 #[global_allocator]
 static ALLOCATOR: cap::Cap<std::alloc::System> = cap::Cap::new(std::alloc::System, usize::MAX);
-
-pub enum Job {
-    Accept(Message),
-    Acknowledge(SyncSender<()>),
-    Interrupt,
-}
 
 /// The limit in bytes, and how much of it the table of objects takes.
 pub struct Memory {
@@ -51,7 +45,7 @@ pub fn start(
     let settings = Settings { types: options.profile, memory_limit: memory.limit, resume: options.resume };
     let queued_jobs = (memory.limit / 16 / BATCH_BYTES).min(MOST_QUEUED_JOBS);
     let (sender, jobs) = sync_channel(queued_jobs);
-    crate::spawn("difa-collector", move || {
+    crate::sync::spawn("difa-collector", move || {
         let recorder = Some(Recorder::new(session, store, settings));
         let mut worker = Worker { log, recorder, is_log_only, link: link.clone() };
         let other_bytes = || queued_jobs * BATCH_BYTES + memory.of_objects.load(Ordering::Relaxed);

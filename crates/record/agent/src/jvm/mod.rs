@@ -1,18 +1,11 @@
-//! The boundary with the JVM. All of the project's `unsafe` JNI and JVMTI is here.
+//! Calls into the JVM, made safe. The calls that come from it are in `natives`.
 
-mod choice_natives;
-mod counter_natives;
-mod coverage_natives;
-mod flow_natives;
-mod framework_natives;
+mod exit;
 mod handles;
-mod input_natives;
 mod jni;
-mod natives;
 mod probe;
-mod shutdown;
 
+pub use exit::{exit_in_order, kill, remember_vm};
 pub use handles::{LongArray, Weak};
-pub use jni::{Env, Longs, Object, Reference};
+pub use jni::{Bytes, Class, Env, JavaString, Longs, Object, Reference};
 pub use probe::{LARGEST_BUFFER_WORDS, Probe, ProbeFields, ProbeObject};
-pub use shutdown::{exit_in_order, kill};

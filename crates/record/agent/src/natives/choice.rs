@@ -1,8 +1,8 @@
 //! The native methods of `java.lang.DifaNative` by which a test JVM asks `run` what to skip. Where `run` does not
 //! answer, or we fail, the tests run.
 
-use super::jni::Env;
-use super::natives::{Owner, Text, text, with_agent};
+use super::boundary::{Owner, Text, text, with_agent};
+use crate::jvm::Env;
 use az::StrictAs;
 use difa_instrument::Hook;
 use difa_protocol::{Answer, Candidate, ChoiceNotice, ChoiceQuestion, Execution, Notice, Question, Rank, TestJvm};

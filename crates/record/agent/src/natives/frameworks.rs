@@ -1,7 +1,7 @@
 //! The native methods of `java.lang.DifaNative` that only the plug-ins for test frameworks need.
 
-use super::jni::Env;
-use super::natives::{Owner, Text, send, text, with_agent};
+use super::boundary::{Owner, Text, send, text, with_agent};
+use crate::jvm::Env;
 use az::StrictAs;
 use difa_instrument::Hook;
 use difa_trace::Message;
@@ -68,7 +68,7 @@ extern "system" fn mark_incomplete(env: Env, _: Owner, test: u32, reason: Text) 
 }
 
 extern "system" fn count_as_setup(env: Env, _: Owner, test: u32) {
-    with_agent(|agent| agent.send_after_events(env, Message::TestWasSetup { test }));
+    with_agent(|agent| agent.lifecycle.send_after_events(env, Message::TestWasSetup { test }));
 }
 
 extern "system" fn fail_ended(env: Env, _: Owner, name: Text) {
@@ -102,13 +102,15 @@ extern "system" fn mask<'call>(env: Env<'call>, _: Owner, given: Text, is_name: 
 
 extern "system" fn begin_setup(env: Env, _: Owner, thread: u32, scope: Text) {
     with_agent(|agent| {
-        let (scope, at) = (text(env, &scope), agent.started.elapsed());
+        let (scope, at) = (text(env, &scope), agent.lifecycle.started.elapsed());
         agent.inputs.with(|log| log.begin_setup(&scope));
-        agent.send_after_events(env, Message::SetupBegan { thread, scope, at });
+        agent.lifecycle.send_after_events(env, Message::SetupBegan { thread, scope, at });
     });
 }
 
 extern "system" fn end_setup(env: Env, _: Owner, thread: u32) {
     with_agent(|agent| agent.inputs.with(|log| log.end_setup()));
-    with_agent(|agent| agent.send_after_events(env, Message::SetupEnded { thread, at: agent.started.elapsed() }));
+    with_agent(|agent| {
+        agent.lifecycle.send_after_events(env, Message::SetupEnded { thread, at: agent.lifecycle.started.elapsed() })
+    });
 }

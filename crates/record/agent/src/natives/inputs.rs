@@ -1,7 +1,7 @@
 //! The native methods of `java.lang.DifaNative` that tell of files, properties, reflection and shared state.
 
-use super::jni::Env;
-use super::natives::{Owner, Text, text, with_agent};
+use super::boundary::{Owner, Text, text, with_agent};
+use crate::jvm::Env;
 use difa_recorder::{Ending, Use};
 
 pub(super) fn register(env: Env, class: &Owner) {

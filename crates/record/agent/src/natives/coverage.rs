@@ -1,8 +1,8 @@
 //! The native methods of `java.lang.DifaNative` that `DifaCoverage` needs.
 
-use super::jni::{Bytes, Env, Reference};
-use super::natives::{Owner, Text, text, with_agent};
-use crate::locked;
+use super::boundary::{Owner, Text, text, with_agent};
+use crate::jvm::{Bytes, Env, Reference};
+use crate::sync::locked;
 use difa_model::CoveredClass;
 
 pub(super) fn register(env: Env, class: &Owner) {

@@ -1,7 +1,7 @@
 //! The native methods of `java.lang.DifaNative` that hook the JDK for `DifaPlaces`, and JaCoCo for `DifaCoverage`.
 
-use super::jni::Env;
-use super::natives::{Owner, Text, text, with_agent};
+use super::boundary::{Owner, Text, text, with_agent};
+use crate::jvm::Env;
 use difa_instrument::Hook;
 use difa_trace::Detail;
 

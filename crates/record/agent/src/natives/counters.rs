@@ -1,8 +1,8 @@
 //! The native methods of `java.lang.DifaNative` that `DifaCounters` needs.
 
-use super::jni::{Env, Longs, Reference};
-use super::natives::{Owner, send, with_agent};
+use super::boundary::{Owner, send, with_agent};
 use crate::counters::TableKey;
+use crate::jvm::{Env, Longs, Reference};
 use difa_trace::Message;
 
 pub(super) fn register(env: Env, class: &Owner) {
