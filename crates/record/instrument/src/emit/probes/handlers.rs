@@ -1,6 +1,6 @@
 //! The code that reports exceptions, and lets them go on as they would have.
 
-use super::{Emitter, Local};
+use super::writer::{Local, Writer};
 use crate::emit::guard::Guard;
 use crate::plan::placement::UnwindHandler;
 use difa_classfile::opcode::*;
@@ -9,36 +9,36 @@ use difa_trace::marker;
 
 const THROWN: &str = "(Ljava/lang/Throwable;Ljava/lang/DifaProbe;III)V";
 
-impl Emitter<'_, '_, '_> {
+impl Writer<'_, '_, '_> {
     /// Reports the exception and goes on to the handler at `index`, which comes next. If the probe itself overflows the
     /// stack, the handler still gets the program's own exception.
-    pub(super) fn handler_stub(&mut self, index: u32, number: u32, label: Label) {
+    pub fn handler_stub(&mut self, index: u32, number: u32, label: Label) {
         let start = self.out.here();
         let previous = index.checked_sub(1).map(|previous| &self.code.instructions[previous as usize]);
         if previous.is_none_or(|previous| previous.falls_through() || previous.opcode == JSR) {
             self.out.jump(GOTO, self.out.label_of(index));
         }
         let frame = self.frame_at(index);
-        self.guarded_report(label, frame, |emitter| {
-            emitter.push_id(marker::FIRST_HANDLER + number);
-            emitter.load_all(&[Local::Path, Local::Depth]);
-            emitter.start_path(emitter.planned.plan.handlers[number as usize], false);
-            emitter.invoke(INVOKESTATIC, "caught", THROWN);
+        self.guarded_report(label, frame, |writer| {
+            writer.push_id(marker::FIRST_HANDLER + number);
+            writer.load_all(&[Local::Path, Local::Depth]);
+            writer.start_path(writer.planned.plan.handlers[number as usize], false);
+            writer.invoke(INVOKESTATIC, "caught", THROWN);
         });
         self.clear(self.slot(Local::FirstTemporary));
         self.out.uncover_from(start);
     }
 
-    pub(super) fn unwind_stub(&mut self, cover: UnwindHandler) -> Label {
+    pub fn unwind_stub(&mut self, cover: UnwindHandler, at_exit: impl FnOnce(&mut Self)) -> Label {
         let locals =
             Vec::from_iter((cover == UnwindHandler::UninitializedThis).then_some(VerificationType::UninitializedThis));
         let frame = self.handler_frame(locals);
         let label = self.out.new_label();
-        self.guarded_report(label, frame, |emitter| {
-            emitter.push_id(marker::UNWIND);
-            emitter.load_all(&[Local::Path, Local::Depth]);
-            emitter.invoke(INVOKESTATIC, "unwind", THROWN);
-            emitter.values_at_exit();
+        self.guarded_report(label, frame, |writer| {
+            writer.push_id(marker::UNWIND);
+            writer.load_all(&[Local::Path, Local::Depth]);
+            writer.invoke(INVOKESTATIC, "unwind", THROWN);
+            at_exit(writer);
         });
         self.out.emit(&[ATHROW]);
         label
@@ -55,19 +55,13 @@ impl Emitter<'_, '_, '_> {
         self.guards.push(guard.close(&mut self.out, self.constants));
     }
 
-    pub(super) fn unlock_stubs(&mut self) {
-        for label in std::mem::take(&mut self.unlockers) {
+    pub fn unlock_stubs(&mut self, labels: &[Label]) {
+        for &label in labels {
             let (monitor, object) = (self.slot(Local::FirstTemporary), self.object_type("java/lang/Object"));
             let frame = self.handler_frame(Vec::new()).map(|frame| frame.with_locals_at(monitor, &[object]));
             self.out.place_with_frame(label, frame);
             self.out.load(Kind::Reference, monitor);
             self.out.emit(&[MONITOREXIT, ATHROW]);
         }
-    }
-
-    fn handler_frame(&mut self, locals: Vec<VerificationType>) -> Option<Frame> {
-        self.frames.as_ref()?;
-        let stack = vec![self.object_type("java/lang/Throwable")];
-        Some(self.with_our_locals(Frame { locals, stack }))
     }
 }

@@ -1,12 +1,12 @@
 //! The probes that say which objects lie inside others, where no call's operands show it.
 
-use super::{Emitter, Local};
+use super::writer::{Local, Writer};
 use difa_classfile::opcode::*;
 use difa_classfile::{Kind, text};
-use difa_trace::{CallSite, Detail, Model, Source};
+use difa_trace::{CallSite, Model, Source};
 
-impl Emitter<'_, '_, '_> {
-    pub(super) fn report_consumed(&mut self) {
+impl Writer<'_, '_, '_> {
+    pub fn report_consumed(&mut self) {
         for &slot in &self.planned.consumed {
             self.out.load(Kind::Reference, self.host.slot(slot));
             self.load_all(&[Local::Thread]);
@@ -15,9 +15,9 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// A record's generated `toString` or `hashCode` looks into its components. The record is on top of the stack.
-    pub(super) fn report_components(&mut self, call: &CallSite) {
+    pub fn report_components(&mut self, call: &CallSite) {
         let is_of_this = matches!(call.arguments[..], [only] if only.source == Source::This);
-        if call.model != Model::ReadsFields || !is_of_this || self.detail != Detail::Flows {
+        if call.model != Model::ReadsFields || !is_of_this {
             return;
         }
         let class = self.host.class;

@@ -1,121 +1,123 @@
 //! Translates a call: finds its model, and which objects the probes must report for it.
 
-use super::Translator;
+use crate::plan::context::ClassContext;
 use crate::plan::models;
 use crate::plan::placement::{Placement, Probe};
 use crate::structure::names::{dotted, signature};
-use az::StrictAs;
 use difa_classfile::opcode::{CHECKCAST, INVOKEDYNAMIC, INVOKESPECIAL, INVOKESTATIC};
-use difa_classfile::{Constant, Error, Kind, MemberRef, MethodDescriptor, Operand, Result, text};
-use difa_trace::{Argument, CallKind, CallSite, Depth, Detail, Holding, Kept, Model, OperandUse, Operation};
+use difa_classfile::{ClassFile, Code, Constant, Error, Kind, MemberRef, MethodDescriptor, Operand, Result, text};
+use difa_trace::{Argument, CallKind, CallSite, Depth, Detail, Holding, Kept, Model, OperandUse};
 use difa_trace::{Source, returns_stage};
 
 /// What every enum inherits. Calls name the enum's own class, so no rule of the library covers them.
 const ENUM_METHODS: &[&str] = &["name", "ordinal", "compareTo", "toString", "equals", "hashCode", "getDeclaringClass"];
 
-impl<'a> Translator<'_, '_, 'a> {
-    pub(super) fn call(&mut self, index: u32, constant: u16, placement: &mut Placement) -> Result<Operation> {
-        let (class, detail) = (self.context.class, self.context.detail);
-        let reference = class.pool.member(constant)?;
-        let descriptor = MethodDescriptor::parse(reference.descriptor)?;
-        let kind = match self.code.instructions[index as usize].opcode {
-            INVOKESTATIC => CallKind::Static,
-            INVOKEDYNAMIC => CallKind::Dynamic,
-            INVOKESPECIAL if reference.name == b"<init>" => CallKind::Constructor,
-            INVOKESPECIAL => CallKind::Special,
-            _ => CallKind::Virtual,
-        };
-        let (name, signature) = (text(reference.name), signature(reference.name, reference.descriptor));
-        let (owner, mut model) = match class.pool.get(constant) {
-            Constant::Dynamic { bootstrap, .. } => self.dynamic_model(bootstrap, !descriptor.parameters.is_empty())?,
-            _ => {
-                let owner = dotted(reference.owner);
-                let has_model = detail >= Detail::Accesses;
-                let model = if has_model { models::model_of(&owner, &signature) } else { Model::Default };
-                (owner, model)
-            }
-        };
-        if model == Model::ArrayCopy && (kind != CallKind::Static || descriptor.parameters.len() != 5) {
-            model = Model::Default;
+pub fn call_site(
+    context: &ClassContext,
+    code: &Code,
+    index: u32,
+    constant: u16,
+    placement: &mut Placement,
+) -> Result<CallSite> {
+    let (class, detail) = (context.class, context.detail);
+    let reference = class.pool.member(constant)?;
+    let descriptor = MethodDescriptor::parse(reference.descriptor)?;
+    let kind = match code.instructions[index as usize].opcode {
+        INVOKESTATIC => CallKind::Static,
+        INVOKEDYNAMIC => CallKind::Dynamic,
+        INVOKESPECIAL if reference.name == b"<init>" => CallKind::Constructor,
+        INVOKESPECIAL => CallKind::Special,
+        _ => CallKind::Virtual,
+    };
+    let (name, signature) = (text(reference.name), signature(reference.name, reference.descriptor));
+    let (owner, mut model) = match class.pool.get(constant) {
+        Constant::Dynamic { bootstrap, .. } => dynamic_model(context, bootstrap, !descriptor.parameters.is_empty())?,
+        _ => {
+            let owner = dotted(reference.owner);
+            let has_model = detail >= Detail::Accesses;
+            let model = if has_model { models::model_of(&owner, &signature) } else { Model::Default };
+            (owner, model)
         }
-        if model == Model::Advances && self.is_cast_to_map_entry(index + 1) {
-            model = Model::NextEntry;
-        }
-        let is_leaf = makes_function(&model) || models::is_leaf(&owner, &name, &descriptor.parameters);
-        let is_direct = self.context.always_reaches_traced_code(reference, kind);
-        placement.can_throw = true;
-        placement.cuts = !is_leaf;
-        placement.releases = !is_leaf && !is_direct && detail >= Detail::Accesses;
-
-        let copies = matches!(model, Model::ArrayCopy | Model::Clone) && detail >= Detail::Accesses;
-        let reports = copies || (detail == Detail::Flows && !is_direct);
-        let holding = (detail == Detail::Flows && !is_direct)
-            .then(|| Holding::of(&owner, &signature, &descriptor.parameters, kind, &model));
-        if kind.has_receiver() {
-            let probe = reports && kind != CallKind::Constructor;
-            placement.operands.push((Kind::Reference, probe.then(|| receiver_probe(&model, &owner, &name, is_leaf))));
-        }
-        for parameter in &descriptor.parameters {
-            let probe = parameter_probe(&model, placement.operands.len(), parameter).filter(|_| reports);
-            placement.operands.push((Kind::of(parameter), probe));
-        }
-        if let Some(holding) = &holding {
-            for ((_, probe), usage) in placement.operands.iter_mut().zip(&holding.operands) {
-                *probe = probe.map(|probe| probe_for_holding(probe, usage));
-            }
-        }
-        let is_result_needed = needs_result(&model, kind, &descriptor) || holding.is_some_and(|it| it.needs_result());
-        let reports_result = reports && (kind == CallKind::Constructor || is_result_needed);
-        let source = |is_event| if is_event { Source::Event } else { Source::None };
-        let argument =
-            |&(kind, probe): &(Kind, Option<Probe>)| Argument { size: kind.slots(), source: source(probe.is_some()) };
-        self.calls.push(CallSite {
-            kind,
-            owner,
-            signature,
-            arguments: placement.operands.iter().map(argument).collect(),
-            result_size: Kind::of(descriptor.result).slots(),
-            result: source(reports_result),
-            model,
-        });
-        Ok(Operation::Call((self.calls.len() - 1).strict_as()))
+    };
+    if model == Model::ArrayCopy && (kind != CallKind::Static || descriptor.parameters.len() != 5) {
+        model = Model::Default;
     }
-
-    /// An entry from a map's iterator is a view of the map.
-    fn is_cast_to_map_entry(&self, index: u32) -> bool {
-        self.code.instructions.get(index as usize).is_some_and(|next| {
-            matches!((next.opcode, &next.operand), (CHECKCAST, &Operand::Constant(class))
-                if self.context.class.pool.class_name(class) == Ok(b"java/util/Map$Entry"))
-        })
+    if model == Model::Advances && is_cast_to_map_entry(class, code, index + 1) {
+        model = Model::NextEntry;
     }
+    let is_leaf = makes_function(&model) || models::is_leaf(&owner, &name, &descriptor.parameters);
+    let is_direct = context.always_reaches_traced_code(reference, kind);
+    placement.can_throw = true;
+    placement.cuts = !is_leaf;
+    placement.releases = !is_leaf && !is_direct && detail >= Detail::Accesses;
 
-    fn dynamic_model(&self, bootstrap: u16, captures: bool) -> Result<(String, Model)> {
-        const INVALID: Error = Error::Invalid("a bootstrap method cannot be read");
-        let pool = &self.context.class.pool;
-        let target_of = |handle: u16| -> Result<MemberRef<'a>> {
-            let Constant::MethodHandle { member, .. } = pool.get(handle) else { return Err(INVALID) };
-            pool.member(member)
-        };
-        let (handle, arguments) = self.context.bootstrap_methods.get(usize::from(bootstrap)).ok_or(INVALID)?;
-        let owner = dotted(target_of(*handle)?.owner);
-        let model = match owner.as_str() {
-            "java.lang.invoke.LambdaMetafactory" => {
-                let body = target_of(*arguments.get(1).ok_or(INVALID)?)?;
-                let body_signature = signature(body.name, body.descriptor);
-                if body.name != b"<init>" && self.context.always_reaches_traced_code(body, CallKind::Virtual) {
-                    Model::Lambda(body_signature)
-                } else if self.context.own_traced_method(body).is_some() {
-                    Model::MethodReference(body_signature)
-                } else {
-                    Model::Reference(Box::new(models::target(dotted(body.owner), body_signature, captures)))
-                }
+    let copies = matches!(model, Model::ArrayCopy | Model::Clone) && detail >= Detail::Accesses;
+    let reports = copies || (detail == Detail::Flows && !is_direct);
+    let holding = (detail == Detail::Flows && !is_direct)
+        .then(|| Holding::of(&owner, &signature, &descriptor.parameters, kind, &model));
+    if kind.has_receiver() {
+        let probe = reports && kind != CallKind::Constructor;
+        placement.operands.push((Kind::Reference, probe.then(|| receiver_probe(&model, &owner, &name, is_leaf))));
+    }
+    for parameter in &descriptor.parameters {
+        let probe = parameter_probe(&model, placement.operands.len(), parameter).filter(|_| reports);
+        placement.operands.push((Kind::of(parameter), probe));
+    }
+    if let Some(holding) = &holding {
+        for ((_, probe), usage) in placement.operands.iter_mut().zip(&holding.operands) {
+            *probe = probe.map(|probe| probe_for_holding(probe, usage));
+        }
+    }
+    let is_result_needed = needs_result(&model, kind, &descriptor) || holding.is_some_and(|it| it.needs_result());
+    let reports_result = reports && (kind == CallKind::Constructor || is_result_needed);
+    let source = |is_event| if is_event { Source::Event } else { Source::None };
+    let argument =
+        |&(kind, probe): &(Kind, Option<Probe>)| Argument { size: kind.slots(), source: source(probe.is_some()) };
+    Ok(CallSite {
+        kind,
+        owner,
+        signature,
+        arguments: placement.operands.iter().map(argument).collect(),
+        result_size: Kind::of(descriptor.result).slots(),
+        result: source(reports_result),
+        model,
+    })
+}
+
+/// An entry from a map's iterator is a view of the map.
+fn is_cast_to_map_entry(class: &ClassFile, code: &Code, index: u32) -> bool {
+    code.instructions.get(index as usize).is_some_and(|next| {
+        matches!((next.opcode, &next.operand), (CHECKCAST, &Operand::Constant(target))
+                if class.pool.class_name(target) == Ok(b"java/util/Map$Entry"))
+    })
+}
+
+fn dynamic_model(context: &ClassContext, bootstrap: u16, captures: bool) -> Result<(String, Model)> {
+    const INVALID: Error = Error::Invalid("a bootstrap method cannot be read");
+    let pool = &context.class.pool;
+    let target_of = |handle: u16| -> Result<MemberRef> {
+        let Constant::MethodHandle { member, .. } = pool.get(handle) else { return Err(INVALID) };
+        pool.member(member)
+    };
+    let (handle, arguments) = context.bootstrap_methods.get(usize::from(bootstrap)).ok_or(INVALID)?;
+    let owner = dotted(target_of(*handle)?.owner);
+    let model = match owner.as_str() {
+        "java.lang.invoke.LambdaMetafactory" => {
+            let body = target_of(*arguments.get(1).ok_or(INVALID)?)?;
+            let body_signature = signature(body.name, body.descriptor);
+            if body.name != b"<init>" && context.always_reaches_traced_code(body, CallKind::Virtual) {
+                Model::Lambda(body_signature)
+            } else if context.own_traced_method(body).is_some() {
+                Model::MethodReference(body_signature)
+            } else {
+                Model::Reference(Box::new(models::target(dotted(body.owner), body_signature, captures)))
             }
-            "java.lang.runtime.ObjectMethods" => Model::ReadsFields,
-            "java.lang.invoke.StringConcatFactory" | "java.lang.runtime.SwitchBootstraps" => Model::Query,
-            _ => Model::Default,
-        };
-        Ok((owner, model))
-    }
+        }
+        "java.lang.runtime.ObjectMethods" => Model::ReadsFields,
+        "java.lang.invoke.StringConcatFactory" | "java.lang.runtime.SwitchBootstraps" => Model::Query,
+        _ => Model::Default,
+    };
+    Ok((owner, model))
 }
 
 fn makes_function(model: &Model) -> bool {

@@ -99,7 +99,10 @@ impl Translator<'_, '_, '_> {
                 Operation::StoreElement { size: size(IASTORE) }
             }
             (GETSTATIC..=PUTFIELD, &Operand::Constant(field)) => self.field_access(opcode, field, &mut placement)?,
-            (INVOKEVIRTUAL..=INVOKEDYNAMIC, &Operand::Constant(method)) => self.call(index, method, &mut placement)?,
+            (INVOKEVIRTUAL..=INVOKEDYNAMIC, &Operand::Constant(method)) => {
+                self.calls.push(calls::call_site(self.context, self.code, index, method, &mut placement)?);
+                Operation::Call((self.calls.len() - 1).strict_as())
+            }
             (GOTO, &Operand::Jump(target)) => Operation::Goto(target),
             (JSR, &Operand::Jump(target)) => Operation::Jsr(target),
             (RET, _) => Operation::Ret,
