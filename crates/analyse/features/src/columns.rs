@@ -4,6 +4,7 @@
 
 use crate::MatrixRow;
 use crate::band::{BAND, Part};
+use crate::band_columns::BandColumns;
 use crate::bits::{Bits, Row, all_ones, extract, ones};
 use crate::dictionary::NONE;
 use crate::index::Index;
@@ -12,7 +13,6 @@ use crate::split::{BandTable, split};
 use anyhow::Result;
 use az::StrictAs;
 use multiversion::multiversion;
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 /// Whether a column is in the uniform sample of `share` of all columns. The seed plays no part.
@@ -27,71 +27,6 @@ pub struct Columns {
     /// As [`Index::factored`], then by band.
     factored: Vec<Vec<BandColumns>>,
     width: usize,
-}
-
-#[derive(Default, Deserialize, Serialize)]
-pub struct BandColumns {
-    /// By row, as far as any has a column: its position in the two lists below.
-    positions: Vec<u32>,
-    elements: Vec<Part>,
-    first_columns: Vec<u32>,
-    width: usize,
-}
-
-impl BandColumns {
-    /// In order of row, then of element.
-    pub fn push(&mut self, row: u32, element: usize, column: u32) {
-        if self.positions.len() <= row as usize {
-            self.positions.resize(row as usize, NONE);
-            self.positions.push(self.elements.len().strict_as());
-            self.elements.push(Part::default());
-            self.first_columns.push(column);
-        }
-        self.elements.last_mut().expect("the row is there").insert(element);
-        self.width += 1;
-    }
-
-    pub fn width(&self) -> usize {
-        self.width
-    }
-
-    /// The columns that get a new number. The new numbers must be consecutive.
-    pub fn subset(&self, mut renumber: impl FnMut(u32) -> Option<u32>) -> Self {
-        let mut subset = Self::default();
-        for row in 0..self.positions.len().strict_as() {
-            let Some((elements, first_column)) = self.of_row(row) else { continue };
-            for (element, column) in all_ones(elements.0).zip(first_column..) {
-                if let Some(column) = renumber(column) {
-                    subset.push(row, element as usize, column);
-                }
-            }
-        }
-        subset
-    }
-
-    fn push_counts(&self, table: &BandTable, counts: &mut MatrixRow) {
-        let mut sums = [0u64; BAND];
-        for (row, cells) in table.rows() {
-            let Some((elements, first_column)) = self.of_row(row) else { continue };
-            for (word, &chosen) in elements.0.iter().enumerate().filter(|(_, chosen)| **chosen != 0) {
-                for cell in cells {
-                    let bits = ones(table.parts[cell.part as usize].0[word] & chosen);
-                    bits.for_each(|bit| sums[64 * word + bit] += cell.count);
-                }
-            }
-            let of_row = all_ones(elements.0).map(|element| std::mem::take(&mut sums[element as usize]));
-            for (column, count) in (first_column..).zip(of_row).filter(|&(_, count)| count > 0) {
-                counts.columns.push(column);
-                counts.counts.push(count);
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn of_row(&self, row: u32) -> Option<(&Part, u32)> {
-        let position = *self.positions.get(row as usize)? as usize;
-        Some((self.elements.get(position)?, self.first_columns[position]))
-    }
 }
 
 /// A position in [`Index::factored`], and a band of that type.
@@ -109,7 +44,7 @@ impl Columns {
     }
 
     pub fn push_factored(&mut self, bands: Vec<BandColumns>) {
-        self.width += bands.iter().map(|band| band.width).sum::<usize>();
+        self.width += bands.iter().map(BandColumns::width).sum::<usize>();
         self.factored.push(bands);
     }
 
@@ -140,14 +75,14 @@ impl Columns {
 
     pub fn counts(&self, index: &Index, test: usize) -> Result<MatrixRow> {
         let mut counts = self.plain_counts(index, test)?;
-        self.for_each_band(index, test, |band, table| self.band(band).push_counts(table, &mut counts))?;
+        self.for_each_band(index, test, |band, table| push_counts(self.band(band), table, &mut counts))?;
         Ok(counts)
     }
 
     /// [`Self::row`], and the counts of a `subset`, from one reading of the tables.
     pub fn row_and_counts(&self, subset: &Self, index: &Index, test: usize) -> Result<(Row, MatrixRow)> {
         let mut counts = subset.plain_counts(index, test)?;
-        let row = self.row_while(index, test, |band, table| subset.band(band).push_counts(table, &mut counts))?;
+        let row = self.row_while(index, test, |band, table| push_counts(subset.band(band), table, &mut counts))?;
         Ok((row, counts))
     }
 
@@ -189,13 +124,31 @@ impl Columns {
     fn for_each_band(&self, index: &Index, test: usize, mut visit: impl FnMut(BandId, &BandTable)) -> Result<()> {
         for (of_type, elements) in index.factored.iter().enumerate() {
             let own = &elements.by_test[test];
-            let touched: Vec<_> = own.bands().filter(|&band| self.band((of_type, band)).width > 0).collect();
+            let touched: Vec<_> = own.bands().filter(|&band| self.band((of_type, band)).width() > 0).collect();
             if !touched.is_empty() {
                 let table = index.source.factored(test, elements.kind)?;
                 split(&table, own, &touched, |band, table| visit((of_type, band), table))?;
             }
         }
         Ok(())
+    }
+}
+
+fn push_counts(band: &BandColumns, table: &BandTable, counts: &mut MatrixRow) {
+    let mut sums = [0u64; BAND];
+    for (row, cells) in table.rows() {
+        let Some((elements, first_column)) = band.of_row(row) else { continue };
+        for (word, &chosen) in elements.0.iter().enumerate().filter(|(_, chosen)| **chosen != 0) {
+            for cell in cells {
+                let bits = ones(table.parts[cell.part as usize].0[word] & chosen);
+                bits.for_each(|bit| sums[64 * word + bit] += cell.count);
+            }
+        }
+        let of_row = all_ones(elements.0).map(|element| std::mem::take(&mut sums[element as usize]));
+        for (column, count) in (first_column..).zip(of_row).filter(|&(_, count)| count > 0) {
+            counts.columns.push(column);
+            counts.counts.push(count);
+        }
     }
 }
 

@@ -5,8 +5,9 @@
 
 use crate::bits::{Bits, Row, Subset};
 use crate::columns::is_sampled;
+use crate::features::{COVER_BYTES, Features};
 use crate::greedy::{CoverState, Round, Rows};
-use crate::{Features, Greedy, Pick};
+use crate::{Greedy, Pick};
 use anyhow::Result;
 use az::SaturatingAs;
 
@@ -14,6 +15,14 @@ use az::SaturatingAs;
 const SAMPLE_PART: f64 = 0.25;
 /// A sample is drawn anew once its rows have shrunk this many times.
 const SHRINKAGE_BEFORE_NEW_SAMPLE: u64 = 64;
+
+impl Features<'_> {
+    /// As [`Presence::cover`](crate::Presence::cover), but over all merged features however many they are: no round loses one, and gains are
+    /// exact. Where they do not fit in memory, a sample decides the first picks of a round; returns how many it did.
+    pub fn cover(&self, greedy: &Greedy, keep_going: impl FnMut(Pick) -> bool) -> Result<usize> {
+        cover(self, greedy, COVER_BYTES, keep_going)
+    }
+}
 
 /// Returns how many picks a sample decided.
 pub fn cover(

@@ -2,12 +2,20 @@
 
 use crate::columns::Columns;
 use crate::dictionary::{NONE, Numbers, ensure_numbers_for};
+use crate::features::{Features, KEPT_ROWS_BYTES, SUMS_BYTES, TypeCount};
 use crate::index::Index;
 use crate::kept_rows::KeptRows;
-use crate::{Features, Source, TypeCount, cache};
+use crate::{Source, update};
 use anyhow::Result;
 use az::StrictAs;
 use difa_model::{ProfileType, ProfileTypes};
+
+impl<'a> Features<'a> {
+    /// Merges the features of `types`, across types too. Features that name test code are left out.
+    pub fn merge(source: &'a dyn Source, types: ProfileTypes) -> Result<Self> {
+        merge(source, types, SUMS_BYTES, KEPT_ROWS_BYTES)
+    }
+}
 
 pub fn merge(source: &dyn Source, types: ProfileTypes, sums_bytes: u64, rows_bytes: u64) -> Result<Features<'_>> {
     let (mut index, plain_features) = Index::build(source, types)?;
@@ -22,7 +30,7 @@ pub fn merge(source: &dyn Source, types: ProfileTypes, sums_bytes: u64, rows_byt
     index.set_plain_columns(plain_columns, merged.types.len());
     let mut columns = Columns::of_plain(merged.types.len(), |_| true);
     for (at, elements) in index.factored.iter().enumerate() {
-        let pairs = cache::merged_pairs(&index, elements, sums_bytes)?;
+        let pairs = update::merged_pairs(&index, elements, sums_bytes)?;
         ensure_numbers_for(merged.types.len() + pairs.fingerprints.len())?;
         features[elements.kind as usize] = pairs.features;
         let may_recur = at + 1 < index.factored.len();

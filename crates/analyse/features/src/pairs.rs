@@ -1,37 +1,22 @@
-//! The pairs of one factored type, merged among themselves into *classes* with equal fingerprints.
+//! Finds the classes of a factored type's pairs, from all tests or from earlier classes and the tests that changed.
 
 use crate::band::{BAND, WORDS};
+use crate::band_columns::BandColumns;
 use crate::band_sums::BandSums;
-use crate::columns::BandColumns;
 use crate::dictionary::{NONE, Numbers, ensure_numbers_for};
 use crate::elements::Elements;
 use crate::fingerprint::Fingerprint;
 use crate::index::Index;
-use crate::keys::Key;
+use crate::merged_pairs::MergedPairs;
 use crate::sums::{self, Pass, Term};
 use anyhow::Result;
 use az::StrictAs;
-use serde::{Deserialize, Serialize};
 
 /// Fingerprints recur among nearby pairs, and this many stay in the processor's cache.
 const RECENT: usize = 1 << 14;
 /// In a list of classes: a pair that no test has, and the first pair of a class. Others have their class, plus 2.
 const ABSENT: u32 = 0;
 const FIRST: u32 = 1;
-
-#[derive(Default, Deserialize, Serialize)]
-pub struct MergedPairs {
-    /// By number.
-    pub elements: Vec<Key>,
-    /// How many pairs some test has.
-    pub features: u64,
-    /// By class.
-    pub fingerprints: Vec<u128>,
-    /// By band: the first pair of each class, with the class as its column.
-    pub firsts: Vec<BandColumns>,
-    /// By band, compressed: for each word of pairs its place in the band, and the classes of its 64 pairs.
-    classes: Vec<Vec<u8>>,
-}
 
 /// What a test adds to the fingerprints.
 pub fn term<'a>(index: &'a Index, elements: &'a Elements, test: usize) -> Term<'a> {

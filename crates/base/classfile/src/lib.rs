@@ -6,6 +6,7 @@ mod assembler;
 mod class;
 mod code;
 mod descriptor;
+mod error;
 mod frames;
 mod instruction;
 mod layout;
@@ -17,21 +18,8 @@ pub use assembler::{Assembler, Label, Range};
 pub use class::{Attribute, ClassEdit, ClassFile, Member, access};
 pub use code::{Code, Handler, LocalVariable};
 pub use descriptor::{Kind, MethodDescriptor};
+pub use error::{Error, Result};
 pub use frames::{Frame, VerificationType};
 pub use instruction::{Instruction, Operand};
 pub use pool::{Constant, MemberRef, NewConstants, Pool, text};
 pub use reader::Reader;
-
-#[derive(Debug, thiserror::Error, PartialEq, Eq)]
-pub enum Error {
-    #[error("malformed class file at byte {offset}: {problem}")]
-    Malformed { offset: usize, problem: &'static str },
-    #[error("malformed class file: {0}")]
-    Invalid(&'static str),
-    #[error("{0}")]
-    TooLarge(&'static str),
-    #[error("{0}")]
-    Unsupported(&'static str),
-}
-
-pub type Result<T> = std::result::Result<T, Error>;

@@ -4,13 +4,12 @@
 //! file of a test that is replaced or dropped after it is set aside, until the result is saved again.
 
 use crate::container::{Container, Section, assemble};
-use crate::entries::Folder;
-use crate::{CACHE, Store, files_in, sections, write_atomically};
+use crate::files::write_atomically;
+use crate::sections;
+use crate::store::{CACHE, EARLIER, Store};
 use difa_model::{Profile, ProfileTypes};
 use serde::{Serialize, de::DeserializeOwned};
 use std::time::Duration;
-
-const EARLIER: &str = "cache/earlier";
 
 impl Store {
     /// Replaces whatever is cached under this name. It is only found again under `key`.
@@ -45,17 +44,5 @@ impl Store {
         let mut file = Container::open(&self.root.join(EARLIER).join(name).join(self.entry_of(test))).ok()?;
         sections::read_header(&mut file).ok().filter(|header| header.recorded_at == recorded_at)?;
         sections::read_profile(&mut file, types).ok()
-    }
-
-    /// To be called before a test is replaced or dropped.
-    pub(crate) fn set_aside(&self, test: &str) {
-        for folder in files_in(&self.root.join(EARLIER)).unwrap_or_default() {
-            let name = self.entry_of(test);
-            match self.entries.packed(Folder::Tests, &name) {
-                _ if folder.join(&name).exists() => {}
-                Ok(Some(bytes)) => drop(write_atomically(&folder.join(&name), &bytes)),
-                _ => drop(std::fs::hard_link(self.entries.path(Folder::Tests, &name), folder.join(&name))),
-            }
-        }
     }
 }

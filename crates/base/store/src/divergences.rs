@@ -1,8 +1,9 @@
 //! What steps have left otherwise than before, for as long as some reader of it may not have run since.
 
 use crate::container::Container;
-use crate::files::name_of;
-use crate::{DIVERGENCES, Result, Store, container, files_in, remove_if_present, write_atomically};
+use crate::files::{files_in, name_of, remove_if_present, write_atomically};
+use crate::store::DIVERGENCES;
+use crate::{Result, Store, container};
 use difa_model::Divergence;
 use std::collections::BTreeSet;
 use std::path::Path;

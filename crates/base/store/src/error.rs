@@ -1,5 +1,7 @@
 use std::path::{Path, PathBuf};
 
+pub type Result<T> = std::result::Result<T, StoreError>;
+
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("there is no store at {0}: record tests with `difa-profile run`, or name a store with --store")]
@@ -25,11 +27,11 @@ pub enum StoreError {
 }
 
 pub(crate) trait InFile<T> {
-    fn in_file(self, path: &Path) -> Result<T, StoreError>;
+    fn in_file(self, path: &Path) -> Result<T>;
 }
 
 impl<T> InFile<T> for std::io::Result<T> {
-    fn in_file(self, path: &Path) -> Result<T, StoreError> {
+    fn in_file(self, path: &Path) -> Result<T> {
         self.map_err(|error| StoreError::Io { path: path.to_owned(), error })
     }
 }

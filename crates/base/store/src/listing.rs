@@ -2,6 +2,7 @@
 
 use crate::container::Container;
 use crate::entries::Folder;
+use crate::files::name_of;
 use crate::{Result, Store, StoreError, sections};
 use az::StrictAs;
 use difa_model::{Checksum, ClassInfo, ClassRef, ProfileTypes, TestHeader};
@@ -75,6 +76,20 @@ impl Store {
             StoredTest { header, state: state.unwrap_or(State::Ok) }
         };
         Ok(Listing { tests: tests.into_par_iter().map(with_state).collect(), damaged })
+    }
+
+    /// Removes the tests that `listing` found damaged, even those whose name cannot be read, and counts them.
+    pub fn remove_damaged(&self, listing: &Listing) -> Result<usize> {
+        let entry = |error: &StoreError| match error {
+            StoreError::DamagedTest { name, .. } => Some(self.entry_of(name)),
+            StoreError::Damaged { path, .. } => Some(name_of(path)),
+            _ => None,
+        };
+        let entries: Vec<_> = listing.damaged.iter().filter_map(entry).collect();
+        for entry in &entries {
+            [Folder::Output, Folder::Tests].into_iter().try_for_each(|folder| self.entries.remove(folder, entry))?;
+        }
+        Ok(entries.len())
     }
 
     /// The current builds of a class are those of the JVM that ran it last: one JVM may load two on purpose.

@@ -2,8 +2,9 @@
 
 use crate::container::Container;
 use crate::entries::Folder;
-use crate::files::name_of;
-use crate::{DIVERGENCES, Result, Store, StoreError, files_in, sections, write_atomically};
+use crate::files::{files_in, name_of, write_atomically};
+use crate::store::DIVERGENCES;
+use crate::{Result, Store, StoreError, sections};
 use difa_model::{Checksum, ProfileType, ProfileTypes, TestHeader};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};

@@ -4,7 +4,8 @@
 //! seal, so that a reader can tell whether any is lost.
 
 use crate::entries::Folder;
-use crate::{Result, Store, container, numbered};
+use crate::store::numbered;
+use crate::{Result, Store, container};
 use difa_model::{Checksum, Note, Setup};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::hash::{BuildHasher, RandomState};

@@ -1,7 +1,8 @@
 //! A stand-in for a store that must not or cannot change.
 
 use crate::error::InFile;
-use crate::{Result, Store, files_in};
+use crate::files::files_in;
+use crate::{Result, Store};
 use std::fs::File;
 use std::path::Path;
 

@@ -11,13 +11,13 @@ mod holding;
 mod log;
 mod message;
 mod plan;
+mod source;
 
 pub use call::{Argument, CallKind, CallSite, Effect, Model, Sharing, Target, returns_future};
 pub use counts::{Counts, Passage, Work};
 pub use difa_model::Detail;
 pub use holding::{Depth, Holding, Keeper, Kept, OperandUse, is_well_known, may_change, returns_stage};
-pub use log::{LogError, LogReader, LogWriter, log_name_ending};
+pub use log::{FORMAT_VERSION, LogError, LogReader, LogWriter, log_name_ending};
 pub use message::{ClassShape, FieldShape, Message, Session, event, notice};
-pub use plan::{ClassPlan, FieldRef, MethodPlan, Operation, Parameter, Source, Start, Step, marker};
-
-pub const FORMAT_VERSION: u32 = 3;
+pub use plan::{ClassPlan, FieldRef, MethodPlan, Operation, Parameter, Start, Step, marker};
+pub use source::Source;

@@ -4,12 +4,15 @@
 //! (`u32`s), the XXH3 of its stored bytes (`u64`), and those bytes: zstd of a kind byte and a body. Kind 0 is postcard
 //! (the session and the version of its rules first, then messages) and kind 1 is a batch of events as little-endian words.
 
-use crate::{ClassPlan, Detail, FORMAT_VERSION, Message, Session};
+use crate::{ClassPlan, Detail, Message, Session};
 use serde::{Serialize, de::DeserializeOwned};
 use std::fs::File;
 use std::io::{ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use xxhash_rust::xxh3::xxh3_64;
+
+/// Of logs, and of the plans in instrumented classes.
+pub const FORMAT_VERSION: u32 = 3;
 
 const MAGIC: &[u8; 8] = b"DIFALOG\n";
 const FILE_HEADER_BYTES: u64 = 12;

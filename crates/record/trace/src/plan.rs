@@ -5,7 +5,7 @@
 //! profiling. A stop is a cut, a return, or an instruction that can fail. So one number, sent at a cut or return or
 //! from a handler, says every instruction that ran.
 
-use crate::CallSite;
+use crate::{CallSite, Source};
 use difa_model::ClassInfo;
 use serde::{Deserialize, Serialize};
 
@@ -92,18 +92,6 @@ pub struct Step {
     pub can_fail: bool,
     /// How many numbers a path that arrives here can still take. A branch deals them out in the order of its targets.
     pub paths: u32,
-}
-
-/// How the collector learns which object an operand is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Source {
-    /// It is not an object, or its identity does not matter.
-    None,
-    This,
-    /// The receiver of a constructor before it has called `super(...)`, which no probe may touch.
-    UninitializedThis,
-    /// The next operand among the events.
-    Event,
 }
 
 /// What an instruction does to histories. Sizes are in stack slots, and targets are steps.

@@ -1,0 +1,13 @@
+use serde::{Deserialize, Serialize};
+
+/// How the collector learns which object an operand is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Source {
+    /// It is not an object, or its identity does not matter.
+    None,
+    This,
+    /// The receiver of a constructor before it has called `super(...)`, which no probe may touch.
+    UninitializedThis,
+    /// The next operand among the events.
+    Event,
+}
