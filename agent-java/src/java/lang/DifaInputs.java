@@ -161,7 +161,7 @@ public final class DifaInputs {
             return;
         }
         try {
-            if (DifaNative.wantsInput(kind, name) && !isSettledByCaller(kind, name)) {
+            if (DifaNative.wantsInput(kind, name) && !isNotedByCaller(kind, name)) {
                 DifaNative.noteInput(kind, name, frames());
             }
         } finally {
@@ -170,8 +170,8 @@ public final class DifaInputs {
     }
 
     /** A framework looks at each test's class and at its own settings, test after test. */
-    private static boolean isSettledByCaller(int kind, String name) {
-        return callers != null && (kind == PROPERTY || kind == FIELDS || kind == METHODS) && DifaNative.settleInput(kind, name, callers.nearest());
+    private static boolean isNotedByCaller(int kind, String name) {
+        return callers != null && (kind == PROPERTY || kind == FIELDS || kind == METHODS) && DifaNative.noteInputByCaller(kind, name, callers.nearest());
     }
 
     /** What this thread uses is nobody's input until {@link #endOwnWork}. Returns false if that is so already. */

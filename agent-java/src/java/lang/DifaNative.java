@@ -21,7 +21,7 @@ public final class DifaNative {
     /** Gives the probe its number. Returns false if there is no room for it. */
     static native boolean addThread(DifaProbe probe, Thread thread, int hash, int inheritedTest);
 
-    /** Hands over the current thread's events. Returns whether it is excused from now on. */
+    /** Hands over the current thread's events. Returns whether it may only mark them from now on. */
     static native boolean release(int thread);
 
     /** Hands over the current thread's events, and gives it an empty buffer. */
@@ -76,7 +76,7 @@ public final class DifaNative {
     static native boolean wantsInput(int kind, String name);
 
     /** Returns whether the use is dealt with, as its caller says all that a stack trace would. */
-    static native boolean settleInput(int kind, String name, String caller);
+    static native boolean noteInputByCaller(int kind, String name, String caller);
 
     /** {@code frames} has a class and a method on each line, innermost first. */
     static native void noteInput(int kind, String name, String frames);

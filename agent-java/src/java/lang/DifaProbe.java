@@ -42,7 +42,7 @@ public final class DifaProbe extends WeakReference<Thread> {
     private int position;
 
     /** The thread need not hand over its events where it releases, and only sets {@link #released}. */
-    private boolean isExcused;
+    private boolean mayMark;
 
     private final AtomicInteger released = new AtomicInteger();
 
@@ -124,7 +124,7 @@ public final class DifaProbe extends WeakReference<Thread> {
                 DifaNative.fault("a StackOverflowError in the agent may have put the threads' events out of order");
                 hasLostOrder = false;
             }
-            if (isExcused) {
+            if (mayMark) {
                 released.lazySet(position);
             } else if (DifaNative.release(number)) {
                 DifaThreads.busiest = this;

@@ -5,7 +5,7 @@ import java.security.PrivilegedAction;
 
 /** Parts a JVM's work into steps, its tests and the set-ups between them, and reports what each has left behind. */
 final class DifaSteps implements PrivilegedAction<String> {
-    // As `Ending` in `step_log.rs`.
+    // As `StepKind` in `step_log.rs`.
     private static final int TEST = 0;
     private static final int BEFORE_TESTS = 1;
     private static final int AFTER_TESTS = 2;
@@ -57,10 +57,10 @@ final class DifaSteps implements PrivilegedAction<String> {
         }
     }
 
-    private static void report(int ending, int test, String ofScope) {
+    private static void report(int kind, int test, String ofScope) {
         if (DifaState.isWatching && DifaInputs.beginOwnWork()) {
             try {
-                DifaNative.endStep(ending, test, ofScope, AccessController.doPrivileged(new DifaSteps()));
+                DifaNative.endStep(kind, test, ofScope, AccessController.doPrivileged(new DifaSteps()));
             } finally {
                 DifaInputs.endOwnWork();
             }

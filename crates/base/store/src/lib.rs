@@ -3,6 +3,7 @@
 
 mod cache;
 mod container;
+mod copying;
 mod divergences;
 mod entries;
 mod error;
@@ -13,7 +14,6 @@ mod merge;
 mod notes;
 mod pack;
 mod pruning;
-mod scratch;
 mod sections;
 mod store;
 

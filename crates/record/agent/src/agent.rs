@@ -100,7 +100,7 @@ impl Agent {
         if known.is_some() || !may_add {
             return known.map(|id| (id, false));
         }
-        let id = objects.add(env, object, hash, |dead| self.bury(env, dead));
+        let id = objects.add(env, object, hash, |dead| self.report_dead(env, dead));
         self.memory.of_objects.store(objects.bytes(), Ordering::Relaxed);
         let test = self.lifecycle.last_test.load(Ordering::Relaxed);
         if id.is_none() && self.test_without_ids.swap(test, Ordering::Relaxed) != test {
@@ -118,12 +118,12 @@ impl Agent {
     }
 
     /// Leaves in `dead` the objects that a path which is still running has named, and returns the others.
-    fn bury(&self, env: Env, dead: &mut Vec<u32>) -> Vec<u32> {
+    fn report_dead(&self, env: Env, dead: &mut Vec<u32>) -> Vec<u32> {
         let mut threads = self.threads();
         threads.hand_over_all(env, &self.pipe);
         let pending = threads.pending_ids();
-        let buried: Vec<_> = dead.extract_if(.., |id| !pending.contains(id)).collect();
-        self.pipe.send(Message::Dead(buried.clone()));
-        buried
+        let reported: Vec<_> = dead.extract_if(.., |id| !pending.contains(id)).collect();
+        self.pipe.send(Message::Dead(reported.clone()));
+        reported
     }
 }

@@ -9,7 +9,7 @@ use difa_model::Note;
 use difa_project::TestJvm;
 use difa_project::location_of_folder;
 use difa_protocol::Notice;
-use difa_recorder::{CoverageLog, Ending, ReadLog, StepLog};
+use difa_recorder::{CoverageLog, ReadLog, StepKind, StepLog};
 use difa_store::Store;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
@@ -77,10 +77,10 @@ impl Inputs {
         locked(&self.steps).is_some()
     }
 
-    pub fn end_step(&self, ending: Ending, test: u32, scope: &str, report: Option<&str>) {
+    pub fn end_step(&self, kind: StepKind, test: u32, scope: &str, report: Option<&str>) {
         if let Some(steps) = &mut *locked(&self.steps) {
             steps.are_keys_unknown |= self.lacks_key_probes.load(Ordering::Relaxed);
-            self.check(steps.end_step(ending, test, scope, report, &mut locked(&self.log)));
+            self.check(steps.end_step(kind, test, scope, report, &mut locked(&self.log)));
         }
     }
 

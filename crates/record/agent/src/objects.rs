@@ -28,7 +28,7 @@ pub struct Objects {
     next_old: usize,
     /// Found dead by the last sweep. They wait a while, as a call that has not returned may still name them.
     dying: Vec<u32>,
-    /// The collector looks at all its objects for each burial, so these wait until they are worth one.
+    /// The collector looks at all its objects for each report, so these wait until they are worth one.
     dead: Vec<u32>,
     delays: u32,
     /// Cleared once the JVM has collected garbage.
@@ -65,14 +65,14 @@ impl Objects {
         self.table.find(spread(hash), is_it).map(|&(_, id)| id)
     }
 
-    /// For an object that has no id. `None` if the table is full. `bury` tells the collector of dead objects, takes
+    /// For an object that has no id. `None` if the table is full. `report_dead` tells the collector of dead objects, takes
     /// them out of the list, and returns their ids.
     pub fn add(
         &mut self,
         env: Env,
         object: &Reference<Object>,
         hash: u32,
-        bury: impl FnOnce(&mut Vec<u32>) -> Vec<u32>,
+        report_dead: impl FnOnce(&mut Vec<u32>) -> Vec<u32>,
     ) -> Option<u32> {
         let is_full = self.free.is_empty() && self.references.len() >= self.most_ids;
         let was_collected =
@@ -84,7 +84,7 @@ impl Objects {
                 && (is_full || 8 * self.dead.len() >= self.table.len() || self.delays > MOST_DELAYS)
             {
                 self.delays = 0;
-                self.free.extend(bury(&mut self.dead).into_iter().rev());
+                self.free.extend(report_dead(&mut self.dead).into_iter().rev());
             }
         }
         if was_collected {

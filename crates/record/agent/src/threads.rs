@@ -2,8 +2,8 @@
 //!
 //! # The rule
 //! A thread *releases* before anything that could let another see its work: a call that may be untraced, a return, a
-//! `monitorexit`, a write that may be volatile. There it hands over its buffer. One busy thread is *excused*, and only
-//! marks how far it has written. The next one to be excused revokes that, without waiting for an answer, so the former
+//! `monitorexit`, a write that may be volatile. There it hands over its buffer. One busy thread *may mark* instead
+//! how far it has written. The next one that may mark revokes that, without waiting for an answer, so the former
 //! stays in the list `marking` until it hands over by itself. Every hand-over holds one lock, and delivers the marked
 //! words of all in that list, oldest first, ahead of the thread's own.
 //!
@@ -15,7 +15,7 @@
 //!    thread that hands over for B after B's work, as at the end of a test or of B.
 //! 2. If `b` is delivered as a marked word, B's mark was stored with release semantics and read with acquire. We read
 //!    the marks newest first and deliver them oldest first, so if A is the older, we see its mark and `a` goes first.
-//! 3. A cannot be the newer. It cleared B's `isExcused` before it wrote any word that it went on to mark, so that write
+//! 3. A cannot be the newer. It cleared B's `mayMark` before it wrote any word that it went on to mark, so that write
 //!    happens before `b`. B reads the flag after it writes `b`, would have found it cleared, and would not have marked.
 //!
 //! What remains are the words of a thread that is still running when another hands over for all. No event depends on
@@ -29,7 +29,7 @@ use crate::pipe::Pipe;
 use difa_trace::{Message, event};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-const TURNS_TO_BE_EXCUSED: u32 = 256;
+const TURNS_BEFORE_MARKING: u32 = 256;
 /// Each costs every hand-over a read, and one that is blocked for good never leaves the list.
 const MOST_MARKING: usize = 64;
 
@@ -40,9 +40,9 @@ pub struct Threads {
     by_hash: FxHashMap<u32, Vec<u32>>,
     last_number: u32,
     count_at_next_sweep: usize,
-    /// Those that have been excused since they last handed over, oldest first. Only the last can still be.
+    /// Those that have been allowed to mark since they last handed over, oldest first. Only the last can still be.
     marking: Vec<u32>,
-    excused: u32,
+    allowed_to_mark: u32,
     /// The thread that handed over last, and how often it has in a row.
     turns: (u32, u32),
     /// How many more words of the Java heap the buffers may grow by.
@@ -70,7 +70,7 @@ impl Threads {
             last_number: 0,
             count_at_next_sweep: 16,
             marking: Vec::new(),
-            excused: 0,
+            allowed_to_mark: 0,
             turns: (0, 0),
             spare_words: (heap_bytes / 32 / 4) as usize,
         }
@@ -108,18 +108,18 @@ impl Threads {
         );
         self.by_hash.entry(hash).or_default().push(number);
         if self.marking.is_empty() {
-            self.excuse(env, number);
+            self.allow_marking(env, number);
         }
         Some(number)
     }
 
-    /// For the current thread, which is not excused. Returns whether it is from now on.
+    /// For the current thread, which may not mark. Returns whether it may from now on.
     pub fn release(&mut self, env: Env, pipe: &Pipe, number: u32) -> bool {
         self.hand_over_own(env, pipe, number);
         self.turns = (number, if self.turns.0 == number { self.turns.1.saturating_add(1) } else { 0 });
-        let takes_over = self.turns.1 >= TURNS_TO_BE_EXCUSED && self.marking.len() < MOST_MARKING;
+        let takes_over = self.turns.1 >= TURNS_BEFORE_MARKING && self.marking.len() < MOST_MARKING;
         if takes_over {
-            self.excuse(env, number);
+            self.allow_marking(env, number);
         }
         takes_over
     }
@@ -164,18 +164,18 @@ impl Threads {
         operands.map(|word| word & !(event::OPERAND | event::FLAG)).collect()
     }
 
-    fn excuse(&mut self, env: Env, number: u32) {
-        if let Some(former) = self.all.get(&std::mem::replace(&mut self.excused, number)) {
-            former.probe.set_excused(env, false);
+    fn allow_marking(&mut self, env: Env, number: u32) {
+        if let Some(former) = self.all.get(&std::mem::replace(&mut self.allowed_to_mark, number)) {
+            former.probe.set_may_mark(env, false);
         }
-        self.all[&number].probe.set_excused(env, true);
+        self.all[&number].probe.set_may_mark(env, true);
         self.marking.push(number);
     }
 
     fn hand_over_own(&mut self, env: Env, pipe: &Pipe, number: u32) {
         self.hand_over(env, pipe, number);
-        // It holds the lock, so it knows by now if it is no longer excused.
-        if number != self.excused {
+        // It holds the lock, so it knows by now if it may no longer mark.
+        if number != self.allowed_to_mark {
             self.marking.retain(|&marking| marking != number);
         }
     }

@@ -1,6 +1,6 @@
 //! Plans and emits every method of a class.
 
-use crate::emit::host::ProbedCode;
+use crate::emit::probed_code::ProbedCode;
 use crate::emit::{counters, jacoco, probes};
 use crate::plan::context::ClassContext;
 use crate::plan::counters::{CounterGroup, CounterPlan};
@@ -98,14 +98,14 @@ fn instrument_into(class: &ClassFile, rewritten: Option<&ClassFile>, probing: Pr
         for (index, code) in codes.iter().enumerate() {
             let Some(code) = code.as_ref().filter(|_| context.is_traced[index]) else { continue };
             let mark = edit.constants.mark();
-            let probed = method::plan(&mut context, index, code, id_count).and_then(|planned| {
+            let attempt = method::plan(&mut context, index, code, id_count).and_then(|planned| {
                 // Planning looks only at code that can run, and one bad step would make a whole log unreadable.
                 planned
                     .plan
                     .check(detail, &info.methods[index].blocks, context.fields.len())
                     .map_err(Error::Invalid)?;
-                let host = match &rewritten_codes {
-                    Some(codes) => jacoco::host(&class.methods[index], code, output, codes)?,
+                let probed = match &rewritten_codes {
+                    Some(codes) => jacoco::find_in(&class.methods[index], code, output, codes)?,
                     None => ProbedCode { class, method: index, code, alignment: None },
                 };
                 let value_sites = has_values.then(|| ValueSites::of(class, index, code)).transpose()?;
@@ -113,14 +113,14 @@ fn instrument_into(class: &ClassFile, rewritten: Option<&ClassFile>, probing: Pr
                 let counters =
                     has_counters.then(|| CounterPlan::new(class, code, &planned, blocks, &groups)).transpose()?;
                 let emitted = match &counters {
-                    Some(counters) => counters::emit(&host, &planned, counters, &mut edit.constants)?,
-                    None => probes::emit(&host, &planned, value_sites.as_ref(), detail, &mut edit.constants)?,
+                    Some(counters) => counters::emit(&probed, &planned, counters, &mut edit.constants)?,
+                    None => probes::emit(&probed, &planned, value_sites.as_ref(), detail, &mut edit.constants)?,
                 };
                 edit.constants.pool_count()?;
                 counters.into_iter().for_each(|counters| counters.join(id_count, &mut groups));
-                Ok((planned, host.method, emitted))
+                Ok((planned, probed.method, emitted))
             });
-            match probed {
+            match attempt {
                 Ok((planned, method, emitted)) => {
                     id_count += planned.id_count;
                     id_offsets.extend(emitted.id_offsets.iter().map(|offset| output.pool_end() + offset));

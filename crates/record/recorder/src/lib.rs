@@ -8,7 +8,7 @@ mod replay;
 mod saver;
 
 pub use difa_collector::MemoryUse;
-pub use inputs::{CoverageLog, Ending, ReadLog, StepLog, Use};
+pub use inputs::{CoverageLog, ReadLog, StepKind, StepLog, Use};
 pub use memory::memory_limit;
 pub use recorder::{Recorder, Settings, panic_message};
 pub use replay::{Replayer, logs_in};

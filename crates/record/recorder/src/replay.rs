@@ -51,7 +51,7 @@ impl Replayer {
             ..TestHeader::new("", types)
         };
         let mut recorder = Recorder::new(session, Some(store.clone()), settings);
-        let (mut has_exited, mut settled) = (false, BTreeSet::new());
+        let (mut has_exited, mut corrected) = (false, BTreeSet::new());
         loop {
             let message = match reader.read() {
                 Ok(Some(message)) => message,
@@ -63,7 +63,7 @@ impl Replayer {
             match &message {
                 Message::Untraced(method) => drop(self.untraced.insert(method.clone())),
                 Message::Fault(reason) if reason == INTERRUPTED => recorder.interrupt(),
-                _ => settled.extend(self.settle(&store, &blank, &message)?),
+                _ => corrected.extend(self.apply_correction(&store, &blank, &message)?),
             }
             let mut failure = None;
             recorder.accept(message, |notice| match notice {
@@ -75,13 +75,14 @@ impl Replayer {
                 bail!("{problem}");
             }
         }
-        let lost: Vec<_> = recorder.unfinished_tests().filter(|test| !settled.contains(*test)).map(one_line).collect();
+        let lost: Vec<_> =
+            recorder.unfinished_tests().filter(|test| !corrected.contains(*test)).map(one_line).collect();
         let lost = if lost.is_empty() { String::new() } else { format!(", but not {}", lost.join(", ")) };
         Ok(Some(format!("is cut off: the tests that had ended are kept{lost}")))
     }
 
     /// Makes a change that `run` made to its own store, and gives the test's name. `blank` is what the log's tests share.
-    fn settle(&mut self, store: &Store, blank: &TestHeader, message: &Message) -> Result<Option<String>> {
+    fn apply_correction(&mut self, store: &Store, blank: &TestHeader, message: &Message) -> Result<Option<String>> {
         let (name, incomplete) = match *message {
             Message::TestCorrected { ref name, outcome, ref incomplete } if self.tests.contains_key(name) => {
                 store.update_header(name, |header| {

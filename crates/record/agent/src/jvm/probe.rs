@@ -18,7 +18,7 @@ pub struct ProbeFields {
     number: jfieldID,
     words: jfieldID,
     position: jfieldID,
-    is_excused: jfieldID,
+    may_mark: jfieldID,
     released: jfieldID,
     counters: jfieldID,
     atomic_value: jfieldID,
@@ -44,7 +44,7 @@ impl ProbeFields {
                 number: field(probe, c"number", c"I")?,
                 words: field(probe, c"words", c"[I")?,
                 position: field(probe, c"position", c"I")?,
-                is_excused: field(probe, c"isExcused", c"Z")?,
+                may_mark: field(probe, c"mayMark", c"Z")?,
                 released: field(probe, c"released", c"Ljava/util/concurrent/atomic/AtomicInteger;")?,
                 counters: field(probe, c"counters", c"Ljava/lang/DifaThreadCounters;")?,
                 atomic_value: field(class(c"java/util/concurrent/atomic/AtomicInteger")?, c"value", c"I")?,
@@ -98,7 +98,7 @@ impl Probe {
         position.cast_unsigned() as usize
     }
 
-    /// How far an excused thread had written when it last released, read with acquire semantics.
+    /// How far a thread that may mark had written when it last released, read with acquire semantics.
     pub fn released(&self, env: Env) -> usize {
         // SAFETY: the object is an `AtomicInteger`, and the field is its `int`.
         let released = unsafe { (env.functions().GetIntField)(env.0, self.released.0, self.fields.atomic_value) };
@@ -106,9 +106,9 @@ impl Probe {
         released.cast_unsigned() as usize
     }
 
-    pub fn set_excused(&self, env: Env, is_excused: bool) {
+    pub fn set_may_mark(&self, env: Env, may_mark: bool) {
         // SAFETY: the object is a `DifaProbe`, and the field is its `boolean`.
-        unsafe { (env.functions().SetBooleanField)(env.0, self.object.0, self.fields.is_excused, is_excused) }
+        unsafe { (env.functions().SetBooleanField)(env.0, self.object.0, self.fields.may_mark, may_mark) }
     }
 
     pub fn append_words(&self, env: Env, range: std::ops::Range<usize>, words: &mut Vec<u32>) {

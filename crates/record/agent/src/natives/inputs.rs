@@ -2,12 +2,12 @@
 
 use super::boundary::{Owner, Text, text, with_agent};
 use crate::jvm::Env;
-use difa_recorder::{Ending, Use};
+use difa_recorder::{StepKind, Use};
 
 pub(super) fn register(env: Env, class: &Owner) {
     let methods = [
         (c"wantsInput", c"(ILjava/lang/String;)Z", wants_input as *const ()),
-        (c"settleInput", c"(ILjava/lang/String;Ljava/lang/String;)Z", settle_input as _),
+        (c"noteInputByCaller", c"(ILjava/lang/String;Ljava/lang/String;)Z", note_input_by_caller as _),
         (c"noteInput", c"(ILjava/lang/String;Ljava/lang/String;)V", note_input as _),
         (c"noteJvm", c"(Ljava/lang/String;)Z", note_jvm as _),
         (c"isTraced", c"(Ljava/lang/String;)Z", is_traced as _),
@@ -25,10 +25,10 @@ extern "system" fn wants_input(env: Env, _: Owner, kind: u32, name: Text) -> boo
     })
 }
 
-extern "system" fn settle_input(env: Env, _: Owner, kind: u32, name: Text, caller: Text) -> bool {
+extern "system" fn note_input_by_caller(env: Env, _: Owner, kind: u32, name: Text, caller: Text) -> bool {
     with_agent(|agent| {
         let (name, caller) = (text(env, &name), text(env, &caller));
-        agent.inputs.with(|log| log.settle(Use::ALL[kind as usize], &name, &caller))
+        agent.inputs.with(|log| log.note_by_caller(Use::ALL[kind as usize], &name, &caller))
     })
 }
 
@@ -51,9 +51,9 @@ extern "system" fn is_traced(env: Env, _: Owner, name: Text) -> bool {
     })
 }
 
-extern "system" fn end_step(env: Env, _: Owner, ending: u32, test: u32, scope: Text, report: Text) {
+extern "system" fn end_step(env: Env, _: Owner, kind: u32, test: u32, scope: Text, report: Text) {
     with_agent(|agent| {
-        agent.inputs.end_step(Ending::ALL[ending as usize], test, &text(env, &scope), env.string(&report).as_deref())
+        agent.inputs.end_step(StepKind::ALL[kind as usize], test, &text(env, &scope), env.string(&report).as_deref())
     });
 }
 

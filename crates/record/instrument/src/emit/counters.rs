@@ -4,7 +4,7 @@
 //! same monitors held on both sides.
 
 use crate::emit::guard::Guard;
-use crate::emit::host::ProbedCode;
+use crate::emit::probed_code::ProbedCode;
 use crate::emit::probes::Emitted;
 use crate::plan::counters::{CounterPlan, ExceptionCounters, Framing};
 use crate::plan::method::Planned;
@@ -36,12 +36,12 @@ enum Landing {
 #[derive(Clone, Copy, PartialEq)]
 enum Cover {
     Counting,
-    Telling,
+    Reporting,
 }
 
 struct Emitter<'e, 'c, 'a> {
     out: Assembler<'c, 'a>,
-    host: &'e ProbedCode<'c, 'a>,
+    probed: &'e ProbedCode<'c, 'a>,
     planned: &'e Planned,
     plan: &'e CounterPlan,
     constants: &'e mut NewConstants,
@@ -53,19 +53,24 @@ struct Emitter<'e, 'c, 'a> {
     guards: Vec<Range>,
 }
 
-pub fn emit(host: &ProbedCode, planned: &Planned, plan: &CounterPlan, constants: &mut NewConstants) -> Result<Emitted> {
-    let initial = Frame::initial(host.class, &host.class.methods[host.method], constants)?;
-    let (frames, (id, id_offset)) = (host.frames(&initial)?, constants.integer(planned.plan.first_id.cast_signed()));
-    let (out, is_locating) = (Assembler::new(host.code), plan.is_located.contains(&true));
-    let mut emitter = Emitter { out, host, planned, plan, constants, frames, id, is_locating, guards: Vec::new() };
+pub fn emit(
+    probed: &ProbedCode,
+    planned: &Planned,
+    plan: &CounterPlan,
+    constants: &mut NewConstants,
+) -> Result<Emitted> {
+    let initial = Frame::initial(probed.class, &probed.class.methods[probed.method], constants)?;
+    let (frames, (id, id_offset)) = (probed.frames(&initial)?, constants.integer(planned.plan.first_id.cast_signed()));
+    let (out, is_locating) = (Assembler::new(probed.code), plan.is_located.contains(&true));
+    let mut emitter = Emitter { out, probed, planned, plan, constants, frames, id, is_locating, guards: Vec::new() };
     emitter.method();
-    let limits = (usize::from(host.code.max_stack) + EXTRA_STACK, usize::from(emitter.slot(Local::Exception)) + 1);
+    let limits = (usize::from(probed.code.max_stack) + EXTRA_STACK, usize::from(emitter.slot(Local::Exception)) + 1);
     Ok(Emitted { code: emitter.out.finish(&initial, limits, emitter.constants)?, id_offsets: vec![id_offset] })
 }
 
 impl Emitter<'_, '_, '_> {
     fn method(&mut self) {
-        let code = self.host.code;
+        let code = self.probed.code;
         self.prologue();
         let (mut landings, mut detours) = (FxHashMap::<u32, Vec<_>>::default(), FxHashMap::default());
         for (index, instruction) in (0..).zip(&code.instructions).filter(|it| !matches!(it.1.opcode, GOTO | JSR)) {
@@ -78,7 +83,7 @@ impl Emitter<'_, '_, '_> {
         }
         let mut stubs = FxHashMap::default();
         for target in distinct(code.handlers.iter().map(|handler| handler.target)) {
-            if let Some(counters) = self.plan.caught.get(&self.host.step_reached_from(target)) {
+            if let Some(counters) = self.plan.caught.get(&self.probed.step_reached_from(target)) {
                 let label = *stubs.entry(target).or_insert(self.out.new_label());
                 landings.entry(target).or_default().push((label, Landing::Exception(counters.clone())));
             }
@@ -90,7 +95,7 @@ impl Emitter<'_, '_, '_> {
             self.arrive(index, landings.remove(&index).unwrap_or_default());
             self.instruction(index, |target| detours.get(&(index, target)).copied());
             let is_counting = self.block_of(index).is_some_and(|it| self.plan.counts_failures[usize::from(it)]);
-            covers.push(if is_counting { Cover::Counting } else { Cover::Telling });
+            covers.push(if is_counting { Cover::Counting } else { Cover::Reporting });
         }
         starts.push(self.out.label_of(code.instruction_count()));
         self.out.place(starts[code.instructions.len()]);
@@ -121,7 +126,8 @@ impl Emitter<'_, '_, '_> {
 
     /// All that stands between the instruction before and this one's label.
     fn arrive(&mut self, index: u32, landings: Vec<(Label, Landing)>) {
-        let previous = index.checked_sub(1).map(|previous| (previous, &self.host.code.instructions[previous as usize]));
+        let previous =
+            index.checked_sub(1).map(|previous| (previous, &self.probed.code.instructions[previous as usize]));
         match previous {
             Some((_, jsr)) if jsr.opcode == JSR => {
                 // A subroutine has one `ret` (JVMS 4.9.2).
@@ -155,7 +161,7 @@ impl Emitter<'_, '_, '_> {
                     let start = self.out.here();
                     self.guarded(label, frame, |emitter| {
                         emitter.count_exception(&counters);
-                        emitter.tell_of_exception();
+                        emitter.report_exception();
                     });
                     self.out.emit(&[ACONST_NULL]);
                     self.out.store(Kind::Reference, self.slot(Local::Exception));
@@ -168,8 +174,8 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn instruction(&mut self, index: u32, detour: impl Fn(u32) -> Option<Label>) {
-        let instruction = &self.host.code.instructions[index as usize];
-        if let Some(step) = self.host.step(index).map(|step| &self.planned.plan.steps[step as usize]) {
+        let instruction = &self.probed.code.instructions[index as usize];
+        if let Some(step) = self.probed.step(index).map(|step| &self.planned.plan.steps[step as usize]) {
             if step.starts_block {
                 if self.plan.is_located[usize::from(step.block)] {
                     self.locate(step.block);
@@ -178,7 +184,7 @@ impl Emitter<'_, '_, '_> {
             }
             match instruction.opcode {
                 GOTO | JSR => instruction.targets().for_each(|target| self.count(self.counter_between(index, target))),
-                IRETURN..=RETURN => self.tell_of_end(),
+                IRETURN..=RETURN => self.report_end(),
                 _ => {}
             }
         }
@@ -187,7 +193,7 @@ impl Emitter<'_, '_, '_> {
 
     /// The handlers for exceptions that leave the method, and their ranges.
     fn unwinding(&mut self, starts: &[Label], covers: &[Cover]) -> Vec<Range> {
-        let (counting, telling) = (self.out.new_label(), self.out.new_label());
+        let (counting, reporting) = (self.out.new_label(), self.out.new_label());
         let (throwable, is_framed) = (self.object_type("java/lang/Throwable"), self.plan.framing != Framing::Unframed);
         let frame =
             self.frames.is_some().then(|| self.with_our_locals(Frame { locals: Vec::new(), stack: vec![throwable] }));
@@ -196,9 +202,9 @@ impl Emitter<'_, '_, '_> {
             self.count_exception(counters);
         }
         if is_framed {
-            self.guarded(telling, frame, |emitter| {
-                emitter.tell_of_end();
-                emitter.tell_of_exception();
+            self.guarded(reporting, frame, |emitter| {
+                emitter.report_end();
+                emitter.report_exception();
             });
         }
         if is_framed || self.plan.uncaught.is_some() {
@@ -206,7 +212,7 @@ impl Emitter<'_, '_, '_> {
         }
         let (mut ranges, mut start) = (Vec::new(), 0);
         for run in covers.chunk_by(|one, other| one == other) {
-            let handler = if run[0] == Cover::Counting { Some(counting) } else { is_framed.then_some(telling) };
+            let handler = if run[0] == Cover::Counting { Some(counting) } else { is_framed.then_some(reporting) };
             ranges.extend(handler.map(|handler| Range {
                 start: starts[start],
                 end: starts[start + run.len()],
@@ -221,17 +227,17 @@ impl Emitter<'_, '_, '_> {
     /// At `label`, with an exception on the stack: runs `report`, ignores any failure of that, and leaves the exception
     /// on the stack again.
     fn guarded(&mut self, label: Label, frame: Option<Frame>, report: impl FnOnce(&mut Self)) {
-        let guard = Guard::open(&mut self.out, label, frame, self.host.code.max_locals + Local::Exception as u16);
+        let guard = Guard::open(&mut self.out, label, frame, self.probed.code.max_locals + Local::Exception as u16);
         report(self);
         self.guards.push(guard.close(&mut self.out, self.constants));
     }
 
-    fn tell_of_exception(&mut self) {
+    fn report_exception(&mut self) {
         self.out.load(Kind::Reference, self.slot(Local::Exception));
         self.invoke("thrown", "(Ljava/lang/Throwable;)V");
     }
 
-    fn tell_of_end(&mut self) {
+    fn report_end(&mut self) {
         match self.plan.framing {
             Framing::Initializer => {
                 self.out.emit_with_constant(LDC_W, self.id);
@@ -244,7 +250,7 @@ impl Emitter<'_, '_, '_> {
 
     /// `None` unless the instruction ends a block, and the way from there to `target` has a counter of its own.
     fn counter_between(&self, index: u32, target: u32) -> Option<usize> {
-        let step = self.host.step(index)?;
+        let step = self.probed.step(index)?;
         self.planned.plan.steps.get(step as usize + 1).is_none_or(|next| next.starts_block).then_some(())?;
         self.plan
             .on_way
@@ -253,11 +259,11 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn block_of(&self, index: u32) -> Option<u16> {
-        Some(self.planned.plan.steps[self.host.step(index)? as usize].block)
+        Some(self.planned.plan.steps[self.probed.step(index)? as usize].block)
     }
 
     fn block_reached_from(&self, index: u32) -> Option<u16> {
-        Some(self.planned.plan.steps.get(self.host.step_reached_from(index) as usize)?.block)
+        Some(self.planned.plan.steps.get(self.probed.step_reached_from(index) as usize)?.block)
     }
 
     fn ends_in_ret(&self, block: Option<u16>) -> bool {
@@ -290,7 +296,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn slot(&self, local: Local) -> u16 {
-        self.host.code.max_locals + local as u16
+        self.probed.code.max_locals + local as u16
     }
 
     fn object_type(&mut self, class: &str) -> VerificationType {
@@ -300,7 +306,7 @@ impl Emitter<'_, '_, '_> {
     fn with_our_locals(&mut self, frame: Frame) -> Frame {
         let block = self.is_locating.then_some(VerificationType::Integer);
         frame.with_locals_at(
-            self.host.code.max_locals,
+            self.probed.code.max_locals,
             &Vec::from_iter([self.object_type("[J")].into_iter().chain(block)),
         )
     }

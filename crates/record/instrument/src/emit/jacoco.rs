@@ -4,7 +4,7 @@
 //! local, and probes of the form `aload; push; iconst_1; bastore`. To put one on a jump, it inverts the condition or
 //! redirects the switch, and adds a `goto` straight after. We plan the original, so profiles do not change.
 
-use crate::emit::host::{Alignment, ProbedCode};
+use crate::emit::probed_code::{Alignment, ProbedCode};
 use crate::structure::blocks::distinct;
 use difa_classfile::opcode::*;
 use difa_classfile::{ClassFile, Code, Error, Instruction, Member, Operand, Result};
@@ -23,7 +23,7 @@ pub fn has_jacoco_probes(class: &ClassFile) -> bool {
 }
 
 /// `codes` are those of `class`, which is JaCoCo's version of the class that has `method` and `original`.
-pub fn host<'c, 'a>(
+pub fn find_in<'c, 'a>(
     method: &Member,
     original: &Code,
     class: &'c ClassFile<'a>,
@@ -33,9 +33,9 @@ pub fn host<'c, 'a>(
         let is_same = |own: &Member| (own.name, own.descriptor) == (method.name, method.descriptor);
         let method = class.methods.iter().position(is_same)?;
         let code = codes[method].as_ref()?;
-        let host =
+        let probed =
             ProbedCode { class, method, code, alignment: Some(align(&original.instructions, &code.instructions)?) };
-        has_same_graph(&host, original).then_some(host)
+        has_same_graph(&probed, original).then_some(probed)
     };
     find().ok_or(Error::Unsupported("JaCoCo or another agent has restructured it"))
 }
@@ -70,18 +70,18 @@ fn align(original: &[Instruction], rewritten: &[Instruction]) -> Option<Alignmen
     rest.is_empty().then_some(alignment)
 }
 
-fn has_same_graph(host: &ProbedCode, original: &Code) -> bool {
+fn has_same_graph(probed: &ProbedCode, original: &Code) -> bool {
     let jumps_alike = |(index, found): (u32, &Instruction)| {
-        let Some(step) = host.step(index) else { return true };
+        let Some(step) = probed.step(index) else { return true };
         let own = distinct(original.instructions[step as usize].targets());
-        let reached = distinct(found.targets()).into_iter().map(|target| host.step_reached_from(target));
-        if host.is_inverted(index) {
-            own == [host.step_reached_from(index + 1)] && reached.eq([step + 1])
+        let reached = distinct(found.targets()).into_iter().map(|target| probed.step_reached_from(target));
+        if probed.is_inverted(index) {
+            own == [probed.step_reached_from(index + 1)] && reached.eq([step + 1])
         } else {
             reached.eq(own)
         }
     };
-    let handlers = host.code.handlers.iter().map(|handler| host.step_reached_from(handler.target));
-    (0..).zip(&host.code.instructions).all(jumps_alike)
+    let handlers = probed.code.handlers.iter().map(|handler| probed.step_reached_from(handler.target));
+    (0..).zip(&probed.code.instructions).all(jumps_alike)
         && handlers.eq(original.handlers.iter().map(|handler| handler.target))
 }

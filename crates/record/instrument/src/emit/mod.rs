@@ -3,7 +3,7 @@
 pub mod counters;
 mod guard;
 pub mod hooks;
-pub mod host;
 pub mod jacoco;
+pub mod probed_code;
 pub mod probes;
 pub mod shared_state;

@@ -1,10 +1,10 @@
 //! Makes a method's plan, and says what its probes must report.
 
 use crate::plan::context::ClassContext;
+use crate::plan::dataflow::{self, State, Value};
 use crate::plan::paths;
 use crate::plan::placement::{Placement, UnwindHandler};
 use crate::plan::translate::Translator;
-use crate::plan::values::{self, State, Value};
 use crate::structure::blocks;
 use az::StrictAs;
 use difa_classfile::opcode::{ASTORE, ISTORE};
@@ -66,7 +66,7 @@ pub fn plan<'a>(context: &mut ClassContext<'_, 'a>, index: usize, code: &Code<'a
     }
     let starts_block = blocks::starts(code);
     let can_throw: Vec<_> = placements.iter().map(|placement| placement.can_throw).collect();
-    let analysis = values::Method {
+    let analysis = dataflow::Method {
         code,
         operations: &operations,
         calls: &calls,

@@ -11,5 +11,5 @@ mod uses;
 
 pub use coverage_log::CoverageLog;
 pub use read_log::ReadLog;
-pub use step_log::{Ending, StepLog};
+pub use step_log::{StepKind, StepLog};
 pub use uses::Use;

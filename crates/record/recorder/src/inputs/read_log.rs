@@ -151,9 +151,9 @@ impl ReadLog {
     }
 
     /// In place of [`Self::note`], where the first caller outside the JDK says enough. Returns whether it did.
-    pub fn settle(&mut self, used: Use, name: &str, caller: &str) -> bool {
+    pub fn note_by_caller(&mut self, used: Use, name: &str, caller: &str) -> bool {
         let is_own_setting = used == Use::Property && name.starts_with("junit.") && caller.starts_with("org.junit.");
-        if self.traced.contains(caller) || !(is_own_setting || Stack::is_machinery_by(used, caller)) {
+        if self.traced.contains(caller) || !(is_own_setting || Stack::is_test_tooling(used, caller)) {
             return false;
         }
         self.traces.entry((used, name.to_owned())).and_modify(|count| *count = count.saturating_sub(1));
@@ -171,7 +171,7 @@ impl ReadLog {
             self.is_cut_short |= stack.cuts_tests_short();
             return;
         }
-        if stack.is_machinery(used, name) {
+        if stack.is_by_test_tooling(used, name) {
             // A framework's own look at a class must not use up the traces that the test's would get.
             self.traces.entry((used, name.to_owned())).and_modify(|count| *count -= u8::from(used.is_of_class()));
             return;
@@ -213,7 +213,9 @@ impl ReadLog {
         }
         if used == Use::Listed || used == Use::Opened && name.ends_with(".class") {
             let first = Box::new(readers[0].clone());
-            readers.extend(stack.class_keepers().into_iter().map(|it| Reader::Library(it.to_owned(), first.clone())));
+            readers.extend(
+                stack.class_caching_libraries().into_iter().map(|it| Reader::Library(it.to_owned(), first.clone())),
+            );
         }
         let (site, is_by_library) = (stack.site(), stack.is_by_library());
         if used == Use::Opened && self.files.has_unknown_writer(Path::new(&name)) {

@@ -65,14 +65,14 @@ impl<'a> Stack<'a> {
         Self { frames: frames.filter(|(class, _)| !class.starts_with("java.lang.Difa")).collect(), traced }
     }
 
-    /// Whether [`Self::is_machinery`] holds for any stack with this caller, which is not traced.
-    pub fn is_machinery_by(used: Use, caller: &str) -> bool {
+    /// Whether [`Self::is_by_test_tooling`] holds for any stack with this caller, which is not traced.
+    pub fn is_test_tooling(used: Use, caller: &str) -> bool {
         matches_any_wildcard(BUILD_TOOLS, caller)
             || matches!(used, Use::Fields | Use::Methods) && matches_any_wildcard(FRAMEWORKS, caller)
     }
 
     /// Whether the use is part of finding, loading or reporting tests, and so says nothing about them.
-    pub fn is_machinery(&self, used: Use, name: &str) -> bool {
+    pub fn is_by_test_tooling(&self, used: Use, name: &str) -> bool {
         let caller = self.frames.iter().map(|frame| frame.0).find(|class| !self.is_jdk(class));
         let is_by = |patterns| caller.is_some_and(|it| !self.traced.contains(it) && matches_any_wildcard(patterns, it));
         let inner = || self.inner().iter();
@@ -145,7 +145,7 @@ impl<'a> Stack<'a> {
     }
 
     /// The libraries that may keep the classes that they read or list here, each by the first two parts of its package.
-    pub fn class_keepers(&self) -> BTreeSet<&'a str> {
+    pub fn class_caching_libraries(&self) -> BTreeSet<&'a str> {
         let keepers = self.library_frames().filter(|class| !matches_any_wildcard(CLASS_READERS, class));
         keepers.map(|class| class.match_indices('.').nth(1).map_or(class, |(end, _)| &class[..end])).collect()
     }

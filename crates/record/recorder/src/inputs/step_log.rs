@@ -15,14 +15,14 @@ const MOST_CHANGES: usize = 10_000;
 
 /// In the order of `DifaSteps.java`.
 #[derive(Clone, Copy)]
-pub enum Ending {
+pub enum StepKind {
     Test,
     BeforeTests,
     AfterTests,
     SharedSetup,
 }
 
-impl Ending {
+impl StepKind {
     pub const ALL: [Self; 4] = [Self::Test, Self::BeforeTests, Self::AfterTests, Self::SharedSetup];
 }
 
@@ -71,7 +71,7 @@ impl StepLog {
     /// `test` is the handle of one that ends. What differs is in the store before its new profile can be.
     pub fn end_step(
         &mut self,
-        ending: Ending,
+        kind: StepKind,
         test: u32,
         scope: &str,
         report: Option<&str>,
@@ -95,19 +95,19 @@ impl StepLog {
         running.sort_by_key(|&(handle, _)| handle == test);
         self.are_keys_unknown |= running.len() > 1;
         self.keys_so_far.append(&mut report.keys);
-        let actors = match ending {
-            Ending::Test => running.iter().map(|(_, name)| Actor::Test((*name).to_owned())).collect(),
-            Ending::BeforeTests => vec![Actor::BeforeTests(scope.into())],
-            Ending::AfterTests => vec![Actor::AfterTests(scope.into())],
-            Ending::SharedSetup => vec![Actor::SharedSetup],
+        let actors = match kind {
+            StepKind::Test => running.iter().map(|(_, name)| Actor::Test((*name).to_owned())).collect(),
+            StepKind::BeforeTests => vec![Actor::BeforeTests(scope.into())],
+            StepKind::AfterTests => vec![Actor::AfterTests(scope.into())],
+            StepKind::SharedSetup => vec![Actor::SharedSetup],
         };
         let keys =
-            if matches!(ending, Ending::SharedSetup) { Vec::new() } else { std::mem::take(&mut self.keys_so_far) };
+            if matches!(kind, StepKind::SharedSetup) { Vec::new() } else { std::mem::take(&mut self.keys_so_far) };
         let keys = (!self.are_keys_unknown).then(|| Vec::from_iter(BTreeSet::from_iter(keys)));
         for actor in actors {
             self.add(Step { actor, writes: report.writes.clone(), uses: report.uses.clone(), keys: keys.clone() });
         }
-        if matches!(ending, Ending::Test | Ending::AfterTests) && self.has_readers {
+        if matches!(kind, StepKind::Test | StepKind::AfterTests) && self.has_readers {
             self.compare(reads.module())?;
         }
         Ok(())

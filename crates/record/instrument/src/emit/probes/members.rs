@@ -8,7 +8,7 @@ use difa_trace::{CallSite, Model, Source};
 impl Writer<'_, '_, '_> {
     pub fn report_consumed(&mut self) {
         for &slot in &self.planned.consumed {
-            self.out.load(Kind::Reference, self.host.slot(slot));
+            self.out.load(Kind::Reference, self.probed.slot(slot));
             self.load_all(&[Local::Thread]);
             self.invoke(INVOKESTATIC, "consumed", "(Ljava/lang/Object;Ljava/lang/DifaProbe;)V");
         }
@@ -20,7 +20,7 @@ impl Writer<'_, '_, '_> {
         if call.model != Model::ReadsFields || !is_of_this {
             return;
         }
-        let class = self.host.class;
+        let class = self.probed.class;
         for field in
             class.fields.iter().filter(|field| !field.is_static() && Kind::of(field.descriptor) == Kind::Reference)
         {

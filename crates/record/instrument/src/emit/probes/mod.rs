@@ -11,7 +11,7 @@ mod writer;
 
 pub use writer::PROBE;
 
-use crate::emit::host::ProbedCode;
+use crate::emit::probed_code::ProbedCode;
 use crate::plan::method::Planned;
 use crate::plan::placement::{Placement, Probe, UnwindHandler};
 use crate::plan::value_sites::ValueSites;
@@ -32,7 +32,7 @@ pub struct Emitted {
     pub id_offsets: Vec<usize>,
 }
 
-/// An `index` is that of an instruction of the host's code, and a `step` is the plan's.
+/// An `index` is that of an instruction of the probed code, and a `step` is the plan's.
 struct Emitter<'e, 'c, 'a> {
     writer: Writer<'e, 'c, 'a>,
     values: Option<ValueProbes<'e>>,
@@ -44,18 +44,18 @@ struct Emitter<'e, 'c, 'a> {
 }
 
 pub fn emit(
-    host: &ProbedCode,
+    probed: &ProbedCode,
     planned: &Planned,
     value_sites: Option<&ValueSites>,
     detail: Detail,
     constants: &mut NewConstants,
 ) -> Result<Emitted> {
-    let (class, code) = (host.class, host.code);
-    let initial = Frame::initial(class, &class.methods[host.method], constants)?;
-    let frames = host.frames(&initial)?;
+    let (class, code) = (probed.class, probed.code);
+    let initial = Frame::initial(class, &class.methods[probed.method], constants)?;
+    let frames = probed.frames(&initial)?;
     let loop_counters = value_sites.map_or(0, |sites| sites.loops.len().strict_as());
     let (writer, values) =
-        (Writer::new(host, planned, frames, loop_counters, constants), value_sites.map(ValueProbes::new));
+        (Writer::new(probed, planned, frames, loop_counters, constants), value_sites.map(ValueProbes::new));
     let mut emitter = Emitter { writer, values, detail, path_lag: 0, unlockers: Vec::new() };
     emitter.method();
     let locals = usize::from(emitter.writer.slot(Local::FirstTemporary) + emitter.writer.temporary_slots);
@@ -75,7 +75,7 @@ impl Emitter<'_, '_, '_> {
         let numbers: FxHashMap<u32, u32> = planned.plan.handlers.iter().copied().zip(0..).collect();
         let mut stubs = FxHashMap::default();
         for handler in &self.writer.code.handlers {
-            if let Some(&number) = numbers.get(&self.writer.host.step_reached_from(handler.target)) {
+            if let Some(&number) = numbers.get(&self.writer.probed.step_reached_from(handler.target)) {
                 stubs.entry(handler.target).or_insert_with(|| (number, self.writer.out.new_label()));
             }
         }
@@ -86,7 +86,7 @@ impl Emitter<'_, '_, '_> {
             }
             let (label, frame) = (self.writer.out.label_of(index), self.writer.frame_at(index));
             self.writer.out.place_with_frame(label, frame);
-            let placed = self.writer.host.step(index).map(|step| (step, &planned.placements[step as usize]));
+            let placed = self.writer.probed.step(index).map(|step| (step, &planned.placements[step as usize]));
             let cover = placed.map_or(UnwindHandler::Nothing, |(_, placement)| placement.cover);
             if covers.last().is_none_or(|&(_, last)| last != cover) {
                 covers.push((label, cover));
@@ -177,7 +177,7 @@ impl Emitter<'_, '_, '_> {
             Operation::Ret if has_paths => self.send_path("path"),
             Operation::Return { .. } | Operation::ReturnObject { .. } => return self.exit(index),
             Operation::Switch(ref targets) if has_paths => return self.switch(index, targets),
-            Operation::Branch { target, .. } if has_paths && self.writer.host.is_inverted(index) => {
+            Operation::Branch { target, .. } if has_paths && self.writer.probed.is_inverted(index) => {
                 return self.inverted_branch(index, plan.steps[target as usize].paths);
             }
             _ if marks_delegation => self.mark_delegation(),
@@ -193,7 +193,7 @@ impl Emitter<'_, '_, '_> {
         if let Some(local) = placement.result {
             self.catch_up_path();
             match local {
-                Some(slot) => self.writer.out.load(Kind::Reference, self.writer.host.slot(slot)),
+                Some(slot) => self.writer.out.load(Kind::Reference, self.writer.probed.slot(slot)),
                 None => self.writer.out.emit(&[DUP]),
             }
             // Only its constructor can give contents to an object that never changes.
@@ -234,7 +234,7 @@ impl Emitter<'_, '_, '_> {
         }
     }
 
-    /// The host jumps where the plan goes on to the next step, so it is the jump that must add `paths`.
+    /// The probed code jumps where the plan goes on to the next step, so it is the jump that must add `paths`.
     fn inverted_branch(&mut self, index: u32, paths: u32) {
         self.add_to_path(paths.into());
         self.writer.out.copy(index, |_| None);

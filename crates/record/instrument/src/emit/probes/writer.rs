@@ -1,6 +1,6 @@
 //! What all of a method's probes are made of: our locals, ids, calls of `DifaProbe`, and frames.
 
-use crate::emit::host::ProbedCode;
+use crate::emit::probed_code::ProbedCode;
 use crate::plan::method::Planned;
 use difa_classfile::opcode::*;
 use difa_classfile::{Assembler, Code, Frame, Kind, NewConstants, Range, VerificationType};
@@ -21,7 +21,7 @@ pub enum Local {
 pub struct Writer<'e, 'c, 'a> {
     pub out: Assembler<'c, 'a>,
     pub code: &'c Code<'a>,
-    pub host: &'e ProbedCode<'c, 'a>,
+    pub probed: &'e ProbedCode<'c, 'a>,
     pub planned: &'e Planned,
     pub constants: &'e mut NewConstants,
     /// The original frames; `None` if the JVM verifies this method without frames.
@@ -38,16 +38,16 @@ pub struct Writer<'e, 'c, 'a> {
 
 impl<'e, 'c, 'a> Writer<'e, 'c, 'a> {
     pub fn new(
-        host: &'e ProbedCode<'c, 'a>,
+        probed: &'e ProbedCode<'c, 'a>,
         planned: &'e Planned,
         frames: Option<Vec<Option<Frame>>>,
         loop_counters: u16,
         constants: &'e mut NewConstants,
     ) -> Self {
         Self {
-            out: Assembler::new(host.code),
-            code: host.code,
-            host,
+            out: Assembler::new(probed.code),
+            code: probed.code,
+            probed,
             planned,
             constants,
             frames,
