@@ -11,7 +11,7 @@ mod plan;
 mod rewrite;
 mod structure;
 
-pub use ahead_of_time::archive::{ArchiveError, FileKind, MAX_CLASS_BYTES, Packager};
+pub use ahead_of_time::archive::{ArchiveError, MAX_CLASS_BYTES, Packager};
 pub use ahead_of_time::packaged::Packaged;
 pub use difa_classfile::{ClassFile, Error, Result};
 pub use emit::hooks::{Hook, insert_hooks};
