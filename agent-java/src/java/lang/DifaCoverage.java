@@ -41,24 +41,12 @@ public final class DifaCoverage {
     public static synchronized void reading(Object runtime, Object[] arguments) {
         endStep();
         readers++;
-        for (DifaCoverage covered : CLASSES) {
-            for (int probe = 0; probe < covered.probes.length; probe++) {
-                if (covered.cleared[probe]) {
-                    covered.probes[probe] = true;
-                }
-            }
-        }
+        setClearedProbes(true);
     }
 
     public static synchronized void read(Object runtime, Object[] arguments) {
         if (--readers == 0) {
-            for (DifaCoverage covered : CLASSES) {
-                for (int probe = 0; probe < covered.probes.length; probe++) {
-                    if (covered.cleared[probe]) {
-                        covered.probes[probe] = false;
-                    }
-                }
-            }
+            setClearedProbes(false);
         }
     }
 
@@ -73,6 +61,16 @@ public final class DifaCoverage {
         if (isWatching) {
             synchronized (DifaCoverage.class) {
                 endStep();
+            }
+        }
+    }
+
+    private static void setClearedProbes(boolean isHit) {
+        for (DifaCoverage covered : CLASSES) {
+            for (int probe = 0; probe < covered.probes.length; probe++) {
+                if (covered.cleared[probe]) {
+                    covered.probes[probe] = isHit;
+                }
             }
         }
     }

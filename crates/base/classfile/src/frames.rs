@@ -25,6 +25,13 @@ pub enum VerificationType {
 
 use VerificationType::*;
 
+impl VerificationType {
+    /// `class` is an internal name, or an array's descriptor.
+    pub fn object(class: impl AsRef<[u8]>, constants: &mut NewConstants) -> Self {
+        Object(constants.class(class.as_ref()))
+    }
+}
+
 /// A `long` or `double` is one entry, though it fills two slots.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Frame {

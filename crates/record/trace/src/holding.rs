@@ -251,7 +251,8 @@ pub fn may_change(declared: &str) -> bool {
     declared.starts_with("[[") || element.starts_with('L') && !element.strip_prefix("Ljava/lang/").is_some_and(is_value)
 }
 
-fn is_function(declared: &[u8]) -> bool {
+/// By a descriptor: whether it is one of the JDK's functional interfaces.
+pub fn is_function(declared: &[u8]) -> bool {
     let names: [&[u8]; 3] = [b"Ljava/lang/Runnable;", b"Ljava/util/concurrent/Callable;", b"Ljava/util/Comparator;"];
     declared.starts_with(b"Ljava/util/function/") || names.contains(&declared)
 }

@@ -16,7 +16,7 @@ mod source;
 pub use call::{Argument, CallKind, CallSite, Effect, Model, Sharing, Target, returns_future};
 pub use counts::{Counts, Passage, Work};
 pub use difa_model::Detail;
-pub use holding::{Depth, Holding, Keeper, Kept, OperandUse, is_well_known, may_change, returns_stage};
+pub use holding::{Depth, Holding, Keeper, Kept, OperandUse, is_function, is_well_known, may_change, returns_stage};
 pub use log::{FORMAT_VERSION, LogError, LogReader, LogWriter, log_name_ending};
 pub use message::{ClassShape, FieldShape, Message, Session, event, notice};
 pub use plan::{ClassPlan, FieldRef, MethodPlan, Operation, Parameter, Start, Step, marker};

@@ -194,7 +194,8 @@ impl Emitter<'_, '_, '_> {
     /// The handlers for exceptions that leave the method, and their ranges.
     fn unwinding(&mut self, starts: &[Label], covers: &[Cover]) -> Vec<Range> {
         let (counting, reporting) = (self.out.new_label(), self.out.new_label());
-        let (throwable, is_framed) = (self.object_type("java/lang/Throwable"), self.plan.framing != Framing::Unframed);
+        let (throwable, is_framed) =
+            (VerificationType::object("java/lang/Throwable", self.constants), self.plan.framing != Framing::Unframed);
         let frame =
             self.frames.is_some().then(|| self.with_our_locals(Frame { locals: Vec::new(), stack: vec![throwable] }));
         if let Some(counters) = &self.plan.uncaught {
@@ -299,15 +300,11 @@ impl Emitter<'_, '_, '_> {
         self.probed.code.max_locals + local as u16
     }
 
-    fn object_type(&mut self, class: &str) -> VerificationType {
-        VerificationType::Object(self.constants.class(class.as_bytes()))
-    }
-
     fn with_our_locals(&mut self, frame: Frame) -> Frame {
         let block = self.is_locating.then_some(VerificationType::Integer);
         frame.with_locals_at(
             self.probed.code.max_locals,
-            &Vec::from_iter([self.object_type("[J")].into_iter().chain(block)),
+            &Vec::from_iter([VerificationType::object("[J", self.constants)].into_iter().chain(block)),
         )
     }
 

@@ -23,7 +23,7 @@ impl Guard {
     pub fn close(self, out: &mut Assembler, constants: &mut NewConstants) -> Range {
         let (end, failed, done) = (out.here(), out.new_label(), out.new_label());
         out.jump(GOTO, done);
-        let stack = vec![VerificationType::Object(constants.class(b"java/lang/Throwable"))];
+        let stack = vec![VerificationType::object("java/lang/Throwable", constants)];
         out.place_with_frame(failed, self.frame.clone().map(|frame| Frame { stack, ..frame }));
         out.emit(&[POP]);
         out.place_with_frame(done, self.frame);

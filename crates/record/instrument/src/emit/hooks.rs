@@ -70,7 +70,7 @@ pub fn insert_hooks(class: &ClassFile, hooks: &[Hook]) -> Result<Vec<u8>> {
                 return_unless_null(&mut out, method, &initial, &mut edit.constants)?;
             }
         }
-        let end = copy_code(&mut out, &code, &initial, |out, instruction| {
+        let end = copy_code(&mut out, &code, &initial, |out, _, instruction| {
             for hook in with_result.iter().filter(|_| instruction.opcode == ARETURN) {
                 out.emit(&[DUP]);
                 push_arguments(out, method, &mut edit.constants)?;
@@ -100,16 +100,16 @@ pub fn insert_hooks(class: &ClassFile, hooks: &[Hook]) -> Result<Vec<u8>> {
     class.write(&edit)
 }
 
-/// Lets `before` put code ahead of each instruction, and say whether that is still needed. Returns the label of the end.
+/// Lets `before` put code ahead of each instruction, and say whether that is still needed. Returns the end's label.
 pub(super) fn copy_code(
     out: &mut Assembler,
     code: &Code,
     initial: &Frame,
-    mut before: impl FnMut(&mut Assembler, &Instruction) -> Result<bool>,
+    mut before: impl FnMut(&mut Assembler, u32, &Instruction) -> Result<bool>,
 ) -> Result<Label> {
     for (index, frame) in (0..).zip(code.frames(initial)?) {
         out.place_with_frame(out.label_of(index), frame);
-        if before(out, &code.instructions[index as usize])? {
+        if before(out, index, &code.instructions[index as usize])? {
             out.copy(index, |_| None);
         }
     }
@@ -167,7 +167,7 @@ fn return_unless_null(
         }
         _ => return Err(difa_classfile::Error::Invalid("a hook cannot replace a primitive result")),
     }
-    let stack = vec![VerificationType::Object(constants.class(b"java/lang/Object"))];
+    let stack = vec![VerificationType::object("java/lang/Object", constants)];
     out.place_with_frame(go_on, Some(Frame { locals: initial.locals.clone(), stack }));
     out.emit(&[POP]);
     Ok(())

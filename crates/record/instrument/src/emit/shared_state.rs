@@ -51,13 +51,14 @@ pub fn watch_shared_state(class: &ClassFile) -> Result<Option<Vec<u8>>> {
             |it: &Instruction| it.opcode == GETSTATIC && member(class, it).is_some_and(|it| is_map_type(it.descriptor));
         // An initialiser may fill a table with thousands of calls, and is no test.
         let has_keys = method.name != b"<clinit>" && code.instructions.iter().any(reads_map);
-        if !has_keys && !is_initializer && !code.instructions.iter().any(|it| set_library(class, it).is_some()) {
+        let libraries: Vec<_> = code.instructions.iter().map(|it| library_set_by(class, it)).collect();
+        if !has_keys && !is_initializer && libraries.iter().all(Option::is_none) {
             continue;
         }
         let initial = Frame::initial(class, method, &mut edit.constants)?;
         let mut out = Assembler::new(&code);
-        copy_code(&mut out, &code, &initial, |out, instruction| {
-            if let Some((library, setter)) = set_library(class, instruction) {
+        copy_code(&mut out, &code, &initial, |out, at, instruction| {
+            if let Some((library, setter)) = libraries[at as usize] {
                 let library = edit.constants.class(library);
                 let mut probe = |out: &mut Assembler, name| {
                     out.emit_with_constant(LDC_W, library);
@@ -91,7 +92,7 @@ pub fn watch_shared_state(class: &ClassFile) -> Result<Option<Vec<u8>>> {
 }
 
 /// The class whose static state the instruction may set, and the instruction's constant.
-fn set_library<'a>(class: &ClassFile<'a>, instruction: &Instruction) -> Option<(&'a [u8], u16)> {
+fn library_set_by<'a>(class: &ClassFile<'a>, instruction: &Instruction) -> Option<(&'a [u8], u16)> {
     let (INVOKESTATIC | PUTSTATIC, &Operand::Constant(index)) = (instruction.opcode, &instruction.operand) else {
         return None;
     };

@@ -57,7 +57,8 @@ impl Writer<'_, '_, '_> {
 
     pub fn unlock_stubs(&mut self, labels: &[Label]) {
         for &label in labels {
-            let (monitor, object) = (self.slot(Local::FirstTemporary), self.object_type("java/lang/Object"));
+            let (monitor, object) =
+                (self.slot(Local::FirstTemporary), VerificationType::object("java/lang/Object", self.constants));
             let frame = self.handler_frame(Vec::new()).map(|frame| frame.with_locals_at(monitor, &[object]));
             self.out.place_with_frame(label, frame);
             self.out.load(Kind::Reference, monitor);

@@ -106,12 +106,9 @@ impl<'e, 'c, 'a> Writer<'e, 'c, 'a> {
         self.out.store(Kind::Reference, slot);
     }
 
-    pub fn object_type(&mut self, class: &str) -> VerificationType {
-        VerificationType::Object(self.constants.class(class.as_bytes()))
-    }
-
     fn with_our_locals(&mut self, frame: Frame) -> Frame {
-        let mut ours = vec![self.object_type(PROBE), VerificationType::Integer, VerificationType::Integer];
+        let mut ours =
+            vec![VerificationType::object(PROBE, self.constants), VerificationType::Integer, VerificationType::Integer];
         ours.extend((0..self.loop_counters).map(|_| VerificationType::Integer));
         frame.with_locals_at(self.code.max_locals, &ours)
     }
@@ -123,7 +120,7 @@ impl<'e, 'c, 'a> Writer<'e, 'c, 'a> {
 
     pub fn handler_frame(&mut self, locals: Vec<VerificationType>) -> Option<Frame> {
         self.frames.as_ref()?;
-        let stack = vec![self.object_type("java/lang/Throwable")];
+        let stack = vec![VerificationType::object("java/lang/Throwable", self.constants)];
         Some(self.with_our_locals(Frame { locals, stack }))
     }
 }

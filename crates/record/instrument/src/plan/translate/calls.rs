@@ -7,7 +7,7 @@ use crate::structure::names::{dotted, signature};
 use difa_classfile::opcode::{CHECKCAST, INVOKEDYNAMIC, INVOKESPECIAL, INVOKESTATIC};
 use difa_classfile::{ClassFile, Code, Constant, Error, Kind, MemberRef, MethodDescriptor, Operand, Result, text};
 use difa_trace::{Argument, CallKind, CallSite, Depth, Detail, Holding, Kept, Model, OperandUse};
-use difa_trace::{Source, returns_stage};
+use difa_trace::{Source, is_function, returns_stage};
 
 /// What every enum inherits. Calls name the enum's own class, so no rule of the library covers them.
 const ENUM_METHODS: &[&str] = &["name", "ordinal", "compareTo", "toString", "equals", "hashCode", "getDeclaringClass"];
@@ -134,8 +134,8 @@ fn only_reads(model: &Model, position: usize) -> bool {
 }
 
 fn receiver_probe(model: &Model, owner: &str, method: &str, is_leaf: bool) -> Probe {
-    let is_function = owner.starts_with("java.util.function.");
-    if (is_function || !owner.starts_with("java.")) && *model == Model::Default && !ENUM_METHODS.contains(&method) {
+    let is_of_function = owner.starts_with("java.util.function.");
+    if (is_of_function || !owner.starts_with("java.")) && *model == Model::Default && !ENUM_METHODS.contains(&method) {
         // An untraced enum may keep state, which its own methods change.
         Probe::Object
     } else if is_leaf && only_reads(model, 0) {
@@ -167,17 +167,12 @@ fn probe_for_holding(probe: Probe, usage: &OperandUse) -> Probe {
 
 fn needs_result(model: &Model, kind: CallKind, descriptor: &MethodDescriptor) -> bool {
     use Model::*;
-    let is_function = |parameter: &&[u8]| {
-        let names: [&[u8]; 3] =
-            [b"Ljava/lang/Runnable;", b"Ljava/util/concurrent/Callable;", b"Ljava/util/Comparator;"];
-        parameter.starts_with(b"Ljava/util/function/") || names.contains(parameter)
-    };
     Kind::of(descriptor.result) == Kind::Reference
         && match model {
             // What a terminal operation gives is no view of the stream.
             Stage => returns_stage(&text(descriptor.result)),
             // A factory's product may keep the function.
-            Default => kind == CallKind::Static && descriptor.parameters.iter().any(is_function),
+            Default => kind == CallKind::Static && descriptor.parameters.iter().any(|it| is_function(it)),
             View | Task | Clone | Composes | Exposes | Collects | Entries | NextEntry | Follows { .. } | Gathers => {
                 true
             }
