@@ -236,6 +236,18 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_value_whose_site_or_class_does_not_fit_is_damage() {
+        let read = |row| {
+            let section = |_| Section::of(&Columns::of([row].into_iter()));
+            let bytes = assemble(&Vec::from_iter((0..=section_of(ProfileType::Values)).map(section)));
+            read_table(&mut Container::of_bytes("test".as_ref(), bytes).unwrap(), ProfileType::Values)
+        };
+        assert!(read((0, 7, 3)).is_ok());
+        assert!(read((0, 7 + (1 << 16), 3)).is_err());
+        assert!(read((0, 7, 3 + (1 << 8))).is_err());
+    }
+
+    #[test]
     fn no_two_sections_share_a_tag_and_none_is_left_out() {
         let mut tags = vec![HEADER, CLASSES, NAMES, DEPENDENCES, UNTRACED_CALLS, COURSE];
         tags.extend(ProfileType::ALL.map(section_of));
