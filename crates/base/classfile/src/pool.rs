@@ -196,11 +196,11 @@ impl NewConstants {
         (self.append(&[INTEGER, a, b, c, d]), self.bytes.len() - 4)
     }
 
-    /// A field or a class's method, as the descriptor says.
-    pub fn member(&mut self, owner: &str, name: &str, descriptor: &str) -> u16 {
-        let tag = if descriptor.starts_with('(') { METHOD } else { FIELD };
-        let class = self.class(owner.as_bytes());
-        let (name, descriptor) = (self.utf8(name.as_bytes()), self.utf8(descriptor.as_bytes()));
+    /// A field or a class's method, as the descriptor says. The texts are in the class file's own encoding.
+    pub fn member(&mut self, owner: impl AsRef<[u8]>, name: impl AsRef<[u8]>, descriptor: impl AsRef<[u8]>) -> u16 {
+        let tag = if descriptor.as_ref().starts_with(b"(") { METHOD } else { FIELD };
+        let class = self.class(owner.as_ref());
+        let (name, descriptor) = (self.utf8(name.as_ref()), self.utf8(descriptor.as_ref()));
         let name_and_type = self.pair(NAME_AND_TYPE, name, descriptor);
         self.pair(tag, class, name_and_type)
     }

@@ -139,10 +139,7 @@ fn push_arguments(out: &mut Assembler, method: &Member, constants: &mut NewConst
         let boxes = ["Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"];
         if let Some((&letter, name)) = b"ZBCSIJFD".iter().zip(boxes).find(|(letter, _)| **letter == parameter[0]) {
             let descriptor = format!("({})Ljava/lang/{name};", letter as char);
-            out.emit_with_constant(
-                INVOKESTATIC,
-                constants.member(&format!("java/lang/{name}"), "valueOf", &descriptor),
-            );
+            out.emit_with_constant(INVOKESTATIC, constants.member(format!("java/lang/{name}"), "valueOf", &descriptor));
         }
         out.emit(&[AASTORE]);
         slot += u16::from(Kind::of(parameter).slots());

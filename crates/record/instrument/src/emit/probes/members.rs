@@ -1,8 +1,8 @@
 //! The probes that say which objects lie inside others, where no call's operands show it.
 
 use super::writer::{Local, Writer};
+use difa_classfile::Kind;
 use difa_classfile::opcode::*;
-use difa_classfile::{Kind, text};
 use difa_trace::{CallSite, Model, Source};
 
 impl Writer<'_, '_, '_> {
@@ -24,7 +24,7 @@ impl Writer<'_, '_, '_> {
         for field in
             class.fields.iter().filter(|field| !field.is_static() && Kind::of(field.descriptor) == Kind::Reference)
         {
-            let constant = self.constants.member(&text(class.name), &text(field.name), &text(field.descriptor));
+            let constant = self.constants.member(class.name, field.name, field.descriptor);
             self.out.emit(&[DUP, DUP]);
             self.out.emit_with_constant(GETFIELD, constant);
             self.load_all(&[Local::Thread]);
