@@ -319,3 +319,15 @@ fn a_test_that_counted_nothing_takes_no_rows_away() {
         assert_eq!(store.profile(name, ProfileTypes::collectable()).unwrap(), rows);
     }
 }
+
+#[test]
+fn a_copy_changes_without_its_original() {
+    let ((_folder, store), other) = (new_store(), tempfile::tempdir().unwrap());
+    save(&store, "a", 1, 1);
+    let copy = store.copy_to(&other.path().join("copy")).unwrap();
+    assert!(copy.is_intact("a") && !copy.path().join(".lock").exists());
+    copy.remove_test("a").unwrap();
+    save(&copy, "b", 2, 1);
+    assert_eq!(names(&store), ["a"]);
+    assert_eq!(names(&copy), ["b"]);
+}
