@@ -194,6 +194,11 @@ impl Superblock {
         self.score < 0
     }
 
+    #[cfg(test)]
+    pub fn runs(&self) -> u64 {
+        self.exits.iter().map(|exit| exit.runs).sum()
+    }
+
     /// Hands its counts to its transitions.
     pub fn dissolve(&mut self, all: &mut [Transition]) {
         let Self { exits, members, .. } = std::mem::take(self);

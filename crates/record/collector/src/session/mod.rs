@@ -3,6 +3,8 @@
 mod counts;
 mod lifecycle;
 mod shared_setup;
+#[cfg(test)]
+mod tests;
 
 use crate::counting::counters;
 use crate::decode::analyses::MemoPolicy;
