@@ -9,6 +9,7 @@
 mod counting;
 mod decode;
 mod hashing;
+mod ids;
 mod prefetch;
 mod replay;
 mod session;

@@ -8,8 +8,10 @@ use crate::counting::set_counts::SetCounts;
 use crate::counting::tally::Tally;
 use crate::decode::program::Program;
 use crate::decode::symbols::VariableKey;
+use crate::ids::Ids;
 use crate::sets::ancestry::Ancestry;
 use crate::sets::history::Histories;
+use az::StrictAs;
 use difa_model::{
     Block, ClassRef, Count, Dependence, DependenceKind, Factored, Method, Names, PairCount, Place, Profile,
 };
@@ -59,7 +61,7 @@ impl Numbering {
 
     /// Also gives the stored number of each set.
     fn set_table(&self, ancestry: &Ancestry) -> (SetTable, Vec<u32>) {
-        ancestry.table(self.used.len() as u32, |element| self.of(element))
+        ancestry.table(self.used.next_id(), |element| self.of(element))
     }
 
     fn sets(&self, sets: SetTable, stored: &[u32], rows: &SetCounts) -> Table {
@@ -158,7 +160,7 @@ pub fn extract(
     let names = Names {
         classes: builds.iter().map(class_ref).collect(),
         methods: methods.map(|method| Method {
-            class: builds.partition_point(|&(key, _)| key < class_key(build_of_name[&method])) as u32,
+            class: builds.partition_point(|&(key, _)| key < class_key(build_of_name[&method])).strict_as(),
             signature: symbols.method_name(method).1.to_owned(),
         }),
         blocks: blocks

@@ -3,6 +3,7 @@
 use crate::counting::set_counts::SetCounts;
 use crate::counting::tables::Tables;
 use crate::decode::path::{JOIN_INPUTS, Join};
+use crate::ids::Ids;
 use crate::prefetch;
 use crate::sets::history::{Histories, History, Origin};
 use crate::sets::interned::{Set, Sets};
@@ -73,8 +74,8 @@ pub fn difference(a: &Inputs, b: &Inputs) -> History {
 impl Joins {
     /// Returns the index of the first.
     pub fn add(&mut self, joins: &[Join], histories: &mut Histories) -> u32 {
-        let first = self.last.len();
-        self.last.resize(first + joins.len(), NEVER_RUN);
+        let first = self.last.next_id();
+        self.last.resize(self.last.len() + joins.len(), NEVER_RUN);
         self.details.extend(joins.iter().map(|join| {
             let constant = histories.of(&join.statements, &join.variables);
             let half = |constant, target: Option<u32>| Half { since: 0, constant, target: target.unwrap_or(NONE) };
@@ -85,7 +86,7 @@ impl Joins {
                 readers: join.readers.map(|reader| reader.unwrap_or(NONE)),
             }
         }));
-        first as u32
+        first
     }
 
     /// Takes new inputs from this run on.

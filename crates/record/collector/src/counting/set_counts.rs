@@ -5,6 +5,7 @@
 
 use crate::hashing::spread;
 use crate::sets::interned::Set;
+use az::WrappingAs;
 
 const FEWEST_TO_SORT: usize = 1 << 14;
 const RECENT_BITS: u32 = 11;
@@ -69,7 +70,7 @@ impl SetCounts {
 
     /// Targets, sets and counts, once it is finished.
     pub fn rows(&self) -> impl Iterator<Item = (u32, Set, u64)> {
-        self.sorted.iter().map(|&(key, count)| (key as u32, (key >> 32) as Set, count))
+        self.sorted.iter().map(|&(key, count)| (key.wrapping_as(), (key >> 32) as Set, count))
     }
 
     pub fn bytes(&self) -> usize {

@@ -9,6 +9,7 @@ use crate::decode::segments::{Access, AccessKind};
 use crate::sets::history::Histories;
 use crate::shadow::heap::{Heap, id_of};
 use crate::shadow::numbered::ValueNumber;
+use az::StrictAs;
 use difa_trace::event;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wide::u32x8;
@@ -88,7 +89,7 @@ impl Superblock {
                     AccessKind::Element => {
                         let index = start + access.operand() + 1;
                         masks[index] = event::OPERAND;
-                        (access.kind, object, index as u32)
+                        (access.kind, object, index.strict_as())
                     }
                     _ => (access.kind, object, slot),
                 };
@@ -100,7 +101,7 @@ impl Superblock {
             }
             for read in reads {
                 known.entry((read.kind, read.object, read.slot)).or_insert_with(|| {
-                    block.reads.push(Cell { limit: block.exits.len() as u16, ..read });
+                    block.reads.push(Cell { limit: block.exits.len().strict_as(), ..read });
                     None
                 });
             }
@@ -109,7 +110,7 @@ impl Superblock {
                 if let Some(Some(earlier)) =
                     known.insert((write.kind, write.object, write.slot), Some(block.writes.len()))
                 {
-                    block.writes[earlier].limit = block.writes.len() as u16;
+                    block.writes[earlier].limit = block.writes.len().strict_as();
                 }
                 block.writes.push(write);
             }
@@ -129,11 +130,15 @@ impl Superblock {
         (block.exits.last()?.start > 0).then_some(block)
     }
 
+    fn lengths(&self) -> [usize; 3] {
+        [self.members.len(), self.reads.len(), self.writes.len()]
+    }
+
     fn add_exit(&mut self, last: TransitionId, start: usize, end: usize) {
-        let (members, reads, writes) = (self.members.len() as u16, self.reads.len() as u16, self.writes.len() as u16);
-        self.exits_within.resize(end, self.exits.len() as u16);
-        self.exits.push(Exit { members, reads, writes, start: start as u16, last, runs: 0 });
-        self.exits_within.push(self.exits.len() as u16);
+        let [members, reads, writes] = self.lengths().map(StrictAs::strict_as);
+        self.exits_within.resize(end, self.exits.len().strict_as());
+        self.exits.push(Exit { members, reads, writes, start: start.strict_as(), last, runs: 0 });
+        self.exits_within.push(self.exits.len().strict_as());
     }
 
     /// Makes the writes up to the last exit that applies, and gives the transition before it with its start. That one is

@@ -8,6 +8,7 @@ use crate::counting::joins::Joins;
 use crate::counting::tables::Tables;
 use crate::counting::transitions::{Counted, Transitions};
 use crate::decode::path::{Call, Path};
+use crate::ids::Ids;
 use crate::sets::history::{Histories, History, Origin};
 
 #[derive(Clone, Copy)]
@@ -87,7 +88,7 @@ impl Tally {
     #[cold]
     fn first_run(&mut self, index: u32, path: &Path, histories: &mut Histories) -> PathState {
         let (first_join, first_read, first_call) =
-            (self.joins.add(&path.joins, histories), self.reads.len() as u32, self.calls.len() as u32);
+            (self.joins.add(&path.joins, histories), self.reads.next_id(), self.calls.next_id());
         self.reads.resize(self.reads.len() + path.reads.len(), ReadState::default());
         self.calls.resize(self.calls.len() + path.calls.len(), CallState::default());
         self.paths.resize(self.paths.len().max(index as usize + 1), NEVER_RUN);

@@ -3,6 +3,7 @@
 use crate::counting::superblocks::{MOST_WORDS, Superblock};
 use crate::counting::tables::Tables;
 use crate::decode::segments::{Access, MOST_ACCESSES};
+use crate::ids::Ids;
 use crate::sets::history::History;
 use crate::shadow::numbered::ValueNumber;
 use hashbrown::HashTable;
@@ -139,8 +140,8 @@ impl Transitions {
     }
 
     pub fn learn(&mut self, transition: Transition, read: &[ValueNumber]) -> TransitionId {
-        let (hash, id) = (FxBuildHasher.hash_one((transition.situation, read)), self.all.len() as TransitionId);
-        self.all.push(Transition { counted_end: self.counted.len() as u32, ..transition });
+        let (hash, id) = (FxBuildHasher.hash_one((transition.situation, read)), self.all.next_id());
+        self.all.push(Transition { counted_end: self.counted.next_id(), ..transition });
         self.guesses.push(Default::default());
         self.table.insert_unique(hash, (hash, id), |&(hash, _)| hash);
         id
@@ -158,10 +159,8 @@ impl Transitions {
             transition.wait = SHORTEST_WAIT << transition.failures;
             return;
         };
-        transition.superblock = self.free_superblocks.pop().unwrap_or_else(|| {
-            self.superblocks.push(Superblock::default());
-            self.superblocks.len() as u32 - 1
-        });
+        transition.superblock =
+            self.free_superblocks.pop().unwrap_or_else(|| self.superblocks.push_with_id(Superblock::default()));
         self.superblocks[transition.superblock as usize] = superblock;
     }
 

@@ -1,5 +1,6 @@
 //! Finds the class that a name means, and the class that declares a field (JVMS 5.4.3.2).
 
+use az::StrictAs;
 use difa_trace::{ClassShape, FieldRef};
 use rustc_hash::FxHashMap;
 
@@ -114,12 +115,12 @@ impl Hierarchy {
                 let ancestors = self.superclasses(class).skip(1).filter(|&class| !is_library(class));
                 let inherited =
                     ancestors.flat_map(|class| &self.classes[class].shape.fields).filter(|own| !own.is_static);
-                (inherited.count() + position) as u32
+                (inherited.count() + position).strict_as()
             }
             _ => {
                 let key =
                     (declared.map(|(class, _)| class), FieldRef { owner: declaring_class.clone(), ..field.clone() });
-                let next = self.scattered_slots.len() as u32;
+                let next = self.scattered_slots.len().strict_as();
                 *self.scattered_slots.entry(key).or_insert(next) + if is_static { 0 } else { FIRST_LIBRARY_SLOT }
             }
         };

@@ -1,5 +1,6 @@
 //! Which locals a method may still read. The others need not tell two states of a frame apart.
 
+use az::StrictAs;
 use difa_trace::{MethodPlan, Operation};
 
 /// Later locals are taken to be live.
@@ -18,7 +19,7 @@ impl Liveness {
         let (mut before, mut has_changed) = (vec![0; plan.steps.len()], true);
         while std::mem::take(&mut has_changed) {
             for (index, step) in plan.steps.iter().enumerate().rev() {
-                let successors = step.operation.successors(index as u32);
+                let successors = step.operation.successors(index.strict_as());
                 let after = successors.filter_map(|next| before.get(next as usize)).fold(0, |all, live| all | live);
                 let live = match step.operation {
                     Operation::Load { slot, .. } | Operation::Increment { slot, .. } => after | bit(slot),

@@ -1,6 +1,7 @@
 //! What the store keeps of a class's plans.
 
 use crate::decode::classes::Class;
+use az::StrictAs;
 use difa_model::{Act, MethodOutline, Outline, Part};
 use difa_trace::{MethodPlan, Operation};
 
@@ -21,7 +22,7 @@ fn method_outline(plan: &MethodPlan) -> MethodOutline {
             starts_handler: plan.handlers.contains(&first_step),
             acts: steps.iter().flat_map(|step| acts_of(&step.operation)).flatten().collect(),
         });
-        first_step += steps.len() as u32;
+        first_step += steps.len().strict_as::<u32>();
     }
     let callees = plan.calls.iter().map(|call| [&*call.owner, &call.signature].join(".")).collect();
     MethodOutline { index: plan.index, locals: plan.variables.clone(), callees, parts }

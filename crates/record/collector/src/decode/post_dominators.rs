@@ -2,6 +2,7 @@
 //!
 //! The tree is numbered in preorder, so "post-dominates" is a test of whether a number lies in an interval.
 
+use az::StrictAs;
 use difa_model::{BlockEnd, BlockInfo};
 use petgraph::algo::{dominators, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -56,7 +57,7 @@ impl ControlFlow {
                 |&block: &usize| successors[block].iter().all(|next| members.binary_search(next).is_ok());
             if members[0] != exit && members.iter().all(stays_inside) {
                 for &block in &members {
-                    extents[block].endless_loop = members[0] as u32 + 1;
+                    extents[block].endless_loop = members[0].strict_as::<u32>() + 1;
                     successors[block].iter_mut().filter(|next| **next == members[0]).for_each(|next| *next = exit);
                 }
             }

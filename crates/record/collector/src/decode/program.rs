@@ -9,6 +9,8 @@ use crate::decode::path::{End, Path, TargetCode, register};
 use crate::decode::reflection::Reflection;
 use crate::decode::segments::{self, HotPath, Segment};
 use crate::decode::symbols::Symbols;
+use crate::ids::Ids;
+use az::StrictAs;
 use difa_model::{ClassInfo, MethodInfo, Place};
 use difa_trace::{CallKind, ClassPlan, MethodPlan, marker};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -99,12 +101,12 @@ impl Program {
             !plan.methods.is_empty() && first_id.saturating_add(plan.id_count) <= difa_trace::event::ID_LIMIT;
         let info = Arc::new(plan.info);
         self.reflection.add_class(&info.name);
-        self.class_named.insert(info.name.clone(), (info.clone(), has_code.then_some(self.classes.len() as u32)));
+        self.class_named.insert(info.name.clone(), (info.clone(), has_code.then_some(self.classes.next_id())));
         if !has_code {
             return;
         }
         self.event_of_id.resize(self.event_of_id.len().max((first_id + plan.id_count) as usize), 0);
-        self.class_from_id.insert(first_id, self.classes.len() as u32);
+        self.class_from_id.insert(first_id, self.classes.next_id());
         self.classes.push(Class {
             info,
             loader,
@@ -138,9 +140,8 @@ impl Program {
                 None => self.add_path(method, own_id, None).map_or(Meaning::Unknown, Meaning::Path),
             },
         };
-        self.event_of_id[id as usize] = self.events.len() as u32;
         let event = Event { method, meaning, control_step: self.control_step(method, meaning), hot: NOT_HOT };
-        self.events.push(event);
+        self.event_of_id[id as usize] = self.events.push_with_id(event);
         event
     }
 
@@ -171,8 +172,8 @@ impl Program {
         let Some(mut own) = segments::cut(path, self.analyses) else { return };
         let plan = &self.classes[method.class as usize].plans[method.plan as usize];
         let liveness = method.liveness.take().unwrap_or_else(|| Liveness::of(plan));
-        let first_segment = self.segments.len() as u32;
-        event.hot = self.hot_paths.len() as u32;
+        let first_segment = self.segments.next_id();
+        event.hot = self.hot_paths.next_id();
         own.iter_mut().for_each(|segment| segment.hot_path = event.hot);
         let hot = segments::link((index, path), (method, plan, &liveness), self.analyses, (first_segment, &mut own));
         method.liveness = Some(liveness);
@@ -205,8 +206,7 @@ impl Program {
             own_id,
             failure,
         )?;
-        self.paths.push(path);
-        Some(self.paths.len() as u32 - 1)
+        Some(self.paths.push_with_id(path))
     }
 
     pub fn method_with_id(&mut self, id: u32) -> Option<u32> {
@@ -224,9 +224,9 @@ impl Program {
                 _ => MethodKind::Static,
             };
             let first_stack_register = register::FIRST_LOCAL + u32::from(plan.max_locals);
-            self.methods.push(Method {
+            self.methods.push_with_id(Method {
                 class: class_index,
-                plan: plan_index as u32,
+                plan: plan_index.strict_as(),
                 first_id: class_first_id + plan.first_id,
                 name,
                 signature: self.symbols.methods[name].1,
@@ -244,8 +244,7 @@ impl Program {
                     .collect(),
                 control: None,
                 liveness: None,
-            });
-            self.methods.len() as u32 - 1
+            })
         }))
     }
 

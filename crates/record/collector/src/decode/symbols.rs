@@ -1,5 +1,6 @@
 //! Numbers for names, for the life of a JVM. Things of one name have one number, whichever loader they came from.
 
+use crate::ids::Ids;
 use difa_model::Place;
 use rustc_hash::FxHashMap;
 use std::borrow::Borrow;
@@ -22,9 +23,9 @@ impl<T: Hash + Eq + Clone> Interner<T> {
         T: Borrow<Q>,
     {
         self.numbers.get(item).copied().unwrap_or_else(|| {
-            self.items.push(item.to_owned());
-            self.numbers.insert(item.to_owned(), self.items.len() as u32 - 1);
-            self.items.len() as u32 - 1
+            let number = self.items.push_with_id(item.to_owned());
+            self.numbers.insert(item.to_owned(), number);
+            number
         })
     }
 

@@ -89,7 +89,7 @@ impl ThreadReplay<'_> {
 
     /// Returns how many words it took from `position` on, where an event is whose operands have been pushed.
     fn replay_from_memory(&mut self, words: &[u32], position: usize) -> usize {
-        let pushed = self.thread.operands.len().saturating_sub(self.top().first_operand as usize);
+        let pushed = self.thread.operands.len().saturating_sub(self.top().first_operand);
         let count = words[..position].iter().rev().take(pushed).take_while(|&word| word & event::OPERAND != 0).count();
         self.thread.operands.truncate(self.thread.operands.len() - count);
         let taken = self.executor().replay_from_memory(&words[position - count..]);
@@ -205,7 +205,7 @@ impl ThreadReplay<'_> {
     #[inline]
     fn run_path(&mut self, index: u32, is_counting: bool) -> End {
         let path = &self.program.paths[index as usize];
-        let first_operand = self.thread.frames.last().map_or(0, |frame| frame.first_operand) as usize;
+        let first_operand = self.thread.frames.last().map_or(0, |frame| frame.first_operand);
         let (expected, kept) = (first_operand + path.operands as usize, path.kept_operands as usize);
         if self.thread.operands.len() != expected {
             // An instruction that failed has sent its operands, and no step takes them.
@@ -292,7 +292,7 @@ impl ThreadReplay<'_> {
             self.note_exception(fate, site);
         }
         let first_operand = self.top().first_operand;
-        self.thread.operands.truncate(first_operand as usize);
+        self.thread.operands.truncate(first_operand);
         Some(self.program.paths[path as usize].last_block)
     }
 

@@ -73,9 +73,9 @@ pub struct Frame {
     pub depth: u32,
     pub first_register: u32,
     pub end_register: u32,
-    pub first_operand: u32,
-    pub first_decision: u32,
-    pub first_field_before_super: u32,
+    pub first_operand: usize,
+    pub first_decision: usize,
+    pub first_field_before_super: usize,
     pub this: u32,
     pub entered: Entered,
     pub call: Option<PendingCall>,
@@ -119,7 +119,7 @@ impl Frame {
     pub fn object(&self, holder: ObjectSource, operands: &[u32]) -> u32 {
         match holder {
             ObjectSource::This => self.this,
-            ObjectSource::Operand(index) => operands[(self.first_operand + index) as usize],
+            ObjectSource::Operand(index) => operands[self.first_operand + index as usize],
             _ => 0,
         }
     }
@@ -141,9 +141,9 @@ impl Thread {
             depth: self.depth,
             first_register,
             end_register,
-            first_operand: self.operands.len() as u32,
-            first_decision: self.decisions.len() as u32,
-            first_field_before_super: self.fields_before_super.len() as u32,
+            first_operand: self.operands.len(),
+            first_decision: self.decisions.len(),
+            first_field_before_super: self.fields_before_super.len(),
             this,
             entered,
             call: None,
@@ -164,9 +164,9 @@ impl Thread {
     #[inline(always)]
     pub fn pop(&mut self) -> Frame {
         let frame = self.frames.pop().expect("a frame was checked to be there");
-        self.operands.truncate(frame.first_operand as usize);
-        self.decisions.truncate(frame.first_decision as usize);
-        self.fields_before_super.truncate(frame.first_field_before_super as usize);
+        self.operands.truncate(frame.first_operand);
+        self.decisions.truncate(frame.first_decision);
+        self.fields_before_super.truncate(frame.first_field_before_super);
         self.initializers -= u32::from(frame.is_initializer);
         frame
     }

@@ -1,6 +1,7 @@
 //! Set-up that happens inside a test, although other tests rely on it too.
 
 use super::Collector;
+use crate::ids::Ids;
 use difa_model::SetupKind;
 use std::time::Duration;
 
@@ -43,7 +44,7 @@ impl Collector {
     pub(super) fn count_as_setup(&mut self, id: u32) {
         let Some(test) = self.running.iter().find(|test| test.id == id) else { return };
         let scope = self.threads.values().find(|thread| thread.own_tests.contains(&id)).and_then(|thread| thread.scope);
-        for method in (0..self.program.methods.len() as u32).filter(|&method| test.tally.has_entered(method)) {
+        for method in (0..self.program.methods.next_id()).filter(|&method| test.tally.has_entered(method)) {
             self.setup.add((SetupKind::BetweenTests, scope), method);
         }
     }

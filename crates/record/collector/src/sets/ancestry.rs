@@ -1,5 +1,6 @@
 //! Which sets some sets were made from, which is how profiles store them.
 
+use crate::ids::Ids;
 use difa_model::SetTable;
 
 /// Two earlier sets, or an element and [`SINGLE`].
@@ -40,8 +41,7 @@ impl<'s> Ancestry<'s> {
             stored[set] = if parts[1] == SINGLE {
                 1 + renumber(parts[0])
             } else {
-                table.unions.push(parts.map(|part| stored[part as usize]));
-                elements + table.unions.len() as u32
+                1 + elements + table.unions.push_with_id(parts.map(|part| stored[part as usize]))
             };
         }
         (table, stored)

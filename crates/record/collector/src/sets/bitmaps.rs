@@ -4,7 +4,9 @@
 //! are known at once, and are fetched side by side.
 
 use crate::hashing::spread;
+use crate::ids::Ids;
 use crate::prefetch;
+use az::{StrictAs, WrappingAs};
 use hashbrown::HashTable;
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
@@ -59,7 +61,7 @@ pub struct Bitmaps {
     free_chunks: Vec<u32>,
     /// Each chunk's hash and number, so that growing the table reads no chunk.
     table: HashTable<(u32, u32)>,
-    differing: Vec<u32>,
+    differing: Vec<usize>,
     changes: Vec<Change>,
 }
 
@@ -96,10 +98,10 @@ impl Bitmaps {
         let mut count = 0;
         for (position, &number) in other.iter().enumerate() {
             // Without a branch, which no processor could predict.
-            self.differing[count] = position as u32;
+            self.differing[count] = position;
             count += usize::from((number != 0) & (number != own_at(position)));
         }
-        let differing = self.differing[..count].iter().map(|&position| position as usize);
+        let differing = self.differing[..count].iter().copied();
         for number in differing.clone().flat_map(|position| [own_at(position), other[position]]) {
             prefetch::all(&self.chunks[number as usize].0);
         }
@@ -112,7 +114,7 @@ impl Bitmaps {
                 let (new, old) = (chunk.digest(position), if own_at(position) == 0 { 0 } else { own.digest(position) });
                 added = added.wrapping_add(new).wrapping_sub(old);
                 let number = more.includes(own).then_some(other[position]);
-                self.changes.push(Change { position, chunk, hash: new as u32, number });
+                self.changes.push(Change { position, chunk, hash: new.wrapping_as(), number });
             }
         }
         (!self.changes.is_empty()).then_some(added)
@@ -124,14 +126,14 @@ impl Bitmaps {
         chunk.0[bit / 8] = 1 << (bit % 8);
         let digest = chunk.digest(position);
         self.changes.clear();
-        self.changes.push(Change { position, chunk, hash: digest as u32, number: None });
+        self.changes.push(Change { position, chunk, hash: digest.wrapping_as(), number: None });
         digest
     }
 
     pub fn add_planned(&mut self, base: Bitmap, owner: u32) -> Bitmap {
         let (start, base_length) = (self.rows.len(), row(&self.rows, base).len());
         let length = self.changes.last().map_or(0, |last| last.position + 1).max(base_length);
-        self.rows.extend([owner, length as u32]);
+        self.rows.extend([owner, length.strict_as()]);
         self.rows.extend_from_within(base as usize + HEAD..base as usize + HEAD + base_length);
         self.rows.resize(start + HEAD + length, 0);
         let mut changes = std::mem::take(&mut self.changes);
@@ -158,7 +160,7 @@ impl Bitmaps {
         let filled = chunks.into_iter().enumerate().filter(|(_, chunk)| !Chunk::EMPTY.includes(chunk));
         self.changes.clear();
         self.changes.extend(filled.map(|(position, chunk)| {
-            let hash = chunk.digest(position) as u32;
+            let hash = chunk.digest(position).wrapping_as();
             Change { position, chunk, hash, number: None }
         }));
         self.add_planned(0, owner)
@@ -168,10 +170,7 @@ impl Bitmaps {
         let is_it = |&(known, number): &(u32, u32)| known == hash && self.chunks[number as usize].0 == chunk.0;
         let entry = self.table.entry(spread(hash), is_it, |&(hash, _)| spread(hash));
         let add = || {
-            let number = self.free_chunks.pop().unwrap_or_else(|| {
-                self.chunks.push(Chunk::EMPTY);
-                self.chunks.len() as u32 - 1
-            });
+            let number = self.free_chunks.pop().unwrap_or_else(|| self.chunks.push_with_id(Chunk::EMPTY));
             self.chunks[number as usize] = *chunk;
             (hash, number)
         };
@@ -183,9 +182,9 @@ impl Bitmaps {
         let mut is_used = vec![false; self.chunks.len()];
         let (mut from, mut to) = (HEAD, HEAD);
         while from < self.rows.len() {
-            let numbers = row(&self.rows, from as Bitmap);
+            let numbers = row(&self.rows, from.strict_as());
             let end = from + HEAD + numbers.len();
-            if keep(self.rows[from], to as Bitmap) {
+            if keep(self.rows[from], to.strict_as()) {
                 numbers.iter().for_each(|&number| is_used[number as usize] = true);
                 self.rows.copy_within(from..end, to);
                 to += end - from;
@@ -194,7 +193,7 @@ impl Bitmaps {
         }
         self.rows.truncate(to);
         self.table.retain(|&mut (_, number)| is_used[number as usize]);
-        self.free_chunks = (1..self.chunks.len() as u32).rev().filter(|&number| !is_used[number as usize]).collect();
+        self.free_chunks = (1..self.chunks.next_id()).rev().filter(|&number| !is_used[number as usize]).collect();
     }
 
     pub fn bytes_in_use(&self) -> usize {

@@ -1,6 +1,7 @@
 //! Histories, and the values that carry them.
 
 use crate::sets::interned::{Set, Sets};
+use az::WrappingAs;
 use difa_model::DependenceKind;
 
 /// A slice and a flow, in one word so that they are moved and compared as one.
@@ -15,7 +16,7 @@ impl History {
     }
 
     pub fn slice(self) -> Set {
-        self.0 as Set
+        self.0.wrapping_as()
     }
 
     pub fn flow(self) -> Set {

@@ -4,9 +4,11 @@
 //! store it, and it lets [`Sets::compact`] drop the bitmaps of sets that nothing holds any more.
 
 use crate::hashing::spread;
+use crate::ids::Ids;
 use crate::prefetch;
 use crate::sets::ancestry::{Ancestry, Parts, SINGLE};
 use crate::sets::bitmaps::{Bitmap, Bitmaps, Digest};
+use az::WrappingAs;
 use hashbrown::HashTable;
 use rustc_hash::FxHashSet;
 
@@ -54,8 +56,8 @@ impl Sets {
             self.bits.resize(element as usize + 1, NO_BIT);
         }
         if self.bits[element as usize] == NO_BIT {
-            self.bits[element as usize] = self.singles.len() as u32;
-            let digest = self.members.plan_single(self.singles.len() as u32);
+            self.bits[element as usize] = self.singles.next_id();
+            let digest = self.members.plan_single(self.singles.next_id());
             let single = self.planned_set(0, digest, [element, SINGLE]);
             self.singles.push(single);
         }
@@ -113,10 +115,10 @@ impl Sets {
 
     /// The set whose bitmap has just been planned.
     fn planned_set(&mut self, base: Bitmap, digest: Digest, parts: Parts) -> Set {
-        let hash = digest as u32;
+        let hash = digest.wrapping_as::<u32>();
         let is_it = |&(known, set): &(u32, Set)| known == hash && self.digests[set as usize] == digest;
         let entry = self.by_digest.entry(spread(hash), is_it, |&(hash, _)| spread(hash));
-        let set = entry.or_insert((hash, self.parts.len() as Set)).get().1;
+        let set = entry.or_insert((hash, self.parts.next_id())).get().1;
         if set as usize == self.parts.len() {
             self.parts.push(parts);
             self.digests.push(digest);
@@ -198,7 +200,7 @@ mod tests {
             (state >> 33) as usize % below
         };
         for round in 0..6000usize {
-            let element = (random(24) * (1 + round / 1500).pow(7)) as u32;
+            let element = (random(24) * (1 + round / 1500).pow(7)).try_into().unwrap();
             let (a, b) = (&made[random(made.len())], &made[random(made.len())]);
             made.push(match round % 3 {
                 0 => (sets.single(element), BTreeSet::from([element])),

@@ -2,6 +2,7 @@
 
 use crate::sets::history::Value;
 use crate::shadow::numbered::{Cell, ValueNumber, ValueNumbers};
+use az::StrictAs;
 use rustc_hash::FxHashMap;
 
 /// Each write pays for this many cells of the dense part at most.
@@ -78,7 +79,7 @@ impl Cells {
     fn extend_dense(&mut self, slot: u32) {
         let (start, end) = (self.dense.len(), (slot as usize + 1).next_multiple_of(4));
         let Some(sparse) = &mut self.sparse else { return self.dense.resize(end, Cell::default()) };
-        self.dense.extend((start..end).map(|slot| sparse.cells.remove(&(slot as u32)).unwrap_or_default()));
+        self.dense.extend((start..end).map(|slot| sparse.cells.remove(&slot.strict_as()).unwrap_or_default()));
         self.sparse.take_if(|sparse| sparse.cells.is_empty());
     }
 

@@ -1,5 +1,6 @@
 //! The shadows of one test's objects: a value for each field and element that it wrote.
 
+use crate::ids::Ids;
 use crate::sets::history::{Histories, History, Origin, Value};
 use crate::shadow::cells::Cells;
 use crate::shadow::contents::{Contents, ContentsId};
@@ -94,10 +95,7 @@ impl Heap {
             assert!(u64::from(id) < self.id_limit, "an object's id is out of range");
             self.index_of.resize(id as usize + 1, 0);
         }
-        let index = self.free.pop().unwrap_or_else(|| {
-            self.objects.push(Object::default());
-            self.objects.len() as u32 - 1
-        });
+        let index = self.free.pop().unwrap_or_else(|| self.objects.push_with_id(Object::default()));
         self.objects[index as usize].id = id;
         self.index_of[id as usize] = index;
         Some(index as usize)
@@ -172,8 +170,7 @@ impl Heap {
             let index = self.index(id);
             if index != 0 {
                 self.cell_bytes -= std::mem::take(&mut self.objects[index]).cells.bytes();
-                self.index_of[id as usize] = 0;
-                self.free.push(index as u32);
+                self.free.push(std::mem::take(&mut self.index_of[id as usize]));
             }
         }
         self.contents.keep_only(self.objects.iter().map(|object| object.contents), histories);

@@ -1,5 +1,6 @@
 //! Values with a number of four bytes, so that several can be compared and hashed at once.
 
+use crate::ids::Ids;
 use crate::sets::history::{History, Origin, Value};
 use rustc_hash::FxHashMap;
 
@@ -47,10 +48,10 @@ impl ValueNumbers {
     pub fn cell(&mut self, value: Value) -> Cell {
         let mut cell = Cell::from(value);
         if cell.number == ValueNumber::NOT_YET {
-            cell.number = *self.numbers.entry(value).or_insert_with(|| {
-                self.values.push(value);
-                ValueNumber(HAS_HISTORY | (self.values.len() as u32 - 1))
-            });
+            cell.number = *self
+                .numbers
+                .entry(value)
+                .or_insert_with(|| ValueNumber(HAS_HISTORY | self.values.push_with_id(value)));
         }
         cell
     }

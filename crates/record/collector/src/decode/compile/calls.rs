@@ -3,8 +3,10 @@
 use super::{Compiler, resolve_field};
 use crate::decode::compile::symbolic::{Counts, Symbolic};
 use crate::decode::path::{Call, ObjectSource, Op, Parameter, copies, register};
+use crate::ids::Ids;
 use crate::sets::history::Role;
 use crate::shadow::contents::Place;
+use az::StrictAs;
 use difa_classfile::MethodDescriptor;
 use difa_trace::{CallKind, CallSite, FieldRef, Holding, Model, Sharing, Source, is_well_known, returns_stage};
 use std::cell::OnceCell;
@@ -54,7 +56,7 @@ impl Compiler<'_> {
         };
         let (parameters, is_stream) = (parameters(site), site.owner.starts_with("java.util.stream."));
         let (holding, shared_state) = (self.holding(site), self.shared_state(site));
-        self.path.calls.push(Call {
+        self.path.calls.push_with_id(Call {
             statement,
             kind: site.kind,
             model: site.model.clone(),
@@ -74,8 +76,7 @@ impl Compiler<'_> {
             has_result: site.result_size > 0,
             parameters,
             known_target: None.into(),
-        });
-        self.path.calls.len() as u32 - 1
+        })
     }
 
     /// A call that names a subclass of `ArrayList` and turns out to be untraced is a call of `ArrayList`.
@@ -127,7 +128,9 @@ impl Compiler<'_> {
     pub(super) fn begin_call(&mut self, statement: u32, site: &CallSite, is_resumed: bool) {
         if is_resumed {
             self.out.pop(argument_slots(site));
-            self.take_operands(site.arguments.iter().filter(|argument| argument.source == Source::Event).count() as u32);
+            self.take_operands(
+                site.arguments.iter().filter(|argument| argument.source == Source::Event).count().strict_as(),
+            );
             (self.path.inherited_operands, self.path.resumes_after_copy) = (self.path.operands, copies(&site.model));
         } else {
             let call = self.prepare_call(statement, site, false);

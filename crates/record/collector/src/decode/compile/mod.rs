@@ -11,6 +11,7 @@ use crate::decode::hierarchy::Hierarchy;
 use crate::decode::path::{End, ObjectSource, Op, Path, register};
 use crate::decode::post_dominators::ControlFlow;
 use crate::decode::symbols::{Symbols, VariableKey};
+use crate::ids::Ids;
 use crate::sets::history::Role;
 use difa_model::{BlockInfo, ClassInfo, Place};
 use difa_trace::{FieldRef, MethodPlan, Operation, Source, Start, Step};
@@ -196,8 +197,7 @@ impl<'p> Compiler<'p> {
     }
 
     fn read(&mut self, statement: u32) -> u32 {
-        self.path.reads.push(statement);
-        self.path.reads.len() as u32 - 1
+        self.path.reads.push_with_id(statement)
     }
 
     fn bind_parameters(&mut self) {

@@ -6,7 +6,9 @@
 use crate::decode::analyses::Analyses;
 use crate::decode::path::{JOIN_INPUTS, Join, Op, Register, register};
 use crate::decode::post_dominators::DominatorRange;
+use crate::ids::Ids;
 use crate::sets::history::{Origin, Role};
+use az::StrictAs;
 
 #[derive(Clone, Debug, Default)]
 pub struct Symbolic {
@@ -76,7 +78,7 @@ impl Builder {
     }
 
     pub fn stack_register(&self, slot: usize) -> Register {
-        self.first_stack_register + slot as u32
+        self.first_stack_register + slot.strict_as::<u32>()
     }
 
     pub fn pop(&mut self, slots: usize) -> Vec<Symbolic> {
@@ -143,7 +145,7 @@ impl Builder {
     fn join(&mut self, to: Register, value: Symbolic, origin: Origin, counts: Counts) {
         let input = |at: usize| value.inputs.get(at).copied().unwrap_or((register::EMPTY, None));
         let (inputs, readers) = (std::array::from_fn(|at| input(at).0), std::array::from_fn(|at| input(at).1));
-        self.ops.push(Op::Join { join: self.joins.len() as u32, inputs, to, origin });
+        self.ops.push(Op::Join { join: self.joins.next_id(), inputs, to, origin });
         let Analyses { slices, flows, .. } = self.analyses;
         self.joins.push(Join {
             statements: if slices { value.statements } else { Vec::new() },

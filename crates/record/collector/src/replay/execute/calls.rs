@@ -165,7 +165,7 @@ impl<'r> Executor<'r> {
 
     #[inline]
     fn bind_fields_before_super(&mut self, this: u32) {
-        let first = (self.top().first_field_before_super as usize).min(self.thread.fields_before_super.len());
+        let first = self.top().first_field_before_super.min(self.thread.fields_before_super.len());
         self.thread
             .fields_before_super
             .drain(first..)

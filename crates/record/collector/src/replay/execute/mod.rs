@@ -203,22 +203,22 @@ impl Executor<'_> {
 }
 
 #[inline(always)]
-pub fn close_decisions(decisions: &mut Decisions, first: u32, entered: DominatorRange, registers: &mut [Value]) {
-    while decisions.len() > first as usize && decisions.pop_if(|(until, _)| entered.closes(*until)).is_some() {
-        let outer = decisions[first as usize..].last().map(|&(_, decision)| decision);
+pub fn close_decisions(decisions: &mut Decisions, first: usize, entered: DominatorRange, registers: &mut [Value]) {
+    while decisions.len() > first && decisions.pop_if(|(until, _)| entered.closes(*until)).is_some() {
+        let outer = decisions[first..].last().map(|&(_, decision)| decision);
         registers[register::CONTROL as usize] = outer.unwrap_or(registers[register::CONTEXT as usize]);
     }
 }
 
 #[inline(always)]
-pub fn push_decision(decisions: &mut Decisions, first: u32, until: DominatorRange, decision: Value) {
-    while decisions.len() > first as usize && decisions.pop_if(|(outer, _)| until.outlasts(*outer)).is_some() {}
+pub fn push_decision(decisions: &mut Decisions, first: usize, until: DominatorRange, decision: Value) {
+    while decisions.len() > first && decisions.pop_if(|(outer, _)| until.outlasts(*outer)).is_some() {}
     decisions.push((until, decision));
 }
 
 /// An array and an index.
 #[inline]
 pub fn element(frame: &Frame, operand: u32, operands: &[u32]) -> [u32; 2] {
-    let at = (frame.first_operand + operand) as usize;
+    let at = frame.first_operand + operand as usize;
     [operands[at], operands[at + 1] & !event::OPERAND]
 }

@@ -43,8 +43,10 @@ impl Cursor {
     #[inline(always)]
     pub fn find_event(&mut self, words: &[u32]) -> bool {
         let rest = words.get(self.start..).unwrap_or_default();
-        let Some(operands) = rest.iter().position(|word| word & event::OPERAND == 0) else { return false };
-        (self.situation.event, self.situation.operands) = (rest[operands], operands as u32);
+        let Some((&event, operands)) = rest.iter().zip(0..).find(|&(word, _)| word & event::OPERAND == 0) else {
+            return false;
+        };
+        (self.situation.event, self.situation.operands) = (event, operands);
         true
     }
 
@@ -60,14 +62,14 @@ impl Cursor {
                 let (path, call, stage) = (last.subject, last.detail, CallStage::Made);
                 (frame.call, frame.is_delegating) =
                     (Some(PendingCall { path, call, stage, ..CALL_OUTSIDE_TEST }), last.is_delegation);
-                thread.operands.truncate(frame.first_operand as usize);
+                thread.operands.truncate(frame.first_operand);
                 for &operand in &words[self.start - 1 - usize::from(last.kept_operands)..self.start - 1] {
                     thread.operands.push(operand);
                 }
             }
             Ending::Cut => {
                 (frame.call, frame.is_delegating) = (None, false);
-                thread.operands.truncate(frame.first_operand as usize);
+                thread.operands.truncate(frame.first_operand);
             }
             Ending::Return => {
                 let result = heap.numbers.cell_of(ValueNumber(last.next)).value();

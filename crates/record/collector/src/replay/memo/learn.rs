@@ -9,6 +9,7 @@ use crate::replay::running_test::Test;
 use crate::replay::thread::{PendingCall, Thread};
 use crate::sets::history::{Origin, Role, Value};
 use crate::shadow::numbered::ValueNumber;
+use az::StrictAs;
 use difa_trace::CallKind;
 
 impl Executor<'_> {
@@ -83,7 +84,7 @@ impl Executor<'_> {
 
         let mut transition = Transition {
             situation,
-            read_count: read.len() as u8,
+            read_count: read.len().strict_as(),
             wait: self.program.memo_policy.runs_before_a_superblock,
             ..Transition::default()
         };
@@ -91,14 +92,14 @@ impl Executor<'_> {
         for (access, known) in transition.accesses.iter_mut().zip(segment.accesses.iter().copied().zip(numbers)) {
             *access = known;
         }
-        transition.access_count = segment.accesses.len() as u8;
+        transition.access_count = segment.accesses.len().strict_as();
         if segment.is_last {
             transitions.note(Counted::Path(hot.path));
         }
         (transition.ending, transition.subject) = match hot.end {
             _ if !segment.is_last => (Ending::Segment, number + 1),
             End::Call(call) => {
-                (transition.detail, transition.kept_operands) = (call, path.kept_operands as u8);
+                (transition.detail, transition.kept_operands) = (call, path.kept_operands.strict_as());
                 transition.is_delegation = path.calls[call as usize].kind == CallKind::Delegation;
                 (Ending::Call, hot.path)
             }
@@ -128,7 +129,7 @@ impl Executor<'_> {
             control.into_iter().filter(|_| analyses.histories()).chain(method.parameter_registers.iter().copied());
         let next = self.test.states.of_top_frame(self.thread, None, live);
         // A superclass's constructor would take the fields that wait for it.
-        self.top_mut().first_field_before_super = self.thread.fields_before_super.len() as u32;
+        self.top_mut().first_field_before_super = self.thread.fields_before_super.len();
         self.thread.leave();
 
         let Tally { transitions, tables, .. } = &mut self.test.tally;

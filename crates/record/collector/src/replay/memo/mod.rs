@@ -23,6 +23,7 @@ use crate::replay::execute::Executor;
 use crate::replay::running_test::Test;
 use crate::replay::thread::{CALL_OUTSIDE_TEST, CallStage, Entered, PendingCall};
 use crate::shadow::numbered::ValueNumber;
+use az::StrictAs;
 use difa_trace::event;
 use follow::{Cursor, LATER_SEGMENT, NOTHING_ENTERED, Stop, applies, follow, read};
 
@@ -77,7 +78,7 @@ impl Executor<'_> {
             self.update_frame(&mut cursor, words);
             self.load_frames_from(cursor.lowest_changed);
             // Numbering the frame has paid if enough has followed.
-            let refund = PRICE_OF_NUMBERING_A_FRAME.min(4 * cursor.start as i64);
+            let refund = PRICE_OF_NUMBERING_A_FRAME.min(4 * cursor.start.strict_as::<i64>());
             if let (Meaning::Path(path), 0) = (first_path, first_state) {
                 self.test.tally.paths[path as usize].credit += refund;
             }
@@ -90,7 +91,7 @@ impl Executor<'_> {
         let Test { tally, heap, histories, shared_credit, .. } = &mut *self.test;
         let (transitions, methods, start) = (&mut tally.transitions, &self.program.methods, cursor.start);
         let stop = follow::<IS_SINGLE>((cursor, words, id), transitions, methods, self.thread, heap, histories);
-        *shared_credit += ((cursor.start - start) / WORDS_FOR_A_CREDIT) as i64;
+        *shared_credit += ((cursor.start - start) / WORDS_FOR_A_CREDIT).strict_as::<i64>();
         stop
     }
 
@@ -120,7 +121,7 @@ impl Executor<'_> {
     fn load_frames_from(&mut self, lowest: usize) {
         for frame in lowest..self.thread.frames.len() {
             if frame > lowest {
-                self.thread.frames[frame].first_decision = self.thread.decisions.len() as u32;
+                self.thread.frames[frame].first_decision = self.thread.decisions.len();
             }
             if self.thread.frames[frame].state != 0 {
                 self.test.states.load(self.thread, frame);
@@ -188,7 +189,7 @@ impl Executor<'_> {
     }
 
     fn has_operands_for(&self, hot: &HotPath) -> bool {
-        self.thread.operands.len() == (self.top().first_operand + hot.inherited_operands) as usize
+        self.thread.operands.len() == self.top().first_operand + hot.inherited_operands as usize
     }
 
     #[inline(always)]
@@ -223,7 +224,7 @@ impl Executor<'_> {
     fn commit(&mut self, cursor: &mut Cursor, words: &[u32], hot: &HotPath, is_committed: bool) -> Option<()> {
         self.update_frame(cursor, words);
         (is_committed || (self.can_pay(hot.path) && self.has_operands_for(hot))).then_some(())?;
-        let inherited = (self.top().first_operand + hot.inherited_operands) as usize;
+        let inherited = self.top().first_operand + hot.inherited_operands as usize;
         self.thread.operands.resize(inherited, 0);
         cursor.operands(words).iter().for_each(|&operand| self.thread.operands.push(operand));
         Some(())

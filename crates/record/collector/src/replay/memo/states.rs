@@ -2,6 +2,7 @@
 
 use crate::decode::path::{Register, register};
 use crate::decode::post_dominators::DominatorRange;
+use crate::ids::Ids;
 use crate::replay::thread::{Entered, Thread};
 use crate::sets::history::{History, Value};
 use hashbrown::HashTable;
@@ -41,11 +42,10 @@ impl States {
         let start = self.ends.last().copied().unwrap_or_default();
         let registers = &thread.registers[frame.first_register as usize..];
         self.registers.extend(live.into_iter().map(|register| (register, registers[register as usize])));
-        self.decisions.extend(&thread.decisions[frame.first_decision as usize..]);
-        self.ends.push([self.registers.len() as u32, self.decisions.len() as u32]);
+        self.decisions.extend(&thread.decisions[frame.first_decision..]);
+        let new = self.ends.push_with_id([self.registers.next_id(), self.decisions.next_id()]);
         self.sites.push((frame.method, step, frame.entered == Entered::Directly));
 
-        let new = self.ends.len() as u32 - 1;
         let (parts, hash) = (self.parts(new), FxBuildHasher.hash_one(self.parts(new)));
         let known = self.table.find(hash, |&(known, index)| known == hash && self.parts(index) == parts);
         let Some(&(_, index)) = known else {
@@ -82,7 +82,7 @@ impl States {
         thread.reserve_registers(first_register + registers.last().map_or(0, |&(highest, _)| highest + 1));
         let own = &mut thread.registers[first_register as usize..];
         registers.iter().for_each(|&(register, value)| own[register as usize] = value);
-        thread.decisions.truncate(first_decision as usize);
+        thread.decisions.truncate(first_decision);
         thread.decisions.extend_from_slice(decisions);
     }
 

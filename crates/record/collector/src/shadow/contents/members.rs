@@ -5,6 +5,7 @@
 //! A view shares the list of what backs it.
 
 use super::{Contents, ContentsId, Node, Writing};
+use crate::ids::Ids;
 use crate::sets::history::{Histories, History, Origin, Value};
 
 /// The copy of a list with more links than this goes on sharing it, so that copying costs little.
@@ -115,7 +116,7 @@ impl Contents {
     /// all that ever passed through it. `is_writable` is by node.
     pub(super) fn absorb_dead_members(&mut self, is_writable: &[bool], histories: &mut Histories) {
         // Inner lists are mostly the newer, and one that is left with no links goes in the same pass.
-        for list in (1..self.nodes.len() as ContentsId).rev() {
+        for list in (1..self.nodes.next_id()).rev() {
             let is_spent = |&id: &ContentsId| !is_writable[id as usize] && self[id].backing.is_empty();
             if self[list].is_member_list && self[list].backing.iter().any(is_spent) {
                 let (spent, kept): (Vec<_>, _) = self[list].backing.iter().copied().partition(is_spent);

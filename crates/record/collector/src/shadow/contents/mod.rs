@@ -9,6 +9,7 @@ mod summaries;
 #[cfg(test)]
 mod tests;
 
+use crate::ids::Ids;
 use crate::sets::history::{Histories, History, Origin, Role, Value};
 use difa_trace::Effect;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -195,10 +196,7 @@ impl Contents {
     }
 
     pub fn create(&mut self) -> ContentsId {
-        self.free.pop().unwrap_or_else(|| {
-            self.nodes.push(Node::default());
-            self.nodes.len() as ContentsId - 1
-        })
+        self.free.pop().unwrap_or_else(|| self.nodes.push_with_id(Node::default()))
     }
 
     pub fn completions(&mut self) -> ContentsId {
@@ -323,7 +321,7 @@ impl Contents {
         roots.extend(self.places.values().chain([&self.completions]));
         self.absorb_dead_members(&self.reachable(roots.clone(), false), histories);
         let is_live = self.reachable(roots, true);
-        self.free = (1..self.nodes.len() as ContentsId).filter(|&id| !is_live[id as usize]).collect();
+        self.free = (1..self.nodes.next_id()).filter(|&id| !is_live[id as usize]).collect();
         self.free.iter().for_each(|&id| self.nodes[id as usize] = Node::default());
         let is_live = |id: &ContentsId| is_live[*id as usize];
         self.nodes.iter_mut().flat_map(|node| &mut node.summary).for_each(|summary| summary.watchers.retain(is_live));
