@@ -5,7 +5,7 @@
 //! the callees need no frames. It can be left at any *exit*: the end of a path of its own frame.
 
 use crate::counting::transitions::{Ending, Transition, TransitionId};
-use crate::decode::segments::{Access, AccessKind};
+use crate::decode::segments::{Access, AccessKind, MOST_ACCESSES};
 use crate::sets::history::Histories;
 use crate::shadow::heap::{Heap, id_of};
 use crate::shadow::numbered::ValueNumber;
@@ -16,6 +16,8 @@ use wide::u32x8;
 
 pub const MOST_WORDS: usize = 256;
 const WORDS_AT_ONCE: usize = 8;
+/// Of its members, its reads and its writes. Few words can stand for more: a field of `this` needs no operand.
+const MOST_ITEMS: usize = u16::MAX as usize - MOST_ACCESSES;
 
 /// An attempt costs as much as replaying this many words by single transitions.
 const WORDS_FOR_AN_ATTEMPT: i32 = 6;
@@ -78,6 +80,9 @@ impl Superblock {
         let mut known: FxHashMap<(AccessKind, u32, u32), Option<usize>> = FxHashMap::default();
         let (mut written_arrays, mut depth) = (FxHashSet::default(), 0);
         for &Applied { id, start, this } in applied {
+            if block.lengths().iter().any(|&length| length >= MOST_ITEMS) {
+                break;
+            }
             let transition = &all[id as usize];
             let end = start + transition.situation.operands as usize + 1;
             let Some(operands) = words.get(start..end) else { break };
@@ -210,5 +215,23 @@ impl Superblock {
         for exit in exits.iter().filter(|exit| exit.runs > 0) {
             members[..usize::from(exit.members) - 1].iter().for_each(|&member| all[member as usize].runs += exit.runs);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ends_before_a_path_with_more_writes_than_it_can_number() {
+        let (cut, nine_writes) = (0, 1);
+        let all =
+            [Transition::default(), Transition { ending: Ending::Segment, access_count: 9, ..Default::default() }];
+        let at = |start, id| Applied { id, start, this: event::FIRST_OBJECT };
+        let applied = [vec![at(0, cut), at(1, cut)], vec![at(2, nine_writes); 8000], vec![at(2, cut)]].concat();
+        let words = [7; WORDS_AT_ONCE];
+        let mut block = Superblock::of(&applied, &words, &all).unwrap();
+        let exit = block.apply(&words, event::FIRST_OBJECT, &mut Heap::new(Vec::new()), &mut Histories::new());
+        assert_eq!(exit, Some((cut, 1)));
     }
 }
