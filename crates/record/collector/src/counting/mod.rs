@@ -8,4 +8,5 @@ pub mod set_counts;
 pub mod superblocks;
 pub mod tables;
 pub mod tally;
+pub mod transition_table;
 pub mod transitions;

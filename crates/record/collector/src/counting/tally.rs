@@ -6,7 +6,7 @@
 use crate::counting::course::CourseLog;
 use crate::counting::joins::Joins;
 use crate::counting::tables::Tables;
-use crate::counting::transitions::{Counted, Transitions};
+use crate::counting::transition_table::{Counted, TransitionTable};
 use crate::decode::path::{Call, Path};
 use crate::ids::Ids;
 use crate::sets::history::{Histories, History, Origin};
@@ -67,7 +67,7 @@ pub struct Tally {
     pub joins: Joins,
     pub reads: Vec<ReadState>,
     pub calls: Vec<CallState>,
-    pub transitions: Transitions,
+    pub transitions: TransitionTable,
     pub tables: Tables,
     pub course: CourseLog,
 }

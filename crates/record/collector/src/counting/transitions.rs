@@ -1,22 +1,12 @@
 //! What a segment or an entry did from a given state and inputs, and how often it has done so since.
 
-use crate::counting::superblocks::{MOST_WORDS, Superblock};
-use crate::counting::tables::Tables;
 use crate::decode::segments::{Access, MOST_ACCESSES};
-use crate::ids::Ids;
-use crate::sets::history::History;
 use crate::shadow::numbered::ValueNumber;
-use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
-use std::hash::BuildHasher;
 
 /// An index. 0 is one that never applies.
 pub type TransitionId = u32;
 
-const GUESS_BITS: u32 = 4;
-const SHORTEST_WAIT: u32 = 64;
-const MOST_DOUBLINGS: u8 = 12;
-const BYTES_OF_A_SUPERBLOCK: usize = 24 * MOST_WORDS;
+pub(super) const GUESS_BITS: u32 = 4;
 
 /// What a transition applies to, besides the cells that it reads.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -62,7 +52,7 @@ pub struct Transition {
     pub access_count: u8,
     /// For a call: how many of the last operands are its own.
     pub kept_operands: u8,
-    /// An index into `Transitions::superblocks`, or 0.
+    /// An index into `TransitionTable::superblocks`, or 0.
     pub superblock: u32,
     /// The runs until one is made to start here.
     pub wait: u32,
@@ -71,7 +61,7 @@ pub struct Transition {
     pub subject: u32,
     /// For a call, its number in its path. For an entry, the source of the object that must be its `this`.
     pub detail: u32,
-    /// Where its part of `Transitions::counted` ends.
+    /// Where its part of `TransitionTable::counted` ends.
     pub counted_end: u32,
     pub is_delegation: bool,
     /// How many superblocks in a row have not paid.
@@ -87,108 +77,5 @@ impl Transition {
     #[inline(always)]
     pub fn writes(&self) -> &[(Access, ValueNumber)] {
         &self.accesses[self.read_count.into()..self.access_count.into()]
-    }
-}
-
-/// What one run counts.
-#[derive(Clone, Copy)]
-pub enum Counted {
-    Action { statement: Option<u32>, written: Option<u32>, history: History },
-    Read { writer: u32, reader: u32 },
-    Entry { caller: u32, callee: u32 },
-    Path(u32),
-}
-
-pub struct Transitions {
-    pub all: Vec<Transition>,
-    /// By transition: those that came after it last time.
-    pub guesses: Vec<[TransitionId; 1 << GUESS_BITS]>,
-    pub superblocks: Vec<Superblock>,
-    free_superblocks: Vec<u32>,
-    table: HashTable<(u64, TransitionId)>,
-    counted: Vec<Counted>,
-}
-
-impl Default for Transitions {
-    fn default() -> Self {
-        let never =
-            Transition { situation: Situation { operands: u32::MAX, ..Default::default() }, ..Default::default() };
-        Self {
-            all: vec![never],
-            guesses: vec![Default::default()],
-            superblocks: vec![Superblock::default()],
-            free_superblocks: Vec::new(),
-            table: HashTable::new(),
-            counted: Vec::new(),
-        }
-    }
-}
-
-impl Transitions {
-    #[inline]
-    pub fn find(&self, situation: Situation, read: &[ValueNumber]) -> Option<TransitionId> {
-        let hash = FxBuildHasher.hash_one((situation, read));
-        let applies = |known: &Transition| {
-            known.situation == situation && known.reads().iter().zip(read).all(|((_, known), read)| known == read)
-        };
-        self.table.find(hash, |&(known, id)| known == hash && applies(&self.all[id as usize])).map(|&(_, id)| id)
-    }
-
-    /// Adds to what the transition that is being learnt counts.
-    pub fn note(&mut self, counted: Counted) {
-        self.counted.push(counted);
-    }
-
-    pub fn learn(&mut self, transition: Transition, read: &[ValueNumber]) -> TransitionId {
-        let (hash, id) = (FxBuildHasher.hash_one((transition.situation, read)), self.all.next_id());
-        self.all.push(Transition { counted_end: self.counted.next_id(), ..transition });
-        self.guesses.push(Default::default());
-        self.table.insert_unique(hash, (hash, id), |&(hash, _)| hash);
-        id
-    }
-
-    /// In place of the superblock that starts at `id`, if there is one.
-    pub fn attach(&mut self, id: TransitionId, superblock: Option<Superblock>) {
-        let old = std::mem::take(&mut self.all[id as usize].superblock);
-        let has_paid_off = self.superblocks[old as usize].has_paid_off;
-        self.superblocks[old as usize].dissolve(&mut self.all);
-        self.free_superblocks.extend((old != 0).then_some(old));
-        let transition = &mut self.all[id as usize];
-        let Some(superblock) = superblock else {
-            transition.failures = if has_paid_off { 0 } else { MOST_DOUBLINGS.min(transition.failures + 1) };
-            transition.wait = SHORTEST_WAIT << transition.failures;
-            return;
-        };
-        transition.superblock =
-            self.free_superblocks.pop().unwrap_or_else(|| self.superblocks.push_with_id(Superblock::default()));
-        self.superblocks[transition.superblock as usize] = superblock;
-    }
-
-    /// Moves all counts into the tables, and forgets the transitions. Entries and paths also go to `count`.
-    pub fn flush(&mut self, tables: &mut Tables, mut count: impl FnMut(Counted, u64)) {
-        let Self { mut all, counted, mut superblocks, .. } = std::mem::take(self);
-        superblocks.iter_mut().for_each(|superblock| superblock.dissolve(&mut all));
-        for [previous, transition] in all.array_windows().filter(|[_, transition]| transition.runs > 0) {
-            let runs = transition.runs;
-            for &counted in &counted[previous.counted_end as usize..transition.counted_end as usize] {
-                match counted {
-                    Counted::Action { statement, written, history } => tables.count(statement, written, history, runs),
-                    Counted::Read { writer, reader } => *tables.def_uses.entry((writer, reader)).or_default() += runs,
-                    Counted::Entry { caller, callee } => {
-                        *tables.call_pairs.entry((caller, callee)).or_default() += runs
-                    }
-                    Counted::Path(_) => {}
-                }
-                count(counted, runs);
-            }
-        }
-    }
-
-    pub fn bytes(&self) -> usize {
-        size_of_val(&self.all[..])
-            + size_of_val(&self.guesses[..])
-            + size_of_val(&self.counted[..])
-            + self.table.capacity() * 17
-            + (self.superblocks.len() - 1) * BYTES_OF_A_SUPERBLOCK
     }
 }

@@ -3,7 +3,8 @@
 //! Handles are mostly made in static initialisers, so what they stand for lasts for the JVM.
 
 use crate::decode::compile::resolve_field;
-use crate::decode::program::Program;
+use crate::decode::hierarchy::Hierarchy;
+use crate::decode::symbols::Symbols;
 use difa_trace::event;
 use rustc_hash::FxHashMap;
 
@@ -49,14 +50,17 @@ impl Reflection {
             ids.iter().for_each(|id| _ = self.handles.remove(id));
         }
     }
-}
 
-impl Program {
     /// The class may have inherited the field.
-    pub fn reflected_field(&mut self, loader: u32, hashes @ [class, name]: [u32; 2]) -> Option<Field> {
-        let Self { reflection: Reflection { classes, fields, .. }, hierarchy, symbols, .. } = self;
-        let class = classes.get(&class)?;
-        *fields.entry((loader, hashes)).or_insert_with(|| {
+    pub fn field(
+        &mut self,
+        hierarchy: &mut Hierarchy,
+        symbols: &mut Symbols,
+        loader: u32,
+        hashes @ [class, name]: [u32; 2],
+    ) -> Option<Field> {
+        let class = self.classes.get(&class)?;
+        *self.fields.entry((loader, hashes)).or_insert_with(|| {
             let (field, is_static) = hierarchy.field_where(loader, class, |own| java_hash(own) == name)?;
             let (slot, variable) = resolve_field(hierarchy, symbols, loader, &field, is_static);
             Some(Field { slot, variable, is_static })

@@ -8,5 +8,6 @@ pub mod memo;
 mod notices;
 pub mod running_test;
 pub mod setup;
+mod states;
 pub mod thread;
 mod values;

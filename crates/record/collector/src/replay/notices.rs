@@ -43,6 +43,6 @@ impl ThreadReplay<'_> {
 
     fn field(&mut self, hashes: [u32; 2]) -> Option<Field> {
         let loader = self.program.class_of(self.thread.frames.last()?.method).loader;
-        self.program.reflected_field(loader, hashes)
+        self.program.reflection.field(&mut self.program.hierarchy, &mut self.program.symbols, loader, hashes)
     }
 }

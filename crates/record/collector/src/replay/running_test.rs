@@ -2,7 +2,7 @@
 
 use crate::counting::tally::Tally;
 use crate::decode::reflection::Handle;
-use crate::replay::memo::States;
+use crate::replay::states::States;
 use crate::replay::thread::Thread;
 use crate::sets::history::{Histories, History, Origin};
 use crate::shadow::heap::Heap;

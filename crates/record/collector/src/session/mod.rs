@@ -19,7 +19,6 @@ use difa_model::{
 };
 use difa_trace::{Message, Session, event};
 use rustc_hash::{FxHashMap, FxHashSet};
-use shared_setup::SharedSetup;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -50,6 +49,15 @@ pub struct MemoryUse {
     pub beside_tests: usize,
     /// All that was asked of the allocator, which leaves out its overhead.
     pub allocated: usize,
+}
+
+/// Set-up that is under way inside a test, such as the start of a Spring context.
+struct SharedSetup {
+    thread: u32,
+    /// The test that stands still meanwhile, or 0.
+    test: u32,
+    outer_scope: Option<u32>,
+    began_at: Duration,
 }
 
 pub struct Collector {

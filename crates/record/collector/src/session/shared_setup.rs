@@ -1,18 +1,9 @@
 //! Set-up that happens inside a test, although other tests rely on it too.
 
-use super::Collector;
+use super::{Collector, SharedSetup};
 use crate::ids::Ids;
 use difa_model::SetupKind;
 use std::time::Duration;
-
-/// One that is under way, such as the start of a Spring context.
-pub struct SharedSetup {
-    pub thread: u32,
-    /// The test that stands still meanwhile, or 0.
-    pub test: u32,
-    outer_scope: Option<u32>,
-    began_at: Duration,
-}
 
 impl Collector {
     pub(super) fn begin_shared_setup(&mut self, number: u32, scope: String, at: Duration) {

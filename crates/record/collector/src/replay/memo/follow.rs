@@ -1,6 +1,7 @@
 //! The hot loop: applies a transition, and guesses the next from what followed it last time.
 
-use crate::counting::transitions::{Ending, Situation, Transition, TransitionId, Transitions};
+use crate::counting::transition_table::TransitionTable;
+use crate::counting::transitions::{Ending, Situation, Transition, TransitionId};
 use crate::decode::classes::Method;
 use crate::decode::path::{ObjectSource, register};
 use crate::decode::segments::{Access, AccessKind};
@@ -125,7 +126,7 @@ pub enum Stop {
 #[inline(never)]
 pub fn follow<const IS_SINGLE: bool>(
     (outer, words, first): (&mut Cursor, &[u32], TransitionId),
-    Transitions { all, guesses, superblocks, .. }: &mut Transitions,
+    TransitionTable { all, guesses, superblocks, .. }: &mut TransitionTable,
     methods: &[Method],
     thread: &mut Thread,
     heap: &mut Heap,

@@ -1,7 +1,8 @@
 //! Runs a segment or an entry for the first time from its state and inputs, and notes what it did.
 
 use crate::counting::tally::Tally;
-use crate::counting::transitions::{Counted, Ending, Situation, Transition, TransitionId};
+use crate::counting::transition_table::Counted;
+use crate::counting::transitions::{Ending, Situation, Transition, TransitionId};
 use crate::decode::path::{End, ObjectSource, Op, register};
 use crate::decode::segments::{HotPath, Segment};
 use crate::replay::execute::{Executor, close_decisions, element, push_decision};

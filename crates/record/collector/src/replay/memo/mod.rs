@@ -11,9 +11,6 @@
 mod follow;
 mod learn;
 mod record;
-mod states;
-
-pub use states::States;
 
 use crate::counting::transitions::TransitionId;
 use crate::decode::path::register;

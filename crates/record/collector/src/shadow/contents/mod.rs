@@ -13,7 +13,6 @@ use crate::ids::Ids;
 use crate::sets::history::{Histories, History, Origin, Role, Value};
 use difa_trace::Effect;
 use rustc_hash::{FxHashMap, FxHashSet};
-use summaries::Summary;
 
 /// 0 is none.
 pub type ContentsId = u32;
@@ -52,6 +51,23 @@ pub struct Node {
     /// For such a list.
     links_made: u32,
     seen_in_walk: u64,
+}
+
+/// Of a node and all behind it: see `summaries`. If a node has one, so has all that backs it.
+#[derive(Default)]
+struct Summary {
+    history: History,
+    /// The statements that added to it.
+    origins: Vec<Origin>,
+    /// The summarised nodes that it backs.
+    watchers: Vec<ContentsId>,
+    is_listener: bool,
+}
+
+impl Summary {
+    fn bytes(&self) -> usize {
+        size_of::<Self>() + size_of_val(&self.origins[..]) + size_of_val(&self.watchers[..])
+    }
 }
 
 /// What a node does with a write.

@@ -4,28 +4,11 @@
 //! write is passed up the links for as long as it adds something. A history can grow only once for each statement and
 //! variable of the program, so the whole work is linear in the number of links.
 
-use super::{Contents, ContentsId, Listener, Node};
+use super::{Contents, ContentsId, Listener, Node, Summary};
 use crate::sets::history::{Histories, History, Origin};
 
 /// Summaries cost memory and slow writes down, so iterators and ordinary pipelines do without.
 const LONGEST_WALK: usize = 48;
-
-/// If a node has one, so has all that backs it.
-#[derive(Default)]
-pub struct Summary {
-    pub history: History,
-    /// The statements that added to it.
-    origins: Vec<Origin>,
-    /// The summarised nodes that it backs.
-    pub watchers: Vec<ContentsId>,
-    is_listener: bool,
-}
-
-impl Summary {
-    pub fn bytes(&self) -> usize {
-        size_of::<Self>() + size_of_val(&self.origins[..]) + size_of_val(&self.watchers[..])
-    }
-}
 
 impl Node {
     #[inline]
