@@ -24,15 +24,15 @@ const NEVER_RUN: Joined = Joined { inputs: [History::new(Set::MAX, Set::MAX); JO
 /// What is needed only when the inputs change, in one cache line.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Details {
-    slice: Half,
-    flow: Half,
+struct JoinState {
+    slice: SetState,
+    flow: SetState,
     origins: [Origin; JOIN_INPUTS],
     readers: [u32; JOIN_INPUTS],
 }
 
 #[derive(Clone, Copy)]
-struct Half {
+struct SetState {
     /// The run from which this half of the output has held.
     since: u64,
     constant: Set,
@@ -40,7 +40,7 @@ struct Half {
     target: u32,
 }
 
-impl Half {
+impl SetState {
     #[inline(always)]
     fn count(&self, output: Set, next_run: u64, counts: &mut SetCounts) {
         if self.target != NONE && output != 0 {
@@ -62,7 +62,7 @@ impl Half {
 #[derive(Default)]
 pub struct Joins {
     pub last: Vec<Joined>,
-    details: Vec<Details>,
+    details: Vec<JoinState>,
 }
 
 /// A half of it is zero if that half of the inputs is the same.
@@ -78,8 +78,8 @@ impl Joins {
         self.last.resize(self.last.len() + joins.len(), NEVER_RUN);
         self.details.extend(joins.iter().map(|join| {
             let constant = histories.of(&join.statements, &join.variables);
-            let half = |constant, target: Option<u32>| Half { since: 0, constant, target: target.unwrap_or(NONE) };
-            Details {
+            let half = |constant, target: Option<u32>| SetState { since: 0, constant, target: target.unwrap_or(NONE) };
+            JoinState {
                 slice: half(constant.slice(), join.action),
                 flow: half(constant.flow(), join.written),
                 origins: Default::default(),

@@ -84,7 +84,7 @@ impl Superblock {
                 break;
             }
             let transition = &all[id as usize];
-            let end = start + transition.situation.operands as usize + 1;
+            let end = start + transition.key.operands as usize + 1;
             let Some(operands) = words.get(start..end) else { break };
             let mut cell = |&(access, number): &(Access, ValueNumber)| {
                 let (object, slot) = access.place(this, operands);
@@ -210,7 +210,7 @@ impl Superblock {
     }
 
     /// Hands its counts to its transitions.
-    pub fn dissolve(&mut self, all: &mut [Transition]) {
+    pub fn flush_runs(&mut self, all: &mut [Transition]) {
         let Self { exits, members, .. } = std::mem::take(self);
         for exit in exits.iter().filter(|exit| exit.runs > 0) {
             members[..usize::from(exit.members) - 1].iter().for_each(|&member| all[member as usize].runs += exit.runs);

@@ -2,7 +2,7 @@
 
 use crate::counting::superblocks::{MOST_WORDS, Superblock};
 use crate::counting::tables::Tables;
-use crate::counting::transitions::{GUESS_BITS, Situation, Transition, TransitionId};
+use crate::counting::transitions::{GUESS_BITS, Transition, TransitionId, TransitionKey};
 use crate::ids::Ids;
 use crate::sets::history::History;
 use crate::shadow::numbered::ValueNumber;
@@ -36,7 +36,7 @@ pub struct TransitionTable {
 impl Default for TransitionTable {
     fn default() -> Self {
         let never =
-            Transition { situation: Situation { operands: u32::MAX, ..Default::default() }, ..Default::default() };
+            Transition { key: TransitionKey { operands: u32::MAX, ..Default::default() }, ..Default::default() };
         Self {
             all: vec![never],
             guesses: vec![Default::default()],
@@ -50,10 +50,10 @@ impl Default for TransitionTable {
 
 impl TransitionTable {
     #[inline]
-    pub fn find(&self, situation: Situation, read: &[ValueNumber]) -> Option<TransitionId> {
-        let hash = FxBuildHasher.hash_one((situation, read));
+    pub fn find(&self, key: TransitionKey, read: &[ValueNumber]) -> Option<TransitionId> {
+        let hash = FxBuildHasher.hash_one((key, read));
         let applies = |known: &Transition| {
-            known.situation == situation && known.reads().iter().zip(read).all(|((_, known), read)| known == read)
+            known.key == key && known.reads().iter().zip(read).all(|((_, known), read)| known == read)
         };
         self.table.find(hash, |&(known, id)| known == hash && applies(&self.all[id as usize])).map(|&(_, id)| id)
     }
@@ -64,7 +64,7 @@ impl TransitionTable {
     }
 
     pub fn learn(&mut self, transition: Transition, read: &[ValueNumber]) -> TransitionId {
-        let (hash, id) = (FxBuildHasher.hash_one((transition.situation, read)), self.all.next_id());
+        let (hash, id) = (FxBuildHasher.hash_one((transition.key, read)), self.all.next_id());
         self.all.push(Transition { counted_end: self.counted.next_id(), ..transition });
         self.guesses.push(Default::default());
         self.table.insert_unique(hash, (hash, id), |&(hash, _)| hash);
@@ -75,7 +75,7 @@ impl TransitionTable {
     pub fn attach(&mut self, id: TransitionId, superblock: Option<Superblock>) {
         let old = std::mem::take(&mut self.all[id as usize].superblock);
         let has_paid_off = self.superblocks[old as usize].has_paid_off;
-        self.superblocks[old as usize].dissolve(&mut self.all);
+        self.superblocks[old as usize].flush_runs(&mut self.all);
         self.free_superblocks.extend((old != 0).then_some(old));
         let transition = &mut self.all[id as usize];
         let Some(superblock) = superblock else {
@@ -91,7 +91,7 @@ impl TransitionTable {
     /// Moves all counts into the tables, and forgets the transitions. Entries and paths also go to `count`.
     pub fn flush(&mut self, tables: &mut Tables, mut count: impl FnMut(Counted, u64)) {
         let Self { mut all, counted, mut superblocks, .. } = std::mem::take(self);
-        superblocks.iter_mut().for_each(|superblock| superblock.dissolve(&mut all));
+        superblocks.iter_mut().for_each(|superblock| superblock.flush_runs(&mut all));
         for [previous, transition] in all.array_windows().filter(|[_, transition]| transition.runs > 0) {
             let runs = transition.runs;
             for &counted in &counted[previous.counted_end as usize..transition.counted_end as usize] {

@@ -10,7 +10,7 @@ pub(super) const GUESS_BITS: u32 = 4;
 
 /// What a transition applies to, besides the cells that it reads.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub struct Situation {
+pub struct TransitionKey {
     pub event: u32,
     pub state: u32,
     /// What the last call gave.
@@ -18,7 +18,7 @@ pub struct Situation {
     pub operands: u32,
 }
 
-impl Situation {
+impl TransitionKey {
     /// Which of a transition's guesses is for this one.
     #[inline(always)]
     pub fn guess(self) -> usize {
@@ -43,7 +43,7 @@ pub enum Ending {
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(64))]
 pub struct Transition {
-    pub situation: Situation,
+    pub key: TransitionKey,
     pub runs: u64,
     /// The frame's next state; for a return, the number of its result.
     pub next: u32,

@@ -260,7 +260,7 @@ impl ThreadReplay<'_> {
     }
 
     /// Replays the top frame up to where an exception surfaced in it. Returns that block.
-    fn replay_up_to_exception(&mut self, method: u32, fate: HandoverKind) -> Option<u16> {
+    fn replay_up_to_exception(&mut self, method: u32, kind: HandoverKind) -> Option<u16> {
         let [depth, path_id] = [(); 2].map(|()| self.thread.operands.pop().unwrap_or(0) & !event::OPERAND);
         if depth & event::FLAG != 0 {
             self.test.mark_incomplete(difa_model::OUT_OF_STACK_OR_HEAP);
@@ -289,7 +289,7 @@ impl ThreadReplay<'_> {
             self.thread.thrown = self.thread.registers[result as usize];
         }
         if is_counting {
-            self.note_exception(fate, site);
+            self.note_exception(kind, site);
         }
         let first_operand = self.top().first_operand;
         self.thread.operands.truncate(first_operand);
@@ -297,11 +297,11 @@ impl ThreadReplay<'_> {
     }
 
     /// Keeps the slice of an exception that has surfaced in test code, or that is leaving all traced code.
-    fn note_exception(&mut self, fate: HandoverKind, site: Option<u32>) {
+    fn note_exception(&mut self, kind: HandoverKind, site: Option<u32>) {
         let &mut Frame { method, entered, .. } = self.top();
-        let is_leaving = fate == HandoverKind::Uncaught && entered == Entered::Otherwise;
+        let is_leaving = kind == HandoverKind::Uncaught && entered == Entered::Otherwise;
         if is_leaving || self.program.class_of(method).is_test_code {
-            self.test.tally.course.hand_over(fate, site, self.thread.thrown);
+            self.test.tally.course.hand_over(kind, site, self.thread.thrown);
             self.test.tally.course.has_failed |= is_leaving;
         }
     }

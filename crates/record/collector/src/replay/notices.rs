@@ -26,7 +26,7 @@ impl ThreadReplay<'_> {
             _ if !is_counting => {}
             notice::HOLDS => self.executor().hold(object, high),
             notice::CONSUMES => self.executor().note_consumed(object),
-            notice::READS_OBJECT => self.executor().come_upon(object),
+            notice::READS_OBJECT => self.executor().read_noticed_object(object),
             notice::READS_FIELD | notice::WRITES_FIELD => {
                 if let Some(field) = self.field(key) {
                     self.executor().reflect(object, field, kind == notice::WRITES_FIELD);

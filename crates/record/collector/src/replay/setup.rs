@@ -7,12 +7,12 @@ use rustc_hash::FxHashSet;
 use std::collections::BTreeMap;
 
 /// The kind, and the text of the scope.
-type Occasion = (SetupKind, Option<u32>);
+type SetupKey = (SetupKind, Option<u32>);
 
 #[derive(Default)]
 pub struct SetupLog {
-    seen: FxHashSet<(Occasion, u32)>,
-    unreported: BTreeMap<Occasion, Vec<u32>>,
+    seen: FxHashSet<(SetupKey, u32)>,
+    unreported: BTreeMap<SetupKey, Vec<u32>>,
     /// Whether tests are running, so that a thread with no test and no scope is doing work for one of them.
     pub has_running_tests: bool,
 }
@@ -39,10 +39,10 @@ impl SetupLog {
     }
 
     /// Returns whether it is news.
-    pub fn add(&mut self, occasion: Occasion, method: u32) -> bool {
-        let is_new = self.seen.insert((occasion, method));
+    pub fn add(&mut self, key: SetupKey, method: u32) -> bool {
+        let is_new = self.seen.insert((key, method));
         if is_new {
-            self.unreported.entry(occasion).or_default().push(method);
+            self.unreported.entry(key).or_default().push(method);
         }
         is_new
     }
@@ -54,7 +54,7 @@ impl SetupLog {
             let class = &program.class_of(method).info;
             (class.name.clone(), class.checksum, program.info(method).signature.clone())
         };
-        let setup = |(&(kind, scope), methods): (&Occasion, &Vec<u32>)| Setup {
+        let setup = |(&(kind, scope), methods): (&SetupKey, &Vec<u32>)| Setup {
             jvm,
             kind,
             scope: scope.map(|text| program.symbols.texts[text].clone()).unwrap_or_default(),

@@ -28,7 +28,7 @@ pub struct PendingCall {
     pub is_published: bool,
     /// It may run a reference to untraced code.
     pub meets_references: bool,
-    /// It has opened a batch of tasks.
+    /// It is waiting for tasks on other threads.
     pub is_awaiting: bool,
     /// For an untraced call: its history, what its callbacks gave, and the count of thread switches at that time.
     pub history: History,
@@ -36,16 +36,16 @@ pub struct PendingCall {
     pub switches: u32,
 }
 
-/// What a pending call has met, and must see to when it ends.
+/// A link that a pending call makes when it ends, as only then is its result known.
 #[derive(Clone, Copy)]
-pub struct Encounter {
+pub struct DeferredLink {
     /// The call: the depth of its frame, its path, and its number there.
-    pub by: (usize, u32, u32),
-    pub met: Met,
+    pub call: (usize, u32, u32),
+    pub target: LinkTarget,
 }
 
 #[derive(Clone, Copy)]
-pub enum Met {
+pub enum LinkTarget {
     Input(Place),
     Output(Place),
     /// The holder of the objects that its callbacks have returned.
@@ -97,7 +97,7 @@ pub struct Thread {
     /// Static fields written ahead of their instruction: the frame, the slot, and the old value until it is put back.
     pub early_writes: Vec<(usize, u32, Option<Value>)>,
     /// Oldest first.
-    pub encounters: Vec<Encounter>,
+    pub deferred_links: Vec<DeferredLink>,
     pub depth: u32,
     /// The exception that is leaving frames.
     pub thrown: Value,
@@ -201,7 +201,7 @@ impl Thread {
         self.decisions.clear();
         self.fields_before_super.clear();
         self.early_writes.clear();
-        self.encounters.clear();
+        self.deferred_links.clear();
         (self.thrown, self.returned_future) = (Value::default(), 0);
         for frame in &mut self.frames {
             (frame.first_decision, frame.first_field_before_super, frame.entered) = (0, 0, Entered::Otherwise);

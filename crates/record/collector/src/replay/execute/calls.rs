@@ -177,7 +177,7 @@ impl<'r> Executor<'r> {
     #[inline]
     pub fn pass_result_to_caller(&mut self, entered: Entered, result: Value) {
         if self.thread.frames.is_empty() {
-            self.give_to_batch(result);
+            self.give_to_awaiting_calls(result);
         }
         match entered {
             Entered::Directly => *self.register(register::RESULT) = result,
@@ -228,7 +228,7 @@ impl<'r> Executor<'r> {
         if self.program.analyses.histories() {
             let keeper = self.keep_operands(call, result);
             let value = Value { history, origin: Origin::new(call.statement, Role::Computed) };
-            self.end_encounters(call, value, keeper, result);
+            self.make_deferred_links(call, value, keeper, result);
         }
         if matches!(call.model, Model::UsesHandle { .. }) {
             self.count_write_through_handle(call, history);
@@ -250,7 +250,7 @@ impl<'r> Executor<'r> {
             self.test.histories.add(&mut history, written_meanwhile);
         }
         if is_awaiting {
-            let results = self.close_batch(call);
+            let results = self.end_awaiting(call);
             self.test.histories.add(&mut history, results);
         }
         self.test.histories.union(history, returned)
@@ -277,7 +277,7 @@ impl<'r> Executor<'r> {
                 let history = self.outcome_of_untraced_call(call);
                 self.run_references(call, history, true);
                 self.thread.thrown = Value { history, origin: Origin::new(call.statement, Role::Computed) };
-                self.end_encounters(call, self.thread.thrown, 0, 0);
+                self.make_deferred_links(call, self.thread.thrown, 0, 0);
             }
         }
     }

@@ -6,7 +6,7 @@ use crate::replay::execute::Executor;
 use crate::replay::execute::calls::Inputs;
 use crate::replay::thread::{CallStage, Entered};
 use crate::sets::history::{History, Value};
-use crate::shadow::contents::{ContentsId, Function, Reference, Writing};
+use crate::shadow::contents::{ContentsId, Function, OnWrite, Reference};
 use difa_trace::{CallKind, Holding, Keeper, Model, returns_future};
 
 /// Older sources of one function are read once and let go, so that a loop does not keep every stream that it made.
@@ -29,7 +29,7 @@ impl Executor<'_> {
             family
         });
         // Only results are kept in the family's own contents, never what untraced calls write.
-        self.test.heap.contents[family].writing = Writing::Ignores;
+        self.test.heap.contents[family].on_write = OnWrite::Ignores;
         let mut all_captured = std::mem::take(&mut self.function(family).captured);
         all_captured.resize(captured.len(), Value::default());
         for (all, own) in all_captured.iter_mut().zip(&captured) {
@@ -44,7 +44,8 @@ impl Executor<'_> {
             Function { made_for, captured, has_traced_body, reports_future, reference, ..Function::default() };
         let node = &mut self.test.heap.contents[contents];
         node.has_references |= reference.is_some();
-        node.writing = if matches!(call.model, Model::MethodReference(_)) { Writing::Passes } else { Writing::Ignores };
+        node.on_write =
+            if matches!(call.model, Model::MethodReference(_)) { OnWrite::Passes } else { OnWrite::Ignores };
         for &(_, holder) in call.arguments.iter().filter(|_| !has_traced_body) {
             if let Some(captured) = self.mutable_contents(self.object(holder)) {
                 self.link(contents, captured);
@@ -78,7 +79,7 @@ impl Executor<'_> {
             // A function that is made of others hands them over too.
             self.test.heap.contents.walk(operand, |id, contents| {
                 let made_for = contents[id].function.as_ref().and_then(|function| function.made_for);
-                let is_composed = made_for.is_none() && contents[id].writing == Writing::Passes;
+                let is_composed = made_for.is_none() && contents[id].on_write == OnWrite::Passes;
                 holders.extend((!is_composed).then_some((id, made_for)));
                 is_composed
             });
@@ -132,7 +133,7 @@ impl Executor<'_> {
         }
         // A call on the lambda itself hands the object straight to traced code.
         let heap = &self.test.heap;
-        let is_lambda = |receiver| heap.contents[heap.object(receiver).contents].writing == Writing::Ignores;
+        let is_lambda = |receiver| heap.contents[heap.object(receiver).contents].on_write == OnWrite::Ignores;
         let contents = heap.object(object).contents;
         if contents != 0 && !caller.is_some_and(|(_, receiver)| is_lambda(receiver)) {
             let mut result = *self.register(register::RESULT);
@@ -157,9 +158,9 @@ impl Executor<'_> {
 
     /// Adds what a method gets as a task that was never handed over by name.
     pub fn find_task_inputs(&mut self, method: &Method, this: u32, inputs: &mut Inputs) {
-        let batch = &self.test.heap.contents.batch;
-        if batch.open_calls > 0 && self.thread.frames.is_empty() && (inputs.results_to == 0 || batch.feeds_back) {
-            for given in [Some(batch.given), batch.feeds_back.then_some(batch.results)].into_iter().flatten() {
+        let awaited = &self.test.heap.contents.awaited_tasks;
+        if awaited.open_calls > 0 && self.thread.frames.is_empty() && (inputs.results_to == 0 || awaited.feeds_back) {
+            for given in [Some(awaited.given), awaited.feeds_back.then_some(awaited.results)].into_iter().flatten() {
                 self.test.tally.tables.depend(given.origin, method.entry_statement);
                 self.test.histories.add(&mut inputs.shared, given.history);
                 self.test.histories.add(&mut inputs.context, given.history);

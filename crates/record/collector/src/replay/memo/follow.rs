@@ -1,7 +1,7 @@
 //! The hot loop: applies a transition, and guesses the next from what followed it last time.
 
 use crate::counting::transition_table::TransitionTable;
-use crate::counting::transitions::{Ending, Situation, Transition, TransitionId};
+use crate::counting::transitions::{Ending, Transition, TransitionId, TransitionKey};
 use crate::decode::classes::Method;
 use crate::decode::path::{ObjectSource, register};
 use crate::decode::segments::{Access, AccessKind};
@@ -20,7 +20,7 @@ pub const LATER_SEGMENT: u32 = 1 << 31;
 /// Where the replay is. The top frame lags behind it until [`Cursor::update_frame`].
 #[derive(Clone, Copy)]
 pub struct Cursor {
-    pub situation: Situation,
+    pub key: TransitionKey,
     /// Of the event's first operand, among the words.
     pub start: usize,
     pub this: u32,
@@ -37,7 +37,7 @@ pub struct Cursor {
 impl Cursor {
     #[inline(always)]
     pub fn operands<'w>(&self, words: &'w [u32]) -> &'w [u32] {
-        &words[self.start..][..self.situation.operands as usize]
+        &words[self.start..][..self.key.operands as usize]
     }
 
     /// Moves to the event whose words begin at `start`. Returns whether it is all there.
@@ -47,7 +47,7 @@ impl Cursor {
         let Some((&event, operands)) = rest.iter().zip(0..).find(|&(word, _)| word & event::OPERAND == 0) else {
             return false;
         };
-        (self.situation.event, self.situation.operands) = (event, operands);
+        (self.key.event, self.key.operands) = (event, operands);
         true
     }
 
@@ -56,7 +56,7 @@ impl Cursor {
     pub fn update_frame(&mut self, words: &[u32], all: &[Transition], thread: &mut Thread, heap: &Heap) {
         let id = std::mem::take(&mut self.unshown);
         let (last, frame) = (&all[id as usize], thread.frames.last_mut().expect("a frame is running"));
-        frame.state = self.situation.state;
+        frame.state = self.key.state;
         match last.ending {
             _ if id == 0 => {}
             Ending::Call => {
@@ -99,7 +99,7 @@ pub fn applies(
     heap: &mut Heap,
     histories: &mut Histories,
 ) -> bool {
-    if transition.situation != cursor.situation {
+    if transition.key != cursor.key {
         return false;
     }
     for &(access, known) in transition.reads() {
@@ -150,7 +150,7 @@ pub fn follow<const IS_SINGLE: bool>(
         }
         if let Some((last, start)) = exit {
             (id, cursor.start) = (last, cursor.start + start);
-            cursor.situation.operands = all[id as usize].situation.operands;
+            cursor.key.operands = all[id as usize].key.operands;
             operands = cursor.operands(words);
         } else {
             write(&all[id as usize], cursor.this, operands, heap, histories);
@@ -176,10 +176,9 @@ pub fn follow<const IS_SINGLE: bool>(
         }
         let next_segment = (transition.ending == Ending::Segment).then_some(transition.subject);
         all[id as usize].runs += 1;
-        (cursor.situation.state, cursor.situation.returned, cursor.previous, cursor.unshown) =
-            (state, returned, previous, id);
+        (cursor.key.state, cursor.key.returned, cursor.previous, cursor.unshown) = (state, returned, previous, id);
         if let Some(segment) = next_segment {
-            cursor.situation.event = LATER_SEGMENT | segment;
+            cursor.key.event = LATER_SEGMENT | segment;
         } else {
             cursor.start += operands.len() + 1;
             if !cursor.find_event(words) {
@@ -187,7 +186,7 @@ pub fn follow<const IS_SINGLE: bool>(
             }
             operands = cursor.operands(words);
         }
-        id = guesses[previous as usize][cursor.situation.guess()];
+        id = guesses[previous as usize][cursor.key.guess()];
         if IS_SINGLE || !applies(&all[id as usize], &cursor, operands, heap, histories) {
             break Stop::Unguessed;
         }

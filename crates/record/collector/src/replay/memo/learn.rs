@@ -2,7 +2,7 @@
 
 use crate::counting::tally::Tally;
 use crate::counting::transition_table::Counted;
-use crate::counting::transitions::{Ending, Situation, Transition, TransitionId};
+use crate::counting::transitions::{Ending, Transition, TransitionId, TransitionKey};
 use crate::decode::path::{End, ObjectSource, Op, register};
 use crate::decode::segments::{HotPath, Segment};
 use crate::replay::execute::{Executor, close_decisions, element, push_decision};
@@ -23,7 +23,7 @@ impl Executor<'_> {
     #[inline(never)]
     pub(super) fn learn_segment(
         &mut self,
-        situation: Situation,
+        key: TransitionKey,
         read: &[ValueNumber],
         hot: &HotPath,
         (number, segment): (u32, &Segment),
@@ -84,7 +84,7 @@ impl Executor<'_> {
         }
 
         let mut transition = Transition {
-            situation,
+            key,
             read_count: read.len().strict_as(),
             wait: self.program.memo_policy.runs_before_a_superblock,
             ..Transition::default()
@@ -119,7 +119,7 @@ impl Executor<'_> {
 
     /// For a call that goes straight to `callee`. Leaves the stack as it was.
     #[inline(never)]
-    pub(super) fn learn_entry(&mut self, situation: Situation, pending: PendingCall, callee: u32) -> TransitionId {
+    pub(super) fn learn_entry(&mut self, key: TransitionKey, pending: PendingCall, callee: u32) -> TransitionId {
         let (call, method, analyses) =
             (self.site(pending), &self.program.methods[callee as usize], self.program.analyses);
         self.load_top_frame();
@@ -141,7 +141,7 @@ impl Executor<'_> {
         }
         let (ending, detail) = (Ending::Entry, call.receiver_to_compare().to_bits());
         transitions.learn(
-            Transition { situation, next, ending, subject: callee, detail, wait: u32::MAX, ..Transition::default() },
+            Transition { key, next, ending, subject: callee, detail, wait: u32::MAX, ..Transition::default() },
             &[],
         )
     }

@@ -42,7 +42,7 @@ impl Executor<'_> {
     pub fn replay_from_memory(&mut self, words: &[u32]) -> usize {
         let (frame, lowest_changed) = (self.top(), self.thread.frames.len() - 1);
         let mut cursor = Cursor {
-            situation: Default::default(),
+            key: Default::default(),
             start: 0,
             this: frame.this,
             previous: 0,
@@ -50,10 +50,10 @@ impl Executor<'_> {
             is_committed: false,
             lowest_changed,
         };
-        (cursor.situation.state, cursor.situation.returned) = (frame.state, self.last_result());
+        (cursor.key.state, cursor.key.returned) = (frame.state, self.last_result());
         let mut stop = if cursor.find_event(words) { Stop::Unguessed } else { Stop::Done };
-        let first_state = cursor.situation.state;
-        let first_path = self.program.known_event(cursor.situation.event).meaning;
+        let first_state = cursor.key.state;
+        let first_path = self.program.known_event(cursor.key.event).meaning;
         loop {
             stop = match stop {
                 Stop::Done => break,
@@ -130,11 +130,11 @@ impl Executor<'_> {
     #[inline(always)]
     fn find_transition(&mut self, cursor: &mut Cursor, words: &[u32]) -> Option<TransitionId> {
         let program = self.program;
-        let id = if cursor.situation.event & LATER_SEGMENT != 0 {
-            let number = cursor.situation.event & !LATER_SEGMENT;
+        let id = if cursor.key.event & LATER_SEGMENT != 0 {
+            let number = cursor.key.event & !LATER_SEGMENT;
             self.find_segment(cursor, words, number)?
         } else {
-            let event = program.known_event(cursor.situation.event);
+            let event = program.known_event(cursor.key.event);
             if event.meaning == Meaning::Enter {
                 self.find_entry(cursor, words, event.method)?
             } else {
@@ -143,23 +143,23 @@ impl Executor<'_> {
                 self.find_segment(cursor, words, hot.first_segment)?
             }
         };
-        self.test.tally.transitions.guesses[cursor.previous as usize][cursor.situation.guess()] = id;
+        self.test.tally.transitions.guesses[cursor.previous as usize][cursor.key.guess()] = id;
         Some(id)
     }
 
     fn find_entry(&mut self, cursor: &mut Cursor, words: &[u32], callee: u32) -> Option<TransitionId> {
-        let situation = cursor.situation;
-        self.test.tally.transitions.find(situation, &[]).or_else(|| {
+        let key = cursor.key;
+        self.test.tally.transitions.find(key, &[]).or_else(|| {
             self.update_frame(cursor, words);
-            let pending = self.top().call.filter(|call| call.stage == CallStage::Made && situation.state != 0)?;
+            let pending = self.top().call.filter(|call| call.stage == CallStage::Made && key.state != 0)?;
             let this = cursor.operands(words).first().copied().unwrap_or(0);
-            let is_whole = situation.operands == u32::from(self.program.methods[callee as usize].reports_this);
+            let is_whole = key.operands == u32::from(self.program.methods[callee as usize].reports_this);
             // Which methods a test has entered is asked before its transitions are counted.
             let is_known = self.test.tally.has_entered(callee);
             (is_whole && is_known && self.is_direct(self.site(pending), callee, this) && self.can_pay(pending.path))
                 .then(|| {
                     self.pay_for_learning(pending.path);
-                    self.learn_entry(situation, pending, callee)
+                    self.learn_entry(key, pending, callee)
                 })
         })
     }
@@ -169,16 +169,16 @@ impl Executor<'_> {
     fn prepare_path(&mut self, cursor: &mut Cursor, words: &[u32], method: u32, hot: &HotPath) -> Option<()> {
         let frame = self.top();
         let fits = frame.method == method
-            && cursor.situation.operands == hot.own_operands
+            && cursor.key.operands == hot.own_operands
             && (frame.entered == Entered::Directly || !hot.end.is_return())
             && self.test.heap.cell_bytes <= self.test.heap.cell_allowance;
         let path = self.test.tally.paths.get(hot.path as usize).filter(|path| fits && path.runs > 0)?;
-        if cursor.situation.state == 0 {
+        if cursor.key.state == 0 {
             (path.credit >= 0).then_some(())?;
             self.update_frame(cursor, words);
             self.has_operands_for(hot).then_some(())?;
             self.test.tally.paths[hot.path as usize].credit -= PRICE_OF_NUMBERING_A_FRAME;
-            cursor.situation.state = self.test.states.of_top_frame(self.thread, None, hot.live_before.iter().copied());
+            cursor.key.state = self.test.states.of_top_frame(self.thread, None, hot.live_before.iter().copied());
             // The state lacks what other paths read, so there is no way back to the general replay.
             cursor.is_committed = true;
         }
@@ -194,12 +194,12 @@ impl Executor<'_> {
         let segment = &self.program.segments[number as usize];
         let (hot, operands) = (&self.program.hot_paths[segment.hot_path as usize], cursor.operands(words));
         let mut is_committed = std::mem::take(&mut cursor.is_committed) || !segment.is_first;
-        if let Some(call) = segment.after_call.as_ref().filter(|call| call.needs_finishing(cursor.situation.returned)) {
+        if let Some(call) = segment.after_call.as_ref().filter(|call| call.needs_finishing(cursor.key.returned)) {
             self.commit(cursor, words, hot, is_committed)?;
             is_committed = true;
             self.end_call(cursor, call, hot.path);
             let Test { tally, heap, histories, .. } = &mut *self.test;
-            let id = tally.transitions.guesses[cursor.previous as usize][cursor.situation.guess()];
+            let id = tally.transitions.guesses[cursor.previous as usize][cursor.key.guess()];
             if applies(&tally.transitions.all[id as usize], cursor, operands, heap, histories) {
                 return Some(id);
             }
@@ -209,10 +209,10 @@ impl Executor<'_> {
         for (number, &access) in numbers.iter_mut().zip(segment.reads()) {
             *number = read(access, cursor.this, operands, &mut self.test.heap, &mut self.test.histories);
         }
-        self.test.tally.transitions.find(cursor.situation, numbers).or_else(|| {
+        self.test.tally.transitions.find(cursor.key, numbers).or_else(|| {
             self.commit(cursor, words, hot, is_committed)?;
             self.pay_for_learning(hot.path);
-            Some(self.learn_segment(cursor.situation, numbers, hot, (number, segment)))
+            Some(self.learn_segment(cursor.key, numbers, hot, (number, segment)))
         })
     }
 
@@ -235,12 +235,12 @@ impl Executor<'_> {
         if call.reads_arguments {
             self.load_top_frame();
         } else if self.program.analyses.histories() {
-            self.register(register::CALL).history = self.test.states.history_of_call(cursor.situation.state);
+            self.register(register::CALL).history = self.test.states.history_of_call(cursor.key.state);
         }
         self.finish_call(call.result, call.binds_this);
         cursor.this = self.top().this;
-        cursor.situation.event |= AFTER_CALL;
-        cursor.situation.returned = if call.is_result_used { self.number_of_result() } else { ValueNumber::default() };
+        cursor.key.event |= AFTER_CALL;
+        cursor.key.returned = if call.is_result_used { self.number_of_result() } else { ValueNumber::default() };
     }
 
     #[inline]

@@ -22,7 +22,7 @@ impl Executor<'_> {
             }
             match self.find_transition(cursor, words) {
                 None => break Stop::Done,
-                Some(next) if cursor.situation.event & AFTER_CALL != 0 => break Stop::Before(next),
+                Some(next) if cursor.key.event & AFTER_CALL != 0 => break Stop::Before(next),
                 Some(next) => id = next,
             }
         };

@@ -4,7 +4,7 @@
 //! so reading it gives all that lies inside the holder at any depth, and writing the holder leaves the members alone.
 //! A view shares the list of what backs it.
 
-use super::{Contents, ContentsId, Node, Writing};
+use super::{Contents, ContentsId, Node, OnWrite};
 use crate::ids::Ids;
 use crate::sets::history::{Histories, History, Origin, Value};
 
@@ -22,7 +22,7 @@ impl Contents {
 
     fn create_list(&mut self) -> ContentsId {
         let list = self.create();
-        (self[list].writing, self[list].is_member_list) = (Writing::Ignores, true);
+        (self[list].on_write, self[list].is_member_list) = (OnWrite::Ignores, true);
         list
     }
 

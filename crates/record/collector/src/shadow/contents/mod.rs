@@ -40,7 +40,7 @@ pub struct Node {
     /// For an entry, and for a view of entries: their map.
     pub entries_of: ContentsId,
     pub has_given_entries: bool,
-    pub writing: Writing,
+    pub on_write: OnWrite,
     /// It is a [`Reference`], or is backed by one that a call on it may run.
     pub has_references: bool,
     /// The references behind it have been run with this history already.
@@ -72,7 +72,7 @@ impl Summary {
 
 /// What a node does with a write.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Writing {
+pub enum OnWrite {
     #[default]
     Keeps,
     /// It has no state of its own, but what backs it may.
@@ -90,7 +90,7 @@ pub enum Place {
     /// The hidden state of a class or a package, by the number of its name.
     Shared(u32),
     /// It holds what the callbacks of a pending call have returned. The number is that of its own node.
-    Gathered(ContentsId),
+    CallbackResults(ContentsId),
 }
 
 /// A lambda, a task, or all the lambdas made for one body together.
@@ -135,9 +135,9 @@ pub struct Listener {
     pub handed_over: Value,
 }
 
-/// The calls that are waiting for unknown tasks on other threads.
+/// The unknown tasks on other threads that calls are waiting for.
 #[derive(Default)]
-pub struct Batch {
+pub struct AwaitedTasks {
     pub open_calls: u32,
     pub feeds_back: bool,
     pub given: Value,
@@ -163,7 +163,7 @@ pub struct Contents {
     pub due: Vec<ContentsId>,
     /// All that any future was completed with.
     completions: ContentsId,
-    pub batch: Batch,
+    pub awaited_tasks: AwaitedTasks,
     pub entry_owners: EntryOwners,
     /// The contents of what is no object, such as a file. They stay to the end of the test.
     pub places: FxHashMap<Place, ContentsId>,
@@ -234,7 +234,7 @@ impl Contents {
     pub fn link_for_reading(&mut self, reader: ContentsId, source: ContentsId, histories: &mut Histories) {
         if self.read_links.insert((reader, source)) {
             let one_way = self.create();
-            self[one_way].writing = Writing::Ignores;
+            self[one_way].on_write = OnWrite::Ignores;
             self.link(one_way, source, histories);
             self.link(reader, one_way, histories);
         }
@@ -286,11 +286,11 @@ impl Contents {
     /// Writes through to all that backs the object.
     pub fn write(&mut self, id: ContentsId, value: Value, histories: &mut Histories) {
         self.walk(id, |id, contents| {
-            if contents[id].writing == Writing::Keeps {
+            if contents[id].on_write == OnWrite::Keeps {
                 contents.add(id, value, histories);
             }
             let node = &mut contents[id];
-            node.writing != Writing::Ignores
+            node.on_write != OnWrite::Ignores
                 && !node.backing.is_empty()
                 && histories.grows(&mut node.written_behind, value.history)
         });
@@ -307,8 +307,8 @@ impl Contents {
         self[view].backing.push(backing);
         self.link_bytes += size_of::<ContentsId>();
         // Those that it backs will not pass on again what they have given it.
-        let Node { value, writing, written_behind, .. } = self[view];
-        if writing != Writing::Ignores && written_behind != History::EMPTY {
+        let Node { value, on_write, written_behind, .. } = self[view];
+        if on_write != OnWrite::Ignores && written_behind != History::EMPTY {
             self.write(backing, Value { history: written_behind, ..value }, histories);
         }
         if self[view].summary.is_some() {
@@ -369,7 +369,9 @@ impl Contents {
             own.chain(summarised).chain(held.map(|value| value.history)).for_each(&mut visit);
         }
         self.listeners.values().for_each(|listener| visit(listener.handed_over.history));
-        [self.batch.given.history, self.batch.results.history, self.entry_owners.written.1].into_iter().for_each(visit);
+        [self.awaited_tasks.given.history, self.awaited_tasks.results.history, self.entry_owners.written.1]
+            .into_iter()
+            .for_each(visit);
     }
 
     pub fn bytes(&self) -> usize {

@@ -3,7 +3,7 @@
 use crate::decode::path::{Call, Parameter};
 use crate::replay::execute::Executor;
 use crate::sets::history::{History, Origin, Role, Value};
-use crate::shadow::contents::{Batch, ContentsId, Listener};
+use crate::shadow::contents::{AwaitedTasks, ContentsId, Listener};
 use difa_trace::Model;
 
 impl Executor<'_> {
@@ -49,14 +49,14 @@ impl Executor<'_> {
     }
 
     /// From now on, a method that starts on an idle thread may be one of the pending call's tasks.
-    pub(super) fn open_batch(&mut self, call: &Call, history: History) {
+    pub(super) fn begin_awaiting(&mut self, call: &Call, history: History) {
         if matches!(call.model, Model::Awaits | Model::Parallel { .. }) {
             let is_new = !std::mem::replace(&mut self.pending().is_awaiting, true);
-            let batch = &mut self.test.heap.contents.batch;
-            batch.open_calls += u32::from(is_new);
-            batch.feeds_back |= call.model != Model::Awaits;
-            let history = self.test.histories.union(batch.given.history, history);
-            batch.given = Value { history, origin: Origin::new(call.statement, Role::Computed) };
+            let awaited = &mut self.test.heap.contents.awaited_tasks;
+            awaited.open_calls += u32::from(is_new);
+            awaited.feeds_back |= call.model != Model::Awaits;
+            let history = self.test.histories.union(awaited.given.history, history);
+            awaited.given = Value { history, origin: Origin::new(call.statement, Role::Computed) };
         }
     }
 
@@ -66,8 +66,8 @@ impl Executor<'_> {
         let pending = *self.pending();
         let call = self.site(pending);
         let mut returned = pending.returned;
-        if pending.is_awaiting && self.test.heap.contents.batch.feeds_back {
-            self.test.histories.add(&mut returned, self.test.heap.contents.batch.results.history);
+        if pending.is_awaiting && self.test.heap.contents.awaited_tasks.feeds_back {
+            self.test.histories.add(&mut returned, self.test.heap.contents.awaited_tasks.results.history);
         } else if call.is_terminal && pending.switches != self.switches {
             let written_meanwhile = self.read_operands(call);
             self.note_origins(call);
@@ -79,27 +79,27 @@ impl Executor<'_> {
 
     /// A thread's first frame has ended with this result.
     #[cold]
-    pub fn give_to_batch(&mut self, result: Value) {
-        let batch = &mut self.test.heap.contents.batch;
-        if batch.open_calls > 0 {
+    pub fn give_to_awaiting_calls(&mut self, result: Value) {
+        let awaited = &mut self.test.heap.contents.awaited_tasks;
+        if awaited.open_calls > 0 {
             result
                 .origin
                 .statement()
                 .into_iter()
-                .for_each(|to| self.test.tally.tables.depend(batch.results.origin, to));
-            let history = self.test.histories.union(batch.results.history, result.history);
-            batch.results = Value { history, origin: result.origin };
+                .for_each(|to| self.test.tally.tables.depend(awaited.results.origin, to));
+            let history = self.test.histories.union(awaited.results.history, result.history);
+            awaited.results = Value { history, origin: result.origin };
         }
     }
 
     /// Returns what the tasks gave.
     #[cold]
-    pub fn close_batch(&mut self, call: &Call) -> History {
-        let batch = &mut self.test.heap.contents.batch;
-        let results = batch.results;
-        batch.open_calls = batch.open_calls.saturating_sub(1);
-        if batch.open_calls == 0 {
-            *batch = Batch::default();
+    pub fn end_awaiting(&mut self, call: &Call) -> History {
+        let awaited = &mut self.test.heap.contents.awaited_tasks;
+        let results = awaited.results;
+        awaited.open_calls = awaited.open_calls.saturating_sub(1);
+        if awaited.open_calls == 0 {
+            *awaited = AwaitedTasks::default();
         }
         self.test.tally.tables.depend(results.origin, call.statement);
         results.history

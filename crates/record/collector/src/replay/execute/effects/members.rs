@@ -4,7 +4,7 @@ use crate::decode::path::Call;
 use crate::replay::execute::Executor;
 use crate::replay::thread::{CallStage, Entered};
 use crate::sets::history::History;
-use crate::shadow::contents::{ContentsId, Writing};
+use crate::shadow::contents::{ContentsId, OnWrite};
 use difa_trace::{Depth, Keeper, Kept, Model, event};
 
 impl Executor<'_> {
@@ -48,7 +48,7 @@ impl Executor<'_> {
 
     /// A function has no state of its own.
     pub(super) fn contents_of_keeper(&mut self, object: u32) -> Option<ContentsId> {
-        self.mutable_contents(object).filter(|&contents| self.test.heap.contents[contents].writing == Writing::Keeps)
+        self.mutable_contents(object).filter(|&contents| self.test.heap.contents[contents].on_write == OnWrite::Keeps)
     }
 
     /// `result` is 0 until the call has ended. Returns the object that keeps what the call is given.
@@ -94,7 +94,7 @@ impl Executor<'_> {
         let mut sources = backing.iter().filter_map(|&id| {
             match contents[id].function.as_ref().and_then(|function| function.made_for) {
                 Some((_, family)) => runs_later.then_some(family),
-                None => (contents[id].writing == Writing::Keeps).then_some(id),
+                None => (contents[id].on_write == OnWrite::Keeps).then_some(id),
             }
         });
         let (first, others) = (sources.next(), Vec::from_iter(sources));
@@ -112,7 +112,7 @@ impl Executor<'_> {
         let holder = match keeper {
             Keeper::Nobody | Keeper::SecondOperand => None,
             Keeper::FirstOperand => self.contents_of_keeper(receiver),
-            Keeper::Result => Some(self.gatherer_of_caller()),
+            Keeper::Result => Some(self.callback_results_of_caller()),
         };
         for holder in holder.into_iter().chain((function != 0).then_some(function)) {
             self.test.heap.contents.hold(holder, member, &mut self.test.histories);

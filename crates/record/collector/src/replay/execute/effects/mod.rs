@@ -205,7 +205,7 @@ impl Executor<'_> {
             self.note_origins(call);
             self.apply_model(call, history, 0);
             self.keep_operands(call, 0);
-            self.open_batch(call, history);
+            self.begin_awaiting(call, history);
             self.run_references(call, history, false);
         }
     }

@@ -2,7 +2,7 @@
 
 use crate::decode::path::Call;
 use crate::replay::execute::Executor;
-use crate::replay::thread::{CallStage, Encounter, Met, PendingCall};
+use crate::replay::thread::{CallStage, DeferredLink, LinkTarget, PendingCall};
 use crate::sets::history::{History, Origin, Role, Value};
 use crate::shadow::contents::{ContentsId, Place};
 
@@ -41,7 +41,7 @@ impl Executor<'_> {
         self.read_contents(self.test.heap.contents.places.get(&place).copied().unwrap_or(0))
     }
 
-    pub fn come_upon(&mut self, object: u32) {
+    pub fn read_noticed_object(&mut self, object: u32) {
         let contents = self.test.heap.object(object).contents;
         self.read_for_pending_call(|executor| {
             let (own, test) = (executor.read_contents(contents), &mut *executor.test);
@@ -81,44 +81,46 @@ impl Executor<'_> {
             self.test.heap.contents.add(id, value, &mut self.test.histories);
         }
         if let Some(pending) = self.possibly_untraced_call() {
-            let met = if is_output { Met::Output(place) } else { Met::Input(place) };
-            self.thread.encounters.push(Encounter { by: (self.thread.frames.len(), pending.path, pending.call), met });
+            let target = if is_output { LinkTarget::Output(place) } else { LinkTarget::Input(place) };
+            self.thread
+                .deferred_links
+                .push(DeferredLink { call: (self.thread.frames.len(), pending.path, pending.call), target });
         }
     }
 
     /// What holds the objects that the top frame returns, until the call below it has a result to hold them.
-    pub(super) fn gatherer_of_caller(&mut self) -> ContentsId {
+    pub(super) fn callback_results_of_caller(&mut self) -> ContentsId {
         let depth = self.thread.frames.len() - 1;
         let pending = self.thread.frames[depth - 1].call.unwrap_or_default();
-        let by = (depth, pending.path, pending.call);
-        if let Some(&Encounter { met: Met::Returned(gatherer), .. }) =
-            self.thread.encounters.last().filter(|it| it.by == by)
+        let call = (depth, pending.path, pending.call);
+        if let Some(&DeferredLink { target: LinkTarget::Returned(results), .. }) =
+            self.thread.deferred_links.last().filter(|it| it.call == call)
         {
-            return gatherer;
+            return results;
         }
-        let gatherer = self.test.heap.contents.create();
-        self.test.heap.contents.places.insert(Place::Gathered(gatherer), gatherer);
-        self.thread.encounters.push(Encounter { by, met: Met::Returned(gatherer) });
-        gatherer
+        let results = self.test.heap.contents.create();
+        self.test.heap.contents.places.insert(Place::CallbackResults(results), results);
+        self.thread.deferred_links.push(DeferredLink { call, target: LinkTarget::Returned(results) });
+        results
     }
 
-    fn pass_on_gathered(&mut self, gatherer: ContentsId, keeper: u32) {
+    fn pass_on_callback_results(&mut self, results: ContentsId, keeper: u32) {
         if let Some(keeper) = self.contents_of_keeper(keeper) {
-            self.test.heap.contents.share_members(keeper, gatherer, true, &mut self.test.histories);
+            self.test.heap.contents.share_members(keeper, results, true, &mut self.test.histories);
         }
-        self.test.heap.contents.places.remove(&Place::Gathered(gatherer));
+        self.test.heap.contents.places.remove(&Place::CallbackResults(results));
     }
 
     /// The pending call is ending. `keeper` keeps what it was given, and `result` may be a stream that it has opened.
     #[inline]
-    pub fn end_encounters(&mut self, call: &Call, value: Value, keeper: u32, result: u32) {
+    pub fn make_deferred_links(&mut self, call: &Call, value: Value, keeper: u32, result: u32) {
         let (depth, pending) = (self.thread.frames.len(), *self.pending());
-        while let Some(encounter) = self.thread.encounters.pop_if(|encounter| encounter.by.0 >= depth) {
-            match encounter.met {
-                _ if encounter.by != (depth, pending.path, pending.call) => {}
-                Met::Returned(gatherer) => self.pass_on_gathered(gatherer, keeper),
-                Met::Input(place) => self.attach_input(call, place, result),
-                Met::Output(place) => self.attach_output(call, place, value, result),
+        while let Some(link) = self.thread.deferred_links.pop_if(|link| link.call.0 >= depth) {
+            match link.target {
+                _ if link.call != (depth, pending.path, pending.call) => {}
+                LinkTarget::Returned(results) => self.pass_on_callback_results(results, keeper),
+                LinkTarget::Input(place) => self.attach_input(call, place, result),
+                LinkTarget::Output(place) => self.attach_output(call, place, value, result),
             }
         }
     }

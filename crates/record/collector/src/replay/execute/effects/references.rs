@@ -4,7 +4,7 @@
 use crate::decode::path::{Call, Parameter};
 use crate::replay::execute::Executor;
 use crate::sets::history::{History, Origin, Role, Value};
-use crate::shadow::contents::{ContentsId, Reference, Writing};
+use crate::shadow::contents::{ContentsId, OnWrite, Reference};
 use difa_trace::{Effect, Model};
 
 impl Executor<'_> {
@@ -28,7 +28,7 @@ impl Executor<'_> {
 
     pub(super) fn mark_as_changed_by_use(&mut self, object: u32) {
         let Some(contents) = self.mutable_contents(object) else { return };
-        if self.test.heap.contents[contents].writing == Writing::Keeps {
+        if self.test.heap.contents[contents].on_write == OnWrite::Keeps {
             self.function(contents).reference = Some(Reference::ToItself);
             self.test.heap.contents[contents].has_references = true;
         }
@@ -43,8 +43,8 @@ impl Executor<'_> {
         let Some(keeper) = self.mutable_contents(keeper) else { return };
         for function in self.contents_declared_as(call, &[Parameter::Object, Parameter::Consumer]) {
             let contents = &self.test.heap.contents;
-            let is_function = contents[function].writing != Writing::Keeps || contents[function].function.is_some();
-            if is_function && contents[function].has_references && contents[keeper].writing == Writing::Keeps {
+            let is_function = contents[function].on_write != OnWrite::Keeps || contents[function].function.is_some();
+            if is_function && contents[function].has_references && contents[keeper].on_write == OnWrite::Keeps {
                 self.link(keeper, function);
             }
         }
@@ -138,7 +138,7 @@ impl Executor<'_> {
             };
             may_write_arguments |= writes_arguments;
             for captured in self.test.heap.contents[id].backing().to_vec() {
-                if self.test.heap.contents[captured].writing != Writing::Ignores {
+                if self.test.heap.contents[captured].on_write != OnWrite::Ignores {
                     self.write_contents(captured, effect, value);
                     if keeps_arguments {
                         self.test.heap.contents.copy_members(source, captured, &mut self.test.histories);

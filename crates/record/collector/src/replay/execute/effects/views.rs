@@ -4,7 +4,7 @@ use crate::decode::path::Call;
 use crate::replay::execute::Executor;
 use crate::replay::thread::CallStage;
 use crate::sets::history::Value;
-use crate::shadow::contents::{ContentsId, EntryOwners, Writing};
+use crate::shadow::contents::{ContentsId, EntryOwners, OnWrite};
 use difa_trace::{Effect, Model};
 
 impl Executor<'_> {
@@ -34,7 +34,7 @@ impl Executor<'_> {
         let Some(view) = self.make_view(call, result, &backing, value) else { return };
         let contents = &mut self.test.heap.contents;
         match (&call.model, backing.first()) {
-            (Model::Composes, _) if !backing.contains(&view) => contents[view].writing = Writing::Passes,
+            (Model::Composes, _) if !backing.contains(&view) => contents[view].on_write = OnWrite::Passes,
             (Model::Entries, None) => contents[view].entries_of = view,
             (Model::Entries, Some(&map)) => {
                 contents[view].entries_of = map;
