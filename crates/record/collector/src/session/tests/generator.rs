@@ -1,7 +1,9 @@
 //! Random programs, made of the constructs that the rules tell apart.
 
 use super::assembler::{Assembler, Label};
-use super::program::{BASE, Call, DERIVED, FIELDS, Field, LAZY, LAZY_FIELD, Method, Program, Style, UNTRACED};
+use super::program::{
+    BASE, BASE_FIELD, Call, DERIVED, DERIVED_FIELD, FIELDS, Field, LAZY, LAZY_FIELD, Method, Program, Style, UNTRACED,
+};
 use az::StrictAs;
 use difa_trace::Operation::{self, *};
 use difa_trace::{Argument, CallKind, CallSite, Model, Parameter, Source};
@@ -188,10 +190,11 @@ impl Generator<'_> {
         if !self.one_in(4) {
             self.out.emit(THIS);
             self.expression(1, 1);
-            let field = if is_base { 0 } else { 4 };
+            let field = if is_base { BASE_FIELD } else { DERIVED_FIELD };
             self.out.emit(PutField { field, size: 1, object: Source::UninitializedThis, is_early: false });
         }
-        self.out.emit(THIS);
+        // A path with such a write is never memoised, but the one after a cut may be.
+        self.out.emit(THIS).is_cut = self.random.random_ratio(1, 2);
         let mut callee = self.declarations[BASE_CONSTRUCTOR].clone();
         if is_base {
             (callee.class, callee.parameter_sizes) = ("java.lang.Object", Vec::new());
@@ -199,6 +202,10 @@ impl Generator<'_> {
         let mut site = self.arguments(&callee, CallKind::Delegation, Some(Source::UninitializedThis), 1);
         site.model = if is_base { Model::Query } else { Model::Default };
         self.out.call(Call { site, target: (!is_base).then_some(BASE_CONSTRUCTOR), callback: None }).is_cut = !is_base;
+        if is_base {
+            // As an overriding method would, it sees what the subclass wrote before `super(...)`.
+            self.emit_all([THIS, GetField { field: DERIVED_FIELD, size: 1, object: Source::This }, Discard(1)]);
+        }
     }
 
     fn give_back(&mut self) {

@@ -31,6 +31,9 @@ pub const FIELDS: [Field; 9] = [
     Field { owner: LAZY, declared_in: LAZY, name: "table", size: 1, is_static: true },
 ];
 
+/// Indexes into [`FIELDS`].
+pub const BASE_FIELD: u32 = 0;
+pub const DERIVED_FIELD: u32 = 4;
 pub const LAZY_FIELD: u32 = 8;
 
 /// All but the first are like inner loops: small, regular, and full of one construct.
