@@ -75,6 +75,15 @@ fn is_traced(method: &Method) -> bool {
     !method.class.name.ends_with(b"/Library")
 }
 
+fn index_of(reference: i64) -> usize {
+    reference.try_into().unwrap()
+}
+
+#[expect(clippy::cast_possible_truncation, reason = "an `int` of Java keeps the low 32 bits")]
+fn low_int(number: i64) -> i32 {
+    number as i32
+}
+
 impl Frame<'_> {
     fn control(&self) -> Node {
         self.decisions.last().map_or(self.context, |&(_, node)| node)
@@ -167,12 +176,12 @@ impl<'m> Machine<'m> {
     }
 
     fn is_instance(&self, object: i64, class: &str) -> bool {
-        object != 0 && self.superclasses(&self.objects[object as usize].class).iter().any(|name| name == class)
+        object != 0 && self.superclasses(&self.objects[index_of(object)].class).iter().any(|name| name == class)
     }
 
     fn allocate(&mut self, class: &str, length: i64) -> i64 {
         self.objects.push(Object { class: class.into(), length, ..Object::default() });
-        self.objects.len() as i64 - 1
+        i64::try_from(self.objects.len() - 1).unwrap()
     }
 
     fn history(&mut self, frame: &Frame, operands: &[Value], variable: Option<&str>) -> Node {
@@ -251,7 +260,7 @@ impl<'m> Machine<'m> {
             (IINC, &Operand::Increment { local, by }) => {
                 let variable = method.variable(local, &[at]);
                 let mut value = self.read(frame, &frame.locals[usize::from(local)], &[], variable.as_deref(), false);
-                value.number = (value.number as i32).wrapping_add(by.into()).into();
+                value.number = low_int(value.number).wrapping_add(by.into()).into();
                 frame.locals[usize::from(local)] = self.write(frame, &[value], variable.as_deref());
             }
             (IALOAD | IASTORE, _) => self.access_element(frame, opcode == IASTORE)?,
@@ -314,7 +323,7 @@ impl<'m> Machine<'m> {
             },
             (NEWARRAY, _) => self.allocate("[I", a),
             (_, &Operand::Immediate(value)) => value.into(),
-            (ARRAYLENGTH, _) => self.objects[a as usize].length,
+            (ARRAYLENGTH, _) => self.objects[index_of(a)].length,
             (ACONST_NULL | MONITORENTER | MONITOREXIT, _) => 0,
             (2..=8, _) => i64::from(opcode) - 3,
             (96 | 97, _) => a.wrapping_add(b),
@@ -329,13 +338,13 @@ impl<'m> Machine<'m> {
             _ => panic!("the reference does not know {instruction:?}"),
         };
         let node = self.history(frame, &operands, None);
-        frame.push(if pushes == 1 { (number as i32).into() } else { number }, node, pushes);
+        frame.push(if pushes == 1 { low_int(number).into() } else { number }, node, pushes);
         Ok(())
     }
 
     fn access_element(&mut self, frame: &mut Frame, is_write: bool) -> Result<(), Value> {
         let mut operands = frame.pop(2 + u8::from(is_write));
-        let (array, index) = (operands[0].number as usize, operands[1].number);
+        let (array, index) = (index_of(operands[0].number), operands[1].number);
         self.fail_if(
             !(0..self.objects[array].length).contains(&index),
             "ArrayIndexOutOfBoundsException",
@@ -369,7 +378,7 @@ impl<'m> Machine<'m> {
         let (slots, has_object, is_write) =
             (Kind::of(field.descriptor).slots(), opcode >= GETFIELD, matches!(opcode, PUTSTATIC | PUTFIELD));
         let operands = frame.pop(u8::from(has_object) + if is_write { slots } else { 0 });
-        let object = if has_object { operands[0].number as usize } else { 0 };
+        let object = if has_object { index_of(operands[0].number) } else { 0 };
         self.fail_if(has_object && object == 0, "NullPointerException", frame, &operands)?;
         if is_write {
             let place = self.write(frame, &operands, Some(&name));
@@ -387,10 +396,10 @@ impl<'m> Machine<'m> {
         let receiver = (opcode != INVOKESTATIC).then_some(Kind::Reference);
         let kinds: Vec<_> =
             receiver.into_iter().chain(descriptor.parameters.iter().map(|parameter| Kind::of(parameter))).collect();
-        let operands = frame.pop(kinds.len() as u8);
+        let operands = frame.pop(kinds.len().try_into().unwrap());
         let is_on_null = receiver.is_some() && operands[0].number == 0;
         let class = if opcode == INVOKEVIRTUAL {
-            self.objects[operands[0].number as usize].class.clone()
+            self.objects[index_of(operands[0].number)].class.clone()
         } else {
             dotted(callee.owner)
         };
@@ -420,7 +429,7 @@ impl<'m> Machine<'m> {
             None => {
                 let references =
                     operands.iter().zip(&kinds).filter(|(value, kind)| **kind == Kind::Reference && value.number != 0);
-                let objects: Vec<_> = references.map(|(value, _)| value.number as usize).collect();
+                let objects: Vec<_> = references.map(|(value, _)| index_of(value.number)).collect();
                 let hidden = objects
                     .iter()
                     .flat_map(|&object| [self.objects[object].contents, self.objects[object].ever_stored]);

@@ -27,7 +27,7 @@ impl<'c> Method<'c> {
                 starts.insert(index + 1);
             }
         }
-        let end = code.instructions.len() as u32;
+        let end = u32::try_from(code.instructions.len()).unwrap();
         starts.remove(&end);
         let mut post_dominators: BTreeMap<_, _> = starts.iter().map(|&block| (block, starts.clone())).collect();
         loop {
