@@ -1,54 +1,80 @@
 //! The gate under Maven and Gradle, on `fixtures/modules`: what only a build tool can change.
+//!
+//! The proof that spares a JVM holds for one folder, so each change starts from the recording put back in its place.
 
 use super::project::Project;
-use crate::support::files_under;
+use crate::support::{Finished, Snapshot, has_gradle, history};
 
-const MAVEN: &str = "difa-profile run --affected -- mvn -B -q verify";
-const GRADLE: &str = "difa-profile run --affected -- gradle test";
+const CONTRACT: &str = "parts/src/main/java/parts/Contract.java";
 
-fn recorded(gate: &str) -> Project {
-    let project = Project::new("modules");
-    project.run(gate).says("Ran 3 tests and skipped 0");
-    project
+history! {
+    maven: Build::recorded("mvn -B -q verify") =>
+    an_unchanged_build_runs_no_test,
+    a_jars_manifest_is_seen,
+    a_setting_of_surefire_is_seen,
+    a_test_that_is_inherited_from_another_module_is_seen,
+    a_new_component_in_another_modules_jar_is_seen,
 }
 
-fn add_component(project: &Project) {
-    let card = project.0.read("parts/src/main/java/parts/Card.java");
-    project.0.write("parts/src/main/java/parts/Cash.java", card.replace("Card", "Cash"));
+history! {
+    gradle_with_isolated_projects: Build::recorded("gradle test"), if has_gradle() =>
+    an_unchanged_build_runs_no_test,
+    a_new_component_in_another_modules_jar_is_seen,
+    a_filter_that_matches_nothing_still_fails,
 }
 
-/// A copy of one recording, in the same folder, serves each change.
-#[test]
-fn maven_sees_what_only_a_build_can_change() {
-    let project = recorded(MAVEN);
-    project.run(MAVEN).says("Ran 0 tests and skipped 3");
-    let stored = files_under(&project.0.path(".difa")).into_iter().map(|file| (std::fs::read(&file).unwrap(), file));
-    let stored: Vec<_> = stored.collect();
-    let fails = |options: &str, test: &str| {
-        std::fs::remove_dir_all(project.0.path(".difa")).unwrap();
-        stored.iter().for_each(|(bytes, file)| _ = project.0.write(file.to_str().unwrap(), bytes));
-        project.finish(&format!("{MAVEN}{options}")).exits_with(1).says(&format!("#{test}: fail"))
-    };
-    fails(" -Dedition=two", "edition");
-    fails(" -DenableAssertions=false", "asserts");
-
-    let file = "parts/src/main/java/parts/Contract.java";
-    let contract = project.0.read(file);
-    project.0.write(file, contract.replace("public void", "@org.junit.jupiter.api.Test public void"));
-    fails("", "keeps");
-    project.0.write(file, contract);
-    add_component(&project);
-    fails("", "wires").says("Ran 1 test and");
+struct Build {
+    project: Project,
+    gate: String,
+    store: Snapshot,
 }
 
-#[test]
-fn gradle_with_isolated_projects_sees_a_new_component_and_a_filter_that_matches_nothing() {
-    if !Project::new("modules").has_gradle() {
-        return;
+impl Build {
+    fn recorded(command: &str) -> Self {
+        let (project, gate) = (Project::new("modules"), format!("difa-profile run --affected -- {command}"));
+        project.run(&gate).says("Ran 3 tests and skipped 0");
+        Self { store: Snapshot::of(&project.0.path(".difa")), project, gate }
     }
-    let project = recorded(GRADLE);
-    project.run(GRADLE).says("Ran 0 tests and skipped 3");
-    add_component(&project);
-    project.finish(GRADLE).exits_with(1).says("#wires: fail").says("Ran 1 test and");
-    project.finish(&format!("{GRADLE} --tests NoSuchTest")).exits_with(1).says("No tests found");
+
+    fn gate(&self, options: &str) -> Finished {
+        self.project.finish(&format!("{}{options}", self.gate))
+    }
+
+    fn gate_from_recording(&self, options: &str) -> Finished {
+        std::fs::remove_dir_all(self.project.0.path(".difa")).unwrap();
+        self.store.write_into(&self.project.0.path(".difa"));
+        self.gate(options)
+    }
+}
+
+fn an_unchanged_build_runs_no_test(build: &mut Build) {
+    let finished = build.gate("");
+    build.store = Snapshot::of(&build.project.0.path(".difa"));
+    finished.succeeds().says("Ran 0 tests and skipped 3");
+}
+
+fn a_jars_manifest_is_seen(build: &Build) {
+    build.gate_from_recording(" -Dedition=two").exits_with(1).says("#edition: fail");
+}
+
+fn a_setting_of_surefire_is_seen(build: &Build) {
+    build.gate_from_recording(" -DenableAssertions=false").exits_with(1).says("#asserts: fail");
+}
+
+fn a_test_that_is_inherited_from_another_module_is_seen(build: &Build) {
+    let contract = build.project.0.read(CONTRACT);
+    build.project.0.edit(CONTRACT, "public void", "@org.junit.jupiter.api.Test public void");
+    let finished = build.gate_from_recording("");
+    build.project.0.write(CONTRACT, contract);
+    finished.exits_with(1).says("#keeps: fail");
+}
+
+fn a_new_component_in_another_modules_jar_is_seen(build: &Build) {
+    let card = build.project.0.read("parts/src/main/java/parts/Card.java");
+    build.project.0.write("parts/src/main/java/parts/Cash.java", card.replace("Card", "Cash"));
+    build.gate_from_recording("").exits_with(1).says("#wires: fail").says("Ran 1 test and");
+}
+
+fn a_filter_that_matches_nothing_still_fails(build: &Build) {
+    build.gate(" --tests NoSuchTest").exits_with(1).says("No tests found");
 }

@@ -1,9 +1,10 @@
 //! A copy of a fixture that is a build, whose tests write their names into a journal.
 
-use crate::support::{Finished, Workspace, files_under, fixture};
+use crate::support::{Finished, QUICK_START, Workspace, files_under, fixture};
 use std::collections::BTreeSet;
 
-pub const QUICK_START: &str = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
+/// JUnit 6 with its console launcher, which `add_jars(&["junit"])` brings.
+pub const JUNIT: &str = "lib/junit/junit-platform-console-standalone.jar";
 
 pub fn names(lists: &[&[&str]]) -> BTreeSet<String> {
     lists.concat().into_iter().map(str::to_owned).collect()
@@ -27,15 +28,6 @@ impl Project {
         }
     }
 
-    pub fn has_gradle(&self) -> bool {
-        let folders = std::env::var_os("PATH").unwrap_or_default();
-        let is_there = std::env::split_paths(&folders).any(|folder| folder.join("gradle").is_file());
-        if !is_there {
-            crate::support::skip("Gradle is not on the path");
-        }
-        is_there
-    }
-
     pub fn finish(&self, line: &str) -> Finished {
         let words: Vec<_> = line.split(' ').collect();
         let mut command = if words[0] == "difa-profile" { self.0.difa_command(&[]) } else { self.0.command(words[0]) };
@@ -46,6 +38,14 @@ impl Project {
     #[track_caller]
     pub fn run(&self, line: &str) -> Finished {
         self.finish(line).succeeds()
+    }
+
+    /// The tests that a command, which must succeed, runs.
+    #[track_caller]
+    pub fn tests_run_by(&self, line: &str) -> BTreeSet<String> {
+        self.take_journal();
+        self.run(line);
+        self.take_journal()
     }
 
     /// The tests that ran since the last call.

@@ -1,7 +1,7 @@
 //! What a build was given as a secret is in no failure that we keep.
 
-use super::project::{Project, QUICK_START};
-use crate::support::Finished;
+use super::project::Project;
+use crate::support::{Finished, QUICK_START};
 
 #[test]
 fn a_failure_is_kept_without_its_secrets() {

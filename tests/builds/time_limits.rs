@@ -1,12 +1,17 @@
 //! A time limit gives the plain build's verdict, on `fixtures/time-limits`.
 
-use super::project::{Project, QUICK_START};
-use crate::support::Finished;
+use super::project::Project;
+use crate::support::{Finished, QUICK_START, Shared, Snapshot};
+
+/// Maven runs only Jupiter's tests, and leaves the others compiled.
+static BUILT: Shared<(Finished, Snapshot)> = Shared::new(|| {
+    let project = Project::new("time-limits");
+    (project.finish("difa-profile run -- mvn -B dependency:build-classpath test"), project.0.snapshot())
+});
 
 #[test]
 fn jupiter_judges_time_as_without_tracing() {
-    let project = Project::new("time-limits");
-    let build = project.finish("difa-profile run -- mvn -B test").exits_with(1);
+    let (build, project) = (BUILT.0.clone().exits_with(1), Project(BUILT.1.restore()));
     assert!(build.stdout.contains("Tests run: 7, Failures: 2, Errors: 1"), "{}", build.stdout);
     let expected = [
         "busy.JupiterTest#asserts pass ok",
@@ -20,7 +25,11 @@ fn jupiter_judges_time_as_without_tracing() {
     assert_eq!(project.0.tests(), expected);
     assert!(project.methods("busy.JupiterTest#lateIfTraced").contains(&"busy.Work.done()V".into()));
     assert!(build.stdout.contains("late() timed out after 1 second"), "{}", build.stdout);
-    assert_eq!(project.0.read("journal"), "slept\n", "a test that only waits runs once");
+}
+
+#[test]
+fn a_test_that_only_waits_runs_once() {
+    assert_eq!(BUILT.1.restore().read("journal"), "slept\n");
 }
 
 #[test]
@@ -36,8 +45,8 @@ fn test_ng_judges_time_as_without_tracing() {
 }
 
 fn run_class(launcher: &str, class: &str) -> Finished {
-    let project = Project::new("time-limits");
-    project.run("mvn -B -q test-compile dependency:build-classpath");
+    let project = Project(BUILT.1.restore());
+    std::fs::remove_dir_all(project.0.path(".difa")).unwrap();
     let class_path = format!("target/classes:target/test-classes:{}", project.0.read("dependencies"));
     let java = format!("java {QUICK_START} -cp {class_path} {launcher} {class}");
     let run = project.finish(&format!("difa-profile run --include busy.* -- {java}")).exits_with(1);
