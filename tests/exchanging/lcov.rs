@@ -1,27 +1,37 @@
 //! The LCOV export of a real run, against the counts in the comments of `fixtures/coverage` and against `genhtml`.
 
-use crate::support::{Finished, Jdk, Workspace, files_under, fixture, skip};
+use crate::support::{Finished, Jdk, Shared, Snapshot, Workspace, files_under, fixture, skip};
 
-#[test]
-fn genhtml_accepts_the_export_which_has_every_class_and_initialiser() {
+fn sources() -> [String; 3] {
+    ["Limits", "Rates", "Refunds"].map(|class| format!("src/main/java/tax/{class}.java"))
+}
+
+/// With `lcov.info` as exported in a build, and `outside.info` as exported before there was one.
+static EXPORTED: Shared<Snapshot> = Shared::new(|| {
     let workspace = Workspace::new();
-    let sources = ["Limits", "Rates", "Refunds"].map(|class| format!("src/main/java/tax/{class}.java"));
-    for (source, original) in sources.iter().zip(files_under(&fixture("coverage"))) {
+    for (source, original) in sources().iter().zip(files_under(&fixture("coverage"))) {
         workspace.write(source, std::fs::read(original).unwrap());
     }
     workspace.compile(&Jdk::default(), &workspace.path("src"), "target/classes", &[]);
     workspace.write("bands.txt", "low\nhigh\n");
     let run = "run --profile bb,bbe --each-line bands.txt --reuse-jvm --jobs 1 -- java -cp target/classes tax.Rates {}";
     workspace.difa_line(run).succeeds();
-    let export = || {
-        workspace.difa_line("export --to lcov --output lcov.info").succeeds();
-        workspace.read("lcov.info")
-    };
-    let outside_a_build = export();
+    workspace.difa_line("export --to lcov --output outside.info").succeeds();
     workspace.write("pom.xml", "<project/>");
-    let tracefile = export();
-    assert_eq!(tracefile, outside_a_build);
+    workspace.difa_line("export --to lcov --output lcov.info").succeeds();
+    workspace.snapshot()
+});
 
+#[test]
+fn the_export_is_the_same_in_a_build_and_outside() {
+    let workspace = EXPORTED.restore();
+    assert_eq!(workspace.read("lcov.info"), workspace.read("outside.info"));
+}
+
+#[test]
+fn the_export_has_every_class_and_initialiser() {
+    let (workspace, sources) = (EXPORTED.restore(), sources());
+    let tracefile = workspace.read("lcov.info");
     let records: Vec<_> = tracefile.split_terminator("end_of_record\n").collect();
     assert_eq!(records.len(), sources.len(), "{tracefile}");
     for (source, record) in sources.iter().zip(records) {
@@ -35,7 +45,11 @@ fn genhtml_accepts_the_export_which_has_every_class_and_initialiser() {
         }
     }
     assert!(tracefile.contains("BRDA:17,0,0,1\nBRDA:17,0,1,1\n") && !tracefile.contains("BRDA:16,"), "{tracefile}");
+}
 
+#[test]
+fn genhtml_accepts_the_export() {
+    let workspace = EXPORTED.restore();
     let version = workspace.command("genhtml").arg("--version").output();
     if !version.is_ok_and(|version| String::from_utf8_lossy(&version.stdout).contains("version 2")) {
         return skip("genhtml of lcov 2 is not on the path");

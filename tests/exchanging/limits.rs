@@ -28,33 +28,67 @@ fn a_huge_file_or_an_endless_device_is_refused() {
     }
 }
 
-#[test]
-fn a_pipe_is_read_once_and_an_endless_one_is_refused() {
+/// Gives a reader `start` and then `repeated` for ever.
+fn piped(reader: &str, start: &str, repeated: &str) -> Finished {
     let workspace = stored(["a", "b"]);
-    let piped = |reader: &str, start: &str, repeated: &str| {
-        let (output, mut input) = std::io::pipe().unwrap();
-        let (start, block) = (start.to_owned(), repeated.repeat(1000));
-        std::thread::spawn(move || {
-            input.write_all(start.as_bytes()).unwrap();
-            while !block.is_empty() && input.write_all(block.as_bytes()).is_ok() {}
-        });
-        let line = reader.replace("FILE", "/dev/stdin");
-        Finished::of(workspace.difa_command(&Vec::from_iter(line.split(' '))).stdin(Stdio::from(output)))
-    };
-    assert_eq!(piped("select --given FILE", "test\na\n", "").succeeds().stdout, "b\n");
-    let padding = " ".repeat(500);
-    let [row, numbers, mutant] =
-        ["a,x", "1", "<mutation><killingTests/></mutation>"].map(|it| format!("{it}{padding}\n"));
-    for (reader, start, repeated, message) in [
-        ("select --given FILE", "", "a\n", "2000000 names"),
-        ("import FILE", "test,feature\n", &row, "64 MiB for a pipe"),
-        ("select --given FILE", "", "\n", "3000000 lines"),
-        ("import FILE", "", &numbers, "64 MiB for a pipe"),
-        ("import FILE", "test,feature\n\"", &row, "a quote is not closed"),
-        ("evaluate --defects FILE", "test,defect\n", &row, "64 MiB for a pipe"),
-        ("evaluate --defects FILE", "<mutations>\n", &mutant, "64 MiB for a pipe"),
-        ("evaluate --defects FILE", "<mutations>\n", &row, "a mutant is past the limit"),
-    ] {
-        piped(reader, start, repeated).exits_with(1).says(message);
-    }
+    let (output, mut input) = std::io::pipe().unwrap();
+    let (start, block) = (start.to_owned(), repeated.repeat(1000));
+    std::thread::spawn(move || {
+        input.write_all(start.as_bytes()).unwrap();
+        while !block.is_empty() && input.write_all(block.as_bytes()).is_ok() {}
+    });
+    let line = format!("{reader} /dev/stdin");
+    Finished::of(workspace.difa_command(&Vec::from_iter(line.split(' '))).stdin(Stdio::from(output)))
+}
+
+/// Long lines reach a limit of bytes sooner.
+fn padded(line: &str) -> String {
+    format!("{line}{}\n", " ".repeat(500))
+}
+
+#[test]
+fn a_pipe_is_read_once() {
+    assert_eq!(piped("select --given", "test\na\n", "").succeeds().stdout, "b\n");
+}
+
+#[test]
+fn endless_names_are_refused() {
+    piped("select --given", "", "a\n").exits_with(1).says("2000000 names");
+}
+
+#[test]
+fn endless_blank_lines_are_refused() {
+    piped("select --given", "", "\n").exits_with(1).says("3000000 lines");
+}
+
+#[test]
+fn an_endless_table_is_refused() {
+    piped("import", "test,feature\n", &padded("a,x")).exits_with(1).says("64 MiB for a pipe");
+}
+
+#[test]
+fn endless_lines_of_numbers_are_refused() {
+    piped("import", "", &padded("1")).exits_with(1).says("64 MiB for a pipe");
+}
+
+#[test]
+fn an_endless_quote_is_refused() {
+    piped("import", "test,feature\n\"", &padded("a,x")).exits_with(1).says("a quote is not closed");
+}
+
+#[test]
+fn endless_defects_are_refused() {
+    piped("evaluate --defects", "test,defect\n", &padded("a,x")).exits_with(1).says("64 MiB for a pipe");
+}
+
+#[test]
+fn endless_mutants_are_refused() {
+    piped("evaluate --defects", "<mutations>\n", &padded("<mutation><killingTests/></mutation>"))
+        .exits_with(1)
+        .says("64 MiB for a pipe");
+}
+
+#[test]
+fn one_endless_mutant_is_refused() {
+    piped("evaluate --defects", "<mutations>\n", &padded("a,x")).exits_with(1).says("a mutant is past the limit");
 }

@@ -1,6 +1,6 @@
 //! Shards, `merge` and `forget`.
 
-use crate::support::{Jdk, Workspace, files_under, fixture};
+use crate::support::{Jdk, Shared, Snapshot, Workspace, files_under, fixture};
 
 const NUMBERS: [&str; 8] = ["1", "2", "3", "4", "5", "6", "7", "9"];
 
@@ -19,13 +19,24 @@ fn names(workspace: &Workspace, store: &str) -> Vec<String> {
     workspace.table(&["list", "--store", store]).into_iter().map(|row| row["test"].clone()).collect()
 }
 
-#[test]
-fn merged_shards_equal_one_run() {
+/// The stores `1`, `2` and `3`.
+static SHARDS: Shared<Snapshot> = Shared::new(|| {
     let workspace = primes();
-    record(&workspace, "--store whole");
     (1..=3).for_each(|shard| record(&workspace, &format!("--shard {shard}/3 --store {shard}")));
+    workspace.snapshot()
+});
+
+#[test]
+fn an_item_always_falls_into_the_same_shard() {
+    let workspace = SHARDS.restore();
     // Shards of different releases must agree, so the hash is fixed for good.
     assert_eq!(["1", "2", "3"].map(|shard| names(&workspace, shard).concat()), ["1679", "24", "35"]);
+}
+
+#[test]
+fn merged_shards_equal_one_run() {
+    let workspace = SHARDS.restore();
+    record(&workspace, "--store whole");
     workspace.difa_line("merge 1 2 3 --store merged").succeeds().says("Merged 8 tests from 3 stores");
     assert_eq!(names(&workspace, "merged"), NUMBERS);
     for test in NUMBERS {
@@ -36,13 +47,17 @@ fn merged_shards_equal_one_run() {
         };
         assert_eq!(show("merged"), show("whole"));
     }
+}
 
+#[test]
+fn a_merge_can_take_only_the_tests_of_a_list() {
+    let workspace = SHARDS.restore();
     workspace.write("wanted.csv", "My selection\r\n\r\nTest;Reason\r\n7;new\r\n2;new\r\n");
     workspace.difa_line("merge 1 2 3 --only wanted.csv --store few").succeeds();
     assert_eq!(names(&workspace, "few"), ["2", "7"]);
     workspace.write("wrong", "7\n8\n");
     workspace
-        .difa_line("merge merged --only wrong --store none")
+        .difa_line("merge 1 2 3 --only wrong --store none")
         .exits_with(1)
         .says("line 2: no store has a test named `8`");
     assert!(!workspace.path("none").exists());

@@ -1,17 +1,19 @@
 //! Why a test is kept or dropped, how two differ, and what is said once the code has moved on.
 
-use crate::support::{Finished, Jdk, Workspace, fixture};
+use crate::support::{Finished, Jdk, Shared, Snapshot, Workspace, fixture, history};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
 
 /// `Prime` on a few numbers, and on a word, which fails at line 3. Only 1 reaches line 9.
 fn recorded() -> Workspace {
-    let workspace = Workspace::new();
-    compile(&workspace, &source());
+    let workspace = Workspace::with_classes("conformance/Prime.java");
+    workspace.write("src/Prime.java", source());
     workspace.write("items", "1\n2\n4\n6\n7\n15\nword\n");
     workspace.difa_line("run --each-line items --reuse-jvm -- java -cp classes Prime {}").succeeds();
     workspace
 }
+
+static RECORDED: Shared<Snapshot> = Shared::new(|| recorded().snapshot());
 
 fn source() -> String {
     std::fs::read_to_string(fixture("conformance/Prime.java")).unwrap()
@@ -32,22 +34,48 @@ fn prints(finished: Finished, parts: &[&str]) -> Finished {
 }
 
 #[test]
-fn a_verdict_names_the_lines_and_the_tests_that_stand_in() {
-    let workspace = recorded();
+fn a_dropped_test_names_the_lines_that_are_lost() {
+    let workspace = RECORDED.restore();
     let lost =
         ["1 is dropped: loses line 9 of Prime.main.\nThe budget went to 2 other", "Prime.main(String[])  Prime.java"];
     prints(workspace.difa_line("select --budget 2 --by coverage --explain 1"), &lost);
     prints(workspace.difa_line("select --budget 2 --by coverage --explain 1"), &["*      9      System.out.println("]);
+    let row = &json_rows(&workspace, "select --budget 2 --by coverage --explain 1")[0];
+    assert_eq!((&row["status"], &row["lost_lines"]), (&json!("dropped"), &json!(["Prime.java:9"])));
+}
+
+#[test]
+fn a_kept_test_names_the_lines_that_it_is_first_to_reach() {
+    let workspace = RECORDED.restore();
     prints(workspace.difa_line("select --explain 1"), &["1 is kept, as no. ", "first to reach line 9 of Prime.main"]);
+}
+
+#[test]
+fn a_failing_test_is_kept_or_else_dropped_with_a_warning() {
+    let workspace = RECORDED.restore();
     let blind = workspace.difa_line("select --ignore-outcomes --explain word");
     prints(blind, &["loses nothing", "Caution: Its outcome is `fail`"])
         .says("warning: this drops 1 failing test (`word`)");
     let kept = prints(workspace.difa_line("select --explain word"), &["word is kept, as no. 1: did not pass"]);
     assert!(!kept.stderr.contains("warning"));
+}
+
+#[test]
+fn a_given_test_is_said_to_be_given() {
+    let workspace = RECORDED.restore();
     workspace.write("given", "1\n");
     prints(workspace.difa_line("select --given given --explain 1"), &["1 is given"]);
-    workspace.difa_line("select --dropped --format surefire").exits_with(2).says("give --format text, tsv or json");
+}
 
+#[test]
+fn the_dropped_tests_have_no_format_for_a_build() {
+    let workspace = RECORDED.restore();
+    workspace.difa_line("select --dropped --format surefire").exits_with(2).says("give --format text, tsv or json");
+}
+
+#[test]
+fn the_stand_ins_of_a_dropped_test_cover_all_of_it_that_is_kept() {
+    let workspace = RECORDED.restore();
     let features =
         |test: &str| -> BTreeSet<_> { workspace.table(&["show", test]).into_iter().map(without_count).collect() };
     for options in ["", "--budget 2", "--by random --budget 3"] {
@@ -63,9 +91,11 @@ fn a_verdict_names_the_lines_and_the_tests_that_stand_in() {
             assert_eq!(row["lost_features"] == 0, own.is_subset(&of_kept), "{row}");
         }
     }
-    let row = &json_rows(&workspace, "select --budget 2 --by coverage --explain 1")[0];
-    assert_eq!((&row["status"], &row["lost_lines"]), (&json!("dropped"), &json!(["Prime.java:9"])));
+}
 
+#[test]
+fn a_comparison_lists_the_lines_and_branches_of_only_one() {
+    let workspace = RECORDED.restore();
     let compared = workspace.difa_line("compare 2 4").succeeds().stdout;
     let differences: Vec<_> =
         compared.lines().skip(3).map(|line| line.split_whitespace().collect::<Vec<_>>()).collect();
@@ -86,6 +116,11 @@ fn a_verdict_names_the_lines_and_the_tests_that_stand_in() {
             "14 return;",
         ]
     );
+}
+
+#[test]
+fn a_comparison_knows_where_an_exception_cut_a_block_short() {
+    let workspace = RECORDED.restore();
     // The exception cut its first block short.
     prints(
         workspace.difa_line("compare 1 word"),
@@ -98,29 +133,59 @@ fn without_count(mut row: crate::support::Row) -> crate::support::Row {
     row
 }
 
-#[test]
-fn an_edited_source_a_new_build_and_a_deleted_test_are_noticed() {
-    let workspace = recorded();
-    let (slice, select) =
-        (|| workspace.difa_line("slice Prime.java:13 --test 6"), || workspace.difa_line("select --keep-failures"));
-    let is_quiet = |finished: Finished| finished.succeeds().stderr.lines().count() == 1;
-    assert!(is_quiet(slice()) && is_quiet(select()));
-    workspace.write("src/Prime.java", source().replace("num / 2", "num / 3"));
-    slice().says("note: Prime.java was saved after the recording");
+// Changed classes are looked for in the folder where they were recorded.
+history! {
+    as_the_code_moves_on: recorded() =>
+    a_fresh_recording_needs_no_note,
+    an_edited_source_is_noted,
+    lines_that_moved_are_warned_of_wherever_lines_are_shown,
+    lines_that_only_moved_change_no_selection,
+    changed_code_is_warned_of,
+    a_deleted_test_is_stale_until_it_is_forgotten,
+}
 
-    compile(&workspace, &format!("// One,\n// two,\n// three.\n{}", source()));
+const SLICE: &str = "slice Prime.java:13 --test 6";
+const SELECT: &str = "select --keep-failures";
+
+#[track_caller]
+fn assert_quiet(workspace: &Workspace, line: &str) {
+    let said = workspace.difa_line(line).succeeds().stderr;
+    assert_eq!(said.lines().count(), 1, "{said}");
+}
+
+fn a_fresh_recording_needs_no_note(workspace: &Workspace) {
+    assert_quiet(workspace, SLICE);
+    assert_quiet(workspace, SELECT);
+}
+
+fn an_edited_source_is_noted(workspace: &Workspace) {
+    workspace.edit("src/Prime.java", "num / 2", "num / 3");
+    workspace.difa_line(SLICE).says("note: Prime.java was saved after the recording");
+}
+
+fn lines_that_moved_are_warned_of_wherever_lines_are_shown(workspace: &Workspace) {
+    compile(workspace, &format!("// One,\n// two,\n// three.\n{}", source()));
     let warning = "warning: Prime.java is not the source that was profiled";
-    slice().succeeds().says(warning);
+    workspace.difa_line(SLICE).succeeds().says(warning);
     workspace.difa_line("slice Prime.java:17 --test 6").exits_with(1).says(warning);
     workspace.difa_line("compare 2 4").says(warning);
     workspace.difa_line("report --output report.html").says(warning);
-    assert!(is_quiet(select()), "lines that only moved change no selection");
+}
 
-    compile(&workspace, &source().replace("num / 2", "num / 3"));
-    select().succeeds().says("warning: the classes have changed since they were profiled, as in Prime.main(String[])");
+fn lines_that_only_moved_change_no_selection(workspace: &Workspace) {
+    assert_quiet(workspace, SELECT);
+}
+
+fn changed_code_is_warned_of(workspace: &Workspace) {
+    compile(workspace, &source().replace("num / 2", "num / 3"));
+    let warning = "warning: the classes have changed since they were profiled, as in Prime.main(String[])";
+    workspace.difa_line(SELECT).succeeds().says(warning);
+}
+
+fn a_deleted_test_is_stale_until_it_is_forgotten(workspace: &Workspace) {
     workspace.write("items", "1\n2\n4\n6\n7\nword\n");
     workspace.difa_line("run --each-line items --reuse-jvm -- java -cp classes Prime {}").succeeds();
-    select().says("stale for 1 test (`15`)").says("`difa-profile forget 15`");
+    workspace.difa_line(SELECT).says("stale for 1 test (`15`)").says("`difa-profile forget 15`");
     workspace.difa_line("forget 15").succeeds();
-    assert!(is_quiet(select()));
+    assert_quiet(workspace, SELECT);
 }

@@ -4,9 +4,7 @@ use crate::support::{Finished, Jdk, Workspace, fixture};
 use std::process::Stdio;
 
 fn recorded(javac_options: &[&str]) -> Workspace {
-    let workspace = Workspace::new();
-    let mut javac = workspace.command("javac");
-    Finished::of(javac.args(javac_options).args(["-d", "classes"]).arg(fixture("why/Login.java"))).succeeds();
+    let workspace = Workspace::new().and_classes("why/Login.java", javac_options);
     workspace.write("passwords", "short\nlong-enough\n");
     workspace.difa_line("run --each-line passwords --reuse-jvm -- java -cp classes Login {}").succeeds();
     workspace
@@ -19,7 +17,7 @@ fn lines(workspace: &Workspace, arguments: &str) -> String {
 
 #[test]
 fn a_slice_is_ordered_by_distance_and_says_how_each_line_came_in() {
-    let workspace = recorded(&["-g"]);
+    let workspace = recorded(&[]);
     let slice = "slice Login.java:20 --test long-enough";
     assert_eq!(lines(&workspace, slice), "20 15 14 13 7 11");
     assert_eq!(lines(&workspace, &format!("{slice} --depth 2")), "20 15 14");
@@ -27,7 +25,12 @@ fn a_slice_is_ordered_by_distance_and_says_how_each_line_came_in() {
     assert_eq!(lines(&workspace, "slice Login.java:12 --test short --forward"), "12 19");
     let tsv = workspace.difa_line(&format!("{slice} --depth 0 --format tsv")).stdout;
     assert_eq!(tsv, "statement\tfile\tline\tcount\nLogin.main([Ljava/lang/String;)V:20\tLogin.java\t20\t1\n");
+}
 
+#[test]
+fn a_slice_finds_its_source_in_a_folder_a_jar_or_a_build() {
+    let workspace = recorded(&[]);
+    let slice = "slice Login.java:20 --test long-enough";
     let text = |options: &str| workspace.difa_line(&format!("{slice} {options}")).succeeds().stdout;
     assert!(text("").contains("14  control  1x  Login.main:14\n"), "{}", text(""));
     let source = std::fs::read_to_string(fixture("why/Login.java")).unwrap();
@@ -55,7 +58,7 @@ fn the_decision_around_a_catch_is_next_to_the_handler_and_far_from_the_throw() {
 
 #[test]
 fn a_line_that_never_ran_gets_the_nearest_lines_and_the_tests_that_ran_it() {
-    let workspace = recorded(&["-g"]);
+    let workspace = recorded(&[]);
     let refusal = workspace.difa_line("slice Login.java:15 --test short").exits_with(1);
     refusal
         .says("never ran Login.java:15")
@@ -63,6 +66,11 @@ fn a_line_that_never_ran_gets_the_nearest_lines_and_the_tests_that_ran_it() {
         .says("1 other test ran that line:\n  long-");
     workspace.difa_line("slice Logout.java:15 --test short").exits_with(1).says("no traced code of Logout.java");
     workspace.difa_line("slice Login.java --test short").exits_with(2).says("as in Foo.java:42");
+}
+
+#[test]
+fn blocks_alone_give_no_slice_and_no_flow() {
+    let workspace = recorded(&[]);
     workspace.difa_line("run --profile bb --test blocks -- java -cp classes Login x").succeeds();
     workspace.difa_line("slice Login.java:15 --test blocks").exits_with(1).says("slicep was not collected");
     workspace.difa_line("flows --deny").exits_with(1).says("ifp is missing");
@@ -70,7 +78,7 @@ fn a_line_that_never_ran_gets_the_nearest_lines_and_the_tests_that_ran_it() {
 
 #[test]
 fn a_build_can_forbid_a_leak() {
-    let workspace = recorded(&["-g"]);
+    let workspace = recorded(&[]);
     let leak = "flows --from *#password --to *.Logger.*";
     let listed = workspace.difa_line(&format!("{leak} --format tsv")).succeeds().says("2 flows in 1 of 2 tests");
     let flow =
@@ -80,12 +88,20 @@ fn a_build_can_forbid_a_leak() {
     workspace.difa_line(&format!("{leak} --deny --test long-enough")).succeeds();
     workspace.difa_line("flows --from *#greeting --to *.Logger.* --deny").succeeds();
     workspace.difa_line("flows --from *#password --to Login.attempts --deny").exits_with(3);
+}
 
+#[test]
+fn a_denial_fails_even_when_nobody_reads_the_flows() {
+    let workspace = recorded(&[]);
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let mut unread = workspace.difa_command(&["flows", "--from", "*#password", "--deny"]);
     Finished::of(unread.stdout(Stdio::from(writer))).exits_with(3);
+}
 
+#[test]
+fn a_denial_whose_pattern_matches_nothing_is_a_mistake() {
+    let workspace = recorded(&[]);
     workspace.difa_line("flows --from *#pasword --deny").exits_with(1).says("--from `*#pasword` matches no variable");
     workspace.difa_line("flows --to *.Loger.* --deny").exits_with(1).says("--to `*.Loger.*` matches no");
 }
@@ -94,7 +110,7 @@ const CLEAN: &str = "flows --from *#greeting --to *.Logger.* --deny";
 
 #[test]
 fn a_denial_does_not_pass_on_a_stale_profile() {
-    let workspace = recorded(&["-g"]);
+    let workspace = recorded(&[]);
     let source = std::fs::read_to_string(fixture("why/Login.java")).unwrap();
     let edited = workspace.write("Login.java", source.replace("score > 12", "score > 14"));
     assert_ne!(workspace.read("Login.java"), source);
@@ -107,7 +123,7 @@ fn a_denial_does_not_pass_on_a_stale_profile() {
 
 #[test]
 fn a_denial_does_not_pass_on_a_partial_profile() {
-    let workspace = recorded(&["-g"]);
+    let workspace = recorded(&[]);
     workspace.difa_line("run --test cramped --memory 1k -- java -cp classes Login x").succeeds();
     workspace.difa_line(CLEAN).exits_with(1).says("For `cramped`, the profile is incomplete");
     workspace.difa_line("flows --from *#password --to *.Logger.* --deny").exits_with(3);

@@ -84,13 +84,18 @@ fn threads() {
 }
 
 #[test]
-fn dead_objects_are_freed_and_the_memory_limit_stops_collection() {
+fn the_shadows_of_dead_objects_are_freed() {
     let workspace = Workspace::with_classes("dependences");
     // Kept for ever, the shadows of these two million objects would take some 400 MB.
     workspace.difa_line("run --test t --memory 100m -- java -Xmx32m -cp classes Churn 1500").succeeds();
     assert_eq!(workspace.tests(), ["t pass ok"]);
     assert_eq!(count(&workspace.table(&["show", "t", "--profile", "ifp"]), "#source", "#reached"), 1);
     check_flows(&workspace, "Churn", "1");
+}
+
+#[test]
+fn the_memory_limit_stops_collection() {
+    let workspace = Workspace::with_classes("dependences");
     workspace.difa_line("run --test t --memory 1m -- java -cp classes Churn 100").says("memory limit of 1 MiB");
     assert_eq!(workspace.tests(), ["t pass incomplete"]);
 }
@@ -117,12 +122,15 @@ fn ten_thousand_virtual_threads_fit_a_small_heap() {
 }
 
 #[test]
-fn a_test_does_not_depend_on_those_before_it() {
-    let workspace = Workspace::new();
-    workspace.difa_line("agent --output .").succeeds();
-    workspace.compile(&Jdk::default(), &fixture("shared-jvm"), "classes", &["-cp", "difa-agent.jar"]);
+fn without_the_agent_the_api_does_nothing() {
+    let workspace = Workspace::with_api_and_classes("shared-jvm", &[]);
     Finished::of(workspace.command("java").args(["-cp", "classes:difa-agent.jar", "Ordered"])).succeeds();
-    assert!(!workspace.path(".difa").exists(), "without the agent, the API does nothing");
+    assert!(!workspace.path(".difa").exists());
+}
+
+#[test]
+fn a_test_does_not_depend_on_those_before_it() {
+    let workspace = Workspace::with_api_and_classes("shared-jvm", &[]);
     Finished::of(workspace.command("java").args(["-javaagent:difa-agent.jar", "-cp", "classes", "Ordered"])).succeeds();
     assert_eq!(workspace.tests(), ["first pass ok", "second pass ok", "third pass ok"]);
     let [first, second, third] = ["first", "second", "third"].map(|test| workspace.table(&["show", test]));

@@ -17,9 +17,7 @@ const INTERFACE: u16 = 0x0200;
 
 /// Runs the check on a seeded sample, and gives the figures of its summary by name.
 fn checked(kind: &str, count: &str) -> BTreeMap<String, u32> {
-    let workspace = Workspace::new();
-    workspace.difa_line("agent --output .").succeeds();
-    workspace.compile(&Jdk::default(), &fixture("library-models"), "classes", &["-cp", "difa-agent.jar"]);
+    let workspace = Workspace::with_api_and_classes("library-models", &[]);
     let class_path = std::env::join_paths(["classes", "difa-agent.jar"]).unwrap();
     let mut check = workspace.command("java");
     check.args(["-XX:TieredStopAtLevel=1", "-cp"]).arg(class_path);

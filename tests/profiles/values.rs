@@ -1,6 +1,6 @@
 //! The classes of values at each site.
 
-use crate::support::{Jdk, Workspace, fixture};
+use crate::support::Workspace;
 
 /// For each site of the methods whose names start with `method`: `SITE: CLASS CLASS ...`.
 fn classes(workspace: &Workspace, test: &str, method: &str) -> Vec<String> {
@@ -14,43 +14,64 @@ fn classes(workspace: &Workspace, test: &str, method: &str) -> Vec<String> {
     rows.chunk_by(|a, b| a["to"] == b["to"]).map(site).collect()
 }
 
+fn recorded(options: &str) -> Workspace {
+    let workspace = Workspace::with_api_and_classes("values", &[]);
+    workspace.difa_line(&format!("run {options} -- java -cp classes Special")).succeeds();
+    workspace
+}
+
+fn assert_each_test_has_its_own_values(workspace: &Workspace) {
+    assert!(workspace.tests().iter().all(|test| test.ends_with("pass ok")), "{:?}", workspace.tests());
+    let of = |test, method| classes(workspace, test, method);
+    // The static initialiser saw the same value just before the first test did.
+    assert_eq!(of("first", "same"), ["parameter1: minus-one", "1: minus-one"]);
+    assert_eq!(of("again", "same"), of("first", "same"));
+    assert_eq!(
+        of("kinds", "object"),
+        ["parameter1: empty empty-text has-non-ascii null padded several-elements short-text zero", "1: null"]
+    );
+    assert_eq!(
+        of("kinds", "several"),
+        ["parameter1: minimum", "parameter2: negative-zero", "parameter3: line-break", "parameter4: true"]
+    );
+    assert_eq!(of("kinds", "fits"), ["parameter1: small", "13: false true", "4: at just-below"]);
+    assert_eq!(
+        of("kinds", "find"),
+        ["parameter1: has-lower-case short-text", "14: one", "3: minus-one", "6: just-below left-negative"]
+    );
+    let loops: Vec<_> = of("kinds", "triangle").into_iter().filter(|site| site.contains("visit")).collect();
+    assert_eq!(loops, ["2: 4-visits", "9: 1-visit 2-visits 3-visits"]);
+}
+
+/// It takes the probes of flows to tell whose task a pool runs.
+fn assert_a_pools_tasks_are_told_apart(workspace: &Workspace) {
+    assert_eq!(classes(workspace, "left", "same"), ["parameter1: one zero", "1: one zero"]);
+    assert_eq!(classes(workspace, "right", "same"), ["parameter1: two zero", "1: two zero"]);
+}
+
 #[test]
-fn each_test_has_the_classes_of_its_own_values() {
-    let workspace = Workspace::new();
-    workspace.difa_line("agent --output .").succeeds();
-    workspace.compile(&Jdk::default(), &fixture("values"), "classes", &["-cp", "difa-agent.jar"]);
-    for command in [
-        "run --profile values -- java -cp classes Special",
-        "run --profile full,values --log logs -- java -cp classes Special",
-        "replay logs",
-    ] {
-        workspace.difa_line(command).succeeds();
-        assert!(workspace.tests().iter().all(|test| test.ends_with("pass ok")), "{:?}", workspace.tests());
-        let of = |test, method| classes(&workspace, test, method);
-        // The static initialiser saw the same value just before the first test did.
-        assert_eq!(of("first", "same"), ["parameter1: minus-one", "1: minus-one"]);
-        assert_eq!(of("again", "same"), of("first", "same"));
-        // It takes the probes of flows to tell whose task a pool runs.
-        if !command.contains("--profile values") {
-            assert_eq!(of("left", "same"), ["parameter1: one zero", "1: one zero"]);
-            assert_eq!(of("right", "same"), ["parameter1: two zero", "1: two zero"]);
-        }
-        assert_eq!(
-            of("kinds", "object"),
-            ["parameter1: empty empty-text has-non-ascii null padded several-elements short-text zero", "1: null"]
-        );
-        assert_eq!(
-            of("kinds", "several"),
-            ["parameter1: minimum", "parameter2: negative-zero", "parameter3: line-break", "parameter4: true"]
-        );
-        assert_eq!(of("kinds", "fits"), ["parameter1: small", "13: false true", "4: at just-below"]);
-        assert_eq!(
-            of("kinds", "find"),
-            ["parameter1: has-lower-case short-text", "14: one", "3: minus-one", "6: just-below left-negative"]
-        );
-        let loops: Vec<_> = of("kinds", "triangle").into_iter().filter(|site| site.contains("visit")).collect();
-        assert_eq!(loops, ["2: 4-visits", "9: 1-visit 2-visits 3-visits"]);
-    }
-    workspace.difa_line("run --profile bb --log blocks -- java -cp classes Special").succeeds();
+fn alone_they_give_each_test_the_classes_of_its_own_values() {
+    assert_each_test_has_its_own_values(&recorded("--profile values"));
+}
+
+#[test]
+fn beside_flows_they_also_follow_tasks_into_a_pool() {
+    let workspace = recorded("--profile full,values");
+    assert_each_test_has_its_own_values(&workspace);
+    assert_a_pools_tasks_are_told_apart(&workspace);
+}
+
+#[test]
+fn a_replay_gives_the_same_classes() {
+    let workspace = recorded("--profile full,values --log logs");
+    std::fs::remove_dir_all(workspace.path(".difa")).unwrap();
+    workspace.difa_line("replay logs").succeeds();
+    assert_each_test_has_its_own_values(&workspace);
+    assert_a_pools_tasks_are_told_apart(&workspace);
+}
+
+#[test]
+fn a_log_of_blocks_has_no_values() {
+    let workspace = recorded("--profile bb --log blocks");
     workspace.difa_line("replay blocks --profile values").exits_with(1).says("lacks the events for values");
 }

@@ -1,6 +1,6 @@
 //! Whatever ends a run, it loses no test that had ended and spoils none that the store had.
 
-use crate::support::{Finished, Jdk, Workspace, files_under, fixture, wait_until};
+use crate::support::{Finished, Workspace, files_under, wait_until};
 use difa_model::{Outcome, Profile, ProfileTypes};
 use difa_store::{State, Store};
 use rand::{Rng, SeedableRng};
@@ -12,10 +12,7 @@ use std::time::Duration;
 const BATCH: &str = "java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData -cp classes Batch";
 
 fn workspace() -> Workspace {
-    let workspace = Workspace::new();
-    workspace.difa_line("agent --output .").succeeds();
-    workspace.compile(&Jdk::default(), &fixture("durability"), "classes", &["-cp", "difa-agent.jar"]);
-    workspace
+    Workspace::with_api_and_classes("durability", &[])
 }
 
 fn profiles(workspace: &Workspace) -> BTreeMap<String, Profile> {
@@ -70,21 +67,26 @@ fn killing_a_suite_at_any_moment_loses_and_spoils_no_profile() {
     }
 }
 
+fn crash(workspace: &Workspace) -> Finished {
+    let batch = BATCH.replace("-cp", "-Xmx64m -XX:+CrashOnOutOfMemoryError -XX:-CreateCoredumpOnCrash -cp");
+    // As a build tool does, the script hides the signal.
+    workspace.difa(&["run", "--fresh", "--", "sh", "-c", &format!("{batch} 20 20000 exhaust || exit 1")])
+}
+
 #[test]
-fn only_the_running_test_crashes_and_it_keeps_its_earlier_rows() {
+fn only_the_running_test_crashes() {
     let workspace = workspace();
-    let crash = || {
-        let batch = BATCH.replace("-cp", "-Xmx64m -XX:+CrashOnOutOfMemoryError -XX:-CreateCoredumpOnCrash -cp");
-        // As a build tool does, the script hides the signal.
-        workspace.difa(&["run", "--fresh", "--", "sh", "-c", &format!("{batch} 20 20000 exhaust || exit 1")])
-    };
-    crash().exits_with(1).says("21 tests (20 passed, 1 crashed)");
+    crash(&workspace).exits_with(1).says("21 tests (20 passed, 1 crashed)");
     assert_eq!(spoiled(&workspace), BTreeMap::from([("last".to_owned(), Outcome::Crash)]));
     assert!(profiles(&workspace).iter().all(|(name, profile)| (name == "last") == (*profile == Profile::default())));
+}
 
+#[test]
+fn a_test_that_crashes_keeps_its_earlier_rows() {
+    let workspace = workspace();
     workspace.difa_line(&format!("run -- {BATCH} 21 20000 pass")).succeeds();
     let before = profiles(&workspace);
-    crash().exits_with(1).says("--fresh dropped nothing");
+    crash(&workspace).exits_with(1).says("--fresh dropped nothing");
     assert!(profiles(&workspace) == before);
     workspace.difa_line("show last").succeeds().says("the rows are those of an earlier run");
 }
@@ -106,49 +108,72 @@ fn a_limit_on_files_loses_nothing_and_a_failed_write_is_named() {
     assert!(profiles(&workspace) == before && spoiled(&workspace).is_empty());
 }
 
-#[test]
-fn an_item_that_is_killed_keeps_what_it_printed() {
-    let workspace = workspace();
+/// Signals the JVM or `run` while an item waits. Gives what the item had printed.
+fn kill_an_item(workspace: &Workspace, option: &str, victim: &str, kind: &str) -> String {
     workspace.write("items", "wait");
-    let captured = |test| workspace.difa(&["show", test, "--captured"]).stdout;
-    for (option, victim, kind) in [("", "jvm", "KILL"), ("", "run", "INT"), ("--reuse-jvm", "run", "KILL")] {
-        std::fs::remove_dir_all(workspace.path(".difa")).ok();
-        let line = format!("run --each-line items {option} -- {BATCH} 1 1 {{}}");
-        let mut run = workspace.difa_command(&line.split_whitespace().collect::<Vec<_>>());
-        let mut run = run.env("TMPDIR", workspace.path("")).stderr(Stdio::null()).spawn().unwrap();
-        wait_until("the output is saved", || captured("wait").ends_with("in the last test\n"));
-        let printed = captured("wait");
-        let jvm = printed.lines().next().unwrap().to_owned();
-        signal(&workspace, kind, &if victim == "jvm" { jvm } else { run.id().to_string() });
-        run.wait().unwrap();
-        assert_eq!(captured("wait"), printed);
-        if victim == "jvm" {
-            assert_eq!(workspace.tests(), ["last crash incomplete", "t0 pass ok", "wait crash incomplete"]);
-            assert_eq!(captured("last"), printed);
-        }
+    let line = format!("run --each-line items {option} -- {BATCH} 1 1 {{}}");
+    let mut run = workspace.difa_command(&line.split_whitespace().collect::<Vec<_>>());
+    let mut run = run.env("TMPDIR", workspace.path("")).stderr(Stdio::null()).spawn().unwrap();
+    wait_until("the output is saved", || captured(workspace, "wait").ends_with("in the last test\n"));
+    let printed = captured(workspace, "wait");
+    let jvm = printed.lines().next().unwrap().to_owned();
+    signal(workspace, kind, &if victim == "jvm" { jvm } else { run.id().to_string() });
+    run.wait().unwrap();
+    printed
+}
+
+fn captured(workspace: &Workspace, test: &str) -> String {
+    workspace.difa(&["show", test, "--captured"]).stdout
+}
+
+#[test]
+fn an_item_whose_jvm_is_killed_keeps_what_it_printed() {
+    let workspace = workspace();
+    let printed = kill_an_item(&workspace, "", "jvm", "KILL");
+    assert_eq!(workspace.tests(), ["last crash incomplete", "t0 pass ok", "wait crash incomplete"]);
+    assert_eq!([captured(&workspace, "wait"), captured(&workspace, "last")], [printed.as_str(); 2]);
+}
+
+#[test]
+fn an_item_keeps_what_it_printed_when_run_is_interrupted() {
+    let workspace = workspace();
+    let printed = kill_an_item(&workspace, "", "run", "INT");
+    assert_eq!(captured(&workspace, "wait"), printed);
+}
+
+#[test]
+fn an_item_in_a_reused_jvm_keeps_what_it_printed_when_run_is_killed() {
+    let workspace = workspace();
+    let printed = kill_an_item(&workspace, "--reuse-jvm", "run", "KILL");
+    assert_eq!(captured(&workspace, "wait"), printed);
+}
+
+fn assert_resume_mends_damage(command: &str) {
+    let workspace = workspace();
+    workspace.write("items", "0");
+    let resume = || workspace.difa_line(&format!("run --resume {command}")).succeeds();
+    resume();
+    let before = profiles(&workspace);
+    for folder in ["tests", "classes"] {
+        let file = &files_under(&workspace.path(".difa").join(folder))[0];
+        let mut bytes = std::fs::read(file).unwrap();
+        *bytes.last_mut().unwrap() ^= 1;
+        std::fs::write(file, bytes).unwrap();
+        resume();
+        let store = Store::open(&workspace.path(".difa")).unwrap();
+        assert!(profiles(&workspace) == before && before.keys().all(|name| store.is_intact(name)), "{folder}");
     }
+    resume().says("Skipped 1 test");
 }
 
 #[test]
 fn resume_records_a_damaged_test_again() {
-    let workspace = workspace();
-    workspace.write("items", "0");
-    for command in [format!("-- {BATCH} 1 1"), format!("--each-line items -- {BATCH} {{}} 1")] {
-        std::fs::remove_dir_all(workspace.path(".difa")).ok();
-        let resume = || workspace.difa_line(&format!("run --resume {command}")).succeeds();
-        resume();
-        let before = profiles(&workspace);
-        for folder in ["tests", "classes"] {
-            let file = &files_under(&workspace.path(".difa").join(folder))[0];
-            let mut bytes = std::fs::read(file).unwrap();
-            *bytes.last_mut().unwrap() ^= 1;
-            std::fs::write(file, bytes).unwrap();
-            resume();
-            let store = Store::open(&workspace.path(".difa")).unwrap();
-            assert!(profiles(&workspace) == before && before.keys().all(|name| store.is_intact(name)), "{folder}");
-        }
-        resume().says("Skipped 1 test");
-    }
+    assert_resume_mends_damage(&format!("-- {BATCH} 1 1"));
+}
+
+#[test]
+fn resume_records_a_damaged_item_again() {
+    assert_resume_mends_damage(&format!("--each-line items -- {BATCH} {{}} 1"));
 }
 
 #[test]

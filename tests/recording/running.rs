@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 
 /// The stage of `fixtures/runner/Actor.java`, with `roles` in the file of that name.
 pub fn stage(roles: &str) -> Workspace {
-    let workspace = Workspace::new();
-    workspace.compile(&Jdk::default(), &fixture("runner/Actor.java"), "classes", &["--release", "8"]);
+    let workspace = Workspace::new().and_classes("runner/Actor.java", &["--release", "8"]);
     workspace.write("roles", roles.replace(' ', "\n"));
     workspace
 }
@@ -72,15 +71,22 @@ fn every_way_of_ending_is_the_same_in_a_reused_jvm() {
     }
 }
 
+fn assert_a_hang_is_survived(option: &str) {
+    let workspace = stage("hang plain");
+    workspace.difa_line(&format!("run --each-line roles --jobs 1 --timeout 4 {option} -- {ACTOR} {{}}")).succeeds();
+    assert_eq!(workspace.tests(), ["hang timeout ok", "plain pass ok"]);
+    assert!(methods(&workspace, "hang").contains(&"Actor.hangUnlessReleased()V".to_owned()));
+    assert_eq!(super::stopping::hanging_jvms(&workspace), [0u32; 0]);
+}
+
 #[test]
 fn a_test_that_hangs_keeps_its_profile_and_the_next_goes_on() {
-    let workspace = stage("hang plain");
-    for option in ["", "--reuse-jvm"] {
-        workspace.difa_line(&format!("run --each-line roles --jobs 1 --timeout 4 {option} -- {ACTOR} {{}}")).succeeds();
-        assert_eq!(workspace.tests(), ["hang timeout ok", "plain pass ok"]);
-        assert!(methods(&workspace, "hang").contains(&"Actor.hangUnlessReleased()V".to_owned()));
-        assert_eq!(super::stopping::hanging_jvms(&workspace), [0u32; 0]);
-    }
+    assert_a_hang_is_survived("");
+}
+
+#[test]
+fn a_test_that_hangs_in_a_reused_jvm_keeps_its_profile_and_the_next_goes_on() {
+    assert_a_hang_is_survived("--reuse-jvm");
 }
 
 #[test]

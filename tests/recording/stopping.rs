@@ -39,21 +39,33 @@ fn stage_with_script() -> Workspace {
     workspace
 }
 
+fn assert_resumes(command: &str, signal: &str, status: Option<i32>) {
+    let workspace = stage_with_script();
+    let line = format!("run --each-line roles --jobs 1 --resume {command}");
+    assert_eq!(stop(&workspace, &line, signal), status);
+    assert_eq!(workspace.tests(), ["first pass ok"]);
+    workspace.write("released", "");
+    workspace.difa_line(&line).succeeds().says("Recorded 2 tests").says("Skipped 1 test");
+}
+
 #[test]
-fn a_stopped_suite_resumes_where_it_was() {
-    for (command, signal, status) in [
-        ("-- sh act.sh {}", "INT", Some(130)),
-        ("-- sh act.sh {}", "KILL", None),
-        ("--reuse-jvm -- java -cp classes Actor {}", "TERM", Some(143)),
-        ("--reuse-jvm -- java -cp classes Actor {}", "KILL", None),
-    ] {
-        let workspace = stage_with_script();
-        let line = format!("run --each-line roles --jobs 1 --resume {command}");
-        assert_eq!(stop(&workspace, &line, signal), status);
-        assert_eq!(workspace.tests(), ["first pass ok"], "{command} {signal}");
-        workspace.write("released", "");
-        workspace.difa_line(&line).succeeds().says("Recorded 2 tests").says("Skipped 1 test");
-    }
+fn an_interrupted_suite_resumes_where_it_was() {
+    assert_resumes("-- sh act.sh {}", "INT", Some(130));
+}
+
+#[test]
+fn a_killed_suite_resumes_where_it_was() {
+    assert_resumes("-- sh act.sh {}", "KILL", None);
+}
+
+#[test]
+fn a_terminated_suite_in_a_reused_jvm_resumes_where_it_was() {
+    assert_resumes("--reuse-jvm -- java -cp classes Actor {}", "TERM", Some(143));
+}
+
+#[test]
+fn a_killed_suite_in_a_reused_jvm_resumes_where_it_was() {
+    assert_resumes("--reuse-jvm -- java -cp classes Actor {}", "KILL", None);
 }
 
 #[test]

@@ -3,11 +3,7 @@
 use crate::support::{Finished, Jdk, Workspace, fixture};
 
 fn workspace() -> Workspace {
-    let workspace = Workspace::new();
-    workspace.difa_line("agent --output .").succeeds();
-    let options = ["--release", "8", "-cp", "difa-agent.jar"];
-    workspace.compile(&Jdk::default(), &fixture("safety/footprint"), "classes", &options);
-    workspace
+    Workspace::with_api_and_classes("safety/footprint", &["--release", "8"])
 }
 
 fn traced(workspace: &Workspace, jdk: &Jdk, options: &str, java: &str) -> Finished {
@@ -25,11 +21,25 @@ fn reads(workspace: &Workspace, source: &str, writer: &str, reader: &str) -> u64
 }
 
 #[test]
-fn threads_and_exceptions_die_and_finalisers_see_what_was_written() {
+fn threads_that_have_ended_do_not_fill_the_heap() {
     let workspace = workspace();
     for jdk in Jdk::all() {
         traced(&workspace, &jdk, "", "-Xmx64m -XX:+UseG1GC Footprint threads 10");
+    }
+}
+
+#[test]
+fn a_caught_exception_dies() {
+    let workspace = workspace();
+    for jdk in Jdk::all() {
         assert_eq!(traced(&workspace, &jdk, "", "Footprint exception 0").stdout, "exception is gone: true\n");
+    }
+}
+
+#[test]
+fn finalisers_see_what_was_written() {
+    let workspace = workspace();
+    for jdk in Jdk::all() {
         assert_eq!(traced(&workspace, &jdk, "", "Footprint finaliser 4").stdout, "8\n");
         for writer in ["// written", "// written behind"] {
             assert_eq!(reads(&workspace, "safety/footprint/Footprint.java", writer, "// read"), 1, "{jdk:?}");
@@ -38,13 +48,18 @@ fn threads_and_exceptions_die_and_finalisers_see_what_was_written() {
 }
 
 #[test]
-fn a_heap_full_of_small_objects_needs_at_most_a_quarter_more_and_no_forced_collection() {
+fn a_heap_full_of_small_objects_needs_at_most_a_quarter_more() {
     let workspace = workspace();
     let plain = |heap| workspace.java(&Jdk::default(), &[], &[heap, "-cp", "classes", "Footprint", "live", "1500000"]);
     plain("-Xmx32m").exits_with(1).says("OutOfMemoryError");
     plain("-Xmx40m").succeeds();
     traced(&workspace, &Jdk::default(), "--profile dup", "-Xmx50m -XX:+UseSerialGC Footprint live 1500000");
     assert_eq!(workspace.tests(), ["t pass ok"]);
+}
+
+#[test]
+fn no_collection_is_forced() {
+    let workspace = workspace();
     let roomy =
         traced(&workspace, &Jdk::default(), "--profile dup", "-Xmn400m -XX:+UseSerialGC Footprint quiet 1500000");
     assert_eq!(roomy.stdout, "1499999 after collections: 0\n");
@@ -95,8 +110,12 @@ fn flags_for_class_data_archives_are_named() {
     let workspace = workspace();
     workspace.write("start.sh", "exec java -XX:ArchiveClassesAtExit=a.jsa -cp classes Footprint live 1");
     workspace.difa_line("run -- sh start.sh").exits_with(1).says("-XX:ArchiveClassesAtExit does not work beside");
+}
+
+#[test]
+fn flags_for_the_archives_of_newer_jdks_are_named() {
     let Some(jdk) = Jdk::version(25) else { return };
-    let program = "-cp classes Footprint live 1";
+    let (workspace, program) = (workspace(), "-cp classes Footprint live 1");
     for (flags, status) in [("-XX:+AutoCreateSharedArchive -XX:SharedArchiveFile=a.jsa", 1), ("-XX:AOTCache=a.aot", 0)]
     {
         let run = workspace.difa_line(&format!("run -- {} {flags} {program}", jdk.tool("java"))).exits_with(status);

@@ -3,33 +3,54 @@
 #[path = "../../fuzz/src/lib.rs"]
 mod fuzz;
 
-use crate::support::fixture;
+use crate::support::{fixture, take_core};
 use difa_instrument::{ClassFile, instrument};
 use difa_trace::Detail;
 use rand::{Rng, SeedableRng};
 
 const MUTATIONS: usize = 1500;
 
-#[test]
-fn every_reader_survives_damage() {
+fn assert_survives_damage(target: &str) {
+    take_core();
     let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(0);
-    for (name, accepts, seed) in fuzz::targets(&fixture("formats/v1")) {
-        assert!(accepts(&seed), "{name} refuses its sample");
-        let mut refused = 0;
-        for _ in 0..MUTATIONS {
-            let mut bytes = seed.clone();
-            for _ in 0..random.random_range(1..4) {
-                let at = random.random_range(0..bytes.len());
-                match random.random_range(0..20) {
-                    0 => bytes.truncate(at + 1),
-                    1..10 => bytes[at] = random.random(),
-                    _ => bytes[at] ^= 1 << random.random_range(0..8),
-                }
+    // A new target needs a test of its own.
+    let targets: [_; 4] = fuzz::targets(&fixture("formats/v1"));
+    let (name, accepts, seed) = targets.into_iter().find(|it| it.0 == target).unwrap();
+    assert!(accepts(&seed), "{name} refuses its sample");
+    let mut refused = 0;
+    for _ in 0..MUTATIONS {
+        let mut bytes = seed.clone();
+        for _ in 0..random.random_range(1..4) {
+            let at = random.random_range(0..bytes.len());
+            match random.random_range(0..20) {
+                0 => bytes.truncate(at + 1),
+                1..10 => bytes[at] = random.random(),
+                _ => bytes[at] ^= 1 << random.random_range(0..8),
             }
-            refused += usize::from(!accepts(&bytes));
         }
-        assert!((1..MUTATIONS).contains(&refused), "{name} refused {refused} of {MUTATIONS}");
+        refused += usize::from(!accepts(&bytes));
     }
+    assert!((1..MUTATIONS).contains(&refused), "{name} refused {refused} of {MUTATIONS}");
+}
+
+#[test]
+fn the_reader_of_classes_survives_damage() {
+    assert_survives_damage("class");
+}
+
+#[test]
+fn the_reader_of_jars_survives_damage() {
+    assert_survives_damage("jar");
+}
+
+#[test]
+fn the_reader_of_logs_survives_damage() {
+    assert_survives_damage("log");
+}
+
+#[test]
+fn the_reader_of_stores_survives_damage() {
+    assert_survives_damage("store");
 }
 
 #[test]

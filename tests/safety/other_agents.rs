@@ -1,7 +1,7 @@
 //! JaCoCo, Mockito and a second copy of our own agent in the same JVM.
 
-use crate::safety::unchanged::{compiled_for_java_8, libraries};
-use crate::support::{Jdk, Workspace, fixture};
+use crate::safety::unchanged::compiled_for_java_8;
+use crate::support::{Jdk, Workspace, fixture, libraries};
 
 fn jacoco(file: &str, includes: &str) -> Vec<String> {
     vec![format!(

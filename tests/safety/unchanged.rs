@@ -1,33 +1,10 @@
 //! A program does the same with the agent as without it.
 
-use crate::support::{Finished, Jdk, Workspace, files_under, fixture};
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use crate::support::{Finished, Jdk, QUICK_START, Shared, Snapshot, Workspace, fixture, libraries};
+use std::path::Path;
 
-const QUICK: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 /// One for each kind of probes.
 const PROFILES: [&str; 5] = ["mc", "bbe", "dup", "full", "full,values"];
-
-/// The class path of the jars of `fixtures/safety/pom.xml` whose names start with one of `prefixes`.
-pub fn libraries(prefixes: &[&str]) -> String {
-    static JARS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
-        let pom = std::fs::read(fixture("safety/pom.xml")).unwrap();
-        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("safety-libraries");
-        if std::fs::read(folder.join("pom.xml")).ok().as_ref() != Some(&pom) {
-            let _ = std::fs::remove_dir_all(&folder);
-            let workspace = Workspace::new();
-            workspace.write("pom.xml", &pom);
-            let output = format!("-DoutputDirectory={}", folder.display());
-            Finished::of(workspace.command("mvn").args(["-q", "-B", "dependency:copy-dependencies", &output]))
-                .succeeds();
-            std::fs::write(folder.join("pom.xml"), pom).unwrap();
-        }
-        files_under(&folder)
-    });
-    let is_wanted =
-        |jar: &&PathBuf| prefixes.iter().any(|start| jar.file_name().unwrap().to_str().unwrap().starts_with(start));
-    std::env::join_paths(JARS.iter().filter(is_wanted)).unwrap().into_string().unwrap()
-}
 
 impl Workspace {
     /// The JVM arguments that record the whole process as `test`.
@@ -36,7 +13,7 @@ impl Workspace {
     }
 
     pub fn java(&self, jdk: &Jdk, agents: &[String], arguments: &[&str]) -> Finished {
-        Finished::of(self.command(&jdk.tool("java")).args(QUICK).args(agents).args(arguments))
+        Finished::of(self.command(&jdk.tool("java")).args(QUICK_START.split(' ')).args(agents).args(arguments))
     }
 
     fn tool(&self, name: &str, line: &str) {
@@ -84,9 +61,7 @@ impl Workspace {
 }
 
 pub fn compiled_for_java_8(sources: &str, options: &[&str]) -> Workspace {
-    let workspace = Workspace::new();
-    workspace.compile(&Jdk::default(), &fixture(sources), "classes", &[&["--release", "8"], options].concat());
-    workspace
+    Workspace::new().and_classes(sources, &[&["--release", "8"], options].concat())
 }
 
 #[test]
@@ -97,6 +72,10 @@ fn constructors_lambdas_reflection_and_null_messages() {
         plain.exits_with(1).says("IllegalArgumentException: weight -4");
         workspace.assert_entered("t", "Classic$Saved.add(I)V\t40");
     }
+}
+
+#[test]
+fn null_messages_without_debug_data() {
     let workspace = compiled_for_java_8("safety/java8", &["-g:none"]);
     let plain = workspace.assert_traced_whole(&Jdk::default(), &["full"], &["-cp", "classes", "Classic"]);
     assert!(plain.stdout.contains("because \"<local4>\" is null"), "{}", plain.stdout);
@@ -162,18 +141,30 @@ fn assert_compiled(workspace: &Workspace, jdk: &Jdk, level: u32, program: &[&str
 }
 
 #[test]
-fn limits_of_stack_heap_and_compilers() {
+fn objects_die_as_without_the_agent() {
     let workspace = compiled_for_java_8("safety/limits", &[]);
     for jdk in Jdk::all() {
         let plain = workspace.assert_traced_whole(&jdk, &["full"], &["-cp", "classes", "Lifetimes"]).succeeds();
         assert_eq!(plain.stdout.matches("died").count(), 5, "{}", plain.stdout);
+    }
+}
 
+#[test]
+fn a_program_that_exhausts_the_stack_and_the_heap_goes_on() {
+    let workspace = compiled_for_java_8("safety/limits", &[]);
+    for jdk in Jdk::all() {
         let arguments = ["-Xss256k", "-Xmx24m", "-cp", "classes", "Exhaustion"];
         let (plain, warnings) = workspace.assert_unchanged(&jdk, &[&["--profile", "mc"], &[]], &arguments);
         plain.succeeds();
         assert!(warnings.contains("the profile of t is incomplete") && !warnings.contains("failed"), "{warnings}");
         workspace.assert_entered("t", "Exhaustion.afterwards()V\t1");
+    }
+}
 
+#[test]
+fn both_jit_compilers_take_probed_methods() {
+    let workspace = compiled_for_java_8("safety/limits", &[]);
+    for jdk in Jdk::all() {
         for level in [1, 4] {
             assert_compiled(&workspace, &jdk, level, &["-cp", "classes", "Hot"], &["Hot::locked", "Hot::large"]);
         }
@@ -182,9 +173,7 @@ fn limits_of_stack_heap_and_compilers() {
 
 #[test]
 fn a_class_that_loads_at_the_edge_of_the_stack_is_reported() {
-    let workspace = Workspace::new();
-    workspace.difa_line("agent --output .").succeeds();
-    workspace.compile(&Jdk::default(), &fixture("safety/edge"), "classes", &["-cp", "difa-agent.jar"]);
+    let workspace = Workspace::with_api_and_classes("safety/edge", &[]);
     let run = workspace.difa_line("run -- java -Xint -Xss256k -cp classes Edge").succeeds();
     run.says("not traced (1):\n  Edge$Late: it was loaded when the stack or the heap had no room");
     assert_eq!(workspace.tests(), ["later pass ok", "overflows pass incomplete"]);
@@ -205,7 +194,7 @@ fn a_security_manager_needs_a_grant() {
 }
 
 /// `classes` has `Host`; `old` and `new` have a `Plugin` each; `app.jar` is signed, and has both as two releases.
-pub fn signed_multi_release_jar() -> Workspace {
+pub static SIGNED_MULTI_RELEASE_JAR: Shared<Snapshot> = Shared::new(|| {
     let workspace = compiled_for_java_8("safety/loading/host", &[]);
     for version in ["old", "new"] {
         workspace.compile(
@@ -219,12 +208,12 @@ pub fn signed_multi_release_jar() -> Workspace {
     workspace.tool("jar", "-c -f app.jar -e Host -C classes . -C old . --release 9 -C new .");
     workspace.tool("keytool", "-genkeypair -keystore keys -storepass unused -alias a -dname CN=a -keyalg EC");
     workspace.tool("jarsigner", "-keystore keys -storepass unused app.jar a");
-    workspace
-}
+    workspace.snapshot()
+});
 
 #[test]
-fn loaders_modules_and_signed_multi_release_jars() {
-    let workspace = signed_multi_release_jar();
+fn loaders_and_signed_multi_release_jars() {
+    let workspace = SIGNED_MULTI_RELEASE_JAR.restore();
     for jdk in Jdk::all() {
         let plain = workspace.assert_traced_whole(&jdk, &["full"], &["-jar", "app.jar", "old", "new"]).succeeds();
         assert!(
@@ -234,6 +223,11 @@ fn loaders_modules_and_signed_multi_release_jars() {
         );
         workspace.assert_entered("t", "Plugin.toString()Ljava/lang/String;\t3");
     }
+}
+
+#[test]
+fn named_modules() {
+    let workspace = Workspace::new();
     workspace.compile(&Jdk::default(), &fixture("safety/loading/module"), "module", &[]);
     for jdk in [Some(Jdk::default()), Jdk::version(25)].iter().flatten() {
         workspace.assert_traced_whole(jdk, &["full"], &["-p", "module", "-m", "app/app.Main"]).succeeds();
