@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[2]
 DIFA = os.path.abspath(os.environ.get("DIFA_PROFILE", ROOT / "target" / "debug" / "difa-profile"))
 CHROMIUM = shutil.which("chromium")
 
-needs_chromium = pytest.mark.skipif(CHROMIUM is None and "CI" not in os.environ, reason="chromium is not on the path")
+needs_chromium = pytest.mark.skipif(CHROMIUM is None, reason="chromium is not on the path")
 
 
 def shell(folder, command):
