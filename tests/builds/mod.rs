@@ -11,4 +11,5 @@ mod reports;
 mod secrets;
 mod shop;
 mod skipping;
+mod stamps;
 mod time_limits;

@@ -162,7 +162,7 @@ public final class DifaInputs {
         }
         try {
             if (DifaNative.wantsInput(kind, name) && !isNotedByCaller(kind, name)) {
-                DifaNative.noteInput(kind, name, frames());
+                DifaNative.noteInput(kind, name, frames(kind));
             }
         } finally {
             endOwnWork();
@@ -200,18 +200,22 @@ public final class DifaInputs {
     /** Initialises the classes that a hook needs. With the stack nearly full that could fail, and leave them unusable. */
     public static void prepare() {
         beginOwnWork();
-        frames();
+        frames(OPENED);
         StandardOpenOption.values();
         endOwnWork();
     }
 
-    private static String frames() {
+    private static String frames(int kind) {
         StringBuilder frames = new StringBuilder();
         StackTraceElement[] trace = new Throwable().getStackTrace();
         if (callers == null && ++traces > TRACES_BEFORE_CALLERS && trace.length < FRAMES_OF_SHALLOW_STACK && System.getSecurityManager() == null) {
             callers = new DifaCallers();
         }
         for (StackTraceElement frame : trace) {
+            // A plug-in of ours reports a stamp, and must not be taken for the one who asks.
+            if (kind == STAMP && frame.getClassName().startsWith("difa.agent.")) {
+                continue;
+            }
             frames.append(frame.getClassName()).append(' ').append(frame.getMethodName()).append('\n');
         }
         return frames.toString();
