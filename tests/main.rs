@@ -9,3 +9,4 @@ mod recording;
 mod safety;
 mod selecting;
 mod support;
+mod team;

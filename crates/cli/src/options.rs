@@ -23,7 +23,7 @@ impl std::error::Error for UsageError {}
 
 #[derive(clap::Args)]
 pub struct StoreOption {
-    /// The store [default: $DIFA_STORE, else the nearest .difa here or above, else a new .difa here]
+    /// The store [default: $DIFA_STORE, else as in difa.toml, else the nearest .difa here or above, else a new .difa here]
     #[arg(long, global = true, value_name = "DIR")]
     store: Option<PathBuf>,
 }
@@ -31,6 +31,17 @@ pub struct StoreOption {
 impl StoreOption {
     pub fn named(&self) -> Option<&PathBuf> {
         self.store.as_ref()
+    }
+
+    /// The flag and the variable come before the file.
+    pub fn fall_back_on(&mut self, of_settings: Option<PathBuf>) {
+        if self.store.is_none() && std::env::var_os("DIFA_STORE").is_none_or(|path| path.is_empty()) {
+            self.store = of_settings;
+        }
+    }
+
+    pub fn at(path: PathBuf) -> Self {
+        Self { store: Some(path) }
     }
 
     pub fn path(&self) -> PathBuf {

@@ -48,6 +48,8 @@ pub fn conclude(plan: &Plan, report: &Report, skips: Option<&Summary>, has_work:
         _ if !report.failures.is_empty() => OWN_FAILURE,
         Ending::Exited(status @ 1..) => status,
         _ if has_traced_nothing || is_list_wrong => OWN_FAILURE,
+        // The build may ignore a failure or retry it, and knows nothing of the tests that were left out after it.
+        _ if skips.is_some_and(|skips| skips.was_stopped) => 1,
         _ => u8::from(!report.unprofiled.is_empty()),
     }
 }

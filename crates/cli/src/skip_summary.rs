@@ -7,6 +7,7 @@ use difa_runner::{Ending, Report};
 use std::collections::HashSet;
 
 const CAUSES: usize = 3;
+const SHOWN_CHANGES: usize = 10;
 
 pub fn print(skips: &Summary) {
     skips.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
@@ -17,6 +18,18 @@ pub fn print(skips: &Summary) {
         return;
     }
     print_counts(skips);
+    if let Some(audit) = &skips.audit {
+        audit.sentences().iter().for_each(|sentence| eprintln!("{sentence}"));
+        for missed in &audit.missed {
+            eprintln!("It would have missed {}, after:", one_line(&missed.test));
+            missed.changes.iter().take(SHOWN_CHANGES).for_each(|change| eprintln!("  {}", one_line(change)));
+            match missed.changes.len() {
+                0 => eprintln!("  {}", missed.changes_in_words()),
+                count if count > SHOWN_CHANGES => eprintln!("  and {} more", count - SHOWN_CHANGES),
+                _ => {}
+            }
+        }
+    }
     for MissedWrite { test, writer, shared } in skips.missed_writes.iter().take(LISTED) {
         let [test, writer, shared] = [test, writer, shared].map(|name| one_line(name));
         let next = if skips.takes_writers { "The next run takes both" } else { "Run the two together" };
@@ -63,7 +76,14 @@ fn print_counts(skips: &Summary) {
         let then = if skips.listed > 0 { "" } else { " They are still due." };
         eprintln!("{} of those skipped did not fit the budget.{then}", skips.over_budget.len());
     }
-    if skips.was_store_empty && skips.listed == 0 && skips.ran > 0 {
+    if skips.in_other_shards > 0 {
+        eprintln!("{} of those skipped belong to other shards.", skips.in_other_shards);
+    }
+    if skips.was_stopped {
+        let then = if skips.causes.is_empty() { "" } else { " They are still due." };
+        eprintln!("Stopped at the first failure, and left out the tests after it.{then}");
+    }
+    if !skips.is_partial && !skips.was_stopped && skips.was_store_empty && skips.listed == 0 && skips.ran > 0 {
         eprintln!("The store was empty, so everything ran.");
     } else if !skips.causes.is_empty() {
         eprintln!("Selected by:");

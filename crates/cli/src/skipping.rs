@@ -4,13 +4,15 @@ use crate::listing::print_names;
 use crate::options::{StoreOption, UsageError};
 use anyhow::{Result, bail, ensure};
 use difa_gate::{Request, Skipper, Wanted};
+use difa_impact::Rules;
 use difa_model::{ProfileType, TestHeader, counted, one_line};
 use difa_protocol::AgentOptions;
-use difa_runner::{Item, Plan};
+use difa_runner::{Item, Plan, Shard};
 use difa_selection::techniques::Budget;
 use difa_store::{Store, StoreError};
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 use tempfile::TempDir;
 
 #[derive(clap::Args)]
@@ -30,11 +32,23 @@ pub struct SkipOptions {
     /// Leave the store as it is; with --only, trace nothing
     #[arg(long, requires = "choice", conflicts_with_all = ["resume", "profile", "log"])]
     no_record: bool,
+    /// With --affected: run every test, and say what would have been skipped, saved and missed
+    #[arg(long, requires = "affected", conflicts_with_all = ["only", "budget", "shard", "fail_fast", "items"])]
+    audit: bool,
+    /// Run only the I-th of N parts of the tests or items, counting from 1
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// Start no further test once one has failed. With --affected, the likeliest to fail run first
+    #[arg(long, conflicts_with_all = ["items", "fresh", "log_only"])]
+    fail_fast: bool,
 }
 
 pub struct Choice {
     wanted: Wanted,
     budget: Option<Budget>,
+    shard: Option<Shard>,
+    is_audit: bool,
+    stops_at_failure: bool,
     store: Option<Store>,
     tests: Vec<TestHeader>,
     /// The folder of a store that stands in for the user's, and goes when the run ends.
@@ -48,11 +62,13 @@ impl SkipOptions {
         store: &StoreOption,
         options: &mut AgentOptions,
         has_profile: bool,
+        has_items: bool,
     ) -> Result<Option<Choice>> {
-        if !self.affected && self.only.is_none() {
+        let splits_build = self.shard.is_some() && !has_items;
+        if !self.affected && self.only.is_none() && !splits_build && !self.fail_fast {
             return Ok(None);
         }
-        let opened = if self.affected && !self.no_record { Store::open_mending } else { Store::open };
+        let opened = if self.affected && !self.no_record { Store::open_repairing } else { Store::open };
         let mut store = match opened(&store.path()) {
             Err(StoreError::Missing(_)) => None,
             opened => Some(opened?),
@@ -77,29 +93,50 @@ impl SkipOptions {
             tests = listing.tests;
         }
         let wanted = match &self.only {
-            None => Wanted::Affected,
+            None if self.affected => Wanted::Affected,
+            None => Wanted::All,
             Some(path) => Wanted::Listed(difa_exchange::read_wanted(path, &tests)?),
         };
         let tests: Vec<_> = tests.into_iter().map(|test| test.header).collect();
         if self.no_record && scratch.is_none() {
             (options.store, options.discard) = (None, true);
             (options.excludes, options.profile) = (vec!["*".into()], ProfileType::Mc.into());
-        } else if !has_profile {
+        } else if !has_profile && !matches!(wanted, Wanted::All) {
             let for_new_store = if self.affected { difa_impact::affected_types() } else { options.profile };
             options.profile = difa_gate::types_of(&tests).unwrap_or(for_new_store);
         }
-        Ok(Some(Choice { wanted, budget: self.budget, store, tests, scratch }))
+        Ok(Some(Choice {
+            wanted,
+            budget: self.budget,
+            shard: self.shard,
+            is_audit: self.audit,
+            stops_at_failure: self.fail_fast,
+            store,
+            tests,
+            scratch,
+        }))
     }
 }
 
 impl Choice {
-    pub fn skipper(self, plan: &Plan) -> Result<Skipper> {
+    pub fn skipper(self, plan: &Plan, rules: Arc<Rules>) -> Result<Skipper> {
         if matches!(self.wanted, Wanted::Listed(_)) && !matches!(self.budget, None | Some(Budget::Tests(_))) {
             self.require_tests()?;
         }
-        let Self { wanted, budget, store, tests, .. } = self;
+        let Self { wanted, budget, store, tests, shard, is_audit, stops_at_failure, .. } = self;
         let (store, command) = (store.or_else(|| plan.store.clone()), plan.command.clone());
-        Skipper::new(Request { wanted, budget, store, tests, command, is_recording: !plan.is_untraced() })
+        Skipper::new(Request {
+            wanted,
+            budget,
+            store,
+            tests,
+            command,
+            is_recording: !plan.is_untraced(),
+            rules,
+            shard,
+            is_audit,
+            stops_at_failure,
+        })
     }
 
     /// For `--each` and `--each-line`.

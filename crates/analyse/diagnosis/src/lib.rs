@@ -3,6 +3,8 @@
 #![forbid(unsafe_code)]
 
 pub mod checks;
+mod code_lines;
 pub mod flows;
 pub mod locate;
+pub mod review;
 pub mod slices;

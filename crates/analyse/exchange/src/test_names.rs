@@ -30,6 +30,11 @@ pub fn find_test(argument: &str, suite: &Suite) -> Result<usize> {
     TestNames::of(suite).find(&name_meant(argument, &suite.store))
 }
 
+/// As [`test_meant`], among `tests`, which are sorted by name and need not all be stored.
+pub fn test_among(argument: &str, store: &Store, tests: &[StoredTest]) -> Result<usize> {
+    TestNames::among(tests).find(&name_meant(argument, store))
+}
+
 pub(crate) struct TestNames<'a> {
     /// Sorted by name.
     tests: &'a [StoredTest],

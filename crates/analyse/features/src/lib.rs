@@ -40,5 +40,5 @@ pub use features::{Features, MEMORY_BYTES, TypeCount};
 pub use greedy::{Greedy, Pick};
 pub use matrix::{Matrix, MatrixRow};
 pub use presence::Presence;
-pub use sightings::{Sighted, Sightings};
+pub use sightings::{FeaturesByMethod, LocatedFeature};
 pub use source::{Source, is_blank};

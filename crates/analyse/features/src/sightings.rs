@@ -13,9 +13,9 @@ use rustc_hash::FxHashMap;
 use std::ops::AddAssign;
 
 /// Which tests have which features. Features that the same tests have share a column.
-pub struct Sightings {
+pub struct FeaturesByMethod {
     /// In an order that depends only on their names.
-    pub features: Vec<Sighted>,
+    pub features: Vec<LocatedFeature>,
     /// By column: how many tests have it.
     pub frequencies: Vec<u32>,
     /// By test: see [`is_blank`](crate::is_blank).
@@ -25,7 +25,7 @@ pub struct Sightings {
 }
 
 #[derive(Clone, Copy)]
-pub struct Sighted {
+pub struct LocatedFeature {
     pub kind: ProfileType,
     /// Numbers the method of its `to`. A feature whose method is not known has a number of its own.
     pub method: u32,
@@ -49,7 +49,7 @@ impl AddAssign for Seen {
 
 impl Features<'_> {
     /// Of the types other than `ifp` and `slicep`. If there are none, it has the columns of [`Self::presence`].
-    pub fn sightings(&self, max_bytes: u64) -> Result<Sightings> {
+    pub fn sightings(&self, max_bytes: u64) -> Result<FeaturesByMethod> {
         let (source, types) = (self.index.source, self.index.plain_types);
         if types.is_empty() {
             return self.sightings_of_pairs(max_bytes);
@@ -80,7 +80,7 @@ impl Features<'_> {
                 frequencies.push(tests);
                 first_of_column[number]
             });
-            features.push(Sighted {
+            features.push(LocatedFeature {
                 kind: type_of(key),
                 method: *methods.entry(method).or_insert(next_method),
                 column,
@@ -92,16 +92,16 @@ impl Features<'_> {
                 columns.sort_unstable();
             }
         });
-        Ok(Sightings { features, frequencies, blanks: self.blanks().to_vec(), is_sample: false, rows })
+        Ok(FeaturesByMethod { features, frequencies, blanks: self.blanks().to_vec(), is_sample: false, rows })
     }
 
-    fn sightings_of_pairs(&self, max_bytes: u64) -> Result<Sightings> {
+    fn sightings_of_pairs(&self, max_bytes: u64) -> Result<FeaturesByMethod> {
         let presence = self.presence(max_bytes)?;
         let columns = presence.types().iter().zip(0..);
-        let features =
-            columns.flat_map(|(types, column)| types.iter().map(move |kind| Sighted { kind, method: column, column }));
+        let features = columns
+            .flat_map(|(types, column)| types.iter().map(move |kind| LocatedFeature { kind, method: column, column }));
         let row = |test| Row::of_list(presence.row(test).collect(), presence.types().len());
-        Ok(Sightings {
+        Ok(FeaturesByMethod {
             features: features.collect(),
             frequencies: presence.frequencies().to_vec(),
             blanks: self.blanks().to_vec(),
@@ -111,7 +111,7 @@ impl Features<'_> {
     }
 }
 
-impl Sightings {
+impl FeaturesByMethod {
     /// A test's columns, ascending.
     pub fn row(&self, test: usize) -> impl Iterator<Item = u32> + '_ {
         self.rows[test].iter()

@@ -1,5 +1,6 @@
 //! The verdicts on what frameworks are about to run.
 
+use crate::audit::Audit;
 use crate::budgeting::Budgeting;
 use crate::build_reports::carry_coverage;
 use crate::context::Context;
@@ -10,9 +11,11 @@ use crate::ledger::Ledger;
 use crate::names;
 use crate::ranking::{LAST, NEW};
 use crate::rankings::Rankings;
+use anyhow::Result;
 use difa_protocol::{Answer, Candidate, ChoiceNotice, ChoiceQuestion, Rank, TestJvm};
 use difa_runner::Chooser;
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 const SCRIPTED_GRADLE: &str = "Gradle's tests all ran, as it would have kept a run of some of them as the result of \
     all: give `gradle` or `./gradlew` itself as the command, and not a script that starts it";
@@ -23,6 +26,7 @@ pub struct Answers {
     pub rankings: Rankings,
     pub executions: Executions,
     pub events: Events,
+    pub audit: Option<Audit>,
     budgeting: Budgeting,
     /// By the number of its connection, unless all its tests are to run.
     jvms: HashMap<usize, Jvm>,
@@ -51,7 +55,7 @@ impl Chooser for Answers {
     }
 
     fn answer(&mut self, jvm: usize, question: ChoiceQuestion) -> Answer {
-        let is_free = !self.jvms.contains_key(&jvm);
+        let (is_free, is_audit) = (!self.jvms.contains_key(&jvm), self.context.is_audit);
         if !is_free {
             self.rankings.refresh(&self.context, &mut self.events, self.jvms[&jvm].ranking);
         }
@@ -60,11 +64,16 @@ impl Chooser for Answers {
             ChoiceQuestion::Ranks(candidates) => {
                 let keeps_order = self.rankings.all[self.jvms[&jvm].ranking].keeps_order;
                 let ranks = candidates.iter().map(|candidate| self.rank(jvm, candidate));
-                Answer::Ranks(ranks.map(|rank| rank.map(|rank| if keeps_order { NEW } else { rank })).collect())
+                let told = |rank: Option<Rank>| {
+                    rank.map(|rank| if keeps_order { NEW } else { rank }).or(is_audit.then_some(NEW))
+                };
+                Answer::Ranks(ranks.map(told).collect())
             }
-            ChoiceQuestion::Admits(test) => Answer::Verdict(is_free || self.admits(jvm, &test)),
-            ChoiceQuestion::HasWork(execution) => Answer::Verdict(self.has_work(execution)),
-            ChoiceQuestion::HasSkipped(folder) => Answer::Verdict(self.events.folders_with_skips.contains(&folder)),
+            ChoiceQuestion::Admits(test) => Answer::Verdict(is_free || self.admits(jvm, &test) || is_audit),
+            ChoiceQuestion::HasWork(execution) => Answer::Verdict(self.has_work(execution) || is_audit),
+            ChoiceQuestion::HasSkipped(folder) => {
+                Answer::Verdict(!is_audit && self.events.folders_with_skips.contains(&folder))
+            }
         }
     }
 
@@ -78,11 +87,17 @@ impl Chooser for Answers {
         }
         self.budgeting.test_began(&self.context, name);
         self.events.begun.push(name.to_owned());
+        self.audit.iter_mut().for_each(|audit| audit.test_began(jvm, name));
     }
 
     fn test_ended(&mut self, jvm: usize, name: &str) {
         self.jvms.get_mut(&jvm).into_iter().for_each(|jvm| _ = jvm.over.insert(name.to_owned()));
         self.budgeting.test_ended(name);
+        self.audit.iter_mut().for_each(|audit| audit.test_ended(jvm, name));
+    }
+
+    fn test_failed(&mut self, jvm: usize) {
+        self.events.is_stopped |= self.context.stops_at_failure && self.jvms.contains_key(&jvm);
     }
 
     /// JaCoCo has written its own data by now, and the build has yet to read it.
@@ -97,17 +112,28 @@ impl Chooser for Answers {
 
     fn jvm_ended(&mut self, jvm: usize) {
         self.jvms.get_mut(&jvm).into_iter().for_each(|jvm| jvm.is_alive = false);
+        self.audit.iter_mut().for_each(|audit| audit.jvm_ended(jvm));
     }
 }
 
 impl Answers {
-    pub fn new(context: Context) -> Self {
+    pub fn new(context: Context) -> Result<Self> {
         let mut ledger = context.store.as_ref().map(Ledger::load).unwrap_or_default();
-        let rankings = Rankings::new(&context);
+        let rankings = Rankings::new(&context)?;
         let mut budgeting = Budgeting::new(&context, ledger.unmet_by(context.command_digest));
         rankings.all.iter().enumerate().for_each(|ranking| budgeting.reserve_best(&context, ranking));
         let executions = Executions::new(std::mem::take(&mut ledger.proofs));
-        Self { context, ledger, rankings, executions, budgeting, events: Events::default(), jvms: HashMap::new() }
+        let audit = context.is_audit.then(Audit::default);
+        Ok(Self {
+            context,
+            ledger,
+            rankings,
+            executions,
+            audit,
+            budgeting,
+            events: Events::default(),
+            jvms: HashMap::new(),
+        })
     }
 
     pub fn has_met_jvm(&self) -> bool {
@@ -115,9 +141,22 @@ impl Answers {
     }
 
     fn has_work(&mut self, execution: difa_protocol::Execution) -> bool {
+        let folder = execution.folder.clone();
         let spared = self.executions.begin(&self.context, &mut self.events, execution);
+        self.audit.iter_mut().for_each(|audit| audit.note_execution(folder.clone(), spared.is_some()));
         self.budgeting.pass_over(spared.iter().flatten().map(|test| self.context.known.positions[test]));
+        if self.events.is_stopped && spared.is_none() {
+            self.put_off_unknown(&folder);
+            return false;
+        }
         spared.is_none()
+    }
+
+    /// For tests that are known only once they run, and that are wanted but not to run here and now.
+    fn put_off_unknown(&mut self, folder: &Path) {
+        self.events.has_cut_unknown |= self.events.is_stopped;
+        self.events.folders_with_skips.insert(folder.to_owned());
+        self.executions.findings_in(folder).into_iter().for_each(|findings| findings.has_put_off_group = true);
     }
 
     fn welcome(&mut self, jvm: usize, introduction: TestJvm) {
@@ -136,6 +175,7 @@ impl Answers {
         if let Some(findings) = self.executions.findings_in(&introduction.folder) {
             findings.jvms.insert(ranking, introduction.description.clone());
         }
+        self.audit.iter_mut().for_each(|audit| audit.jvm_began(jvm, &introduction.folder));
         self.jvms.insert(
             jvm,
             Jvm { introduction, ranking, is_alive: true, over: Default::default(), skipped: Default::default() },
@@ -158,27 +198,42 @@ impl Answers {
             }
             Candidate::Invocations(stem) => {
                 let stored = keys(names::of_method(&self.context.known.positions, stem));
-                let is_whole = !stored.is_empty() && self.ledger.whole_methods.get(stem) == Some(&digest(&stored));
-                let unknown = ranking.rank_of_unknown(stem).filter(|_| self.context.is_for_list() || !is_whole);
+                let is_whole =
+                    !stored.is_empty() && self.ledger.whole_methods.contains(&(stem.clone(), digest(&stored)));
+                let unknown = ranking.rank_of_unknown(stem).filter(|_| !self.context.is_gate() || !is_whole);
                 // Most often the store turns out to have them all.
                 let unknown = unknown.map(|rank| if stored.is_empty() { rank } else { LAST });
                 let named = names::of_method(&ranking.ranks, stem).map(|(_, &rank)| rank).min();
-                let named = named.filter(|_| self.context.is_for_list() || stored.is_empty());
-                let rank = self.rank_group(jvm, stored, unknown.into_iter().chain(named).min());
-                self.events.entered.extend(rank.map(|_| stem.clone()));
+                let named = named.filter(|_| !self.context.is_gate() || stored.is_empty());
+                let rank = self.rank_group(jvm, stem, stored, unknown.into_iter().chain(named).min());
+                self.audit.iter_mut().filter(|_| rank.is_none()).for_each(|audit| audit.note_skipped_method(stem));
+                self.events.entered.extend((rank.is_some() || self.context.is_audit).then(|| stem.clone()));
                 rank
             }
             Candidate::Whole(prefix) => {
                 let stored = keys(names::starting_with(&self.context.known.positions, prefix));
                 let named = names::starting_with(&ranking.ranks, prefix).map(|(_, &rank)| rank).min();
                 let unknown = ranking.rank_of_unknown(prefix).or(named).filter(|_| stored.is_empty());
-                self.rank_group(jvm, stored, unknown)
+                let rank = self.rank_group(jvm, prefix, stored, unknown);
+                self.audit.iter_mut().filter(|_| rank.is_none()).for_each(|audit| audit.note_skipped_whole(prefix));
+                rank
             }
         }
     }
 
     /// For tests that are known only once they run. If they do, the framework tells which of the stored ones are left.
-    fn rank_group(&mut self, jvm: usize, stored: Vec<String>, of_unknown: Option<Rank>) -> Option<Rank> {
+    fn rank_group(
+        &mut self,
+        jvm: usize,
+        name: &str,
+        stored: Vec<String>,
+        mut of_unknown: Option<Rank>,
+    ) -> Option<Rank> {
+        let Jvm { ranking, introduction, .. } = &self.jvms[&jvm];
+        let is_put_off = self.events.is_stopped || self.rankings.all[*ranking].is_elsewhere(name);
+        if of_unknown.take_if(|_| is_put_off).is_some() {
+            self.put_off_unknown(&introduction.folder.clone());
+        }
         let verdicts: Vec<_> = stored.iter().map(|test| self.verdict(jvm, test)).collect();
         let best = verdicts.iter().filter_map(|verdict| verdict.ok()).chain(of_unknown).min();
         if best.is_none() {
@@ -192,6 +247,7 @@ impl Answers {
     fn rank_test(&mut self, jvm: usize, test: &str) -> Option<Rank> {
         let verdict = self.verdict(jvm, test);
         self.note(jvm, test, verdict.err().unwrap_or(Decision::Ranked));
+        self.audit.iter_mut().for_each(|audit| audit.note_test(test, verdict.is_ok()));
         verdict.ok()
     }
 
@@ -218,6 +274,13 @@ impl Answers {
         // A test that runs again, as in another execution, may already have its new profile.
         let has_run = self.events.tests.get(test) == Some(&Decision::Admitted);
         let rank = rank.or(has_run.then_some(LAST)).ok_or(Decision::Unwanted)?;
+        if !has_run && ranking.is_elsewhere(test) {
+            return Err(Decision::InOtherShard);
+        }
+        // A build tool may try the failed test again.
+        if !has_run && self.events.is_stopped {
+            return Err(Decision::AfterFailure);
+        }
         let is_new = rank == NEW || self.context.known.get(test).is_none();
         let fits = self.budgeting.reserve(&self.context, (number, ranking), test, rank, is_new);
         if fits { Ok(rank) } else { Err(Decision::OverBudget) }
@@ -229,10 +292,12 @@ impl Answers {
         let folder = introduction.folder.clone();
         if decision.is_skip() {
             match decision {
-                Decision::Unwanted => over.insert(test.to_owned()),
-                _ => self.rankings.all[*ranking].refused.insert(test.to_owned()),
-            };
-            skipped.insert(test.to_owned());
+                Decision::Unwanted => _ = over.insert(test.to_owned()),
+                Decision::OverBudget => _ = self.rankings.all[*ranking].refused.insert(test.to_owned()),
+                _ => {}
+            }
+            // Its own shard reports what it covers now.
+            skipped.extend((decision != Decision::InOtherShard).then(|| test.to_owned()));
             self.events.folders_with_skips.insert(folder.clone());
         } else if decision >= Decision::Admitted {
             skipped.remove(test);

@@ -57,7 +57,7 @@ impl Budgeting {
     /// `ranking` comes with its number.
     pub fn reserve_best(&mut self, context: &Context, ranking: (usize, &Ranking)) {
         for (test, rank) in ranking.1.order.iter().zip(1..) {
-            if context.known.get(test).is_none() || !self.unmet.contains(test) {
+            if (context.known.get(test).is_none() || !self.unmet.contains(test)) && !ranking.1.is_elsewhere(test) {
                 self.reserve(context, ranking, test, rank, false);
             }
         }
@@ -77,8 +77,12 @@ impl Budgeting {
         }
         let gate = ranking.gate.as_ref().filter(|_| context.budget.is_some());
         let companions = gate.into_iter().flat_map(|gate| gate.companions(test));
-        let tests = companions.chain([test]).flat_map(|test| context.known.bundle(test)).collect();
-        let is_firm = !context.is_for_list() && context.known.has_failed(test);
+        let tests: Vec<_> = companions.chain([test]).flat_map(|test| context.known.bundle(test)).collect();
+        if context.is_gate() && context.rules.always_runs(test) {
+            tests.iter().for_each(|test| self.reservations.pay(&context.known, test));
+            return true;
+        }
+        let is_firm = context.is_gate() && context.known.has_failed(test);
         self.reservations.reserve(&context.known, tests, Claim { ranking: number, rank, is_firm }, may_displace)
     }
 

@@ -32,11 +32,9 @@ pub fn list_skipped_tests(
     findings: &Findings,
     is_spared: bool,
 ) -> Result<()> {
-    let skipped = |(test, decision): (&String, &Decision)| match decision {
-        Decision::OverBudget => Some(case(context, test, Some("it did not fit the budget"))),
-        Decision::Unwanted if context.is_for_list() => Some(case(context, test, Some("it is not in the list"))),
-        Decision::Unwanted => Some(case(context, test, Some("nothing that it depends on has changed"))),
-        _ => (report.is_whole() && !report.recorded.contains_key(test)).then(|| case(context, test, None)),
+    let skipped = |(test, decision): (&String, &Decision)| match decision.why_skipped(context.is_gate()) {
+        Some(why) => Some(case(context, test, Some(why))),
+        None => (report.is_whole() && !report.recorded.contains_key(test)).then(|| case(context, test, None)),
     };
     let disabled = findings.disabled.iter().filter(|it| !findings.tests.contains_key(*it));
     let cases: Vec<_> =

@@ -2,15 +2,19 @@
 
 use crate::known::Known;
 use anyhow::Result;
+use difa_impact::Rules;
 use difa_model::TestHeader;
+use difa_runner::Shard;
 use difa_selection::techniques::Budget;
 use difa_store::Store;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Instant;
 
 pub enum Wanted {
     Affected,
+    All,
     /// Best first.
     Listed(Vec<String>),
 }
@@ -25,6 +29,11 @@ pub struct Request {
     pub command: Vec<String>,
     /// Without it, the store stays as it is.
     pub is_recording: bool,
+    pub rules: Arc<Rules>,
+    pub shard: Option<Shard>,
+    /// Every test runs, and what would have been skipped is only noted.
+    pub is_audit: bool,
+    pub stops_at_failure: bool,
 }
 
 pub struct Context {
@@ -38,12 +47,17 @@ pub struct Context {
     /// That of the build, or else the folder that the command starts in.
     pub root: PathBuf,
     pub is_recording: bool,
+    pub rules: Arc<Rules>,
+    pub shard: Option<Shard>,
+    pub is_audit: bool,
+    pub stops_at_failure: bool,
     pub began: Instant,
 }
 
 impl Context {
     pub fn new(request: Request) -> Result<Self> {
-        let Request { wanted, budget, store, tests, command, is_recording } = request;
+        let Request { wanted, budget, store, tests, command, is_recording, rules, shard, is_audit, stops_at_failure } =
+            request;
         let here = std::env::current_dir()?;
         // A store must first be filled, or no later run could rank anything.
         let budget = budget.filter(|_| !(tests.is_empty() && matches!(wanted, Wanted::Affected)));
@@ -58,11 +72,16 @@ impl Context {
             store,
             command,
             is_recording,
+            rules,
+            shard,
+            is_audit,
+            stops_at_failure,
         })
     }
 
-    pub fn is_for_list(&self) -> bool {
-        matches!(self.wanted, Wanted::Listed(_))
+    /// Whether what is wanted goes by the changes.
+    pub fn is_gate(&self) -> bool {
+        matches!(self.wanted, Wanted::Affected)
     }
 
     /// The known tests, where those that have `begun` have the headers that this run has given them.

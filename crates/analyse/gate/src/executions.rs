@@ -38,21 +38,22 @@ impl Executions {
         Self { proofs, begun: Vec::new() }
     }
 
-    /// Returns the execution's tests if it is spared, and `None` if its JVM must start.
+    /// Returns the execution's tests if none is due, and `None` if its JVM must start. An audit starts it all the same.
     pub fn begin(
         &mut self,
         context: &Context,
         events: &mut Events,
         asked: difa_protocol::Execution,
     ) -> Option<Vec<String>> {
-        let mut given = (!context.is_for_list() && !asked.settings.is_empty()).then(|| digests::of_execution(&asked));
+        let mut given = (context.is_gate() && !asked.settings.is_empty()).then(|| digests::of_execution(&asked));
         // Their JVMs are known only by the folder, so it could not be told which of them found a test.
         if let Some(other) = self.running_in(&asked.folder) {
             (other.given, given) = (None, None);
         }
         let proven = given.and_then(|given| self.proven(context, events, &asked.folder, given));
         let spared = proven.as_ref().map(|proven| proven.proof.tests.clone());
-        if let Some(tests) = &spared {
+        let proven = proven.filter(|_| !context.is_audit);
+        if let Some(tests) = spared.as_ref().filter(|_| !context.is_audit) {
             tests.iter().for_each(|test| _ = events.tests.entry(test.clone()).or_insert(Decision::Unwanted));
             events.folders_with_skips.insert(asked.folder.clone());
         }
@@ -70,8 +71,15 @@ impl Executions {
     /// Also carries its coverage, without which it cannot be spared.
     fn proven(&self, context: &Context, events: &Events, folder: &Path, given: Given) -> Option<ProvenExecution> {
         let proven = self.proofs.iter().find(|it| it.folder == folder && it.holds(context, events, given))?;
-        if let Some(file) = &proven.proof.coverage_file {
-            carry_coverage(context, events, proven.proof.tests.iter(), &proven.proof.present().ok()?, file).ok()?;
+        if let Some(file) = proven.proof.coverage_file.as_ref().filter(|_| !context.is_audit) {
+            carry_coverage(
+                context,
+                events,
+                proven.proof.tests.iter(),
+                &proven.proof.present(context.rules.clone()).ok()?,
+                file,
+            )
+            .ok()?;
         }
         Some(proven.clone())
     }
@@ -114,7 +122,9 @@ impl Executions {
         // Without a proof the next run only starts a JVM, and meets any error there.
         proofs.extend(begun.into_iter().filter_map(|it| match it.state {
             State::Spared(proven) => Some(*proven),
-            State::Passed if report.is_whole() => it.findings.prove(it.folder, it.given?, events, store).ok()?,
+            State::Passed if report.is_whole() => {
+                it.findings.prove(it.folder, it.given?, events, store, &context.rules).ok()?
+            }
             _ => None,
         }));
         proofs

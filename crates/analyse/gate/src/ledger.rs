@@ -9,7 +9,7 @@ use std::time::Duration;
 
 const NAME: &str = "ledger";
 /// Another layout takes another number, and then starts empty.
-const LAYOUT: u128 = 3;
+const LAYOUT: u128 = 4;
 /// Enough for the jobs of a pipeline.
 const MOST_COMMANDS: usize = 8;
 
@@ -17,12 +17,14 @@ const MOST_COMMANDS: usize = 8;
 pub struct Ledger {
     /// The methods of which the store had every invocation, each with a digest of those. Any other must run to show
     /// what invocations it has.
-    pub whole_methods: BTreeMap<String, u128>,
+    pub whole_methods: BTreeSet<(String, u128)>,
+    /// The tests that a shard has forgotten, each with the time of its recording.
+    pub forgotten: BTreeMap<String, Duration>,
     pub proofs: Vec<ProvenExecution>,
     /// For the latest commands, the last first: the stored tests that it never came to, and that so need no budget.
-    unmet: Vec<(u64, BTreeSet<String>)>,
+    pub unmet: Vec<(u64, BTreeSet<String>)>,
     /// Likewise: how long it took when it last skipped nothing, and passed.
-    full_runs: Vec<(u64, Duration)>,
+    pub full_runs: Vec<(u64, Duration)>,
 }
 
 impl Ledger {
@@ -30,8 +32,19 @@ impl Ledger {
         store.cached(NAME, LAYOUT).unwrap_or_default()
     }
 
+    /// Of the shards of one build. None of them has come to all the tests, or taken a full run's time.
+    pub fn joined(ledgers: impl Iterator<Item = Self>) -> Self {
+        ledgers.fold(Self::default(), |mut all, mut other| {
+            all.whole_methods.append(&mut other.whole_methods);
+            all.forgotten.append(&mut other.forgotten);
+            other.proofs.retain(|proof| !all.proofs.contains(proof));
+            all.proofs.append(&mut other.proofs);
+            Self { full_runs: other.full_runs, ..all }
+        })
+    }
+
     pub fn save(&self, store: &Store) {
-        store.remember(NAME, LAYOUT, self);
+        store.cache_value(NAME, LAYOUT, self);
     }
 
     /// `command` is its slow digest.

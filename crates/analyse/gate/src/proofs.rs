@@ -7,13 +7,14 @@ use crate::context::Context;
 use crate::events::{Decision, Events};
 use crate::names;
 use anyhow::Result;
-use difa_impact::{Given, Present, Proof, due};
+use difa_impact::{Given, Present, Proof, Rules, due};
 use difa_project::TestJvm;
 use difa_protocol::Candidate;
 use difa_store::Store;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// What the JVMs of one execution came to.
 #[derive(Default)]
@@ -25,9 +26,11 @@ pub struct Findings {
     pub disabled: BTreeSet<String>,
     /// The beginnings of the names of tests that are known only once they run.
     groups: BTreeSet<String>,
+    /// Such a group was put off, so it may have tests that nobody knows of.
+    pub has_put_off_group: bool,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct ProvenExecution {
     pub folder: PathBuf,
     pub proof: Proof,
@@ -52,14 +55,15 @@ impl Findings {
         given: Given,
         events: &Events,
         store: &Store,
+        rules: &Arc<Rules>,
     ) -> Result<Option<ProvenExecution>> {
-        let is_over_budget = self.tests.keys().any(|test| events.tests[test] == Decision::OverBudget);
+        let has_put_off = self.has_put_off_group || self.tests.keys().any(|test| events.tests[test].is_put_off());
         // No recording says what a factory without tests depends on.
         let has_empty_group = self.groups.iter().any(|group| {
             let mut tests = names::starting_with(&self.tests, group).map(|(test, _)| &test[group.len()..]);
             !tests.any(|rest| group.ends_with('#') || !rest.starts_with(char::is_alphanumeric))
         });
-        let Some(jvm) = self.jvms.values().next().filter(|_| !is_over_budget && !has_empty_group) else {
+        let Some(jvm) = self.jvms.values().next().filter(|_| !has_put_off && !has_empty_group) else {
             return Ok(None);
         };
         // A test that its framework skipped has no profile.
@@ -67,10 +71,10 @@ impl Findings {
         unrecorded.retain(|test| !self.disabled.contains(test));
         let headers = stored.iter().map(|test| store.header(test)).collect::<Result<Vec<_>, _>>()?;
         let headers: Vec<_> = headers.iter().collect();
-        let proof = Proof::new(store, given, &headers, &TestJvm::parse(jvm))?;
+        let proof = Proof::new(store, given, &headers, &TestJvm::parse(jvm), rules)?;
         // This comes second, so that it sees any file that has changed since a test read it.
         for jvm in self.jvms.values() {
-            let due = due(store, &headers, &Present::of_jvm(jvm)?)?;
+            let due = due(store, &headers, &Present::of_jvm(jvm, rules.clone())?)?;
             if due.judged.len() < headers.len() || due.tests.iter().any(|test| test.known.is_some()) {
                 return Ok(None);
             }
@@ -84,7 +88,10 @@ impl ProvenExecution {
         // Another execution of this run may have recorded the test again.
         let stored =
             |test: &str| context.known.get(test).filter(|_| events.tests.get(test) < Some(&Decision::Admitted));
-        context.store.as_ref().is_some_and(|store| self.proof.holds(store, given, !self.unrecorded.is_empty(), stored))
+        context
+            .store
+            .as_ref()
+            .is_some_and(|store| self.proof.holds(store, given, !self.unrecorded.is_empty(), &context.rules, stored))
     }
 
     /// What its JVMs would come to.

@@ -2,6 +2,7 @@
 
 use crate::known::Known;
 use crate::names;
+use crate::shards::{Shards, Share};
 use difa_impact::{Gate, Present};
 use difa_protocol::Rank;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -29,13 +30,15 @@ pub struct Ranking {
     pub keeps_order: bool,
     /// For lack of room. Once told, a framework may have skipped the test's set-up.
     pub refused: BTreeSet<String>,
+    pub share: Option<Share>,
 }
 
 impl Ranking {
-    /// `judged` has the positions of the known tests that `due` was chosen from. Only under a budget do the best come first.
-    pub fn of_due(due: &[String], gate: Gate, judged: &[usize], known: &Known, has_budget: bool) -> Self {
+    /// `judged` has the positions of the known tests that `due` was chosen from. The best come first only if that
+    /// can matter.
+    pub fn of_due(due: &[String], gate: Gate, judged: &[usize], known: &Known, is_best_first: bool) -> Self {
         let judged = judged.iter().map(|&test| known.headers[test].name.clone()).collect();
-        let keeps_order = !has_budget || due.iter().any(|test| gate.needs_others(test));
+        let keeps_order = !is_best_first || due.iter().any(|test| gate.needs_others(test));
         let mut ranking = Self { judged, keeps_order, gate: Some(gate), ..Self::default() };
         due.iter().for_each(|test| ranking.push(test));
         ranking.with_class_ranks(known)
@@ -44,6 +47,22 @@ impl Ranking {
     /// Whether the test is in the ranking only for what it has turned out not to depend on.
     pub fn is_released(&self, test: &str, is_over: &dyn Fn(&str) -> bool) -> bool {
         self.judged.contains(test) && self.gate.as_ref().is_some_and(|gate| gate.cause(test, is_over).is_none())
+    }
+
+    /// Whether another shard runs the test, if it is wanted.
+    pub fn is_elsewhere(&self, test: &str) -> bool {
+        self.share.as_ref().is_some_and(|share| share.is_elsewhere(test))
+    }
+
+    pub fn divide(&mut self, shards: &Shards, test_classes: &BTreeMap<String, usize>, module: Option<&str>) {
+        let is_due = |test: &&String| !self.is_released(test, &|_| false);
+        let due = BTreeSet::from_iter(self.order.iter().filter(is_due).map(String::as_str));
+        let undecided = self.judged.iter().filter(|test| self.gate.is_some() && !due.contains(test.as_str()));
+        self.share = Some(shards.share(test_classes, module, &due, undecided.cloned().collect(), self.gate.as_ref()));
+    }
+
+    pub fn of_all(share: Option<Share>) -> Self {
+        Self { share, keeps_order: true, ..Self::default() }
     }
 
     pub fn of_list(list: &[String], known: &Known) -> Self {

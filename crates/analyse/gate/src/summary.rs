@@ -1,5 +1,7 @@
 //! What a run that skips tests has done.
 
+use crate::audit::AuditSummary;
+use crate::context::Wanted;
 use crate::ended::EndedRun;
 use crate::events::Decision;
 use crate::names;
@@ -19,6 +21,17 @@ pub struct Summary {
     /// Of those that ran: how many were not wanted, but cannot be run apart from wanted ones or skipped.
     pub inseparable: usize,
     pub skipped: usize,
+    /// By test, for those that were chosen and ran: what made it due.
+    pub selected_by: BTreeMap<String, String>,
+    /// By test.
+    pub why_skipped: BTreeMap<String, &'static str>,
+    /// Of those that were skipped.
+    pub in_other_shards: usize,
+    /// Whether a failure kept any test from running.
+    pub was_stopped: bool,
+    /// It was asked for a list or a shard.
+    pub is_partial: bool,
+    pub audit: Option<AuditSummary>,
     /// Of those that were skipped: the wanted ones, each with whether it failed last time.
     pub over_budget: Vec<(String, bool)>,
     /// How long the command took now, and when it last skipped nothing.
@@ -45,7 +58,7 @@ pub struct MissedWrite {
 }
 
 /// Without what the store's upkeep has yet to say.
-pub fn of(run: &EndedRun) -> Summary {
+pub fn of(run: &EndedRun, audit: Option<AuditSummary>) -> Summary {
     let EndedRun { context, events, rankings, .. } = run;
     let has_run = |test: &String| run.has_run(test);
     let mut warnings = events.warnings.clone();
@@ -56,14 +69,17 @@ pub fn of(run: &EndedRun) -> Summary {
     let with = |decisions: &'static [Decision]| {
         events.tests.iter().filter(|(_, decision)| decisions.contains(decision)).map(|(test, _)| test)
     };
-    let skipped: Vec<_> = with(&[Decision::Unwanted, Decision::OverBudget]).collect();
-    let mut causes = HashMap::<_, usize>::new();
-    for test in with(&[Decision::Admitted, Decision::OverBudget])
+    let why = |(test, decision): (&String, &Decision)| Some((test.clone(), decision.why_skipped(context.is_gate())?));
+    let why_skipped: BTreeMap<_, _> = events.tests.iter().filter_map(why).collect();
+    let (mut causes, mut selected_by) = (HashMap::<_, usize>::new(), BTreeMap::new());
+    for test in with(&[Decision::Admitted, Decision::OverBudget, Decision::AfterFailure])
         .filter(|test| has_run(test) || context.known.get(test).is_some())
     {
         let cause = events.causes.get(test);
         let other = if context.known.get(test).is_some() { "no profile to compare" } else { "it is new" };
-        *causes.entry(cause.map_or(other, String::as_str)).or_default() += 1;
+        let cause = cause.map_or(other, String::as_str);
+        *causes.entry(cause).or_default() += 1;
+        selected_by.extend((context.is_gate() && has_run(test)).then(|| (test.clone(), cause.to_owned())));
     }
     let mut causes: Vec<_> = causes.into_iter().map(|(cause, count)| (cause.to_owned(), count)).collect();
     causes.sort_by(|a, b| (Reverse(a.1), &a.0).cmp(&(Reverse(b.1), &b.0)));
@@ -73,19 +89,25 @@ pub fn of(run: &EndedRun) -> Summary {
     let stored: BTreeSet<_> = context.known.positions.keys().flat_map(|test| names::enclosing(test)).collect();
     Summary {
         unknown: unmatched.clone().filter(|entry| !stored.contains(entry.as_str())).cloned().collect(),
-        was_asked: run.has_met_jvm || !skipped.is_empty(),
-        was_store_empty: context.known.headers.is_empty(),
+        was_asked: run.has_met_jvm || !why_skipped.is_empty(),
+        was_store_empty: context.is_gate() && context.known.headers.is_empty(),
         ran: events.tests.keys().filter(|test| has_run(test)).count(),
-        inseparable: with(&[Decision::Unasked]).filter(|test| has_run(test)).count(),
-        skipped: skipped.len(),
+        inseparable: with(&[Decision::Unasked]).filter(|test| has_run(test) && !context.is_audit).count(),
+        skipped: why_skipped.len(),
+        in_other_shards: with(&[Decision::InOtherShard]).count(),
+        was_stopped: events.has_cut_unknown || with(&[Decision::AfterFailure]).next().is_some(),
+        is_partial: context.shard.is_some() || matches!(context.wanted, Wanted::Listed(_)),
+        selected_by,
+        why_skipped,
+        audit,
         over_budget: with(&[Decision::OverBudget]).map(|test| (test.clone(), context.known.has_failed(test))).collect(),
         times: None,
-        causes: if context.is_for_list() { Vec::new() } else { causes },
+        causes: if !context.is_gate() { Vec::new() } else { causes },
         forgotten: 0,
         unmatched: unmatched.cloned().collect(),
         listed: listed.map_or(0, BTreeMap::len),
         missed_writes,
-        takes_writers: context.is_recording && !context.is_for_list(),
+        takes_writers: context.is_recording && context.is_gate(),
         warnings,
     }
 }

@@ -5,6 +5,7 @@ use crate::ended::EndedRun;
 use crate::events::Decision;
 use crate::ledger::Ledger;
 use crate::names;
+use crate::shard_plan::ShardPlan;
 use anyhow::Result;
 use difa_impact::Gate;
 use difa_model::Divergence;
@@ -16,13 +17,20 @@ use std::collections::BTreeSet;
 /// Returns how many tests it forgot.
 pub fn update(run: &EndedRun, store: &Store, ledger: &mut Ledger) -> Result<usize> {
     let EndedRun { context, events, report, .. } = run;
-    let gone = if context.is_for_list() || !report.is_whole() { BTreeSet::new() } else { gone_tests(run) };
+    let gone = if !context.is_gate() || !report.is_whole() { BTreeSet::new() } else { gone_tests(run) };
     gone.iter().try_for_each(|test| store.remove_test(test))?;
     note_whole_methods(run, &gone, ledger);
+    if context.shard.is_some() {
+        let recordings = gone.iter().filter_map(|test| Some((test.clone(), context.known.get(test)?.recorded_at)));
+        ledger.forgotten.extend(recordings);
+    } else {
+        ledger.forgotten.clear();
+        ShardPlan::drop_from(store);
+    }
     if report.is_whole() && report.ending == Ending::Exited(0) {
         let unmet = context.known.positions.keys().filter(|test| !events.tests.contains_key(*test));
         ledger.set_unmet(context.command_digest, unmet.filter(|test| !gone.contains(*test)).cloned().collect());
-        if !events.tests.values().any(|decision| decision.is_skip()) {
+        if context.shard.is_none() && !events.tests.values().any(|decision| decision.is_skip()) {
             ledger.set_full_run(context.command_digest, context.began.elapsed());
         }
     }
@@ -44,17 +52,14 @@ fn note_whole_methods(run: &EndedRun, gone: &BTreeSet<String>, ledger: &mut Ledg
         let all: BTreeSet<_> = known.chain(names::of_method(&report.recorded, stem).map(|it| it.0)).collect();
         Vec::from_iter(all.into_iter().cloned())
     };
+    // An entry that the store's tests no longer bear out says nothing.
+    ledger.whole_methods.retain(|(stem, tests)| !events.entered.contains(stem) && digest(&invocations(stem)) == *tests);
     for stem in &events.entered {
         let is_whole = report.is_whole()
             && finished.contains(stem)
             && names::of_method(&events.tests, stem).all(|(test, _)| is_stored(test));
-        if is_whole {
-            ledger.whole_methods.insert(stem.clone(), digest(&invocations(stem)))
-        } else {
-            ledger.whole_methods.remove(stem)
-        };
+        ledger.whole_methods.extend(is_whole.then(|| (stem.clone(), digest(&invocations(stem)))));
     }
-    ledger.whole_methods.retain(|stem, _| !invocations(stem).is_empty());
 }
 
 /// A test that a filter hid, or whose module did not run, is never among them.
@@ -90,12 +95,11 @@ fn gone_tests(run: &EndedRun) -> BTreeSet<String> {
 /// A reader of what has diverged has run by now, or came before it, or else must stay due on its own account.
 fn settle_divergences(run: &EndedRun, store: &Store, gone: &BTreeSet<String>) -> Result<()> {
     let EndedRun { context, events, report, rankings, .. } = run;
-    if context.is_for_list() || !report.is_whole() {
+    if !context.is_gate() || !report.is_whole() {
         return Ok(());
     }
 
-    let is_met =
-        |test: &str| gone.contains(test) || events.tests.get(test).is_some_and(|&it| it != Decision::OverBudget);
+    let is_met = |test: &str| gone.contains(test) || events.tests.get(test).is_some_and(|it| !it.is_put_off());
     let gates = || rankings.iter().filter_map(|ranking| ranking.gate.as_ref());
     for (test, reason) in gates().flat_map(Gate::outdated).filter(|(test, _)| !is_met(test)) {
         store.update_header(test, |header| header.doubt = Some(reason.to_owned()))?;

@@ -14,7 +14,9 @@ fn main() -> anyhow::Result<()> {
     let tests = store.list()?.tests;
     let headers: Vec<_> = tests.iter().map(|test| &test.header).collect();
     let mut out = BufWriter::new(std::io::stdout().lock());
-    for (test, evidence) in due(&store, &headers, &Present::of_classes(&std::env::current_dir()?, classes)?)?.evidence {
+    for (test, evidence) in
+        due(&store, &headers, &Present::of_classes(&std::env::current_dir()?, classes, Default::default())?)?.evidence
+    {
         writeln!(out, "{}\t{:?}\t{:?}", headers[test].name, evidence.facts, evidence.traits)?;
     }
     Ok(out.flush()?)

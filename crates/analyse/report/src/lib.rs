@@ -14,10 +14,12 @@ mod plot;
 mod program;
 mod prose;
 mod rows;
+mod run_summary;
 mod subject;
 mod test_sets;
 
 pub use commands::Commands;
 pub use defects_plot::plot_results;
 pub use plot::Plot;
+pub use run_summary::RunSummary;
 pub use subject::Report;

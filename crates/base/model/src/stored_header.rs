@@ -10,6 +10,7 @@ const PASSED_WITH: &str = "passedWith";
 const PASSED_IN: &str = "passedIn";
 const FAILED_IN: &str = "failedIn";
 const DOUBT: &str = "doubt";
+const TIED_FILES: &str = "tiedFiles";
 
 #[derive(Serialize, Deserialize)]
 struct StoredHeader {
@@ -52,6 +53,7 @@ impl From<TestHeader> for StoredHeader {
         properties.extend(header.passed_earlier_in.map(|jvm| (PASSED_IN.into(), format!("{jvm:016x}"))));
         properties.extend(header.failed_later_in.map(|jvm| (FAILED_IN.into(), format!("{jvm:016x}"))));
         properties.extend(header.doubt.map(|doubt| (DOUBT.into(), doubt)));
+        properties.extend(header.tied_files.iter().map(|state| (TIED_FILES.into(), format!("{state:016x}"))));
         Self { name, outcome, duration, types, rules_version, recorded_at, jvm, incomplete, untraced, properties }
     }
 }
@@ -66,6 +68,9 @@ impl From<StoredHeader> for TestHeader {
             Some((class.to_owned(), Checksum::from_str_radix(checksum, 16).ok()?))
         };
         Self {
+            tied_files: (stored.properties.iter().filter(|it| it.0 == TIED_FILES))
+                .filter_map(|it| Checksum::from_str_radix(&it.1, 16).ok())
+                .collect(),
             first_failure: property(MESSAGE)
                 .map(|message| Failure { message, trace: property(TRACE).unwrap_or_default() }),
             passed_with: property(PASSED_WITH).unwrap_or_default().lines().filter_map(build).collect(),

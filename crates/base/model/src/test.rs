@@ -32,6 +32,8 @@ pub struct TestHeader {
     pub failed_later_in: Option<u64>,
     /// Why its outcome does not show that its build passed, so that it must run again.
     pub doubt: Option<String>,
+    /// For each of the project's rules that tied files to the test: what those files were like when it ran.
+    pub tied_files: Vec<Checksum>,
 }
 
 impl TestHeader {
@@ -53,6 +55,7 @@ impl TestHeader {
             passed_earlier_in: None,
             failed_later_in: None,
             doubt: None,
+            tied_files: Vec::new(),
         }
     }
 

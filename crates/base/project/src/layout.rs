@@ -42,6 +42,12 @@ impl Layout {
         candidates.filter(|folder| folder.is_dir()).collect()
     }
 
+    /// Such as `src/main/resources`.
+    pub fn resource_folders(&self) -> Vec<PathBuf> {
+        let sets = self.modules.iter().flat_map(|module| WalkDir::new(module.join("src")).min_depth(1).max_depth(1));
+        sets.flatten().map(|set| set.path().join("resources")).filter(|folder| folder.is_dir()).collect()
+    }
+
     pub fn class_folders(&self) -> Vec<PathBuf> {
         let candidates =
             self.modules.iter().flat_map(|module| TOOLS.iter().flat_map(|tool| (tool.class_folders)(module)));

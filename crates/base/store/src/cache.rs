@@ -14,7 +14,7 @@ use std::time::Duration;
 impl Store {
     /// Replaces whatever is cached under this name. It is only found again under `key`.
     pub fn save_in_cache(&self, name: &str, key: u128, value: &impl Serialize) {
-        if self.remember(name, key, value) {
+        if self.cache_value(name, key, value) {
             let earlier = self.root.join(EARLIER).join(name);
             let _ = std::fs::remove_dir_all(&earlier);
             let _ = std::fs::create_dir_all(&earlier);
@@ -22,7 +22,7 @@ impl Store {
     }
 
     /// As [`Self::save_in_cache`], for a value that needs no tests set aside. Returns whether it was saved.
-    pub fn remember(&self, name: &str, key: u128, value: &impl Serialize) -> bool {
+    pub fn cache_value(&self, name: &str, key: u128, value: &impl Serialize) -> bool {
         let bytes = assemble(&[Section::of(&key), Section::of(value)]);
         write_atomically(&self.root.join(CACHE).join(name), &bytes).is_ok()
     }

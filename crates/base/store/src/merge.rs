@@ -28,7 +28,13 @@ struct Basis {
 
 impl Merge {
     /// Takes the tests of `sources` whose names are `wanted`. They must also agree with what `target` has already.
-    pub fn check(sources: Vec<Store>, target: Option<Store>, wanted: impl Fn(&str) -> bool) -> Result<Self> {
+    /// With `mixes_builds` they may have run different builds, as the gate's shards each renew only some tests.
+    pub fn check(
+        sources: Vec<Store>,
+        target: Option<Store>,
+        mixes_builds: bool,
+        wanted: impl Fn(&str) -> bool,
+    ) -> Result<Self> {
         let source_count = sources.len();
         let sources: Vec<_> = sources.into_iter().chain(target).collect();
         let (mut latest, mut damaged) = (BTreeMap::<String, (TestHeader, usize)>::new(), Vec::new());
@@ -43,7 +49,7 @@ impl Merge {
             if headers.is_empty() {
                 continue;
             }
-            let basis = Basis::of(store, &headers)?;
+            let basis = Basis::of(store, &headers, mixes_builds)?;
             for (earlier, earlier_basis) in &bases {
                 if let Some(difference) = earlier_basis.difference(&basis) {
                     let (first, second) = (earlier.root.clone(), store.root.clone());
@@ -52,7 +58,9 @@ impl Merge {
             }
             bases.push((store, basis));
             for header in headers {
-                let is_latest = latest.get(&header.name).map(|(other, _)| other.recorded_at < header.recorded_at);
+                // Of two copies of one recording, one may since have come under doubt.
+                let age = |it: &TestHeader| (it.recorded_at, it.outcome.is_failure(), it.doubt.is_some());
+                let is_latest = latest.get(&header.name).map(|(other, _)| age(other) < age(&header));
                 if is_latest.unwrap_or(!is_target) {
                     latest.insert(header.name.clone(), (header, index));
                 }
@@ -107,11 +115,14 @@ fn copy(folder: Folder, from: (&Store, &str), to: (&Store, &str)) -> Result<()> 
 }
 
 impl Basis {
-    fn of(store: &Store, headers: &[TestHeader]) -> Result<Self> {
+    fn of(store: &Store, headers: &[TestHeader], mixes_builds: bool) -> Result<Self> {
         let mut basis = Self::default();
         for header in headers {
             basis.types = basis.types.union(header.types);
             basis.rules_version = basis.rules_version.max(header.rules_version);
+            if mixes_builds {
+                continue;
+            }
             for class in sections::read_classes(&mut store.open_test(&header.name)?)? {
                 basis.builds.entry(class.name).or_default().insert(class.checksum);
             }

@@ -84,9 +84,14 @@ impl Store {
     pub fn salt(&self) -> u64 {
         self.cached("salt", 0).unwrap_or_else(|| {
             let salt = RandomState::new().hash_one(std::process::id());
-            self.remember("salt", 0, &salt);
+            self.cache_value("salt", 0, &salt);
             salt
         })
+    }
+
+    /// For a store that goes on from `other`.
+    pub fn take_salt_of(&self, other: &Self) {
+        other.cached::<u64>("salt", 0).into_iter().for_each(|salt| _ = self.cache_value("salt", 0, &salt));
     }
 
     pub fn save_class_file(&self, checksum: Checksum, bytes: &[u8]) -> Result<()> {

@@ -54,7 +54,7 @@ impl Store {
     }
 
     /// As [`Self::open`], but it writes a damaged marker anew. Each file says its own format too.
-    pub fn open_mending(path: &Path) -> Result<Self> {
+    pub fn open_repairing(path: &Path) -> Result<Self> {
         match Self::open(path) {
             Err(StoreError::DamagedMarker(marker)) => {
                 remove_if_present(&marker).and_then(|()| Self::open_or_create(path))
@@ -166,6 +166,11 @@ impl Store {
     }
 
     /// Keeps what a test printed.
+    /// For a small file at the store's top, whose contents are the caller's business.
+    pub fn save_file(&self, name: &str, bytes: &[u8]) -> Result<()> {
+        write_atomically(&self.root.join(name), bytes)
+    }
+
     pub fn save_output(&self, name: &str, output: &[u8]) -> Result<()> {
         self.entries.write(Folder::Output, &self.entry_of(name), &container::single(&output))
     }

@@ -88,7 +88,7 @@ fn change(file: &Path, edit: impl FnOnce(&mut Vec<u8>)) {
 
 fn merge(sources: &[&Store], target: &Store, wanted: impl Fn(&str) -> bool) -> Result<(), StoreError> {
     let sources = sources.iter().copied().cloned().collect();
-    Merge::check(sources, Some(target.clone()), wanted)?.write(target, || ())
+    Merge::check(sources, Some(target.clone()), false, wanted)?.write(target, || ())
 }
 
 #[test]

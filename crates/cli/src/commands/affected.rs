@@ -1,7 +1,8 @@
+use crate::explain_test;
 use crate::filtering::SelectionFormatOption;
 use crate::options::StoreOption;
 use anyhow::{Result, bail, ensure};
-use difa_impact::{Due, Present, due, due_by_slice};
+use difa_impact::{Due, Present, Rules, due, due_by_slice};
 use difa_model::{ProfileType, counted, one_line};
 use difa_project::Layout;
 use difa_selection::suite::require_types;
@@ -9,6 +10,7 @@ use difa_selection::techniques::Budget;
 use difa_store::{Listing, State, StoredTest};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 const SHOWN_CAUSES: usize = 3;
 
@@ -27,6 +29,7 @@ enum Criterion {
   mvn test-compile && difa-profile affected --format tsv
   difa-profile affected --format surefire > skip.txt && mvn test -Dsurefire.excludesFile=\"$PWD/skip.txt\"
   difa-profile affected --budget 10%
+  difa-profile affected --explain 'shop.CartTest#adds'
   difa-profile affected --classes app.jar --classes test-classes")]
 pub struct Affected {
     /// The new classes, of the tests too: a folder or a jar; repeatable [default: Maven's and Gradle's class folders]
@@ -38,12 +41,15 @@ pub struct Affected {
     /// The most to print: a count (50), a share of the suite (10%) or a time (90s)
     #[arg(long)]
     budget: Option<Budget>,
+    /// Say why this test is due or skipped. Name it as Maven, Gradle or an IDE does
+    #[arg(long, value_name = "TEST", conflicts_with_all = ["budget", "format", "by"])]
+    explain: Option<String>,
     #[command(flatten)]
     output: SelectionFormatOption,
 }
 
 impl Affected {
-    pub fn execute(mut self, store: &StoreOption) -> Result<ExitCode> {
+    pub fn execute(mut self, store: &StoreOption, rules: &Arc<Rules>) -> Result<ExitCode> {
         let store = store.open()?;
         let Listing { mut tests, damaged } = store.list()?;
         // Leaving it out would look as if it were not affected.
@@ -56,8 +62,10 @@ impl Affected {
             self.classes = Layout::around(&here).class_folders();
             ensure!(!self.classes.is_empty(), "no Maven or Gradle classes are here: compile first, or give --classes");
         }
-        let (headers, present) =
-            (Vec::from_iter(tests.iter().map(|test| &test.header)), Present::of_classes(&here, &self.classes)?);
+        let (headers, present) = (
+            Vec::from_iter(tests.iter().map(|test| &test.header)),
+            Present::of_classes(&here, &self.classes, rules.clone())?,
+        );
         let found = match self.by {
             Criterion::Method => due(&store, &headers, &present)?,
             Criterion::Slice => {
@@ -67,6 +75,9 @@ impl Affected {
         };
         warn_of_gaps(&found);
         tests.extend(found.new_tests.iter().map(|header| StoredTest { header: header.clone(), state: State::Ok }));
+        if let Some(test) = &self.explain {
+            return explain_test::print(&store, tests, &found, &present, test).map(|()| ExitCode::SUCCESS);
+        }
         let companions = self.budget.and_then(|_| self.output.companions(&tests));
         let headers = Vec::from_iter(tests.iter().map(|test| &test.header));
         let chosen = difa_gate::due_within_budget(&found, &headers, self.budget, companions.as_ref());

@@ -32,7 +32,8 @@ impl Merge {
         };
         let wanted = self.only.as_deref().map(|path| read_stored_names(path, &sources)).transpose()?;
         let is_wanted = |name: &str| wanted.as_ref().is_none_or(|wanted| wanted.contains(name));
-        let merge = difa_store::Merge::check(sources, target, is_wanted)?;
+        let merge =
+            difa_store::Merge::check(sources.clone(), target, sources.iter().any(difa_gate::is_shard), is_wanted)?;
         merge.damaged.iter().for_each(|error| eprintln!("warning: {error}"));
         if let Some(name) = wanted.iter().flatten().filter(|name| !merge.has_test(name)).min() {
             bail!("`{}` is damaged, so nothing was merged: record it again", one_line(name));
@@ -42,6 +43,7 @@ impl Merge {
         let bar = progress_bar("Merging", merge.test_count() as u64);
         merge.write(&target, || bar.inc(1))?;
         bar.finish_and_clear();
+        difa_gate::merge_shards(&sources, &target)?;
         let (tests, stores) = (counted(merge.test_count(), "test"), counted(self.sources.len(), "store"));
         eprintln!("Merged {tests} from {stores} into {}.", target.path().display());
         if !merge.damaged.is_empty() && wanted.is_none() {

@@ -24,7 +24,10 @@ mod slice;
 mod stats;
 mod unchecked;
 
+pub use run::Run;
+
 use crate::options::StoreOption;
+use crate::settings::Settings;
 use anyhow::Result;
 use std::process::ExitCode;
 
@@ -57,9 +60,9 @@ pub enum Command {
 
 impl Command {
     /// `program` describes the whole command line.
-    pub fn execute(self, store: &StoreOption, program: clap::Command) -> Result<ExitCode> {
+    pub fn execute(self, store: &StoreOption, settings: &Settings, program: clap::Command) -> Result<ExitCode> {
         match self {
-            Self::Run(command) => command.execute(store),
+            Self::Run(command) => command.execute(store, &settings.rules),
             Self::Agent(command) => command.execute(store),
             Self::Instrument(command) => command.execute(),
             Self::Replay(command) => command.execute(store),
@@ -77,10 +80,10 @@ impl Command {
             Self::Compare(command) => command.execute(store),
             Self::Slice(command) => command.execute(store),
             Self::Locate(command) => command.execute(store),
-            Self::Unchecked(command) => command.execute(store),
+            Self::Unchecked(command) => command.execute(store, settings),
             Self::Flows(command) => command.execute(store),
             Self::Report(command) => command.execute(store),
-            Self::Affected(command) => command.execute(store),
+            Self::Affected(command) => command.execute(store, &settings.rules),
             Self::Completions(command) => command.execute(program),
         }
     }

@@ -1,18 +1,22 @@
 use crate::collecting::{CollectOptions, unpack_agent};
 use crate::options::{StoreOption, UsageError};
+use crate::output::require_folder_of;
+use crate::recording::Recording;
 use crate::run_summary;
 use crate::skipping::SkipOptions;
 use crate::terminal::progress_bar;
 use anyhow::{Context, Result, bail};
 use difa_gate::Skipper;
+use difa_impact::Rules;
 use difa_model::parse_duration;
 use difa_protocol::OWN_FAILURE;
-use difa_runner::{Each, Item, JavaCommand, PLACEHOLDER, Plan, Progress, Report, Shard};
+use difa_runner::{Each, Item, JavaCommand, PLACEHOLDER, Plan, Progress, Report};
 use difa_store::Store;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
 /// After this many items, a user who has traced nothing would want to know.
 const ITEMS_BEFORE_WARNING: usize = 20;
@@ -25,10 +29,14 @@ const ITEMS_BEFORE_WARNING: usize = 20;
 #[command(group = clap::ArgGroup::new("items").multiple(false).conflicts_with("test"), after_help = "Examples:
   difa-profile run -- mvn test
   difa-profile run --affected --budget 10% -- ./gradlew test
+  difa-profile run --affected --audit -- mvn verify
+  difa-profile run --affected --shard 2/4 --fail-fast --summary gate.md -- mvn verify
   difa-profile select | difa-profile run --only - --no-record -- mvn test
   difa-profile run --test smoke -- java -jar app.jar input.txt
   difa-profile run --each 'inputs/**/*.xml' --reuse-jvm -- java -cp app.jar org.example.Main {}
-  difa-profile run --each-line queries.txt --shard 2/8 --resume -- ./query.sh {}")]
+  difa-profile run --each-line queries.txt --shard 2/8 --resume -- ./query.sh {}
+
+The nearest difa.toml may hold defaults for these options. --NAME=false turns off a switch that it sets.")]
 pub struct Run {
     /// The command and its arguments. It runs without a shell
     #[arg(last = true, required = true)]
@@ -39,6 +47,9 @@ pub struct Run {
     /// Once the run has finished, drop the tests that it did not record
     #[arg(long, conflicts_with = "log_only")]
     fresh: bool,
+    /// Write what ran, why, and where a failure may lie, for reviewers: JSON if the name ends in .json, else Markdown
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
     #[command(flatten)]
     skip: SkipOptions,
     #[command(flatten)]
@@ -68,14 +79,16 @@ struct ItemOptions {
     /// With a `java` command: call `main` once for each item, in long-lived JVMs
     #[arg(long, requires = "items")]
     reuse_jvm: bool,
-    /// Run only the I-th of N parts of the items, counting from 1
-    #[arg(long, value_name = "I/N", requires = "items")]
-    shard: Option<Shard>,
 }
 
 impl Run {
-    pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
-        match self.run(store) {
+    pub fn description() -> clap::Command {
+        // The store is an option of the whole program, which may also stand here.
+        <Self as clap::Args>::augment_args(clap::Command::new("run").arg(clap::Arg::new("store").long("store")))
+    }
+
+    pub fn execute(self, store: &StoreOption, rules: &Arc<Rules>) -> Result<ExitCode> {
+        match self.run(store, rules, false).map(ExitCode::from) {
             Err(error) if !error.is::<UsageError>() => {
                 eprintln!("error: {error:#}");
                 Ok(ExitCode::from(OWN_FAILURE))
@@ -84,37 +97,47 @@ impl Run {
         }
     }
 
-    fn run(self, store: &StoreOption) -> Result<ExitCode> {
+    /// `keeps_stdout` is as in the plan.
+    pub fn run(self, store: &StoreOption, rules: &Arc<Rules>, keeps_stdout: bool) -> Result<u8> {
+        self.summary.as_deref().map_or(Ok(()), require_folder_of)?;
         let mut options = self.collect.agent_options(store)?;
         let mut each = self.items.resolve(&self.command)?;
         if self.resume && self.fresh && each.is_none() {
             bail!(UsageError("--fresh would drop the tests that --resume skips: give one, or add --each".into()));
         }
-        let mut choice = self.skip.resolve(store, &mut options, self.collect.has_profile())?;
+        if self.skip.shard.is_some() && each.is_none() && (self.fresh || options.log_only) {
+            bail!(UsageError(
+                "the shards of a build go by its store, so they take neither --fresh nor --log-only".into()
+            ));
+        }
+        let mut choice = self.skip.resolve(store, &mut options, self.collect.has_profile(), each.is_some())?;
         if let Some(each) = &mut each {
             choice.take().map_or(Ok(()), |choice| choice.keep_items(&mut each.items))?;
-            each.items.retain(|item| self.items.shard.is_none_or(|shard| shard.holds(item)));
+            each.items.retain(|item| self.skip.shard.is_none_or(|shard| shard.holds(item)));
         }
         let agent = unpack_agent()?;
         if let Some(folder) = &options.log {
             std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
         }
         let store = options.store.as_deref().map(Store::open_or_create).transpose()?;
-        let mut plan = Plan { agent, options, store, command: self.command, resume: self.resume, fresh: self.fresh };
-        let start = Instant::now();
+        let mut plan =
+            Plan { agent, options, store, command: self.command, resume: self.resume, fresh: self.fresh, keeps_stdout };
+        let recording = Recording::begin(&plan, rules, self.summary)?;
         let scratch = choice.as_mut().and_then(|choice| choice.scratch.take());
-        let mut skipper = choice.map(|choice| choice.skipper(&plan)).transpose()?;
+        let mut skipper = choice.map(|choice| choice.skipper(&plan, rules.clone())).transpose()?;
         let report = match &each {
             Some(each) => run_with_progress(&plan, each)?,
             None => difa_runner::run_whole(&plan, skipper.as_mut().map(Skipper::chooser))?,
         };
-        let skips = skipper.map(|skipper| skipper.finish(&report)).transpose()?;
+        let skips = recording.finish(&plan, &report, skipper)?;
         plan.store.iter().try_for_each(Store::compact)?;
         if scratch.is_some() {
             plan.options.store = None;
         }
         let has_work = each.is_none_or(|each| each.items.len() > report.skipped);
-        Ok(ExitCode::from(run_summary::conclude(&plan, &report, skips.as_ref(), has_work, start.elapsed())))
+        let status = run_summary::conclude(&plan, &report, skips.as_ref(), has_work, recording.began.elapsed());
+        recording.write_summary(&plan, &report, skips.as_ref(), status)?;
+        Ok(status)
     }
 }
 

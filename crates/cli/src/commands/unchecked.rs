@@ -1,8 +1,11 @@
 use crate::options::{AssertionsOption, SourceOption, StoreOption};
-use crate::output::{Format, FormatOption, Table};
+use crate::output::{Format, Table};
+use crate::reviewing::Reviewing;
+use crate::settings::Settings;
 use crate::terminal::TERMINAL;
 use anyhow::{Result, ensure};
 use difa_diagnosis::checks::{CheckedStatement, Emptiness, SuiteChecks, Verdict};
+use difa_diagnosis::review::{Gap, GapKind};
 use difa_model::{counted, one_line};
 use difa_sources::Sources;
 use std::io::{BufWriter, Write};
@@ -13,7 +16,8 @@ use std::process::ExitCode;
 #[command(after_help = "Examples:
   difa-profile unchecked
   difa-profile unchecked --include 'shop.Cart*' --assertions 'Approvals.verify*'
-  difa-profile unchecked --format tsv")]
+  difa-profile unchecked --format tsv
+  difa-profile unchecked --since origin/main --format sarif -- mvn test > unchecked.sarif")]
 pub struct Unchecked {
     /// Only the classes that match, with the wildcards * and ?; repeatable
     #[arg(long, value_name = "PATTERN")]
@@ -22,12 +26,45 @@ pub struct Unchecked {
     assertions: AssertionsOption,
     #[command(flatten)]
     sources: SourceOption,
-    #[command(flatten)]
-    output: FormatOption,
+    /// Only the lines changed since this git revision, with those that no test runs
+    #[arg(long, value_name = "REV", conflicts_with_all = ["source", "include"])]
+    since: Option<String>,
+    /// How to print the results
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: LinesFormat,
+    /// The test command. It runs under the gate, and again to trace in full the tests that reach the changed lines
+    #[arg(last = true, requires = "since")]
+    command: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+enum LinesFormat {
+    /// For people
+    #[default]
+    Text,
+    /// Tab-separated, with a header row
+    Tsv,
+    /// An array of objects
+    Json,
+    /// For a code host to show on the diff
+    Sarif,
+}
+
+impl LinesFormat {
+    fn table(self) -> Format {
+        if self == Self::Json { Format::Json } else { Format::Tsv }
+    }
 }
 
 impl Unchecked {
-    pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
+    pub fn execute(self, store: &StoreOption, settings: &Settings) -> Result<ExitCode> {
+        if let Some(revision) = &self.since {
+            let reviewing = Reviewing { store, settings, assertions: &self.assertions, command: &self.command };
+            let (gaps, sentence) = reviewing.gaps_since(revision)?;
+            print_gaps(&gaps, self.format)?;
+            eprintln!("{sentence}");
+            return Ok(ExitCode::SUCCESS);
+        }
         let (store, tests) = store.open_with_tests()?;
         let mut sources = self.sources.open()?;
         let mut checks = self.assertions.checks(&store, &tests)?;
@@ -40,13 +77,15 @@ impl Unchecked {
                 one_line(&self.include.join(" "))
             );
         }
-        if self.output.format == Format::Text {
+        if self.format == LinesFormat::Sarif {
+            writeln!(std::io::stdout(), "{:#}", difa_exchange::sarif_of_checks(&checks)?)?;
+        } else if self.format == LinesFormat::Text {
             let mut out = BufWriter::new(std::io::stdout().lock());
             print_lines(&checks, &mut sources, &mut out)?;
             print_summary(&checks, &mut out)?;
             out.flush()?;
         } else {
-            let mut table = Table::new(self.output.format, &["file", "line", "statement", "tests"])?;
+            let mut table = Table::new(self.format.table(), &["file", "line", "statement", "tests"])?;
             for it in checks.worst_classes().into_iter().flat_map(unchecked_in) {
                 table.row(&[it.file.as_str().into(), it.line().into(), it.name().into(), it.tests.into()])?;
             }
@@ -66,6 +105,35 @@ impl Unchecked {
         eprintln!("{}", if unknown > 0 { &unseen } else { "" });
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn print_gaps(gaps: &[Gap], format: LinesFormat) -> Result<()> {
+    let verdict = |gap: &Gap| if gap.kind == GapKind::NotRun { "not run" } else { "unchecked" };
+    match format {
+        LinesFormat::Sarif => writeln!(std::io::stdout(), "{:#}", difa_exchange::sarif_of_gaps(gaps))?,
+        LinesFormat::Text => {
+            for file in gaps.chunk_by(|a, b| a.path == b.path) {
+                let lines =
+                    file.iter().map(|gap| format!("  {:>6}  {:9}  {}\n", gap.line, verdict(gap), one_line(&gap.text)));
+                writeln!(std::io::stdout(), "{}\n{}", one_line(&file[0].path), String::from_iter(lines))?;
+            }
+        }
+        _ => {
+            let mut table = Table::new(format.table(), &["file", "line", "statement", "tests", "verdict", "path"])?;
+            for it @ Gap { file, line, statement, tests, path, .. } in gaps {
+                table.row(&[
+                    file.as_str().into(),
+                    (*line).into(),
+                    statement.as_str().into(),
+                    (*tests).into(),
+                    verdict(it).into(),
+                    path.as_str().into(),
+                ])?;
+            }
+            table.finish()?;
+        }
+    }
+    Ok(())
 }
 
 fn count(statements: &[CheckedStatement], verdict: Verdict) -> usize {

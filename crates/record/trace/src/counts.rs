@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// Control has left one block of a method for another. Both are indexes into its blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Passage {
+pub struct BlockEdge {
     /// `None` for the method's entry.
     pub from: Option<u16>,
     /// `None` if an exception has left the method.
@@ -27,5 +27,5 @@ pub struct Counts {
     pub thread: u32,
     pub work: Work,
     /// A method, a passage in it and how often. One may come several times.
-    pub passages: Vec<(u32, Passage, u64)>,
+    pub passages: Vec<(u32, BlockEdge, u64)>,
 }

@@ -14,7 +14,7 @@ mod plan;
 mod source;
 
 pub use call::{Argument, CallKind, CallSite, Effect, Model, Sharing, Target, returns_future};
-pub use counts::{Counts, Passage, Work};
+pub use counts::{BlockEdge, Counts, Work};
 pub use difa_model::Detail;
 pub use holding::{Depth, Holding, Keeper, Kept, OperandUse, is_function, is_well_known, may_change, returns_stage};
 pub use log::{FORMAT_VERSION, LogError, LogReader, LogWriter, log_name_ending};

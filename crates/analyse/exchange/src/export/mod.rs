@@ -2,9 +2,12 @@
 
 mod lcov;
 mod matrix;
+mod project;
+mod sarif;
 
 pub use lcov::write_lcov;
 pub use matrix::{has_more_cells, write_mtx, write_tsv};
+pub use sarif::{sarif_of_checks, sarif_of_gaps};
 
 use anyhow::{Context, Result};
 use std::fs::File;

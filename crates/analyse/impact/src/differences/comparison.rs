@@ -12,7 +12,7 @@ use difa_model::Checksum;
 use difa_store::Store;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 pub struct Comparison<'a> {
@@ -75,6 +75,11 @@ impl<'a> Comparison<'a> {
         let has_run = |class: &&Class| jvms.iter().any(|jvm| jvm.ran.contains_key(&class.info.checksum));
         let uncompared = uncompared.into_iter().filter(has_run).map(|class| class.info.name.clone()).collect();
         Ok(Self { present, build, jvms, old, changes, uncompared, ran: OnceLock::new() })
+    }
+
+    /// By name: the classes of one JVM that have changed.
+    pub fn changes_in(&self, jvm: &Jvm) -> BTreeMap<&str, &Changes> {
+        jvm.classes().filter_map(|it| Some((self.old.get(it).info.name.as_str(), self.changes.get(&it)?))).collect()
     }
 
     pub fn edit(&self, class: Checksum, signature: &str) -> Option<&Edit> {

@@ -10,7 +10,7 @@ use crate::world::present::View;
 use crate::world::test_methods::tests_of;
 use difa_model::{Access, Input, Read, Surroundings};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Inputs<'a> {
     comparison: &'a Comparison<'a>,
@@ -60,12 +60,22 @@ impl<'a> Inputs<'a> {
             let found = known.entry((&read.input, read.state)).or_insert_with(|| {
                 let is_class =
                     matches!(&read.input, Input::File(_, name) | Input::Resource(_, name) if name.ends_with(".class"));
-                let by_value = self.by_value(read).map(|reason| (reason, is_class));
+                let by_value =
+                    self.by_value(read).filter(|_| is_class || !self.is_ignored(read)).map(|reason| (reason, is_class));
                 by_value.or_else(|| self.by_classes(&read.input).map(|reason| (reason, true)))
             });
             found.clone().map(|(reason, is_of_classes)| ChangedRead { read, reason, is_of_classes })
         };
         reads.iter().filter_map(changed).collect()
+    }
+
+    /// Those that have changed, and that the team says affect nothing.
+    pub fn ignored_changes(&self, reads: &[Read]) -> BTreeSet<String> {
+        reads.iter().filter(|read| self.is_ignored(read)).filter_map(|read| Some(self.by_value(read)?.cause)).collect()
+    }
+
+    fn is_ignored(&self, read: &Read) -> bool {
+        self.comparison.present.rules.ignores(&self.view.places.root, &read.input)
     }
 
     fn by_value(&self, read: &Read) -> Option<Reason> {

@@ -6,11 +6,14 @@ use crate::world::class::Class;
 use crate::world::present::Present;
 use crate::world::recorded::Jvm;
 use crate::world::test_methods::{header_of, tests_of};
+use anyhow::Result;
 use difa_model::{MethodInfo, TestHeader};
+use difa_store::Store;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Whether a JVM that is about to run tests could run this one, or could have before its class was deleted.
-pub fn is_on_class_path(header: &TestHeader, jvm: &Jvm, present: &Present) -> bool {
+fn is_on_class_path(header: &TestHeader, jvm: &Jvm, present: &Present) -> bool {
     let Some(class) = header.identity.class().filter(|_| present.jvm.is_some()) else { return true };
     let mut roots = jvm.surroundings.iter().flat_map(|old| &old.roots);
     let project = present.jvm.as_ref().map(|(jvm, _)| &jvm.places.root);
@@ -96,4 +99,22 @@ pub fn new_tests(comparison: &Comparison, headers: &[&TestHeader]) -> Vec<TestHe
     }
     found.dedup_by(|one, other| one.name == other.name);
     found
+}
+
+/// The recorded JVMs, each with those of its tests that `present` can speak for.
+pub fn judged_jvms(store: &Store, headers: &[&TestHeader], present: &Present) -> Result<Vec<Jvm>> {
+    let module = present.jvm.as_ref().map(|(jvm, _)| jvm.module.as_deref());
+    let may_be_own = |&test: &usize| {
+        module.zip(headers[test].identity.module()).is_none_or(|(own, its)| own.is_none_or(|own| own == its))
+    };
+    let mut jvms = Jvm::read_all(store, headers, (0..headers.len()).filter(may_be_own))?;
+    for jvm in &mut jvms {
+        let is_other_module = module
+            .zip(jvm.surroundings.as_ref())
+            .is_some_and(|(own, old)| own.zip(old.module.as_deref()).is_some_and(|(own, its)| own != its));
+        let is_own = |&test: &usize| !is_other_module && is_on_class_path(headers[test], jvm, present);
+        jvm.tests = jvm.tests.iter().copied().filter(is_own).collect();
+    }
+    jvms.retain(|jvm| !jvm.tests.is_empty());
+    Ok(jvms.into_par_iter().map(|jvm| jvm.checked_against(store, &present.build)).collect())
 }

@@ -63,10 +63,17 @@ fn by_jars(old: &Surroundings, new: &[(String, Checksum)]) -> Option<String> {
 fn by_options(old: &Surroundings, jvm: &TestJvm, salt: u64) -> Option<String> {
     let (options, properties) = (jvm.options(salt), jvm.properties(salt));
     let property = differing(&old.properties, &properties).find(|name| is_read_by_jdk(name));
-    let option = (options.iter().find(|it| !old.options.contains(it)).map(|it| format!("the setting {it} is new")))
+    let option = (options.iter().find(|it| !old.options.contains(it)).map(new_option))
         .or_else(|| old.options.iter().find(|it| !options.contains(it)).map(|it| format!("the setting {it} is gone")))
         .or_else(|| (options != old.options).then(|| "the order of the JVM's options has changed".into()));
     property.map(|name| format!("the system property {name} has changed")).or(option)
+}
+
+fn new_option(option: &String) -> String {
+    match is_launch_known(std::slice::from_ref(option)) {
+        true => "Surefire's version or settings have changed".into(),
+        false => format!("the setting {option} is new"),
+    }
 }
 
 /// A build file may change how the tests run in ways that their JVM cannot see, such as how many JVMs there are.
@@ -78,7 +85,9 @@ pub fn by_build_files(present: &Present, view: &View, old: &Surroundings, reads:
     }
     let files =
         configuration_files(&view.places.root, old.module.as_deref(), old.roots.iter().map(|it| it.path.clone()));
-    differing(&old.configuration_files, &files).next().map(|file| format!("{file} has changed"))
+    differing(&old.configuration_files, &files)
+        .find(|file| !present.rules.ignores_file(&view.places.root.join(file)))
+        .map(|file| format!("{file} has changed"))
 }
 
 /// Without a test JVM to ask.
@@ -106,12 +115,17 @@ fn by_module(present: &Present, old: &ClassRoot, successor: usize) -> Option<Str
 fn by_packed_files(present: &Present, old: &ClassRoot, successor: usize) -> Option<String> {
     let new = Some(&present.roots[successor]).filter(|_| old.path.ends_with(".jar"))?;
     let changed = if new.is_file() {
-        differing(&old.packed, &difa_project::packed_files(new).unwrap_or_default()).next().cloned()
+        differing(&old.packed, &difa_project::packed_files(new).unwrap_or_default())
+            .find(|name| !present.rules.ignores_resource(name))
+            .cloned()
     } else {
         // The jar is not yet made again. Gradle keeps resources apart from classes until then.
         let folders = [new.clone(), new.join("../../../resources/main")];
         let is_intact = |name: &str, old| {
-            describes_jar(name) || old == STAMPS || folders.iter().any(|it| digest_of_file(&it.join(name)) == old)
+            describes_jar(name)
+                || present.rules.ignores_resource(name)
+                || old == STAMPS
+                || folders.iter().any(|it| digest_of_file(&it.join(name)) == old)
         };
         old.packed.iter().find(|(name, checksum)| !is_intact(name, **checksum)).map(|(name, _)| name.clone())
     };

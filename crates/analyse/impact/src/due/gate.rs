@@ -27,6 +27,8 @@ pub struct Gate {
     /// The divergences that it has taken in, and the tests whose recordings they outdate.
     known: BTreeSet<String>,
     outdated: Reasons,
+    /// By the name of a new test: those that it may need.
+    needed_by_new: FxHashMap<String, Vec<usize>>,
 }
 
 impl Gate {
@@ -106,6 +108,16 @@ impl Gate {
         all.into_keys().filter(|&other| other != test).map(|other| self.names[other].as_str()).collect()
     }
 
+    /// The known ones among `tests`, and all that must run if `tests` do.
+    pub fn with_companions<'a>(&self, tests: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &str> {
+        let known =
+            |test| self.positions.get(test).into_iter().chain(self.needed_by_new.get(test).into_iter().flatten());
+        let mut all: Reasons = tests.flat_map(known).map(|&test| (test, Reason::plain(""))).collect();
+        let pending = all.keys().copied().collect();
+        self.sharing.add_companions(&mut all, pending);
+        all.into_keys().map(|test| self.names[test].as_str())
+    }
+
     pub fn needs_others(&self, test: &str) -> bool {
         self.positions.get(test).is_some_and(|&test| self.writers_for(test).next().is_some())
     }
@@ -164,9 +176,13 @@ impl Gate {
                     comparison,
                     &Member { owner: class.into(), signature: it.signature.clone() },
                 );
-                let needed = self.sharing.needs_of_new(class, effects.read.into_iter());
-                added
-                    .extend(needed.map(|(other, words)| (other, Reason::new("a new test", format!("{words} {test}")))));
+                let needed: Vec<_> = self.sharing.needs_of_new(class, effects.read.into_iter()).collect();
+                self.needed_by_new.entry(test.clone()).or_default().extend(needed.iter().map(|it| it.0));
+                added.extend(
+                    needed
+                        .into_iter()
+                        .map(|(other, words)| (other, Reason::new("a new test", format!("{words} {test}")))),
+                );
                 let everyone =
                     effects.unseen.iter().flat_map(|setter| self.positions.values().map(move |&it| (it, setter)));
                 added.extend(everyone.map(|(other, setter)| (other, Reason::of_setter(test, setter))));

@@ -3,7 +3,6 @@
 use super::observed::observed_statements;
 use super::ranking::Evidence;
 use super::readers::Readers;
-use crate::differences::changes::Changes;
 use crate::differences::comparison::Comparison;
 use crate::differences::effects::Effects;
 use crate::differences::inputs::{ChangedRead, Inputs};
@@ -19,7 +18,6 @@ use difa_model::{Checksum, OUT_OF_STACK_OR_HEAP, Outcome, ProfileType, Reader, S
 use difa_store::Store;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
 
 pub struct Verdict {
     pub test: usize,
@@ -66,9 +64,7 @@ impl<'a> Question<'a> {
             return Ok(jvm.tests.iter().map(verdict).collect());
         }
         let (comparison, old) = (self.comparison, &self.comparison.old);
-        let changed =
-            jvm.classes().filter_map(|it| Some((old.get(it).info.name.as_str(), comparison.changes.get(&it)?)));
-        let changes: BTreeMap<&str, &Changes> = changed.collect();
+        let changes = comparison.changes_in(jvm);
         let inputs = jvm.surroundings.as_ref().map(|old| Inputs::new(comparison, old, jvm.salt, &changes));
         let reads = inputs.as_ref().map(|inputs| inputs.changed_reads(&jvm.reads)).unwrap_or_default();
         let new_classes = inputs.as_ref().map_or(&[][..], |inputs| &inputs.new_classes);
@@ -104,7 +100,9 @@ impl<'a> Judge<'a> {
         let header = headers[test];
         let has_all_inputs =
             header.incomplete.as_deref() == Some(OUT_OF_STACK_OR_HEAP) && header.outcome == Outcome::Pass;
-        let by_header = by_outcome(header).or_else(|| by_gaps(header).filter(|_| self.has_changes || !has_all_inputs));
+        let by_header = by_outcome(header)
+            .or_else(|| by_gaps(header).filter(|_| self.has_changes || !has_all_inputs))
+            .or_else(|| comparison.present.rules.reason(header));
         if !self.has_changes && by_header.is_none() && self.for_every_test.is_none() {
             return Ok(None);
         }

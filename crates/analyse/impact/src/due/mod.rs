@@ -1,5 +1,6 @@
 //! The tests that are due after a change, likeliest to fail first.
 
+mod explanation;
 mod gate;
 mod judge;
 mod observed;
@@ -8,16 +9,16 @@ mod ranking;
 mod readers;
 mod sharing;
 
+pub use explanation::{Difference, Explanation, changes_by_jvm, explain};
 pub use gate::Gate;
 pub use proof::{Given, Proof};
 pub use ranking::Evidence;
-pub use sharing::{NeededWrite, needed_writes};
+pub use sharing::{NeededWrite, needed_writes, needs_of_all};
 
 use crate::Present;
 use crate::differences::comparison::Comparison;
 use crate::differences::membership;
 use crate::reason::Reason;
-use crate::world::recorded::Jvm;
 use anyhow::Result;
 use difa_model::{ProfileType, ProfileTypes, TestHeader};
 use difa_store::Store;
@@ -51,6 +52,8 @@ pub struct Due {
     /// For a caller that runs the tests. It lets go of those that the first to run show to be out of reach.
     pub gate: Gate,
     pub changed_classes: usize,
+    /// How many known tests came to code that has been edited since.
+    pub at_edited_code: usize,
     /// Profiled classes of packages that the build lacks altogether, such as traced dependencies.
     pub uncompared_classes: Vec<String>,
 }
@@ -86,20 +89,7 @@ pub fn due_by_slice(store: &Store, tests: &[&TestHeader], present: &Present) -> 
 }
 
 fn find(store: &Store, headers: &[&TestHeader], present: &Present, by_slice: bool) -> Result<Due> {
-    let module = present.jvm.as_ref().map(|(jvm, _)| jvm.module.as_deref());
-    let may_be_own = |&test: &usize| {
-        module.zip(headers[test].identity.module()).is_none_or(|(own, its)| own.is_none_or(|own| own == its))
-    };
-    let mut jvms = Jvm::read_all(store, headers, (0..headers.len()).filter(may_be_own))?;
-    for jvm in &mut jvms {
-        let is_other_module = module
-            .zip(jvm.surroundings.as_ref())
-            .is_some_and(|(own, old)| own.zip(old.module.as_deref()).is_some_and(|(own, its)| own != its));
-        let is_own = |&test: &usize| !is_other_module && membership::is_on_class_path(headers[test], jvm, present);
-        jvm.tests = jvm.tests.iter().copied().filter(is_own).collect();
-    }
-    jvms.retain(|jvm| !jvm.tests.is_empty());
-    let jvms: Vec<_> = jvms.into_par_iter().map(|jvm| jvm.checked_against(store, &present.build)).collect();
+    let jvms = membership::judged_jvms(store, headers, present)?;
     if jvms.is_empty() {
         return Ok(Due::default());
     }
@@ -118,6 +108,7 @@ fn find(store: &Store, headers: &[&TestHeader], present: &Present, by_slice: boo
     Ok(Due {
         tests: in_order(headers, &verdicts, &new_tests, foreseen, &gate),
         gate,
+        at_edited_code: verdicts.iter().filter(|verdict| !verdict.reached.is_empty()).count(),
         evidence: verdicts.into_iter().map(|verdict| (verdict.test, verdict.evidence)).collect(),
         new_tests,
         removed: removed.into_iter().collect(),

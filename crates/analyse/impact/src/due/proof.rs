@@ -1,6 +1,7 @@
 //! Proof that a JVM would find the tests that an earlier one found, and none of them due.
 
-use crate::{Present, due};
+use super::due;
+use crate::{Present, Rules};
 use anyhow::Result;
 use difa_model::{Checksum, Input, Note, TestHeader};
 use difa_project::{Places, TestJvm, configuration_files, is_incidental_variable, is_launch_known, slow_digest};
@@ -8,6 +9,7 @@ use difa_store::Store;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// Digests of all that a build tool would give a JVM.
 #[derive(Clone, Copy)]
@@ -19,7 +21,7 @@ pub struct Given {
     pub program: u128,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Proof {
     pub tests: Vec<String>,
     pub coverage_file: Option<PathBuf>,
@@ -37,7 +39,7 @@ pub struct Proof {
 
 impl Proof {
     /// `jvm` is one that the build tool started.
-    pub fn new(store: &Store, given: Given, tests: &[&TestHeader], jvm: &TestJvm) -> Result<Self> {
+    pub fn new(store: &Store, given: Given, tests: &[&TestHeader], jvm: &TestJvm, rules: &Rules) -> Result<Self> {
         let (mut reads, mut needs_build_files) = (BTreeSet::new(), tests.is_empty());
         let records = store.jvm_records(&tests.iter().map(|test| test.jvm).collect())?;
         for note in records.into_values().flat_map(|record| record.notes) {
@@ -61,7 +63,7 @@ impl Proof {
             state: 0,
             program: given.program,
         };
-        Ok(Self { state: proof.present_state(store, given, tests)?, ..proof })
+        Ok(Self { state: proof.present_state(store, given, tests, rules)?, ..proof })
     }
 
     /// `has_unrecorded` says that the JVM also came to tests without a profile, which any change may reach.
@@ -70,24 +72,25 @@ impl Proof {
         store: &Store,
         given: Given,
         has_unrecorded: bool,
+        rules: &Arc<Rules>,
         stored: impl Fn(&str) -> Option<&'a TestHeader>,
     ) -> bool {
         let Some(tests) = self.tests.iter().map(|test| stored(test)).collect::<Option<Vec<_>>>() else { return false };
         let is_none_due = || {
-            let due = self.present().and_then(|present| due(store, &tests, &present));
+            let due = self.present(rules.clone()).and_then(|present| due(store, &tests, &present));
             due.is_ok_and(|due| due.judged.len() == tests.len() && due.tests.iter().all(|test| test.known.is_none()))
         };
-        self.present_state(store, given, &tests).is_ok_and(|state| state == self.state)
+        self.present_state(store, given, &tests, rules).is_ok_and(|state| state == self.state)
             && (given.program == self.program || !has_unrecorded && is_none_due())
     }
 
     /// The build as it is now.
-    pub fn present(&self) -> Result<Present> {
-        Present::of_roots(self.root.clone(), self.class_roots.iter().map(|path| self.root.join(path)).collect())
+    pub fn present(&self, rules: Arc<Rules>) -> Result<Present> {
+        Present::of_roots(self.root.clone(), self.class_roots.iter().map(|path| self.root.join(path)).collect(), rules)
     }
 
     /// The whole environment counts: the JVM itself reads some of it, and so may the condition of a skipped test.
-    fn present_state(&self, store: &Store, given: Given, tests: &[&TestHeader]) -> Result<Checksum> {
+    fn present_state(&self, store: &Store, given: Given, tests: &[&TestHeader], rules: &Rules) -> Result<Checksum> {
         let places = Places { root: self.root.clone(), ..Places::default() };
         let is_read = |name: &str| !is_incidental_variable(name) || self.reads.contains(&Input::Variable(name.into()));
         let variables: BTreeMap<_, _> =
@@ -101,6 +104,6 @@ impl Proof {
         let mut divergences = BTreeSet::new();
         store.new_divergences(&mut divergences)?;
         let state = format!("{:?}", (given.frame, variables, files, build_files, recordings, are_whole, divergences));
-        Ok(slow_digest(self.salt, "", state.as_bytes()))
+        Ok(slow_digest(self.salt, "", (state + &rules.description()).as_bytes()))
     }
 }

@@ -1,12 +1,15 @@
 //! The project as it is now, which each recording is held against.
 
 use super::build::Build;
+use super::test_methods::tests_of;
+use crate::rules::Rules;
 use anyhow::{Result, ensure};
 use difa_model::{Checksum, ClassRoot, Surroundings};
 use difa_project::Layout;
 use difa_project::{Places, TestJvm};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub struct Present {
     pub(crate) build: Build,
@@ -17,6 +20,7 @@ pub struct Present {
     pub(crate) jvm: Option<(TestJvm, Vec<(String, Checksum)>)>,
     /// It is known without a JVM that it would be given what the recorded ones were.
     pub(crate) is_launched_alike: bool,
+    pub(crate) rules: Arc<Rules>,
 }
 
 /// Where the things that one JVM was given are now.
@@ -28,7 +32,7 @@ pub struct View {
 
 impl Present {
     /// Of folders, jars and class files, for the project that `here` lies in.
-    pub fn of_classes(here: &Path, classes: &[PathBuf]) -> Result<Self> {
+    pub fn of_classes(here: &Path, classes: &[PathBuf], rules: Arc<Rules>) -> Result<Self> {
         let build = Build::read(classes, true)?;
         let first = classes.first().map(|path| path.display().to_string()).unwrap_or_default();
         ensure!(
@@ -42,11 +46,12 @@ impl Present {
             project: Layout::root_around(&dunce::canonicalize(here)?).to_owned(),
             jvm: None,
             is_launched_alike: false,
+            rules,
         })
     }
 
     /// From what `Inputs.describeJvm` says in a JVM that is about to run tests.
-    pub fn of_jvm(description: &str) -> Result<Self> {
+    pub fn of_jvm(description: &str, rules: Arc<Rules>) -> Result<Self> {
         let jvm = TestJvm::parse(description);
         let dependencies = difa_project::dependencies(&jvm);
         let (roots, project) = (jvm.roots.clone(), jvm.places.root.clone());
@@ -56,12 +61,24 @@ impl Present {
             project,
             jvm: Some((jvm, dependencies)),
             is_launched_alike: false,
+            rules,
         })
     }
 
     /// For a JVM that need not start, as a proof shows that only the files under `roots` can differ.
-    pub(crate) fn of_roots(project: PathBuf, roots: Vec<PathBuf>) -> Result<Self> {
-        Ok(Self { build: Build::read(&roots, false)?, roots, project, jvm: None, is_launched_alike: true })
+    pub(crate) fn of_roots(project: PathBuf, roots: Vec<PathBuf>, rules: Arc<Rules>) -> Result<Self> {
+        Ok(Self { build: Build::read(&roots, false)?, roots, project, jvm: None, is_launched_alike: true, rules })
+    }
+
+    /// The top-level classes that have tests, each with how many methods those are.
+    pub fn test_classes(&self) -> BTreeMap<String, usize> {
+        let mut classes = BTreeMap::new();
+        for class in self.build.classes() {
+            let top_level = class.info.name.split('$').next().unwrap_or_default();
+            *classes.entry(top_level.to_owned()).or_default() += tests_of(class, &self.build).len();
+        }
+        classes.retain(|_, tests| *tests > 0);
+        classes
     }
 
     pub(crate) fn view_of(&self, old: &Surroundings) -> View {

@@ -7,7 +7,7 @@ use crate::techniques::{
 };
 use anyhow::Result;
 use az::SaturatingAs;
-use difa_features::{Features, Greedy, Presence, Sightings};
+use difa_features::{Features, FeaturesByMethod, Greedy, Presence};
 use rand::seq::SliceRandom;
 use std::cmp::Reverse;
 use std::time::Duration;
@@ -100,7 +100,13 @@ impl<'a> Selector<'a> {
     }
 
     /// Chooses those of `tests` that the budget pays for, each time the one least like those before and the `known`.
-    pub fn choose_most_different(&mut self, tests: &[usize], known: &[usize], sightings: &Sightings, reason: Reason) {
+    pub fn choose_most_different(
+        &mut self,
+        tests: &[usize],
+        known: &[usize],
+        sightings: &FeaturesByMethod,
+        reason: Reason,
+    ) {
         let mut spread = Spread::new(sightings, self.in_shuffled_order(tests), known);
         while let Some(test) = spread.next(|test| self.affords(self.price(test))) {
             self.choose(test, reason);

@@ -1,12 +1,12 @@
 //! An order in which each test is the least like any before it: farthest first, by Jaccard distance.
 
-use difa_features::Sightings;
+use difa_features::FeaturesByMethod;
 use fixedbitset::FixedBitSet;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 pub(crate) struct Spread<'a> {
-    sightings: &'a Sightings,
+    sightings: &'a FeaturesByMethod,
     candidates: Vec<usize>,
     /// The columns of the tests so far, with how many each has.
     taken: Vec<(FixedBitSet, usize)>,
@@ -27,7 +27,7 @@ struct Bound {
 
 impl<'a> Spread<'a> {
     /// Of equally distant `candidates` the one with most columns wins, and then the earlier.
-    pub fn new(sightings: &'a Sightings, candidates: Vec<usize>, taken: &[usize]) -> Self {
+    pub fn new(sightings: &'a FeaturesByMethod, candidates: Vec<usize>, taken: &[usize]) -> Self {
         let bound = |(rank, &test): (usize, &usize)| Bound {
             distance: 1f64.to_bits(),
             columns: sightings.row(test).count(),
@@ -63,7 +63,7 @@ impl<'a> Spread<'a> {
     }
 }
 
-fn columns_of(sightings: &Sightings, test: usize) -> FixedBitSet {
+fn columns_of(sightings: &FeaturesByMethod, test: usize) -> FixedBitSet {
     let mut columns = FixedBitSet::with_capacity(sightings.frequencies.len());
     columns.extend(sightings.row(test).map(|column| column as usize));
     columns

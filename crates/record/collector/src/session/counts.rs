@@ -3,7 +3,7 @@
 use super::Collector;
 use crate::replay::attribution;
 use difa_model::SetupKind;
-use difa_trace::{Counts, Passage, Work};
+use difa_trace::{BlockEdge, Counts, Work};
 
 impl Collector {
     pub(super) fn add_counts(&mut self, Counts { thread: number, work, passages }: Counts) {
@@ -20,7 +20,7 @@ impl Collector {
             _ => Vec::new(),
         };
         let mut test = self.running.iter_mut().find(|test| test.id == thread.test && initializers.is_empty());
-        for (id, Passage { from, to }, count) in passages {
+        for (id, BlockEdge { from, to }, count) in passages {
             let Some((method, to)) = program.method_with_id(id).zip(to) else { continue };
             if let Some(test) = &mut test {
                 let edge = (from.map(|from| program.block(method, from)), program.block(method, to));

@@ -12,7 +12,7 @@ use crate::structure::blocks::distinct;
 use az::StrictAs;
 use difa_classfile::opcode::*;
 use difa_classfile::{Assembler, Frame, Kind, Label, NewConstants, Range, Result, VerificationType};
-use difa_trace::{Operation, Passage};
+use difa_trace::{BlockEdge, Operation};
 use rustc_hash::FxHashMap;
 
 pub const COUNTERS: &str = "java/lang/DifaCounters";
@@ -121,7 +121,7 @@ impl Emitter<'_, '_, '_> {
         if self.is_locating {
             self.locate(0);
         }
-        self.count(self.plan.on_way.get(&Passage { from: None, to: Some(0) }).copied());
+        self.count(self.plan.on_way.get(&BlockEdge { from: None, to: Some(0) }).copied());
     }
 
     /// All that stands between the instruction before and this one's label.
@@ -255,7 +255,7 @@ impl Emitter<'_, '_, '_> {
         self.planned.plan.steps.get(step as usize + 1).is_none_or(|next| next.starts_block).then_some(())?;
         self.plan
             .on_way
-            .get(&Passage { from: self.block_of(index), to: Some(self.block_reached_from(target)?) })
+            .get(&BlockEdge { from: self.block_of(index), to: Some(self.block_reached_from(target)?) })
             .copied()
     }
 

@@ -7,7 +7,7 @@ use crate::plan::method::Planned;
 use difa_classfile::opcode::*;
 use difa_classfile::{ClassFile, Code, Error, Instruction, Operand, Result};
 use difa_model::BlockInfo;
-use difa_trace::{Operation, Passage};
+use difa_trace::{BlockEdge, Operation};
 use rustc_hash::FxHashMap;
 use std::ops::RangeInclusive;
 
@@ -18,9 +18,9 @@ const SHARED_LENGTH: usize = 128;
 #[derive(Debug, Default)]
 pub struct CounterGroup {
     /// Each method's first id, counted from its class's, and by block the way into it if that has no counter.
-    methods: Vec<(u32, Vec<Option<Passage>>)>,
+    methods: Vec<(u32, Vec<Option<BlockEdge>>)>,
     /// By counter: a position in `methods`, and what it counts there.
-    counters: Vec<(usize, Passage)>,
+    counters: Vec<(usize, BlockEdge)>,
 }
 
 impl CounterGroup {
@@ -33,7 +33,7 @@ impl CounterGroup {
     }
 
     /// The method of a counter, and all the passages that each count of it stands for.
-    pub fn meaning(&self, counter: usize) -> (u32, impl Iterator<Item = Passage>) {
+    pub fn meaning(&self, counter: usize) -> (u32, impl Iterator<Item = BlockEdge>) {
         let (method, passage) = self.counters[counter];
         let (id, implied) = &self.methods[method];
         (*id, std::iter::successors(Some(passage), |passage| implied[usize::from(passage.from?)]))
@@ -64,7 +64,7 @@ pub struct CounterPlan {
     /// By block: the counter at its start. Only a block with one way in can have one.
     pub at_start: Vec<Option<usize>>,
     /// For the ways into any other block.
-    pub on_way: FxHashMap<Passage, usize>,
+    pub on_way: FxHashMap<BlockEdge, usize>,
     /// By the step that starts the handler.
     pub caught: FxHashMap<u32, ExceptionCounters>,
     pub uncaught: Option<ExceptionCounters>,
@@ -72,8 +72,8 @@ pub struct CounterPlan {
     pub counts_failures: Vec<bool>,
     /// By block: whether a handler must know that an exception came from it.
     pub is_located: Vec<bool>,
-    implied: Vec<Option<Passage>>,
-    passages: Vec<Passage>,
+    implied: Vec<Option<BlockEdge>>,
+    passages: Vec<BlockEdge>,
 }
 
 impl CounterPlan {
@@ -151,7 +151,7 @@ impl CounterPlan {
         group.methods.push((method_id, self.implied));
     }
 
-    fn add(&mut self, passage: Passage) -> usize {
+    fn add(&mut self, passage: BlockEdge) -> usize {
         self.passages.push(passage);
         self.passages.len() - 1
     }
@@ -160,7 +160,7 @@ impl CounterPlan {
         let blocks = from.iter().min().zip(from.iter().max()).map(|(&low, &high)| low..=high);
         let counters = blocks.map(|blocks| ExceptionCounters { blocks, first: self.passages.len() });
         for block in counters.iter().flat_map(|counters| counters.blocks.clone()) {
-            self.add(Passage { from: Some(block), to });
+            self.add(BlockEdge { from: Some(block), to });
         }
         match i16::try_from(self.passages.len() + SHARED_LENGTH + self.implied.len()) {
             Ok(_) => Ok(counters),
@@ -170,13 +170,13 @@ impl CounterPlan {
 }
 
 /// By block, without exceptions.
-fn ways_into(blocks: &[BlockInfo]) -> Vec<Vec<Passage>> {
+fn ways_into(blocks: &[BlockInfo]) -> Vec<Vec<BlockEdge>> {
     let mut ways = vec![Vec::new(); blocks.len()];
-    ways[0].push(Passage { from: None, to: Some(0) });
+    ways[0].push(BlockEdge { from: None, to: Some(0) });
     for (from, block) in (0..).zip(blocks) {
         for target in block.end.targets() {
             let to = blocks.partition_point(|other| other.offset < target);
-            let way = Passage { from: Some(from), to: u16::try_from(to).ok() };
+            let way = BlockEdge { from: Some(from), to: u16::try_from(to).ok() };
             if ways[to].last() != Some(&way) {
                 ways[to].push(way);
             }

@@ -1,10 +1,10 @@
 //! The items of `--each` and `--each-line`, and their division into shards.
 
+use crate::shard::Shard;
 use anyhow::{Context, Result, bail};
 use difa_model::{Secrets, with_slashes};
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
-use std::str::FromStr;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// What stands for the item in a command.
@@ -118,29 +118,10 @@ fn normalised(path: &str) -> String {
     if normal.as_os_str().is_empty() { ".".to_owned() } else { with_slashes(normal) }
 }
 
-/// The `index`-th of `count` parts, from 1.
-#[derive(Clone, Copy, Debug)]
-pub struct Shard {
-    index: u64,
-    count: u64,
-}
-
 impl Shard {
     /// Depends on the name alone, so that every machine and release agrees.
     pub fn holds(self, item: &Item) -> bool {
         xxh3_64(item.name.as_bytes()) % self.count == self.index - 1
-    }
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let number = |text: &str| text.trim().parse::<u64>().ok();
-        match text.split_once('/').and_then(|(index, count)| number(index).zip(number(count))) {
-            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
-            _ => Err("write it as I/N, with I from 1 to N, such as 2/8"),
-        }
     }
 }
 

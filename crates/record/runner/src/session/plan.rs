@@ -24,6 +24,8 @@ pub struct Plan {
     pub command: Vec<String>,
     pub resume: bool,
     pub fresh: bool,
+    /// Standard output is for results of our own, so the command writes to standard error.
+    pub keeps_stdout: bool,
 }
 
 impl Plan {
@@ -59,6 +61,9 @@ impl<'a> Session<'a> {
         let project = difa_project::project_root(words, &std::env::current_dir()?);
         let mut command = difa_project::command(words, self.scratch.path(), options.choose)?;
         command.env(TOOL_OPTIONS, self.agent.tool_options(&AgentOptions { project, ..options }));
+        if self.plan.keeps_stdout {
+            command.stdout(std::io::stderr());
+        }
         Ok(command)
     }
 }

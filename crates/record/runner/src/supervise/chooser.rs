@@ -13,6 +13,9 @@ pub trait Chooser {
 
     fn test_ended(&mut self, jvm: usize, name: &str);
 
+    /// Before that JVM asks about another test.
+    fn test_failed(&mut self, jvm: usize);
+
     /// The JVM waits for this, after its shutdown hooks.
     fn jvm_exits(&mut self, jvm: usize);
 

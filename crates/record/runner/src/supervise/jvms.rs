@@ -74,8 +74,12 @@ impl<'a> Jvms<'a> {
             Some(Event::Said(number, Notice::Question(question))) => self.answer(number, question),
             Some(Event::Said(number, Notice::Choice(notice))) => self.tell_chooser(number, notice),
             Some(Event::Said(number, notice)) => {
-                if let (Notice::TestBegan { name }, Some(chooser)) = (&notice, &mut self.chooser) {
-                    chooser.test_began(number, name);
+                match (&notice, &mut self.chooser) {
+                    (Notice::TestBegan { name }, Some(chooser)) => chooser.test_began(number, name),
+                    (Notice::TestSaved { outcome, .. }, Some(chooser)) if outcome.is_failure() => {
+                        chooser.test_failed(number)
+                    }
+                    _ => {}
                 }
                 self.all[number].hear(notice, &mut self.reports)
             }

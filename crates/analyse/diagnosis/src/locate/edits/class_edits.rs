@@ -1,8 +1,8 @@
 //! The lines and declarations in which two builds of a class differ.
 
 use super::edit::{Edit, Kind, Line};
-use super::lines::{Constants, SourceLine, Step, source_lines, without_numbering};
 use super::recorded::ChangedClass;
+use crate::code_lines::{Constants, SourceLine, Step, source_lines, without_numbering};
 use crate::locate::site::Site;
 use anyhow::Result;
 use difa_classfile::{ClassFile, Constant, text};

@@ -6,7 +6,6 @@
 mod class_edits;
 mod edit;
 mod likelihood;
-mod lines;
 mod reach;
 mod recorded;
 mod search;

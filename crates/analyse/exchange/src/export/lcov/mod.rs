@@ -1,9 +1,9 @@
 //! The whole suite's line and branch coverage as an LCOV tracefile, from `bb` and `bbe`.
 
 mod counts;
-mod project;
 mod tracefile;
 
+use super::project::Project;
 use super::write_file;
 use anyhow::{Result, ensure};
 use counts::SuiteCounts;
@@ -11,7 +11,6 @@ use difa_diagnosis::checks::{SuiteChecks, Verdict};
 use difa_model::{ProfileType, counted, one_line};
 use difa_selection::suite::{Suite, require_types};
 use difa_sources::{Sources, source_path};
-use project::Project;
 use std::collections::BTreeMap;
 use std::path::Path;
 use tracefile::FileCoverage;

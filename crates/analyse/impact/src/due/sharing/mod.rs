@@ -3,12 +3,12 @@
 //! A test *needs* the earlier ones whose leavings it reads: if it runs, so must they. The other way round, it *may be
 //! reached* by a change through them: it is due unless they run first and leave what they left before.
 
-mod missed;
+mod needs;
 mod queries;
 mod reading;
 mod tables;
 mod writing;
 
-pub use missed::{NeededWrite, needed_writes};
+pub use needs::{NeededWrite, needed_writes, needs_of_all};
 pub use queries::Reasons;
 pub use tables::Sharing;

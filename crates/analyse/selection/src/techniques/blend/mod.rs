@@ -7,14 +7,14 @@ mod risk;
 pub use risk::RiskModel;
 
 use crate::techniques::Reason;
-use difa_features::Sightings;
+use difa_features::FeaturesByMethod;
 use risk::Risk;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 pub struct Blend {
-    sightings: Sightings,
+    sightings: FeaturesByMethod,
     /// By column, before any test has run.
     risks: Vec<Risk>,
     /// By test.
@@ -24,7 +24,7 @@ pub struct Blend {
 }
 
 impl Blend {
-    pub fn new(sightings: Sightings) -> Self {
+    pub fn new(sightings: FeaturesByMethod) -> Self {
         let (risks, focuses) = RiskModel::default().apply(&sightings);
         Self { risks, focuses, first_alike: sightings.first_alike(), sightings }
     }

@@ -1,6 +1,6 @@
 //! Where defects are expected, and how likely a test is to reveal them. `docs/studies.md` says how this was chosen.
 
-use difa_features::{Sighted, Sightings};
+use difa_features::{FeaturesByMethod, LocatedFeature};
 use difa_model::ProfileType;
 use rustc_hash::FxHashMap;
 
@@ -53,7 +53,7 @@ impl Risk {
 
 impl RiskModel {
     /// The risks by column, and each test's focus.
-    pub(super) fn apply(&self, sightings: &Sightings) -> (Vec<Risk>, Vec<f64>) {
+    pub(super) fn apply(&self, sightings: &FeaturesByMethod) -> (Vec<Risk>, Vec<f64>) {
         let features = &sightings.features;
         let has_blocks = features.iter().any(|feature| feature.kind == ProfileType::Bb);
         let mut places = vec![0.0; sightings.frequencies.len()];
@@ -69,7 +69,7 @@ impl RiskModel {
             focuses.push(size.powf(-self.focus_exponent));
             sightings.row(test).for_each(|column| risks[column as usize].total_focus += focuses[test]);
         }
-        let tests = |feature: &Sighted| f64::from(sightings.frequencies[feature.column as usize]);
+        let tests = |feature: &LocatedFeature| f64::from(sightings.frequencies[feature.column as usize]);
         for (feature, share) in features.iter().zip(self.deep_shares(features, tests)) {
             let risk = &mut risks[feature.column as usize];
             risk.deep += share / risk.total_focus;
@@ -81,7 +81,7 @@ impl RiskModel {
     ///
     /// A method's share goes by its size and use, however many pairs or values it has. Within the method it goes mostly
     /// to the rare features, as a defect that many tests meet would not have stayed.
-    fn deep_shares(&self, features: &[Sighted], tests: impl Fn(&Sighted) -> f64) -> Vec<f64> {
+    fn deep_shares(&self, features: &[LocatedFeature], tests: impl Fn(&LocatedFeature) -> f64) -> Vec<f64> {
         // By method and type: how many features there are, and the sum of their rarities.
         let mut sums = FxHashMap::<_, (f64, f64)>::default();
         let mut uses = FxHashMap::<_, f64>::default();
@@ -91,7 +91,7 @@ impl RiskModel {
             let most = uses.entry(feature.method).or_default();
             *most = most.max(tests(feature));
         }
-        let share_within_type = |feature: &Sighted| {
+        let share_within_type = |feature: &LocatedFeature| {
             let (count, rarity) = sums[&(feature.method, feature.kind)];
             let size = sums.get(&(feature.method, ProfileType::Bb)).map_or(count, |&(blocks, _)| blocks);
             size.powf(self.size_exponent) * uses[&feature.method].powf(self.use_exponent) / tests(feature) / rarity

@@ -1,4 +1,4 @@
-//! The tests without which another may have failed.
+//! What tests need of others, by the store alone.
 
 use super::Sharing;
 use crate::world::build::Build;
@@ -20,12 +20,7 @@ pub struct NeededWrite {
 /// What the `failed` tests read and leave to others to write. The fewer writers, the earlier.
 pub fn needed_writes(store: &Store, tests: &[&TestHeader], failed: &[usize]) -> Result<Vec<NeededWrite>> {
     let is_beside = |&test: &usize| failed.iter().any(|&it| tests[it].identity.module == tests[test].identity.module);
-    let jvms = Jvm::read_all(store, tests, (0..tests.len()).filter(is_beside))?;
-    let mut build = Build::default();
-    for checksum in jvms.iter().flat_map(|jvm| jvm.ran.keys()).collect::<BTreeSet<_>>() {
-        build.add(stored_class(store, *checksum)?);
-    }
-    let sharing = Sharing::read(store, tests, &jvms, &build, |it| build.with_checksum(it).expect("it was added"))?;
+    let sharing = as_recorded(store, tests, (0..tests.len()).filter(is_beside))?;
     let mut needed = Vec::new();
     for &reader in failed {
         let mut writers = BTreeMap::<_, Vec<_>>::new();
@@ -39,4 +34,23 @@ pub fn needed_writes(store: &Store, tests: &[&TestHeader], failed: &[usize]) -> 
     }
     needed.sort_by_key(|it| (it.reader, it.writers.len()));
     Ok(needed)
+}
+
+/// By test: the others that must run if it does.
+pub fn needs_of_all(store: &Store, tests: &[&TestHeader]) -> Result<Vec<Vec<usize>>> {
+    let sharing = as_recorded(store, tests, 0..tests.len())?;
+    let needs = |test: usize| {
+        let writers = sharing.needs(test, tests[test].outcome.is_failure()).into_iter().map(|write| write.tests[0]);
+        writers.chain(sharing.scenario_of(test).iter().copied()).collect()
+    };
+    Ok((0..tests.len()).map(needs).collect())
+}
+
+fn as_recorded(store: &Store, tests: &[&TestHeader], wanted: impl Iterator<Item = usize>) -> Result<Sharing> {
+    let jvms = Jvm::read_all(store, tests, wanted)?;
+    let mut build = Build::default();
+    for checksum in jvms.iter().flat_map(|jvm| jvm.ran.keys()).collect::<BTreeSet<_>>() {
+        build.add(stored_class(store, *checksum)?);
+    }
+    Sharing::read(store, tests, &jvms, &build, |it| build.with_checksum(it).expect("it was added"))
 }
