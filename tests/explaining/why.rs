@@ -147,9 +147,9 @@ fn bash_completes_options_and_every_command_has_examples() {
     assert_eq!(Finished::of(workspace.command("bash").args(["-c", complete])).succeeds().stdout, "--forward\n");
 
     let help = workspace.difa_line("--help").stdout;
-    let commands = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands = help.lines().take_while(|line| *line != "Options:").filter(|line| line.starts_with("  "));
     let commands: Vec<_> =
-        commands.map_while(|line| line.split_whitespace().next()).filter(|&it| it != "help").collect();
+        commands.filter_map(|line| line.split_whitespace().next()).filter(|&it| it != "help").collect();
     assert!(commands.contains(&"report"), "{help}");
     for command in commands {
         assert!(workspace.difa(&[command, "--help"]).stdout.contains("Examples:"), "{command} has no examples");

@@ -11,6 +11,7 @@ use difa_diagnosis::review::{Gap, Review};
 use difa_impact::{Present, due, needs_of_all};
 use difa_model::{ProfileType, counted};
 use difa_project::Layout;
+use difa_protocol::OWN_FAILURE;
 use difa_sources::Repository;
 use difa_store::{State, Store, StoredTest};
 use std::collections::BTreeSet;
@@ -33,7 +34,8 @@ impl Reviewing<'_> {
         let here = dunce::canonicalize(".")?;
         let repository = Repository::since(&here, revision)?;
         if !self.command.is_empty() {
-            self.run(self.store, &["--affected".into()])?;
+            let status = self.run(self.store, &["--affected".into()])?;
+            ensure!(status == 0, "the tests ended with status {status}, so their lines cannot be judged");
         }
         let (store, tests) = self.store.open_with_tests()?;
         ensure!(!tests.is_empty(), "the store has no tests: give the test command after --");
@@ -73,7 +75,12 @@ impl Reviewing<'_> {
     }
 
     /// Slices go to a store of their own, so that the gate's stays cheap.
-    fn checks(&self, store: &Store, tests: Vec<StoredTest>, reaching: &BTreeSet<usize>) -> Result<Option<SuiteChecks>> {
+    fn checks(
+        &self,
+        store: &Store,
+        tests: Vec<StoredTest>,
+        reaching: &BTreeSet<usize>,
+    ) -> Result<Option<(SuiteChecks, BTreeSet<usize>)>> {
         let has_slices =
             |&test: &usize| tests[test].state == State::Ok && tests[test].header.types.contains(ProfileType::Slicep);
         if reaching.is_empty() || self.command.is_empty() && !reaching.iter().any(has_slices) {
@@ -82,7 +89,7 @@ impl Reviewing<'_> {
         if self.command.is_empty() || reaching.iter().all(has_slices) {
             let tests: Vec<_> =
                 tests.into_iter().enumerate().filter(|it| reaching.contains(&it.0)).map(|it| it.1).collect();
-            return self.assertions.checks(store, &tests).map(Some);
+            return Ok(Some((self.assertions.checks(store, &tests)?, reaching.clone())));
         }
         let needs = needs_of_all(store, &Vec::from_iter(tests.iter().map(|test| &test.header)))?;
         let (mut wanted, mut pending) = (BTreeSet::new(), Vec::from_iter(reaching.iter().copied()));
@@ -97,20 +104,23 @@ impl Reviewing<'_> {
             &list,
             String::from_iter(wanted.iter().map(|&test| difa_exchange::as_line(&tests[test].header.name) + "\n")),
         )?;
-        self.run(&traced, &["--profile=slicep".into(), "--only".into(), list.into()])?;
-        let (store, tests) = traced.open_with_tests()?;
-        self.assertions.checks(&store, &tests).map(Some)
+        // The build has just passed. It may now fail for the tests that are left out, as under a rule for coverage.
+        let status = self.run(&traced, &["--profile=slicep".into(), "--only".into(), list.into()])?;
+        ensure!(status < OWN_FAILURE, "the tracing ended with status {status}");
+        let (store, traced) = traced.open_with_tests()?;
+        let passed: BTreeSet<_> =
+            traced.iter().filter(|it| !it.header.outcome.is_failure()).map(|it| &it.header.name).collect();
+        wanted.retain(|&test| passed.contains(&tests[test].header.name));
+        Ok(Some((self.assertions.checks(&store, &traced)?, wanted)))
     }
 
-    fn run(&self, store: &StoreOption, flags: &[OsString]) -> Result<()> {
+    fn run(&self, store: &StoreOption, flags: &[OsString]) -> Result<u8> {
         let defaults: Vec<_> =
             self.settings.defaults.iter().filter(|it| KEPT_DEFAULTS.contains(&&*it.option)).cloned().collect();
         let words: Vec<_> =
             flags.iter().cloned().chain(["--".into()]).chain(self.command.iter().map(Into::into)).collect();
         let words = with_defaults(&Run::description(), &words, &defaults)?;
         let run = Run::from_arg_matches(&Run::description().no_binary_name(true).try_get_matches_from(words)?)?;
-        let status = run.run(store, &self.settings.rules, true)?;
-        ensure!(status == 0, "the tests ended with status {status}, so their lines cannot be judged");
-        Ok(())
+        run.run(store, &self.settings.rules, true)
     }
 }

@@ -35,7 +35,7 @@ public final class Inputs implements Runnable {
 
     private Inputs() {}
 
-    /** The class path, JDK, options and properties, as {@code TestJvm} in the crate {@code builds} reads them. */
+    /** The class path, JDK, options and properties, as {@code TestJvm} in the crate {@code project} reads them. */
     public static String describeJvm() {
         if (given == null || isInAnotherModule()) {
             given = (Properties) AccessController.doPrivileged(PROPERTIES).clone();

@@ -127,7 +127,12 @@ public final class DifaInputs {
 
     /** Spring Boot is asked for the properties of the build or the commit whose keys start so. */
     public static void stamp(String key) {
-        use(STAMP, key);
+        use(STAMP, key, true);
+    }
+
+    /** A library is asked for a system property, which it has from {@code System.getProperties}. */
+    public static void keptProperty(String name) {
+        use(PROPERTY, name, true);
     }
 
     public static void exit(Object receiver, Object[] arguments) {
@@ -157,12 +162,16 @@ public final class DifaInputs {
     }
 
     private static void use(int kind, String name) {
+        use(kind, name, false);
+    }
+
+    private static void use(int kind, String name, boolean isFromPlugIn) {
         if (name == null || !beginOwnWork()) {
             return;
         }
         try {
-            if (DifaNative.wantsInput(kind, name) && !isNotedByCaller(kind, name)) {
-                DifaNative.noteInput(kind, name, frames(kind));
+            if (DifaNative.wantsInput(kind, name) && (isFromPlugIn || !isNotedByCaller(kind, name))) {
+                DifaNative.noteInput(kind, name, frames(isFromPlugIn));
             }
         } finally {
             endOwnWork();
@@ -200,20 +209,20 @@ public final class DifaInputs {
     /** Initialises the classes that a hook needs. With the stack nearly full that could fail, and leave them unusable. */
     public static void prepare() {
         beginOwnWork();
-        frames(OPENED);
+        frames(false);
         StandardOpenOption.values();
         endOwnWork();
     }
 
-    private static String frames(int kind) {
+    private static String frames(boolean isFromPlugIn) {
         StringBuilder frames = new StringBuilder();
         StackTraceElement[] trace = new Throwable().getStackTrace();
         if (callers == null && ++traces > TRACES_BEFORE_CALLERS && trace.length < FRAMES_OF_SHALLOW_STACK && System.getSecurityManager() == null) {
             callers = new DifaCallers();
         }
         for (StackTraceElement frame : trace) {
-            // A plug-in of ours reports a stamp, and must not be taken for the one who asks.
-            if (kind == STAMP && frame.getClassName().startsWith("difa.agent.")) {
+            // A plug-in of ours must not be taken for the one who asks.
+            if (isFromPlugIn && frame.getClassName().startsWith("difa.agent.")) {
                 continue;
             }
             frames.append(frame.getClassName()).append(' ').append(frame.getMethodName()).append('\n');

@@ -11,7 +11,6 @@ use crate::ledger::Ledger;
 use crate::names;
 use crate::ranking::{LAST, NEW};
 use crate::rankings::Rankings;
-use anyhow::Result;
 use difa_protocol::{Answer, Candidate, ChoiceNotice, ChoiceQuestion, Rank, TestJvm};
 use difa_runner::Chooser;
 use std::collections::{HashMap, HashSet};
@@ -117,14 +116,14 @@ impl Chooser for Answers {
 }
 
 impl Answers {
-    pub fn new(context: Context) -> Result<Self> {
+    pub fn new(context: Context) -> Self {
         let mut ledger = context.store.as_ref().map(Ledger::load).unwrap_or_default();
-        let rankings = Rankings::new(&context)?;
+        let rankings = Rankings::new(&context);
         let mut budgeting = Budgeting::new(&context, ledger.unmet_by(context.command_digest));
         rankings.all.iter().enumerate().for_each(|ranking| budgeting.reserve_best(&context, ranking));
         let executions = Executions::new(std::mem::take(&mut ledger.proofs));
         let audit = context.is_audit.then(Audit::default);
-        Ok(Self {
+        Self {
             context,
             ledger,
             rankings,
@@ -133,7 +132,7 @@ impl Answers {
             budgeting,
             events: Events::default(),
             jvms: HashMap::new(),
-        })
+        }
     }
 
     pub fn has_met_jvm(&self) -> bool {

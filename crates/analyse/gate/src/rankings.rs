@@ -24,10 +24,10 @@ pub struct Rankings {
 
 impl Rankings {
     /// A list has one ranking for all JVMs, unless it is sharded.
-    pub fn new(context: &Context) -> Result<Self> {
-        let shards = context.shard.map(|shard| Shards::new(context, shard)).transpose()?;
+    pub fn new(context: &Context) -> Self {
+        let shards = context.shard.map(|shard| Shards::new(context, shard));
         let all = Vec::from_iter(without_changes(context).filter(|_| shards.is_none()));
-        Ok(Self { all, by_kind: HashMap::new(), shards, changes: BTreeMap::new() })
+        Self { all, by_kind: HashMap::new(), shards, changes: BTreeMap::new() }
     }
 
     /// The number of the JVM's ranking, and if that is new, the positions of the known tests that it has judged.

@@ -8,13 +8,16 @@ use difa_store::Store;
 use petgraph::unionfind::UnionFind;
 use serde::{Deserialize, Serialize};
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 const NAME: &str = "shards";
 const LAYOUT: u128 = 1;
 /// What a framework takes for any test.
 const LEAST_TIME: Duration = Duration::from_millis(1);
+
+/// So many always stay with their writer.
+const FEW_READERS: u64 = 8;
 
 /// Shards are numbered from 0.
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -24,6 +27,8 @@ pub struct ShardPlan {
     pub methods: BTreeMap<String, u64>,
     /// By top-level class: its shard, if a new test in it must run with the others.
     pub classes: BTreeMap<String, Option<u64>>,
+    /// The tests that a shard needs though another has them, each with that shard.
+    pub repeated: BTreeSet<(u64, String)>,
 }
 
 impl ShardPlan {
@@ -46,14 +51,14 @@ impl ShardPlan {
     pub fn new(known: &Known, needs: &[Vec<usize>], count: u64) -> Self {
         let name = |test: usize| known.headers[test].name.as_str();
         let mut by_class = BTreeMap::<_, Vec<_>>::new();
-        for group in groups(known, needs) {
+        for group in groups(known, needs, count) {
             let time: Duration = group.iter().map(|&test| known.headers[test].duration.max(LEAST_TIME)).sum();
             by_class.entry(class_of(name(group[0]))).or_default().push((Reverse(time), group));
         }
         let mut classes: Vec<_> = by_class.into_values().collect();
         classes.iter_mut().for_each(|groups| groups.sort());
         classes.sort();
-        let mut plan = Self { count, methods: BTreeMap::new(), classes: BTreeMap::new() };
+        let mut plan = Self { count, methods: BTreeMap::new(), classes: BTreeMap::new(), repeated: BTreeSet::new() };
         let mut loads = vec![Duration::ZERO; known.headers.len().min(count.try_into().unwrap_or(usize::MAX))];
         for groups in classes {
             // The class's own parts are made even, and the largest then goes to the shard with the least so far.
@@ -71,7 +76,19 @@ impl ShardPlan {
                 tests.into_iter().for_each(|test| plan.assign(known, test, shard as u64));
             }
         }
+        plan.note_repeats(known, needs);
         plan
+    }
+
+    fn note_repeats(&mut self, known: &Known, needs: &[Vec<usize>]) {
+        let owner = |test: usize| self.methods[method_of(&known.headers[test].name)];
+        let mut pending = Vec::from_iter((0..needs.len()).map(|test| (owner(test), test)));
+        while let Some((shard, test)) = pending.pop() {
+            let is_new = |&other: &usize| {
+                owner(other) != shard && self.repeated.insert((shard, known.headers[other].name.clone()))
+            };
+            pending.extend(needs[test].iter().copied().filter(is_new).map(|other| (shard, other)));
+        }
     }
 
     fn assign(&mut self, known: &Known, test: usize, shard: u64) {
@@ -83,8 +100,18 @@ impl ShardPlan {
     }
 }
 
-/// The tests that must run together, each group in the order of their names.
-fn groups(known: &Known, needs: &[Vec<usize>]) -> impl Iterator<Item = Vec<usize>> {
+/// The tests that run together, each group in the order of their names.
+///
+/// A test that sets a default of the JVM or fills a database may be needed by nearly all. Where its readers would fill
+/// half a shard, they do not join it, and it runs in each shard that has any.
+fn groups(known: &Known, needs: &[Vec<usize>], count: u64) -> impl Iterator<Item = Vec<usize>> {
+    let scenario = |test: usize| known.headers[test].identity.scenario.as_ref();
+    let is_step = |one: usize, other: usize| scenario(one).is_some() && scenario(one) == scenario(other);
+    let mut readers = vec![0_u64; needs.len()];
+    for (test, others) in needs.iter().enumerate() {
+        others.iter().filter(|&&other| !is_step(test, other)).for_each(|&other| readers[other] += 1);
+    }
+    let most_readers = (needs.len() as u64 / count / 2).max(FEW_READERS);
     let (mut together, mut firsts) = (UnionFind::new(known.headers.len()), BTreeMap::new());
     for (name, &test) in &known.positions {
         let bundles = known.bundles.with_needs(known.bundles.bundle_of[test]);
@@ -92,7 +119,7 @@ fn groups(known: &Known, needs: &[Vec<usize>]) -> impl Iterator<Item = Vec<usize
         let same_method = *firsts.entry(method_of(name)).or_insert(test);
         bundled
             .chain([same_method])
-            .chain(needs[test].iter().copied())
+            .chain(needs[test].iter().copied().filter(|&other| is_step(test, other) || readers[other] <= most_readers))
             .for_each(|other| _ = together.union(test, other));
     }
     let mut groups = BTreeMap::<_, Vec<_>>::new();
@@ -134,6 +161,15 @@ mod tests {
     fn the_whole_and_each_class_are_even_by_time() {
         let tests = [("A#a", 6), ("A#b", 3), ("A#c", 2), ("B#a", 4), ("B#b", 3), ("C#a", 2), ("D#a", 2)];
         assert_eq!(plan(&tests, &[], 2), [0, 1, 1, 1, 0, 0, 1]);
+    }
+
+    #[test]
+    fn a_test_that_all_need_runs_in_each_shard() {
+        let names = Vec::from_iter((0..20).map(|test| format!("T{test:02}#m")));
+        let known = Known::new(names.iter().map(|name| TestHeader::new(name, ProfileTypes::NONE)).collect());
+        let plan = ShardPlan::new(&known, &vec![vec![0]; 20], 2);
+        assert_eq!(plan.methods.values().filter(|&&shard| shard == 0).count(), 10);
+        assert_eq!(Vec::from_iter(plan.repeated), [(1, names[0].clone())]);
     }
 
     #[test]

@@ -2,7 +2,6 @@
 
 use crate::context::Context;
 use crate::shard_plan::{ShardPlan, class_of, method_of};
-use anyhow::Result;
 use difa_impact::{Gate, needs_of_all};
 use difa_runner::Shard;
 use std::cmp::Reverse;
@@ -28,24 +27,23 @@ pub struct Share {
 }
 
 impl Shards {
-    pub fn new(context: &Context, Shard { index, count }: Shard) -> Result<Self> {
+    pub fn new(context: &Context, Shard { index, count }: Shard) -> Self {
         let kept = context.store.as_ref().and_then(ShardPlan::kept_in).filter(|plan| plan.count == count);
         let plan = match (kept, &context.store) {
             (Some(plan), _) => plan,
             (None, None) => ShardPlan::new(&context.known, &[], count),
             (None, Some(store)) => {
-                let plan = ShardPlan::new(
-                    &context.known,
-                    &needs_of_all(store, &Vec::from_iter(&context.known.headers))?,
-                    count,
-                );
+                // Damage is the same in every copy of the store, and makes its tests due.
+                let headers = Vec::from_iter(&context.known.headers);
+                let needs = needs_of_all(store, &headers).unwrap_or_else(|_| vec![Vec::new(); headers.len()]);
+                let plan = ShardPlan::new(&context.known, &needs, count);
                 if context.is_recording {
                     plan.keep_in(store);
                 }
                 plan
             }
         };
-        Ok(Self { own: index - 1, plan: plan.into() })
+        Self { own: index - 1, plan: plan.into() }
     }
 
     /// `test_classes` are those of the module, each with its number of test methods.
@@ -72,8 +70,10 @@ impl Shards {
         let mut share =
             Share { shards: self.clone(), new_classes: new.into_iter().map(assign).collect(), kept: not_due };
         let own = due.iter().copied().filter(|test| share.owner(test) == self.own);
-        let needed: Vec<_> =
-            gate.map(|gate| gate.with_companions(own).map(str::to_owned).collect()).unwrap_or_default();
+        let needed: Vec<_> = match gate {
+            Some(gate) => gate.with_companions(own).map(str::to_owned).collect(),
+            None => self.plan.repeated.iter().filter(|it| it.0 == self.own).map(|it| it.1.clone()).collect(),
+        };
         share.kept.extend(needed);
         share
     }

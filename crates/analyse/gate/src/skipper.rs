@@ -12,7 +12,7 @@ pub struct Skipper(Answers);
 
 impl Skipper {
     pub fn new(request: Request) -> Result<Self> {
-        Ok(Self(Answers::new(Context::new(request)?)?))
+        Ok(Self(Answers::new(Context::new(request)?)))
     }
 
     pub fn chooser(&mut self) -> &mut (dyn Chooser + 'static) {

@@ -125,8 +125,9 @@ impl Review {
     }
 
     /// By file and line. With how many lines are run, and neither known to be checked nor known not to be.
-    pub fn gaps(&self, checks: Option<&SuiteChecks>) -> (Vec<Gap>, usize) {
-        let statements = checks.iter().flat_map(|checks| &checks.statements);
+    /// `checks` come with the positions of the tests that they are of.
+    pub fn gaps(&self, checks: Option<&(SuiteChecks, BTreeSet<usize>)>) -> (Vec<Gap>, usize) {
+        let statements = checks.iter().flat_map(|(checks, _)| &checks.statements);
         let verdicts: BTreeMap<_, _> = statements.filter_map(|it| Some(((it.build, it.line()?), it))).collect();
         let (mut gaps, mut unknown) = (Vec::new(), 0);
         for ChangedLine { gap, builds, tests, is_run } in &self.lines {
@@ -134,10 +135,11 @@ impl Review {
                 builds.iter().filter_map(|&build| verdicts.get(&(build, gap.line))).max_by_key(|it| it.verdict);
             match judged.map(|it| (it.verdict, it)) {
                 _ if !is_run => gaps.push(gap.clone()),
-                Some((Verdict::Unchecked, it)) => {
+                // A test that was not traced may be the one that checks it.
+                Some((Verdict::Unchecked, it)) if checks.is_some_and(|(_, judged)| tests.is_subset(judged)) => {
                     gaps.push(Gap { kind: GapKind::Unchecked, statement: it.name(), tests: tests.len(), ..gap.clone() })
                 }
-                Some((Verdict::Unknown, _)) | None => unknown += 1,
+                Some((Verdict::Unknown | Verdict::Unchecked, _)) | None => unknown += 1,
                 Some((Verdict::Checked | Verdict::Idle, _)) => {}
             }
         }

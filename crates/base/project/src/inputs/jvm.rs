@@ -3,6 +3,7 @@
 use super::harmless::{self, is_incidental_property, is_incidental_variable};
 use super::places::{Places, digest_of_file, resolved};
 use super::secrets::slow_digest;
+use super::stamps::is_stamp_property;
 use crate::{Layout, is_built_jar, path_of_location};
 use difa_model::{Checksum, Input, matches_any_wildcard, with_slashes};
 use std::collections::BTreeMap;
@@ -151,6 +152,11 @@ impl TestJvm {
             || self.dependencies.iter().chain(&self.roots).any(|it| it == path) && path.is_file()
     }
 
+    /// The properties that count only for whoever asks for them, and not with all the others.
+    pub fn stamp_properties(&self) -> Vec<String> {
+        self.properties.keys().filter(|name| is_stamp_property(name)).cloned().collect()
+    }
+
     pub fn has_jacoco(&self) -> bool {
         self.coverage_file().is_some()
     }
@@ -201,7 +207,7 @@ impl TestJvm {
     }
 
     fn telling_properties(&self) -> impl Iterator<Item = (&String, &String)> {
-        self.properties.iter().filter(|(name, _)| !is_incidental_property(name))
+        self.properties.iter().filter(|(name, _)| !is_incidental_property(name) && !is_stamp_property(name))
     }
 
     fn value_of(&self, input: &Input) -> Option<&str> {

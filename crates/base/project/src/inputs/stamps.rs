@@ -12,6 +12,11 @@ pub fn holds_only_stamps(name: &str, bytes: &[u8]) -> bool {
     name.ends_with(".properties") && String::from_utf8_lossy(bytes).lines().all(is_stamp)
 }
 
+/// The plug-in that writes `git.properties` also gives its entries to the tests as system properties.
+pub fn is_stamp_property(name: &str) -> bool {
+    name.starts_with("git.")
+}
+
 /// Of the lines whose keys start with `key`, in each file of that name that the build made.
 pub fn state_of_entries(places: &Places, name: &str, key: &str) -> Checksum {
     let in_folders = places.folders.iter().flat_map(|folder| std::fs::read(folder.join(name)));

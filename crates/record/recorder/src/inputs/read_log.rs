@@ -187,6 +187,12 @@ impl ReadLog {
             (Use::Stamp, _) => {
                 self.stamped.clone().iter().for_each(|it| self.note_for(frames, used, &format!("{it}\t{name}")))
             }
+            // The program's own code may take any of them from there, unseen.
+            (Use::AllProperties, _) if !stack.is_by_library() => {
+                let stamps = self.jvm.as_ref().map(|jvm| jvm.stamp_properties()).unwrap_or_default();
+                stamps.iter().for_each(|stamp| self.note_for(frames, Use::Property, stamp));
+                self.note_for(frames, used, name)
+            }
             _ => self.note_for(frames, used, name),
         }
     }

@@ -36,12 +36,12 @@ pub fn needed_writes(store: &Store, tests: &[&TestHeader], failed: &[usize]) -> 
     Ok(needed)
 }
 
-/// By test: the others that must run if it does.
+/// By test: the writers that must run if it does, and the steps of its scenario.
 pub fn needs_of_all(store: &Store, tests: &[&TestHeader]) -> Result<Vec<Vec<usize>>> {
     let sharing = as_recorded(store, tests, 0..tests.len())?;
     let needs = |test: usize| {
         let writers = sharing.needs(test, tests[test].outcome.is_failure()).into_iter().map(|write| write.tests[0]);
-        writers.chain(sharing.scenario_of(test).iter().copied()).collect()
+        Vec::from_iter(BTreeSet::from_iter(writers.chain(sharing.scenario_of(test).iter().copied())))
     };
     Ok((0..tests.len()).map(needs).collect())
 }

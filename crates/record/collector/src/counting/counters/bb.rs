@@ -1,6 +1,6 @@
 //! `bb`: the entries of each block, which follow from how often each path ran, or come from counters.
 
-use super::{Counter, Rows};
+use super::rows::{Counter, Rows};
 
 pub const COUNTER: Counter = Counter {
     wants: |_| {},

@@ -1,6 +1,6 @@
 //! `ifp`: the writes of each variable, by their flow.
 
-use super::{Counter, Rows};
+use super::rows::{Counter, Rows};
 
 pub const COUNTER: Counter =
     Counter { wants: |analyses| analyses.flows = true, rows: |_, tally| Rows::Sets(&tally.tables.writes) };

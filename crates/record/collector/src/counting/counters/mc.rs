@@ -1,6 +1,6 @@
 //! `mc`: the entries of each method.
 
-use super::{Counter, Rows};
+use super::rows::{Counter, Rows};
 
 pub const COUNTER: Counter = Counter {
     wants: |_| {},

@@ -1,6 +1,6 @@
 //! `mcp`: the entries of each method, by the nearest traced method on the stack.
 
-use super::{Counter, Rows};
+use super::rows::{Counter, Rows};
 
 pub const COUNTER: Counter = Counter {
     wants: |_| {},

@@ -1,6 +1,6 @@
 //! `values`: the classes of values that each site has seen. The JVM reports few of the repeats, so each counts once.
 
-use super::{Counter, Rows};
+use super::rows::{Counter, Rows};
 use az::WrappingAs;
 use difa_model::{SeenValue, ValueClass, ValueSite};
 
