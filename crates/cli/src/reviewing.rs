@@ -67,7 +67,7 @@ impl Reviewing<'_> {
             }
             (_, 0) => format!(", and no assertion checks {} more.", gaps.len() - not_run),
             _ => format!(
-                ", and no assertion checks {} more. {unknown} may be checked out of our sight, and are not listed.",
+                ", and no assertion checks {} more. Another {unknown} may be checked out of our sight.",
                 gaps.len() - not_run
             ),
         };

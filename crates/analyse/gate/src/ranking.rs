@@ -55,7 +55,9 @@ impl Ranking {
     }
 
     pub fn divide(&mut self, shards: &Shards, test_classes: &BTreeMap<String, usize>, module: Option<&str>) {
-        let is_due = |test: &&String| !self.is_released(test, &|_| false);
+        // An earlier module's test may have outdated these, in this shard alone.
+        let outdated: HashSet<_> = self.gate.iter().flat_map(Gate::outdated).map(|(test, _)| test).collect();
+        let is_due = |test: &&String| !self.is_released(test, &|_| false) && !outdated.contains(test.as_str());
         let due = BTreeSet::from_iter(self.order.iter().filter(is_due).map(String::as_str));
         let undecided = self.judged.iter().filter(|test| self.gate.is_some() && !due.contains(test.as_str()));
         self.share = Some(shards.share(test_classes, module, &due, undecided.cloned().collect(), self.gate.as_ref()));
