@@ -3,10 +3,10 @@
 
     scripts/studies/first_failure.py CHECKOUT work/first --regressions 8 -- mvn --offline test
 
-CHECKOUT is a git checkout whose tests pass, and it is left as it is. Each regression changes one method, and both builds
-start from the same compiled tree. The first failure is the first line in which Maven or Gradle reports one. A change
-that the gate passes, or that does not compile, is left out; seeded_changes.py checks those verdicts. Times are elapsed
-seconds, so use an idle machine.
+CHECKOUT is a git checkout whose tests pass, and it is left as it is. Each regression changes one method, and both
+builds start from the same compiled tree. The first failure is the first line in which Maven or Gradle reports one. A
+change that the gate passes, or that does not compile, is left out; seeded_changes.py checks those verdicts. Times are
+elapsed seconds, so use an idle machine.
 """
 
 import argparse
