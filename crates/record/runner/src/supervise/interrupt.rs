@@ -30,7 +30,7 @@ impl Interrupt {
         let heard = signal.clone();
         let on_event = move || {
             if heard.swap(SIGINT, Ordering::SeqCst) != 0 {
-                std::process::exit(128 + SIGINT as i32);
+                std::process::exit(128 + SIGINT.strict_as::<i32>());
             }
         };
         ctrlc::set_handler(on_event).map_err(std::io::Error::other)?;
