@@ -48,7 +48,7 @@ fn a_packed_store_of_the_gate_still_opens_with_its_coverage() {
     let tests = store.list().unwrap().tests;
     assert_eq!(tests.len(), 9);
     for record in store.jvm_records(&tests.iter().map(|test| test.header.jvm).collect()).unwrap().into_values() {
-        assert!(record.is_whole && record.notes.iter().any(|note| matches!(note, difa_model::Note::Coverage(_))));
+        assert!(record.is_whole && record.notes().any(|note| matches!(note, difa_model::Note::Coverage(_))));
     }
 }
 
@@ -61,7 +61,7 @@ fn the_stores_that_the_gate_made_still_open_with_all_their_notes() {
         assert!(methods.eq([("cart.SaleTest", "pays"), ("cart.SaleTest", "starts")]));
         let record =
             store.jvm_records(&[tests[0].header.jvm].into_iter().collect()).unwrap().into_values().next().unwrap();
-        assert!(!record.is_damaged && !record.setups.is_empty() && record.notes.len() >= 3);
+        assert!(!record.is_damaged && !record.setups.is_empty() && record.notes().count() >= 3);
         assert_eq!(record.is_whole, format > 2, "only a sealed recording is evidence");
     }
 }

@@ -9,7 +9,7 @@ const GROUPS: [(&str, &[&str]); 7] = [
     ("See what tests check, and why a value came about", &["unchecked", "slice", "flows"]),
     ("Look at profiles", &["list", "show", "compare", "stats"]),
     ("Move and drop profiles", &["merge", "import", "export", "forget"]),
-    ("Record without `run`", &["agent", "instrument", "replay"]),
+    ("Record in other ways", &["mark", "agent", "instrument", "replay"]),
     ("Other", &["completions", "help"]),
 ];
 

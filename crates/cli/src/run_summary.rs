@@ -50,6 +50,7 @@ pub fn conclude(plan: &Plan, report: &Report, skips: Option<&Summary>, has_work:
         _ if has_traced_nothing || is_list_wrong => OWN_FAILURE,
         // The build may ignore a failure or retry it, and knows nothing of the tests that were left out after it.
         _ if skips.is_some_and(|skips| skips.was_stopped) => 1,
+        Ending::ItemsDone if skips.is_some() && report.recorded.values().any(|test| test.outcome.is_failure()) => 1,
         _ => u8::from(!report.unprofiled.is_empty()),
     }
 }

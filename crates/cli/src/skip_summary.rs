@@ -13,7 +13,9 @@ pub fn print(skips: &Summary) {
     skips.warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
     if !skips.was_asked {
         if skips.warnings.is_empty() {
-            eprintln!("warning: nothing was skipped, as no JUnit or TestNG ran. For a folder of inputs, use --each");
+            eprintln!(
+                "warning: nothing was skipped, as no JUnit or TestNG ran: use --each for inputs, or `mark` for another runner"
+            );
         }
         return;
     }

@@ -1,7 +1,7 @@
 //! `run`'s options that skip tests.
 
 use crate::listing::print_names;
-use crate::options::{StoreOption, UsageError};
+use crate::options::StoreOption;
 use anyhow::{Result, bail, ensure};
 use difa_gate::{Request, Skipper, Wanted};
 use difa_impact::Rules;
@@ -22,7 +22,7 @@ pub struct SkipOptions {
     /// Run only the tests that are new, failed last time or can be affected by a change since their profile;
     /// record them with the types that the store has, and forget those that no longer exist
     #[arg(long, group = "choice", conflicts_with = "resume")]
-    affected: bool,
+    pub affected: bool,
     /// Run only the tests, methods or classes in this list, such as `select` prints; - is standard input
     #[arg(long, value_name = "FILE", group = "choice")]
     only: Option<PathBuf>,
@@ -33,13 +33,13 @@ pub struct SkipOptions {
     #[arg(long, requires = "choice", conflicts_with_all = ["resume", "profile", "log"])]
     no_record: bool,
     /// With --affected: run every test, and say what would have been skipped, saved and missed
-    #[arg(long, requires = "affected", conflicts_with_all = ["only", "budget", "shard", "fail_fast", "items"])]
+    #[arg(long, requires = "affected", conflicts_with_all = ["only", "budget", "shard", "fail_fast"])]
     audit: bool,
     /// Run only the I-th of N parts of the tests or items, counting from 1
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
     /// Start no further test once one has failed. With --affected, the likeliest to fail run first
-    #[arg(long, conflicts_with_all = ["items", "fresh", "log_only"])]
+    #[arg(long, conflicts_with_all = ["fresh", "log_only"])]
     fail_fast: bool,
 }
 
@@ -108,7 +108,7 @@ impl SkipOptions {
         Ok(Some(Choice {
             wanted,
             budget: self.budget,
-            shard: self.shard,
+            shard: self.shard.filter(|_| !has_items || self.affected),
             is_audit: self.audit,
             stops_at_failure: self.fail_fast,
             store,
@@ -119,7 +119,7 @@ impl SkipOptions {
 }
 
 impl Choice {
-    pub fn skipper(self, plan: &Plan, rules: Arc<Rules>) -> Result<Skipper> {
+    pub fn skipper(self, plan: &Plan, items: Option<&[Item]>, rules: Arc<Rules>) -> Result<Skipper> {
         if matches!(self.wanted, Wanted::Listed(_)) && !matches!(self.budget, None | Some(Budget::Tests(_))) {
             self.require_tests()?;
         }
@@ -131,6 +131,8 @@ impl Choice {
             store,
             tests,
             command,
+            signature: plan.signature.clone(),
+            items: items.map(|items| items.iter().map(|item| item.name.clone()).collect()),
             is_recording: !plan.is_untraced(),
             rules,
             shard,
@@ -140,14 +142,9 @@ impl Choice {
     }
 
     /// For `--each` and `--each-line`.
-    pub fn keep_items(self, items: &mut Vec<Item>) -> Result<()> {
-        let Wanted::Listed(list) = &self.wanted else {
-            bail!(UsageError(
-                "--affected skips the tests of a framework. For items, pipe `difa-profile affected --classes PATH` \
-                 into `run --only -`"
-                    .into()
-            ));
-        };
+    /// Returns what is left to decide while they run.
+    pub fn keep_items(self, items: &mut Vec<Item>) -> Result<Option<Self>> {
+        let Wanted::Listed(list) = &self.wanted else { return Ok(Some(self)) };
         let all = items.len();
         let missing = difa_runner::keep_named(items, list);
         if let (Some(name), true) = (missing.first(), items.is_empty()) {
@@ -159,11 +156,11 @@ impl Choice {
                 self.require_tests()?;
             }
             let names = items.iter().map(|item| item.name.clone()).collect();
-            let fitting = HashSet::<_>::from_iter(difa_gate::within_budget(names, self.tests, budget, all));
+            let fitting = HashSet::<_>::from_iter(difa_gate::within_budget(names, self.tests.clone(), budget, all));
             items.retain(|item| fitting.contains(&item.name));
         }
         eprintln!("Running {} of {}.", items.len(), counted(all, "item"));
-        Ok(())
+        Ok(self.stops_at_failure.then_some(Self { wanted: Wanted::All, budget: None, ..self }))
     }
 
     fn require_tests(&self) -> Result<()> {

@@ -155,7 +155,7 @@ fn a_secret_is_compared_and_cannot_be_looked_up() {
     let digest = xxhash_rust::xxh3::xxh3_64(b"493817");
     let store = difa_store::Store::open(&shop.0.path("shop/.difa")).unwrap();
     let jvms = store.list().unwrap().tests.iter().map(|test| test.header.jvm).collect();
-    let notes = format!("{:?}", Vec::from_iter(store.jvm_records(&jvms).unwrap().into_values().map(|it| it.notes)));
+    let notes = format!("{:?}", Vec::from_iter(store.jvm_records(&jvms).unwrap().values().flat_map(|it| it.notes())));
     assert!(notes.contains("shop.pin") && !notes.contains("\"493817") && !notes.contains(&digest.to_string()));
     assert!(shop.gate_with("-Dshop.pin=493818", &[]).passes().ran.contains(&"pin".to_owned()));
 }

@@ -36,6 +36,7 @@ public final class Agent implements Consumer<Object> {
                 Places.watch();
                 Inputs.prepare();
                 given.addTransformer(new Transformer());
+                Inputs.noteLaunch();
             }
         } catch (IOException | URISyntaxException | ClassNotFoundException failure) {
             problem = failure.getMessage();
@@ -43,7 +44,8 @@ public final class Agent implements Consumer<Object> {
             problem = "the security manager stops the agent (" + denied.getMessage()
                     + "): grant java.security.AllPermission to difa-agent.jar in the policy file";
         }
-        if (problem != null) {
+        // A test's child goes on untraced, and its test is then always due.
+        if (problem != null && !String.valueOf(options).contains(",process=")) {
             System.err.println("difa-profile: " + problem);
             Runtime.getRuntime().halt(OWN_FAILURE);
         }

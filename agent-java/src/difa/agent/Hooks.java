@@ -44,6 +44,11 @@ public final class Hooks implements ClassFileTransformer {
         HOOKED.add(type);
     }
 
+    /** For a class whose hooks have been added in another way. */
+    static void want(String type) {
+        HOOKED.add(type);
+    }
+
     static void applyTo(Class<?>... types) {
         try {
             Agent.instrumentation.retransformClasses(types);

@@ -5,6 +5,7 @@ import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.RandomAccessFile;
 import java.net.SocketAddress;
+import java.net.URLClassLoader;
 import java.nio.channels.AsynchronousFileChannel;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -58,9 +59,24 @@ public final class Inputs implements Runnable {
         DifaInputs.beforeTests = new Inputs();
         String classPath = System.getProperty("java.class.path", "");
         for (String sign : new String[] {"junit", "testng", "surefire", "gradle-worker"}) {
-            if (classPath.contains(sign)) {
+            if (classPath.contains(sign) || DifaNative.watchesLaunch()) {
                 watch();
             }
+        }
+    }
+
+    /** For the end of the agent's start. */
+    static void noteLaunch() {
+        Helper.isWatched = DifaNative.watchesLaunch();
+        DifaInputs.beginOwnWork();
+        try {
+            if (Helper.isWatched) {
+                DifaNative.noteLaunch(new JvmDescription(System.getProperties(), null).run());
+            } else if (DifaNative.isForTests()) {
+                DifaNative.noteLaunch(null);
+            }
+        } finally {
+            DifaInputs.endOwnWork();
         }
     }
 
@@ -74,6 +90,8 @@ public final class Inputs implements Runnable {
     @Override
     public void run() {
         if (!hasNotedJvm || isInAnotherModule()) {
+            Helper.isWatched = false;
+            DifaProcesses.hasTests = true;
             DifaState.isWatching = DifaNative.noteJvm(describeJvm());
             hasNotedJvm = true;
             watch();
@@ -118,7 +136,11 @@ public final class Inputs implements Runnable {
         hook(types, "methods", Class.class, "privateGetDeclaredMethods", "getMethods", "getDeclaredConstructors", "getConstructors",
                 "getDeclaredConstructor", "getConstructor", "getDeclaredClasses", "getNestMembers", "getRecordComponents");
         hook(types, "line", StackTraceElement.class, "getLineNumber", "getFileName", "toString");
-        hook(types, "process", ProcessBuilder.class, "start");
+        hook(types, "resource", URLClassLoader.class, "getResourceAsStream");
+        if (Processes.addHook()) {
+            Hooks.want(Processes.STARTER);
+            types.add(ofJdk("ProcessImpl"));
+        }
         hook(types, "connection", SocketAddress.class, "<init>");
         hook(types, "unpacked", ZipFile.class, "getInputStream");
         hook(types, "exit", ofJdk("Shutdown"), "exit", "halt");

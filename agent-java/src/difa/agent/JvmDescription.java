@@ -14,6 +14,7 @@ final class JvmDescription implements PrivilegedAction<String> {
     private final Map<?, ?> settings;
     private final StringBuilder text = new StringBuilder();
 
+    /** {@code settings} is null at the JVM's start, when no build tool has told it anything. */
     JvmDescription(Properties properties, Map<?, ?> settings) {
         this.properties = properties;
         this.settings = settings;
@@ -21,9 +22,9 @@ final class JvmDescription implements PrivilegedAction<String> {
 
     @Override
     public String run() {
-        String folder = properties.getProperty("basedir", properties.getProperty("user.dir", ""));
+        String folder = properties.getProperty(settings == null ? "user.dir" : "basedir", properties.getProperty("user.dir", ""));
         add("folder", new File(folder).getAbsolutePath(), "");
-        String module = DifaNative.module(folder);
+        String module = settings == null ? null : DifaNative.module(folder);
         if (module != null) {
             add("module", module, "");
         }
@@ -42,11 +43,13 @@ final class JvmDescription implements PrivilegedAction<String> {
                 }
             }
         }
-        for (Map.Entry<?, ?> setting : settings.entrySet()) {
-            add("setting", String.valueOf(setting.getKey()), String.valueOf(setting.getValue()));
-        }
         addOptions();
-        addTimeZone();
+        if (settings != null) {
+            for (Map.Entry<?, ?> setting : settings.entrySet()) {
+                add("setting", String.valueOf(setting.getKey()), String.valueOf(setting.getValue()));
+            }
+            addTimeZone();
+        }
         return text.toString();
     }
 

@@ -13,7 +13,7 @@ final class Transformer implements ClassFileTransformer {
     private final Loaders loaders = new Loaders();
     private final MissedClasses missed = new MissedClasses(this);
 
-    /** Until JUnit, TestNG or Surefire loads, no plug-in does: the other frameworks build on those. */
+    /** Until JUnit, TestNG, Surefire or a server's Spring loads, no plug-in does: the other frameworks build on those. */
     private volatile boolean hasFramework;
 
     Transformer() throws ClassNotFoundException {
@@ -21,11 +21,19 @@ final class Transformer implements ClassFileTransformer {
         loaders.idOf(platformLoader);
         Class.forName(LibraryTypes.class.getName());
         Class.forName(JaCoCo.class.getName());
+        Class.forName(Helper.class.getName());
+        Class.forName(Processes.class.getName());
         DifaTests.afterExhaustion = missed;
     }
 
     @Override
     public byte[] transform(ClassLoader loader, String name, Class<?> redefined, ProtectionDomain domain, byte[] bytes) {
+        if (name != null && redefined == null) {
+            Helper.classLoads(name);
+            if (name.equals(Processes.STARTER) && DifaNative.isForTests() && Processes.addHook()) {
+                return DifaNative.insertHooks(bytes);
+            }
+        }
         if (loader == null && (name == null || !hasIncludes && name.startsWith("javax/") || isCore(name))) {
             return null;
         }
@@ -48,6 +56,8 @@ final class Transformer implements ClassFileTransformer {
             if (isFramework(name)) {
                 hasFramework = true;
                 Inputs.frameworkLoads(name);
+            } else if (!hasFramework && Helper.isWatched && name != null && name.startsWith("org/springframework/core/")) {
+                hasFramework = true;
             }
             byte[] hooked = hasFramework && bytes.length > 0 ? Frameworks.hook(name, rewritten == null ? bytes : rewritten) : null;
             if (name != null) {

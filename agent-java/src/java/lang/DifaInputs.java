@@ -24,7 +24,6 @@ public final class DifaInputs {
     private static final int FIELDS = 9;
     private static final int METHODS = 10;
     private static final int LINES = 11;
-    private static final int PROCESS = 12;
     private static final int NATIVE_LIBRARY = 13;
     private static final int EXIT = 14;
     private static final int CONNECTION = 15;
@@ -105,10 +104,6 @@ public final class DifaInputs {
         use(LINES, ((StackTraceElement) element).getClassName() + " " + ((StackTraceElement) element).getMethodName());
     }
 
-    public static void process(Object builder, Object[] arguments) {
-        use(PROCESS, "");
-    }
-
     public static void nativeLibrary(Object receiver, Object[] arguments) {
         use(NATIVE_LIBRARY, "");
     }
@@ -123,6 +118,11 @@ public final class DifaInputs {
             String entry = ((ZipEntry) arguments[0]).getName();
             use(UNPACKED, entry.endsWith(".properties") ? entry.concat("\t").concat(((ZipFile) jar).getName()) : null);
         }
+    }
+
+    /** A loader of nested jars reads them with code of its own. */
+    public static void resource(Object loader, Object[] arguments) {
+        use(UNPACKED, arguments[0] != null && ((String) arguments[0]).endsWith(".properties") ? arguments[0] + "\t" : null);
     }
 
     /** Spring Boot is asked for the properties of the build or the commit whose keys start so. */
@@ -184,13 +184,13 @@ public final class DifaInputs {
     }
 
     /** What this thread uses is nobody's input until {@link #endOwnWork}. Returns false if that is so already. */
-    static boolean beginOwnWork() {
+    public static boolean beginOwnWork() {
         boolean isNew = IS_BUSY.get() == null;
         IS_BUSY.set(true);
         return isNew;
     }
 
-    static void endOwnWork() {
+    public static void endOwnWork() {
         IS_BUSY.set(null);
     }
 
@@ -214,7 +214,7 @@ public final class DifaInputs {
         endOwnWork();
     }
 
-    private static String frames(boolean isFromPlugIn) {
+    static String frames(boolean isFromPlugIn) {
         StringBuilder frames = new StringBuilder();
         StackTraceElement[] trace = new Throwable().getStackTrace();
         if (callers == null && ++traces > TRACES_BEFORE_CALLERS && trace.length < FRAMES_OF_SHALLOW_STACK && System.getSecurityManager() == null) {

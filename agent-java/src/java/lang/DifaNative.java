@@ -6,6 +6,7 @@ public final class DifaNative {
     public static final int AT_START = 0;
     public static final int WITH_RESULT = 1;
     public static final int AT_END = 2;
+    public static final int INSTEAD = 3;
 
     private DifaNative() {}
 
@@ -137,6 +138,26 @@ public final class DifaNative {
     public static native long tracingNanos(boolean isUpToNow);
 
     public static native byte[] insertHooks(byte[] bytes);
+
+    /** Whether a test has started this JVM, or it runs an item. */
+    public static native boolean isForTests();
+
+    /** Whether inputs are to be noted from the start, as this JVM may turn out to be a helper or an item's. */
+    public static native boolean watchesLaunch();
+
+    /** Says that the agent has started. The description is null unless {@link #watchesLaunch}. */
+    public static native void noteLaunch(String description);
+
+    public static native void listens();
+
+    /** The live instances of those classes that have no more than {@code most}; or null if the JVM cannot tell. */
+    public static native Object[] fewInstances(Class<?>[] classes, int most);
+
+    /** {@code report} is as for {@link #endStep}. */
+    public static native void endWindow(boolean endsStartUp, String report);
+
+    /** Returns null to leave the process as it is, which it does if {@code words} is null. */
+    static native String startProcess(String frames, String words, String folder, String toolOptions, boolean hasTests);
 
     // Under `run --affected` and `--only`. `difa.agent.frameworks.Choice` and `choice_natives.rs` explain them.
 

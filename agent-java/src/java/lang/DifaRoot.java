@@ -48,9 +48,9 @@ final class DifaRoot {
         this.field = field;
     }
 
-    /** An object that all the tests of a set-up may use. */
-    DifaRoot(Object object, String setup, String label) {
-        name = "setup\t" + setup;
+    /** An object that no field of the program holds. */
+    DifaRoot(String name, Object object, String label) {
+        this.name = name;
         place = DifaDigest.mix(0, label.hashCode());
         holder = new WeakReference<>(object);
         declarer = null;

@@ -27,6 +27,9 @@ public final class DifaState {
     /** By identity hash: objects that many others refer to, and that are roots themselves or a container's machinery. */
     private static final Map<Integer, WeakReference<Object>> BOUNDARIES = new ConcurrentHashMap<>();
 
+    /** Stands for the objects that {@link #shareAll} has taken. */
+    private static final Set<String> SHARED = ConcurrentHashMap.newKeySet();
+
     private static final Map<Class<?>, Boolean> ROOTED = new WeakHashMap<>();
     private static final Queue<DifaRoot> ROOTS = new ConcurrentLinkedQueue<>();
     private static final Queue<String> NEWS = new ConcurrentLinkedQueue<>();
@@ -85,9 +88,48 @@ public final class DifaState {
         }
     }
 
+    /** Says that tests share the objects, and what the lambdas among them have captured, unless that is known already. */
+    public static void shareAll(Object[] objects) {
+        for (Object object : objects) {
+            String maker = makerOfLambda(object.getClass());
+            if (maker != null) {
+                shareCaptured(object, maker);
+            } else if (!isBoundary(object) && isNewlyShared(object, "")) {
+                share(object, "");
+            }
+        }
+    }
+
+    /** The traced class that has made a lambda's class; or null. */
+    public static String makerOfLambda(Class<?> type) {
+        int end = type.getName().indexOf("$$Lambda");
+        return end > 0 && isTraced(type.getName().substring(0, end)) ? type.getName().substring(0, end) : null;
+    }
+
+    /** Each counts as a field of the lambda's maker, which {@code field_uses.rs} names by its type. */
+    private static void shareCaptured(Object lambda, String maker) {
+        NEWS.add("instance\t" + maker + "\n");
+        for (Field field : DifaRoot.fieldsOf(lambda.getClass())) {
+            String name = "field\t" + maker + "\t<captured " + field.getType().getName() + ">";
+            try {
+                Object captured = field.getType().isPrimitive() ? null : field.get(lambda);
+                // The fields of a traced object are roots of their own.
+                if (captured != null && !isTraced(captured.getClass()) && !isBoundary(captured) && isNewlyShared(captured, name)) {
+                    ROOTS.add(new DifaRoot(name, captured, "").settled());
+                }
+            } catch (IllegalAccessException unreadable) {
+                NEWS.add("unwatched\t" + name + "\n");
+            }
+        }
+    }
+
+    private static boolean isNewlyShared(Object object, String name) {
+        return SHARED.add(System.identityHashCode(object) + object.getClass().getName() + name);
+    }
+
     /** Says that a library's object, such as a cache, serves all the tests of a set-up. */
     public static void shareInSetup(Object object, String setup, String label) {
-        ROOTS.add(new DifaRoot(object, setup, label));
+        ROOTS.add(new DifaRoot("setup\t" + setup, object, label));
     }
 
     static void add(DifaRoot root) {
@@ -98,7 +140,7 @@ public final class DifaState {
         return isTraced(type.getName());
     }
 
-    static boolean isTraced(String name) {
+    public static boolean isTraced(String name) {
         return TRACED.contains(name);
     }
 

@@ -60,11 +60,15 @@ final class DifaSteps implements PrivilegedAction<String> {
     private static void report(int kind, int test, String ofScope) {
         if (DifaState.isWatching && DifaInputs.beginOwnWork()) {
             try {
-                DifaNative.endStep(kind, test, ofScope, AccessController.doPrivileged(new DifaSteps()));
+                DifaNative.endStep(kind, test, ofScope, read());
             } finally {
                 DifaInputs.endOwnWork();
             }
         }
+    }
+
+    static String read() {
+        return AccessController.doPrivileged(new DifaSteps());
     }
 
     /** Null if the state could not be read. */

@@ -131,6 +131,16 @@ public final class DifaTests {
         DifaSeenValues.forgetAll();
     }
 
+    /** In a helper: what has changed since the last call. Null if that could not be read. */
+    public static String stateLeft() {
+        return DifaSteps.read();
+    }
+
+    /** In a helper, once a window has ended. */
+    public static void forgetValues() {
+        DifaSeenValues.forgetAll();
+    }
+
     static int inheritedTest() {
         Integer test = hasBegunTests ? TEST.get() : null;
         return test == null ? 0 : test;

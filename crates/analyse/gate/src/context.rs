@@ -27,6 +27,10 @@ pub struct Request {
     /// All of the store.
     pub tests: Vec<TestHeader>,
     pub command: Vec<String>,
+    /// See [`difa_runner::command_signature`].
+    pub signature: String,
+    /// Their names, if the command runs items.
+    pub items: Option<Vec<String>>,
     /// Without it, the store stays as it is.
     pub is_recording: bool,
     pub rules: Arc<Rules>,
@@ -42,6 +46,9 @@ pub struct Context {
     pub store: Option<Store>,
     pub known: Known,
     pub command: Vec<String>,
+    pub signature: String,
+    /// Only of items is it known beforehand that there are none.
+    pub may_have_new_tests: bool,
     /// What the store knows the command by, which may hold a password.
     pub command_digest: u64,
     /// That of the build, or else the folder that the command starts in.
@@ -56,16 +63,35 @@ pub struct Context {
 
 impl Context {
     pub fn new(request: Request) -> Result<Self> {
-        let Request { wanted, budget, store, tests, command, is_recording, rules, shard, is_audit, stops_at_failure } =
-            request;
+        let Request {
+            wanted,
+            budget,
+            store,
+            mut tests,
+            command,
+            signature,
+            items,
+            is_recording,
+            rules,
+            shard,
+            is_audit,
+            stops_at_failure,
+        } = request;
+        if let Some(items) = items.as_ref().map(BTreeSet::from_iter) {
+            // Another glob's files are not this run's business, unless they are gone.
+            tests.retain(|test| items.contains(&test.name) || !std::path::Path::new(&test.name).exists());
+        }
         let here = std::env::current_dir()?;
         // A store must first be filled, or no later run could rank anything.
         let budget = budget.filter(|_| !(tests.is_empty() && matches!(wanted, Wanted::Affected)));
         let salt = store.as_ref().filter(|_| is_recording || budget.is_some()).map(Store::salt);
+        let known = Known::new(tests);
         Ok(Self {
+            may_have_new_tests: items.is_none_or(|items| items.iter().any(|item| known.get(item).is_none())),
+            signature,
             command_digest: salt.map_or(0, |salt| difa_project::slow_digest(salt, "", command.join("\0").as_bytes())),
             root: difa_project::project_root(&command, &here).unwrap_or(here),
-            known: Known::new(tests),
+            known,
             began: Instant::now(),
             wanted,
             budget,

@@ -123,7 +123,7 @@ impl Executions {
         proofs.extend(begun.into_iter().filter_map(|it| match it.state {
             State::Spared(proven) => Some(*proven),
             State::Passed if report.is_whole() => {
-                it.findings.prove(it.folder, it.given?, events, store, &context.rules).ok()?
+                it.findings.prove(it.folder, it.given?, events, store, context).ok()?
             }
             _ => None,
         }));

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 const NAME: &str = "ledger";
 /// Another layout takes another number, and then starts empty.
-const LAYOUT: u128 = 4;
+const LAYOUT: u128 = 5;
 /// Enough for the jobs of a pipeline.
 const MOST_COMMANDS: usize = 8;
 

@@ -7,14 +7,13 @@ use crate::context::Context;
 use crate::events::{Decision, Events};
 use crate::names;
 use anyhow::Result;
-use difa_impact::{Given, Present, Proof, Rules, due};
+use difa_impact::{Given, Present, Proof, due};
 use difa_project::TestJvm;
 use difa_protocol::Candidate;
 use difa_store::Store;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::Arc;
 
 /// What the JVMs of one execution came to.
 #[derive(Default)]
@@ -55,8 +54,9 @@ impl Findings {
         given: Given,
         events: &Events,
         store: &Store,
-        rules: &Arc<Rules>,
+        context: &Context,
     ) -> Result<Option<ProvenExecution>> {
+        let rules = &context.rules;
         let has_put_off = self.has_put_off_group || self.tests.keys().any(|test| events.tests[test].is_put_off());
         // No recording says what a factory without tests depends on.
         let has_empty_group = self.groups.iter().any(|group| {
@@ -74,7 +74,7 @@ impl Findings {
         let proof = Proof::new(store, given, &headers, &TestJvm::parse(jvm), rules)?;
         // This comes second, so that it sees any file that has changed since a test read it.
         for jvm in self.jvms.values() {
-            let due = due(store, &headers, &Present::of_jvm(jvm, rules.clone())?)?;
+            let due = due(store, &headers, &Present::of_jvm(jvm, rules.clone())?.under(&context.signature))?;
             if due.judged.len() < headers.len() || due.tests.iter().any(|test| test.known.is_some()) {
                 return Ok(None);
             }
@@ -88,10 +88,9 @@ impl ProvenExecution {
         // Another execution of this run may have recorded the test again.
         let stored =
             |test: &str| context.known.get(test).filter(|_| events.tests.get(test) < Some(&Decision::Admitted));
-        context
-            .store
-            .as_ref()
-            .is_some_and(|store| self.proof.holds(store, given, !self.unrecorded.is_empty(), &context.rules, stored))
+        context.store.as_ref().is_some_and(|store| {
+            self.proof.holds(store, given, !self.unrecorded.is_empty(), (&context.rules, &context.signature), stored)
+        })
     }
 
     /// What its JVMs would come to.

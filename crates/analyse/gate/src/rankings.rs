@@ -7,6 +7,7 @@ use crate::ranking::Ranking;
 use crate::shards::Shards;
 use anyhow::Result;
 use difa_impact::{Due, Present, changes_by_jvm, due};
+use difa_model::Identity;
 use difa_protocol::TestJvm;
 use difa_store::Store;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -58,7 +59,11 @@ impl Rankings {
 
     fn by_changes(&mut self, context: &Context, events: &mut Events, jvm: &TestJvm) -> (Ranking, Vec<usize>) {
         let headers = &context.known.headers;
-        let own: Vec<_> = (0..headers.len()).filter(|&test| headers[test].identity.plugin == jvm.plugin).collect();
+        let is_own = |identity: &Identity| match jvm.description.is_empty() {
+            true => *identity == Identity::default(),
+            false => identity.plugin == jvm.plugin,
+        };
+        let own: Vec<_> = (0..headers.len()).filter(|&test| is_own(&headers[test].identity)).collect();
         let found = context.store.as_ref().filter(|_| !own.is_empty()).map(|store| {
             let mut ask = || self.due_among(context, events, store, &own, &jvm.description);
             (1..TRIES).fold(ask(), |found, _| found.or_else(|_| ask()))
@@ -88,8 +93,12 @@ impl Rankings {
         jvm: &str,
     ) -> Result<(Due, Present)> {
         let current = context.current_headers(&events.begun);
-        let (tests, present) =
-            (Vec::from_iter(tests.iter().map(|&test| &current[test])), Present::of_jvm(jvm, context.rules.clone())?);
+        let tests = Vec::from_iter(tests.iter().map(|&test| &current[test]));
+        let present = match jvm {
+            "" => Present::of_command(&context.root, context.may_have_new_tests, context.rules.clone())?,
+            _ => Present::of_jvm(jvm, context.rules.clone())?,
+        };
+        let present = present.under(&context.signature);
         if context.is_audit {
             self.changes.extend(changes_by_jvm(store, &tests, &present)?);
         }

@@ -42,7 +42,7 @@ impl Skipper {
             summary.forgotten = upkeep::update(&run, store, &mut ledger)?;
             ledger.proofs = executions.into_proofs(&context, &events, store, report);
             ledger.save(store);
-            if has_met_jvm {
+            if has_met_jvm && (report.has_begun_test || summary.forgotten > 0) {
                 store.prune()?;
             }
         }

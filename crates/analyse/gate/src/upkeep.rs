@@ -27,7 +27,7 @@ pub fn update(run: &EndedRun, store: &Store, ledger: &mut Ledger) -> Result<usiz
         ledger.forgotten.clear();
         ShardPlan::drop_from(store);
     }
-    if report.is_whole() && report.ending == Ending::Exited(0) {
+    if report.is_whole() && matches!(report.ending, Ending::Exited(0) | Ending::ItemsDone) {
         let unmet = context.known.positions.keys().filter(|test| !events.tests.contains_key(*test));
         ledger.set_unmet(context.command_digest, unmet.filter(|test| !gone.contains(*test)).cloned().collect());
         if context.shard.is_none() && !events.tests.values().any(|decision| decision.is_skip()) {

@@ -91,9 +91,8 @@ impl<'a> Recording<'a> {
 
     /// `scopes` are those of all the known tests.
     fn hits(&self, store: &Store, stored: &[&TestHeader], scopes: &FxHashSet<&str>) -> Result<BTreeSet<Hit>> {
-        let tests: FxHashMap<_, _> =
-            self.jvm.tests.iter().map(|&test| (stored[test].name.as_str(), stored[test])).collect();
-        let served: FxHashSet<_> = tests.values().flat_map(|test| scopes_of(test)).collect();
+        let tests: FxHashMap<_, _> = self.jvm.tests.iter().map(|&test| (stored[test].name.as_str(), test)).collect();
+        let served: FxHashSet<_> = tests.values().flat_map(|&test| scopes_of(stored[test])).collect();
         // Work for a scope that no test lies in, such as a suite class, may serve any of them.
         let is_needed = |scope: &str| {
             served.contains(scope)
@@ -112,9 +111,9 @@ impl<'a> Recording<'a> {
                 side_by_side.extend(unpacked(&step.hits));
                 for runner in &step.runners {
                     if let Reader::Test(name) = runner
-                        && let Some(test) = tests.get(name.as_str())
+                        && let Some(&test) = tests.get(name.as_str())
                     {
-                        let run = Run::read(store, test)?;
+                        let run = Run::read(store, self.jvm, test, stored[test])?;
                         hits.extend(unpacked(&step.hits).filter(|&hit| self.is_in_run(hit, &run)));
                     }
                 }

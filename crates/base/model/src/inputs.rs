@@ -6,6 +6,11 @@ use crate::Checksum;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
+/// What is unseen of a process that could not be followed.
+pub const STARTS_PROCESS: &str = "starts a process";
+/// Likewise where no step is known to have written a file.
+pub const UNKNOWN_WRITER: &str = "reads a file that another process wrote";
+
 /// What a JVM was given to run one module's tests.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Surroundings {
@@ -33,6 +38,12 @@ pub struct ClassRoot {
     pub packed: BTreeMap<String, Checksum>,
 }
 
+impl ClassRoot {
+    pub fn is_archive(&self) -> bool {
+        self.path.ends_with(".jar") || !self.packed.is_empty()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Read {
     pub input: Input,
@@ -43,6 +54,13 @@ pub struct Read {
     pub site: Option<(String, String)>,
     /// Whether a library did the reading for that method, and may have kept it for later tests.
     pub is_by_library: bool,
+}
+
+impl Read {
+    /// For one of which no stack is known.
+    pub fn by(reader: Reader, (input, state): (Input, Checksum)) -> Self {
+        Self { input, state, reader, site: None, is_by_library: false }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -66,6 +84,16 @@ pub enum Input {
     Connection,
     /// A file of properties in any folder or jar that the build made: the lines that have this key, or all of them.
     Entries(String, String),
+    /// One that `run` has given this number. A [`Note::Process`](crate::Note::Process) says what it did.
+    Process(u64),
+    /// As the system would find it by this name or path.
+    Program(String),
+    /// That of `run`, from which every process under it has its own.
+    Environment,
+    /// What `run` was told to run.
+    Command,
+    /// One of the project that was loaded and not traced.
+    Class(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -84,4 +112,8 @@ pub enum Reader {
     Initializer(String),
     /// A library that keeps the classes which it scanned for this reader, by the first two parts of its package.
     Library(String, Box<Reader>),
+}
+
+impl Reader {
+    pub const EVERY_TEST: Self = Self::Setup(String::new());
 }

@@ -11,6 +11,7 @@ const PASSED_IN: &str = "passedIn";
 const FAILED_IN: &str = "failedIn";
 const DOUBT: &str = "doubt";
 const TIED_FILES: &str = "tiedFiles";
+const HELPER: &str = "helper";
 
 #[derive(Serialize, Deserialize)]
 struct StoredHeader {
@@ -54,6 +55,7 @@ impl From<TestHeader> for StoredHeader {
         properties.extend(header.failed_later_in.map(|jvm| (FAILED_IN.into(), format!("{jvm:016x}"))));
         properties.extend(header.doubt.map(|doubt| (DOUBT.into(), doubt)));
         properties.extend(header.tied_files.iter().map(|state| (TIED_FILES.into(), format!("{state:016x}"))));
+        properties.extend(header.helpers.iter().map(|jvm| (HELPER.into(), format!("{jvm:016x}"))));
         Self { name, outcome, duration, types, rules_version, recorded_at, jvm, incomplete, untraced, properties }
     }
 }
@@ -67,10 +69,13 @@ impl From<StoredHeader> for TestHeader {
             let (checksum, class) = line.split_once(' ')?;
             Some((class.to_owned(), Checksum::from_str_radix(checksum, 16).ok()?))
         };
+        let numbers = |key: &str| {
+            let values = stored.properties.iter().filter(|it| it.0 == key);
+            values.filter_map(|it| u64::from_str_radix(&it.1, 16).ok()).collect()
+        };
         Self {
-            tied_files: (stored.properties.iter().filter(|it| it.0 == TIED_FILES))
-                .filter_map(|it| Checksum::from_str_radix(&it.1, 16).ok())
-                .collect(),
+            tied_files: numbers(TIED_FILES),
+            helpers: numbers(HELPER),
             first_failure: property(MESSAGE)
                 .map(|message| Failure { message, trace: property(TRACE).unwrap_or_default() }),
             passed_with: property(PASSED_WITH).unwrap_or_default().lines().filter_map(build).collect(),

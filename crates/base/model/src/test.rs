@@ -1,4 +1,4 @@
-use crate::{Checksum, Failure, Identity, ProfileTypes, RULES_VERSION};
+use crate::{Checksum, Failure, Identity, Method, Names, ProfileTypes, RULES_VERSION};
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, SystemTime};
 
@@ -34,6 +34,8 @@ pub struct TestHeader {
     pub doubt: Option<String>,
     /// For each of the project's rules that tied files to the test: what those files were like when it ran.
     pub tied_files: Vec<Checksum>,
+    /// The other JVMs that worked for it, or were there to.
+    pub helpers: Vec<u64>,
 }
 
 impl TestHeader {
@@ -56,6 +58,7 @@ impl TestHeader {
             failed_later_in: None,
             doubt: None,
             tied_files: Vec::new(),
+            helpers: Vec::new(),
         }
     }
 
@@ -66,6 +69,11 @@ impl TestHeader {
 
     pub fn note_failure(&mut self, failure: Failure) {
         self.first_failure.get_or_insert(failure);
+    }
+
+    /// Its own, and then its helpers.
+    pub fn jvms(&self) -> impl Iterator<Item = u64> {
+        [self.jvm].into_iter().chain(self.helpers.iter().copied())
     }
 
     /// The JVM that its outcome is from.
@@ -120,6 +128,18 @@ pub struct Setup {
     pub scope: String,
     /// Class name, class checksum and method signature.
     pub methods: Vec<(String, Checksum, String)>,
+}
+
+impl Setup {
+    /// Of all the methods of a profile.
+    pub fn of_names(jvm: u64, scope: &str, names: &Names) -> Self {
+        let named = |method: &Method| {
+            let class = &names.classes[method.class as usize];
+            (class.name.clone(), class.checksum, method.signature.clone())
+        };
+        let methods = names.methods.iter().map(named).collect();
+        Self { jvm, kind: SetupKind::BetweenTests, scope: scope.to_owned(), methods }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

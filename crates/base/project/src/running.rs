@@ -1,10 +1,13 @@
 //! A build as seen from one of its JVMs.
 
+use crate::inputs::Files;
+use crate::inputs::nesting::split_location;
 use crate::tools::TOOLS;
 use difa_model::{matches_any_wildcard, with_slashes};
 use percent_encoding::percent_decode_str;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 use walkdir::{DirEntry, WalkDir};
 
 const SOURCE_ENDINGS: [&str; 4] = ["java", "kt", "groovy", "scala"];
@@ -15,7 +18,11 @@ pub struct Build {
     /// Unknown when a script started the build tool.
     root: Option<PathBuf>,
     pub runs_no_tests: bool,
+    /// It is one of the build tool's own, and not one that the build was told to start.
+    pub is_tool: bool,
     modules: OnceLock<Vec<Module>>,
+    /// By the location of a jar within a jar: whether the build made it.
+    nested_jars: Mutex<HashMap<String, bool>>,
 }
 
 struct Module {
@@ -32,12 +39,19 @@ impl Build {
         let jar = command.find(".jar").filter(|_| Path::new(&command).has_root()).map(|end| &command[..end + 4]);
         let main = jar.or(command.split(' ').next()).unwrap_or_default();
         let runs_no_tests = TOOLS.iter().any(|tool| matches_any_wildcard(tool.testless_jvms, main));
-        (root.is_some() || runs_no_tests || TOOLS.iter().any(|tool| matches_any_wildcard(tool.test_jvms, main)))
-            .then(|| Self { root: root.map(Path::to_owned), runs_no_tests, modules: OnceLock::new() })
+        let is_tool = runs_no_tests || TOOLS.iter().any(|tool| matches_any_wildcard(tool.test_jvms, main));
+        let (root, (modules, nested_jars)) = (root.map(Path::to_owned), Default::default());
+        (root.is_some() || is_tool).then_some(Self { root, runs_no_tests, is_tool, modules, nested_jars })
     }
 
     /// Whether the build made this folder or jar, given as in a URL. A dependency is a jar from anywhere else.
     pub fn has_made(&self, location: &str) -> bool {
+        if let Some((jar, entry)) = split_location(location) {
+            let is_own_jar = || Files::open(&path_of_location(jar), "class").is_ok_and(|files| files.has_nested(entry));
+            let mut known = self.nested_jars.lock().unwrap_or_else(PoisonError::into_inner);
+            return is_built_jar(Path::new(jar))
+                && (!entry.ends_with(".jar") || *known.entry(location.to_owned()).or_insert_with(is_own_jar));
+        }
         if !location.ends_with('/') {
             return is_built_jar(Path::new(location));
         }

@@ -31,14 +31,15 @@ pub enum Folder {
     Notes,
     Code,
     Output,
+    Parts,
 }
 
 impl Folder {
-    pub const ALL: [Self; 7] =
-        [Self::Tests, Self::Classes, Self::Outlines, Self::Setup, Self::Notes, Self::Code, Self::Output];
+    pub const ALL: [Self; 8] =
+        [Self::Tests, Self::Classes, Self::Outlines, Self::Setup, Self::Notes, Self::Code, Self::Output, Self::Parts];
 
     pub fn name(self) -> &'static str {
-        ["tests", "classes", "outlines", "setup", "notes", "code", "output"][self as usize]
+        ["tests", "classes", "outlines", "setup", "notes", "code", "output", "parts"][self as usize]
     }
 }
 

@@ -13,6 +13,7 @@ mod marker;
 mod merge;
 mod notes;
 mod pack;
+mod parts;
 mod pruning;
 mod sections;
 mod store;

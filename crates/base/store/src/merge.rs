@@ -80,8 +80,9 @@ impl Merge {
     /// Copies the tests last, so that a merge which is cut short leaves only whole ones.
     pub fn write(&self, target: &Store, on_test_done: impl Fn() + Sync) -> Result<()> {
         for source in &self.sources {
-            for folder in [Folder::Classes, Folder::Outlines, Folder::Setup, Folder::Notes, Folder::Code] {
-                // These are named by their content.
+            for folder in [Folder::Classes, Folder::Outlines, Folder::Setup, Folder::Notes, Folder::Code, Folder::Parts]
+            {
+                // These are named by their content, or by the one JVM that wrote them.
                 let names = source.entries.names(folder)?;
                 let mut lacking = names.iter().filter(|name| !target.entries.has(folder, name));
                 lacking.try_for_each(|name| copy(folder, (source, name), (target, name)))?;

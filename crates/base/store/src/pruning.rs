@@ -2,8 +2,8 @@
 
 use crate::entries::Folder;
 use crate::notes::{is_seal, leading_number};
-use crate::{Result, Store, sections};
-use difa_model::{Note, Setup};
+use crate::{JvmRecord, Result, Store, sections};
+use difa_model::{Checksum, Note, Setup};
 use rustc_hash::FxHashSet;
 use std::time::Duration;
 
@@ -20,8 +20,18 @@ impl Store {
             let header = sections::read_header(&mut file)?;
             jvms.extend([header.jvm, header.last_jvm()]);
             jvms.extend(header.passed_in());
+            jvms.extend(&header.helpers);
             classes.extend(header.passed_with.iter().map(|(_, build)| build));
             classes.extend(sections::read_classes(&mut file)?.iter().map(|class| class.checksum));
+        }
+        self.add_started_helpers(&mut jvms)?;
+        for name in self.entries.names(Folder::Parts)? {
+            let is_needed =
+                leading_number(&name).is_some_and(|jvm| jvms.contains(&jvm)) || is_young(Folder::Parts, &name);
+            match is_needed.then(|| sections::read_classes(&mut self.open_entry(Folder::Parts, &name)?)) {
+                Some(Ok(ran)) => classes.extend(ran.iter().map(|class| class.checksum)),
+                Some(Err(_)) | None => self.entries.remove(Folder::Parts, &name)?,
+            }
         }
         for name in self.entries.names(Folder::Setup)? {
             match self.read::<Vec<Setup>>(Folder::Setup, &name) {
@@ -38,11 +48,7 @@ impl Store {
                 leading_number(&name).is_some_and(|jvm| jvms.contains(&jvm)) || is_young(Folder::Notes, &name);
             match is_needed.then(|| self.read(Folder::Notes, &name)) {
                 Some(_) if is_seal(&name) => {}
-                Some(Ok(Note::Surroundings(_, it) | Note::EarlierSurroundings(it))) => {
-                    classes.extend(it.roots.iter().flat_map(|root| &root.classes).map(|class| class.1))
-                }
-                Some(Ok(Note::Ran(ran))) => classes.extend(ran.into_keys()),
-                Some(Ok(_)) => {}
+                Some(Ok(note)) => self.add_needed_code(note, &mut classes),
                 Some(Err(_)) | None => self.entries.remove(Folder::Notes, &name)?,
             }
         }
@@ -57,5 +63,31 @@ impl Store {
                 .try_for_each(|name| self.entries.remove(folder, name))?;
         }
         self.compact()
+    }
+
+    fn add_started_helpers(&self, jvms: &mut FxHashSet<u64>) -> Result<()> {
+        let mut pending = jvms.clone();
+        while !pending.is_empty() {
+            let records = self.jvm_records(&pending)?;
+            let started = records.values().flat_map(JvmRecord::notes).flat_map(|note| match note {
+                Note::Process { helpers, .. } => &helpers[..],
+                _ => &[],
+            });
+            pending = started.copied().filter(|&helper| jvms.insert(helper)).collect();
+        }
+        Ok(())
+    }
+
+    fn add_needed_code(&self, note: Note, needed: &mut FxHashSet<Checksum>) {
+        match note {
+            Note::Surroundings(_, it) | Note::EarlierSurroundings(it) => {
+                needed.extend(it.roots.iter().flat_map(|root| &root.classes).map(|class| class.1))
+            }
+            Note::Ran(ran) => needed.extend(ran.into_keys()),
+            Note::Shared(checksum) if needed.insert(checksum) => {
+                self.shared_notes(checksum).into_iter().flatten().for_each(|note| self.add_needed_code(note, needed))
+            }
+            _ => {}
+        }
     }
 }

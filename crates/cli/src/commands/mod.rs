@@ -13,6 +13,7 @@ mod import;
 mod instrument;
 mod list;
 mod locate;
+mod mark;
 mod merge;
 mod pursue;
 mod replay;
@@ -34,6 +35,7 @@ use std::process::ExitCode;
 #[derive(clap::Subcommand)]
 pub enum Command {
     Run(Box<run::Run>),
+    Mark(mark::Mark),
     Agent(agent::Agent),
     Instrument(instrument::Instrument),
     Replay(replay::Replay),
@@ -63,6 +65,7 @@ impl Command {
     pub fn execute(self, store: &StoreOption, settings: &Settings, program: clap::Command) -> Result<ExitCode> {
         match self {
             Self::Run(command) => command.execute(store, &settings.rules),
+            Self::Mark(command) => command.execute(),
             Self::Agent(command) => command.execute(store),
             Self::Instrument(command) => command.execute(),
             Self::Replay(command) => command.execute(store),

@@ -51,6 +51,7 @@ impl Replay {
         }
         bar.finish_and_clear();
         drop(std::panic::take_hook());
+        replayer.finish()?;
         difa_store::Store::open(&store).iter().try_for_each(difa_store::Store::compact)?;
 
         if failures < logs.len() || !replayer.tests.is_empty() {

@@ -24,7 +24,8 @@ const ITEMS_BEFORE_WARNING: usize = 20;
 /// Run a command, and record a profile of each test in every JVM under it
 ///
 /// Exits with the command's status, or with 125 for a failure of its own. With --each or --each-line, it exits with 0
-/// when every item was profiled, whether it passed or not, and with 1 when some were not.
+/// when every item was profiled, whether it passed or not, and with 1 when some were not. With --affected too, it
+/// exits with 1 if an item has failed.
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("items").multiple(false).conflicts_with("test"), after_help = "Examples:
   difa-profile run -- mvn test
@@ -34,6 +35,7 @@ const ITEMS_BEFORE_WARNING: usize = 20;
   difa-profile select | difa-profile run --only - --no-record -- mvn test
   difa-profile run --test smoke -- java -jar app.jar input.txt
   difa-profile run --each 'inputs/**/*.xml' --reuse-jvm -- java -cp app.jar org.example.Main {}
+  difa-profile run --affected --each 'inputs/*.txt' -- ./check.sh {}
   difa-profile run --each-line queries.txt --shard 2/8 --resume -- ./query.sh {}
 
 The nearest difa.toml may hold defaults for these options. --NAME=false turns off a switch that it sets.")]
@@ -112,21 +114,25 @@ impl Run {
         }
         let mut choice = self.skip.resolve(store, &mut options, self.collect.has_profile(), each.is_some())?;
         if let Some(each) = &mut each {
-            choice.take().map_or(Ok(()), |choice| choice.keep_items(&mut each.items))?;
-            each.items.retain(|item| self.skip.shard.is_none_or(|shard| shard.holds(item)));
+            choice = choice.map(|choice| choice.keep_items(&mut each.items)).transpose()?.flatten();
+            each.items.retain(|item| self.skip.affected || self.skip.shard.is_none_or(|shard| shard.holds(item)));
         }
         let agent = unpack_agent()?;
         if let Some(folder) = &options.log {
             std::fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))?;
         }
         let store = options.store.as_deref().map(Store::open_or_create).transpose()?;
-        let mut plan =
-            Plan { agent, options, store, command: self.command, resume: self.resume, fresh: self.fresh, keeps_stdout };
+        let signature =
+            difa_runner::command_signature(&self.command, &each.as_ref().map(Each::details).unwrap_or_default());
+        let Self { command, resume, fresh, .. } = self;
+        let is_for_gate = self.skip.affected;
+        let mut plan = Plan { agent, options, store, command, signature, is_for_gate, resume, fresh, keeps_stdout };
         let recording = Recording::begin(&plan, rules, self.summary)?;
         let scratch = choice.as_mut().and_then(|choice| choice.scratch.take());
-        let mut skipper = choice.map(|choice| choice.skipper(&plan, rules.clone())).transpose()?;
+        let items = each.as_ref().map(|each| &each.items[..]);
+        let mut skipper = choice.map(|choice| choice.skipper(&plan, items, rules.clone())).transpose()?;
         let report = match &each {
-            Some(each) => run_with_progress(&plan, each)?,
+            Some(each) => run_with_progress(&plan, each, skipper.as_mut())?,
             None => difa_runner::run_whole(&plan, skipper.as_mut().map(Skipper::chooser))?,
         };
         let skips = recording.finish(&plan, &report, skipper)?;
@@ -163,18 +169,23 @@ impl ItemOptions {
     }
 }
 
-fn run_with_progress(plan: &Plan, each: &Each) -> Result<Report> {
+fn run_with_progress(plan: &Plan, each: &Each, skipper: Option<&mut Skipper>) -> Result<Report> {
     let bar = progress_bar("Profiling", each.items.len() as u64);
-    let report = difa_runner::run_each(plan, each, &|Progress { done, total, failed, class_matched }| {
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
-        bar.set_message(format!("Profiled {done} of {total}, {failed} failed"));
-        if done == ITEMS_BEFORE_WARNING && done < total && !class_matched && !plan.is_untraced() {
-            bar.suspend(|| {
-                eprintln!("warning: {done} items have run no traced class: check the command and --include")
-            });
-        }
-    });
+    let report = difa_runner::run_each(
+        plan,
+        each,
+        skipper.map(Skipper::chooser),
+        &|Progress { done, total, failed, class_matched }| {
+            bar.set_length(total as u64);
+            bar.set_position(done as u64);
+            bar.set_message(format!("Profiled {done} of {total}, {failed} failed"));
+            if done == ITEMS_BEFORE_WARNING && done < total && !class_matched && !plan.is_untraced() {
+                bar.suspend(|| {
+                    eprintln!("warning: {done} items have run no traced class: check the command and --include")
+                });
+            }
+        },
+    );
     bar.finish_and_clear();
     report
 }

@@ -13,7 +13,7 @@ use crate::worker::{self, Memory};
 use difa_instrument::Probing;
 use difa_model::Secrets;
 use difa_project::Build;
-use difa_protocol::AgentOptions;
+use difa_protocol::{AgentOptions, Hello};
 use difa_store::Store;
 use difa_trace::{Detail, Message, Session};
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -26,6 +26,8 @@ pub struct Agent {
     pub probing: Probing,
     /// Whether `run` says which tests to skip.
     pub is_choosing: bool,
+    /// It is known from its start that all its work is for a test or a set-up.
+    pub is_for_tests: bool,
     pub classes: Classes,
     objects: Mutex<Objects>,
     /// Set once `DifaProbe` is defined.
@@ -45,13 +47,16 @@ impl Agent {
     pub fn start(options: &str, command: String) -> Result<Self, String> {
         let mut options: AgentOptions = options.parse().map_err(|error| format!("{error}"))?;
         let build = Build::detect(options.project.as_deref(), &command);
-        options.shared |= build.is_some();
+        options.shared = options.process.is_none() && (options.shared || build.is_some());
         let started_at = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let jvm = xxhash_rust::xxh3::xxh3_64_with_seed(&started_at.as_nanos().to_le_bytes(), std::process::id().into());
         let detail = Detail::needed_for(options.profile);
         let (types, is_shared) = (options.profile, options.shared);
         let session = Session { jvm, started_at, types, detail, is_shared, rules_version: difa_model::RULES_VERSION };
-        let link = Link::open(options.channel.as_deref(), jvm)?;
+        let (pid, parent, process) = (std::process::id(), crate::process::parent(), options.process);
+        let hello = Hello { pid, parent, jvm, process, is_tool: build.as_ref().is_some_and(|build| build.is_tool) };
+        let (link, welcome) = Link::open(options.channel.as_deref(), hello)?;
+        let is_for_tests = process.is_some() || welcome.is_for_item;
         let memory = Arc::new(Memory { limit: difa_recorder::memory_limit(options.memory), of_objects: 0.into() });
         let path = options.store.clone().unwrap_or_else(Store::default_path);
         let store = (!options.log_only && !options.discard).then(|| Store::open_or_create(&path)).transpose();
@@ -70,12 +75,13 @@ impl Agent {
         let own_name = || secrets.mask_name(&options.test.clone().or_else(from_environment).unwrap_or(command));
         let process_name = from_run.unwrap_or_else(own_name);
         let probing = Probing::needed_for(types, options.log.is_some());
-        let (threads, inputs) = (Arc::new(OnceLock::new()), Arc::new(Inputs::new(store, jvm, link.clone())));
+        let (threads, inputs) = (Arc::new(OnceLock::new()), Arc::new(Inputs::new(store, jvm, link.clone(), welcome)));
         Ok(Self {
             lifecycle: Lifecycle::new(threads.clone(), pipe.clone(), link.clone(), inputs.clone()),
             detail,
             probing,
             is_choosing: options.choose,
+            is_for_tests,
             classes: Classes::new(&options, build, process_name, probing, pipe.clone(), link.clone(), inputs.clone()),
             // The rest is for the shadows of the objects.
             objects: Mutex::new(Objects::new(memory.limit / 3)),

@@ -27,7 +27,7 @@ pub struct Classes {
     link: Arc<Link>,
     inputs: Arc<Inputs>,
     process_name: String,
-    is_shared: bool,
+    may_be_test: bool,
     first_match: Once,
     next_id: AtomicU32,
     library_types: Mutex<LibraryTypes>,
@@ -62,7 +62,7 @@ impl Classes {
             link,
             inputs,
             process_name,
-            is_shared: options.shared,
+            may_be_test: !options.shared && options.process.is_none(),
             first_match: Once::new(),
             next_id: AtomicU32::new(1),
             library_types: Mutex::default(),
@@ -102,6 +102,9 @@ impl Classes {
         let treatment =
             if is_proxy { Treatment::Untraced } else { self.scope.examine(&shape.name, &class, provenance) };
         let name = shape.name.clone();
+        if !provenance.is_jdk {
+            self.inputs.with(|log| log.loaded.add(&name, &provenance.location, treatment != Treatment::Untraced));
+        }
         // Traced classes of the JDK lay out their fields as any others do.
         self.add_shape(if treatment == Treatment::Untraced { shape } else { ClassShape { loader, ..shape } });
         if treatment == Treatment::Untraced {
@@ -110,7 +113,7 @@ impl Classes {
         self.inputs.with(|log| log.note_traced(&name));
         self.first_match.call_once(|| {
             self.link.send(Notice::ClassMatched);
-            if !self.is_shared {
+            if self.may_be_test {
                 self.pipe.send(Message::ProcessNamed(self.link.claim_name(&self.process_name)));
             }
         });

@@ -6,6 +6,7 @@ mod classes;
 mod cost;
 mod counters;
 mod generated;
+mod helper;
 mod inputs;
 mod jdbc;
 #[allow(unsafe_code)]
@@ -17,7 +18,11 @@ mod natives;
 mod objects;
 mod originals;
 mod pipe;
+mod process;
 mod scope;
 mod sync;
 mod threads;
+#[allow(unsafe_code)]
+#[cfg(target_os = "linux")]
+mod vm_library;
 mod worker;

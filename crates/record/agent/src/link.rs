@@ -1,8 +1,9 @@
 //! The connection to the `run` that launched the JVM. Without one, problems go to standard error.
 
+use crate::helper::Windows;
 use crate::jvm;
 use crate::sync::locked;
-use difa_protocol::{Answer, Notice, Order, Question, Receiver, Sender};
+use difa_protocol::{Answer, Hello, Notice, Order, Question, Receiver, Sender, Welcome};
 use std::io::Write;
 use std::path::Path;
 use std::sync::mpsc;
@@ -15,15 +16,18 @@ pub struct Link {
     answers: Mutex<mpsc::Receiver<Answer>>,
     denial: Once,
     last_problem: Mutex<String>,
+    /// A test has started the JVM, and may be reading its standard error.
+    is_child: bool,
+    pub windows: Windows,
 }
 
 impl Link {
-    pub fn open(address: Option<&Path>, jvm: u64) -> Result<Arc<Self>, String> {
-        let (answered, answers) = mpsc::channel();
-        let (notices, answers, last_problem) = (Mutex::new(None), Mutex::new(answers), Mutex::default());
-        let link = Arc::new(Self { notices, answers, denial: Once::new(), last_problem });
-        let Some(address) = address else { return Ok(link) };
-        let (notices, orders, group) = greet(address, jvm).map_err(|error| {
+    pub fn open(address: Option<&Path>, hello: Hello) -> Result<(Arc<Self>, Welcome), String> {
+        let ((answered, answers), is_child) = (mpsc::channel(), hello.process.is_some());
+        let ((notices, last_problem, windows), answers) = (Default::default(), Mutex::new(answers));
+        let link = Arc::new(Self { notices, answers, denial: Once::new(), last_problem, is_child, windows });
+        let Some(address) = address else { return Ok((link, Welcome::default())) };
+        let (notices, orders, welcome) = greet(address, hello).map_err(|error| {
             format!(
                 "cannot reach `difa-profile run` at {} ({error}): it has ended, or this JVM runs as another user or in \
                  a container. Attach the agent with the arguments that `difa-profile agent` prints",
@@ -31,18 +35,23 @@ impl Link {
             )
         })?;
         *locked(&link.notices) = Some(notices);
-        let follower = link.clone();
+        let (follower, group) = (link.clone(), welcome.group);
         crate::sync::spawn("difa-link", move || follower.follow(orders, &answered, group))?;
-        Ok(link)
+        Ok((link, welcome))
     }
 
-    fn follow(&self, orders: Receiver<Order>, answered: &mpsc::Sender<Answer>, group: Option<u32>) {
+    fn follow(self: Arc<Self>, orders: Receiver<Order>, answered: &mpsc::Sender<Answer>, group: Option<u32>) {
         for order in orders {
             match order {
                 Order::Answer(answer) => drop(answered.send(answer)),
                 Order::RollCall => self.send(Notice::Present),
                 Order::Stop => jvm::exit_in_order(group),
                 Order::Kill => jvm::kill(None),
+                Order::ChangeWindow(change) => {
+                    let link = self.clone();
+                    self.windows
+                        .order(change, move || link.send(Notice::WindowSaved { is_whole: false, is_last: false }))
+                }
                 Order::Release => return *locked(&self.notices) = None,
             }
         }
@@ -59,7 +68,7 @@ impl Link {
     }
 
     pub fn send(&self, notice: Notice) {
-        if self.try_send(&notice) {
+        if self.try_send(&notice) || self.is_child {
             return;
         }
         let problem = match notice {
@@ -98,12 +107,11 @@ impl Link {
     }
 }
 
-/// Also gives the command's process group.
-fn greet(address: &Path, jvm: u64) -> std::io::Result<(Sender<Notice>, Receiver<Order>, Option<u32>)> {
+fn greet(address: &Path, hello: Hello) -> std::io::Result<(Sender<Notice>, Receiver<Order>, Welcome)> {
     let (mut notices, mut orders) = difa_protocol::connect(address)?;
-    notices.send(&Notice::Question(Question::Hello { pid: std::process::id(), jvm }))?;
+    notices.send(&Notice::Question(Question::Hello(hello)))?;
     match orders.next() {
-        Some(Order::Answer(Answer::Welcome { group })) => Ok((notices, orders, group)),
+        Some(Order::Answer(Answer::Welcome(welcome))) => Ok((notices, orders, welcome)),
         _ => Err(std::io::ErrorKind::ConnectionAborted.into()),
     }
 }

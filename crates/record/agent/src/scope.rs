@@ -47,7 +47,11 @@ const TOOLS: &[&str] = &[
     "worker.org.gradle.*",
     "com.sun.tools.*",
     "com.sun.source.*",
+    LAUNCHER_OF_JAR,
 ];
+
+/// A build copies it into its own jar.
+const LAUNCHER_OF_JAR: &str = "org.springframework.boot.loader.*";
 
 const TEST_NAMES: &[&str] = &["*Test", "*Tests", "*TestCase"];
 
@@ -99,7 +103,9 @@ impl Scope {
         let is_tool = provenance.is_jdk || matches_any_wildcard(TOOLS, class);
         let is_included = match (&self.includes[..], &self.build) {
             (_, Some(build)) if build.runs_no_tests => false,
-            ([], Some(build)) => !provenance.is_jdk && build.has_made(&provenance.location),
+            ([], Some(build)) => {
+                !provenance.is_jdk && !matches(LAUNCHER_OF_JAR) && build.has_made(&provenance.location)
+            }
             ([], None) => !is_tool,
             (includes, _) => {
                 includes.iter().any(|pattern| matches(pattern) && !(is_tool && pattern.starts_with(['*', '?'])))

@@ -108,7 +108,7 @@ mod tests {
         let (mut orders, notices_in) = listener.accept().unwrap();
         orders.send(&Order::RollCall).unwrap();
         assert_eq!(orders_in.next(), Some(Order::RollCall));
-        let sent = [Notice::Present, Notice::TestBegan { name: "a\r\n\0b".into() }];
+        let sent = [Notice::Present, Notice::Failure("a\r\n\0b".into())];
         sent.iter().for_each(|notice| notices.send(notice).unwrap());
         drop((notices, orders_in));
         assert!(notices_in.eq(sent));

@@ -42,14 +42,14 @@ pub enum Candidate {
     Class(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TestJvm {
     /// That of the module.
     pub folder: PathBuf,
     /// These two are as in the headers of its tests.
     pub module: Option<String>,
     pub plugin: Option<String>,
-    /// Its class path, JDK and properties.
+    /// Its class path, JDK and properties. Empty for items and a driver, whose tests have no one JVM.
     pub description: String,
     /// The process that started it.
     pub parent: Option<u32>,

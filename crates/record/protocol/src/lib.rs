@@ -4,18 +4,23 @@
 
 mod channel;
 mod choice;
+mod helping;
 mod notice;
 mod options;
 mod order;
 
 pub use channel::{Listener, Receiver, Sender, connect};
 pub use choice::{Candidate, ChoiceNotice, ChoiceQuestion, Execution, Rank, TestJvm};
-pub use notice::{Notice, Question};
+pub use helping::{
+    ADDRESS_VARIABLE, ARGUMENTS_VARIABLE, FATAL_ARCHIVE_FLAGS, FileTimes, Mark, NOISY_ARCHIVE_FLAGS, Origin,
+    ProcessPlan, ProcessStart, VM_VARIABLE, WindowChange, rules_out_agent,
+};
+pub use notice::{Hello, Notice, Question};
 pub use options::{AgentOptions, BadOption, parse_memory};
-pub use order::{Answer, Order};
+pub use order::{Answer, Ending, Order, Welcome};
 
 /// The status with which `run`, or a JVM that cannot be traced, exits when the failure is ours.
 pub const OWN_FAILURE: u8 = 125;
 
-/// Why a test is incomplete if [`Answer::WasInterrupted`] held when it ended.
+/// Why a test is incomplete if the run had been interrupted when it ended.
 pub const INTERRUPTED: &str = "the run was interrupted before the test ended";

@@ -1,8 +1,9 @@
 //! What a JVM tells `run`.
 
-use crate::{ChoiceNotice, ChoiceQuestion};
+use crate::{ChoiceNotice, ChoiceQuestion, Mark, ProcessStart};
 use difa_model::{Outcome, UntracedMethod};
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Notice {
@@ -14,9 +15,16 @@ pub enum Notice {
     ClassMatched,
     /// The JVM belongs to a build or runs a test framework, so it is not itself a test.
     NotATest,
-    /// A test within the JVM began; the whole process as a test sends none.
-    TestBegan {
-        name: String,
+    /// The agent has started, or the first test is near. The class path is known if inputs are noted.
+    Ready {
+        class_path: Option<Vec<PathBuf>>,
+    },
+    /// It may be a server.
+    Listens,
+    /// A helper has saved a window. It is whole unless something has failed since its start.
+    WindowSaved {
+        is_whole: bool,
+        is_last: bool,
     },
     /// The test is in the store, or with `logonly` in the event log.
     TestSaved {
@@ -53,18 +61,42 @@ pub enum Notice {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Question {
-    /// The first on each connection. `jvm` is as in the headers of the tests that it saves.
-    Hello {
-        pid: u32,
-        jvm: u64,
-    },
+    /// The first from each JVM.
+    Hello(Hello),
     /// For the test that is the whole process, since another JVM may have taken this name.
     ClaimName(String),
-    /// This test has ended, and will be saved next. Was the run interrupted first?
-    TestEnded(String),
+    /// A test within the JVM begins; the whole process as a test asks nothing. Here and below, the answer waits for the
+    /// helpers, and `setups` are the scopes whose set-up is under way from now on.
+    TestBegins {
+        name: String,
+        setups: Vec<String>,
+    },
+    SetupChanges {
+        setups: Vec<String>,
+    },
+    /// This test has ended, and will be saved next.
+    TestEnded {
+        name: String,
+        setups: Vec<String>,
+    },
     /// Likewise for the JVM, and so for all that is running in it.
     Exiting,
     /// Under `--reuse-jvm`.
     NextItem,
     Choice(ChoiceQuestion),
+    StartProcess(ProcessStart),
+    /// The only one on its connection.
+    Mark(Mark),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hello {
+    pub pid: u32,
+    pub parent: Option<u32>,
+    /// As in the headers of the tests that it saves.
+    pub jvm: u64,
+    /// The number of the process that it runs under, if a test started that.
+    pub process: Option<u64>,
+    /// It is one of a build tool's own.
+    pub is_tool: bool,
 }

@@ -28,6 +28,8 @@ pub struct AgentOptions {
     pub choose: bool,
     /// Internal: analyse and save nothing, as for `--no-record` or to measure what the probes alone cost.
     pub discard: bool,
+    /// Internal: the number of the process, started by a test, that the JVM runs under.
+    pub process: Option<u64>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -61,6 +63,7 @@ impl Default for AgentOptions {
             resume: false,
             choose: false,
             discard: false,
+            process: None,
         }
     }
 }
@@ -92,6 +95,7 @@ impl AgentOptions {
             "resume" => self.resume = flag()?,
             "choose" => self.choose = flag()?,
             "discard" => self.discard = flag()?,
+            "process" => self.process = Some(value.parse().map_err(|error| format!("{error}"))?),
             _ => return Err("the options are store, profile, includes, excludes, test, log, logonly and memory".into()),
         }
         if self.profile.contains(ProfileType::Imported) {
@@ -142,6 +146,7 @@ impl fmt::Display for AgentOptions {
             ("resume", flag(self.resume)),
             ("choose", flag(self.choose)),
             ("discard", flag(self.discard)),
+            ("process", self.process.map(|number| number.to_string())),
         ];
         let given: Vec<_> = pairs.into_iter().filter_map(|(key, value)| Some(format!("{key}={}", value?))).collect();
         formatter.write_str(&given.join(","))

@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 use walkdir::WalkDir;
 
 pub struct Replayer {
@@ -20,12 +21,47 @@ pub struct Replayer {
     /// Each test so far, with the reason if it is incomplete.
     pub tests: BTreeMap<String, Option<String>>,
     pub untraced: BTreeSet<UntracedMethod>,
+    /// By test: the helpers that have parts of it, each with the time at which it last served the test.
+    helpers: BTreeMap<String, BTreeMap<u64, Duration>>,
+    /// By test: when its own JVM started.
+    began: BTreeMap<String, Duration>,
 }
 
 impl Replayer {
     pub fn new(store: PathBuf, types: Option<ProfileTypes>, memory: Option<u64>) -> Self {
         let memory_limit = crate::memory_limit(memory);
-        Self { store, types, memory_limit, tests: BTreeMap::new(), untraced: BTreeSet::new() }
+        Self {
+            store,
+            types,
+            memory_limit,
+            tests: BTreeMap::new(),
+            untraced: BTreeSet::new(),
+            helpers: BTreeMap::new(),
+            began: BTreeMap::new(),
+        }
+    }
+
+    /// Adds the helpers' work to their tests, once all logs are replayed. A driver's test is known only from them, and
+    /// its outcome is not.
+    pub fn finish(&mut self) -> Result<()> {
+        let Some(store) = (!self.helpers.is_empty()).then(|| Store::open(&self.store)).transpose()? else {
+            return Ok(());
+        };
+        for (test, helpers) in std::mem::take(&mut self.helpers) {
+            let (&first, _) = helpers.first_key_value().expect("each has one");
+            let (header, own) = if self.tests.contains_key(&test) {
+                (store.header(&test)?, store.profile(&test, ProfileTypes::all())?)
+            } else if let Some((part, _)) = store.part(first, &test, ProfileTypes::NONE)? {
+                (TestHeader { jvm: 0, ..part }, Profile::default())
+            } else {
+                continue;
+            };
+            // The folder may also have the logs of earlier runs.
+            let began = self.began.get(&test).copied().unwrap_or_default();
+            let helpers = helpers.into_iter().filter(|&(_, at)| at >= began).map(|(jvm, _)| jvm).collect();
+            self.tests.insert(test, store.save_with_parts(TestHeader { helpers, ..header }, own)?.incomplete);
+        }
+        Ok(())
     }
 
     /// Gives a warning if the log is cut off. The tests that ended before any trouble are saved.
@@ -50,6 +86,7 @@ impl Replayer {
             recorded_at: session.started_at,
             ..TestHeader::new("", types)
         };
+        let (jvm, started_at) = (session.jvm, session.started_at);
         let mut recorder = Recorder::new(session, Some(store.clone()), settings);
         let (mut has_exited, mut corrected) = (false, BTreeSet::new());
         loop {
@@ -62,12 +99,20 @@ impl Replayer {
             has_exited |= matches!(message, Message::Exit { .. });
             match &message {
                 Message::Untraced(method) => drop(self.untraced.insert(method.clone())),
+                Message::WindowEnded { served, at, .. } => {
+                    for test in &served.tests {
+                        self.helpers.entry(test.clone()).or_default().insert(jvm, started_at.saturating_add(*at));
+                    }
+                }
                 Message::Fault(reason) if reason == INTERRUPTED => recorder.interrupt(),
                 _ => corrected.extend(self.apply_correction(&store, &blank, &message)?),
             }
             let mut failure = None;
             recorder.accept(message, |notice| match notice {
-                Notice::TestSaved { name, incomplete, .. } => drop(self.tests.insert(name, incomplete)),
+                Notice::TestSaved { name, incomplete, .. } => {
+                    self.began.insert(name.clone(), started_at);
+                    self.tests.insert(name, incomplete);
+                }
                 Notice::Failure(problem) | Notice::TestUnsaved { cause: problem, .. } => failure = Some(problem),
                 _ => {}
             });

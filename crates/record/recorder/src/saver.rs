@@ -1,9 +1,9 @@
 //! Puts the collector's output into the store, so that a write that fails leaves every test as whole as it was.
 
+use crate::parts::Parts;
 use difa_collector::Output;
 use difa_model::{
-    Checksum, ClassInfo, Failure, Method, Note, Outcome, Profile, ProfileTypes, RULES_VERSION, Setup, SetupKind,
-    TestHeader,
+    Checksum, ClassInfo, Failure, Note, Outcome, Profile, ProfileTypes, RULES_VERSION, Setup, SetupKind, TestHeader,
 };
 use difa_protocol::Notice;
 use difa_store::{Store, StoreError};
@@ -20,11 +20,13 @@ pub struct Saver {
     /// The methods that any test ran, by class.
     ran: BTreeMap<Checksum, BTreeSet<String>>,
     tests: usize,
+    parts: Parts,
 }
 
 impl Saver {
     pub fn new(store: Option<Store>, jvm: u64, resume: bool) -> Self {
-        Self { store, jvm, resume, is_interrupted: false, unsaved_classes: Vec::new(), ran: BTreeMap::new(), tests: 0 }
+        let (unsaved_classes, ran, parts) = Default::default();
+        Self { store, jvm, resume, is_interrupted: false, unsaved_classes, ran, tests: 0, parts }
     }
 
     pub fn store(&self) -> Option<&Store> {
@@ -49,6 +51,9 @@ impl Saver {
             (Output::Failure(name, failure), Some(store)) => self.save_failure(store, &name, failure).map(|()| None),
             (Output::Setup(setup), Some(store)) => store.save_setup(&setup).map(|()| unattributed(&setup)),
             (Output::Test(header, profile), Some(store)) => Ok(Some(self.save_test(store, *header, &profile))),
+            (Output::Window { served, ends_start_up, header, profile }, Some(store)) => {
+                self.parts.save(store, (served, ends_start_up), &header, &profile).map(|()| None)
+            }
             (Output::Outcome(name, outcome), Some(store)) => self.save_outcome(store, &name, outcome),
         };
         saved.unwrap_or_else(|error| Some(Notice::Failure(error.to_string())))
@@ -119,14 +124,7 @@ fn unattributed(setup: &[Setup]) -> Option<Notice> {
 fn earlier_run(store: &Store, header: &TestHeader) -> Option<Setup> {
     store.header(&header.name).ok().filter(|earlier| earlier.jvm == header.jvm && header.identity.class.is_some())?;
     let names = store.profile(&header.name, ProfileTypes::NONE).ok()?.names;
-    let class = |method: &Method| &names.classes[method.class as usize];
-    let methods = names.methods.iter().map(|it| (class(it).name.clone(), class(it).checksum, it.signature.clone()));
-    Some(Setup {
-        jvm: header.jvm,
-        kind: SetupKind::BetweenTests,
-        scope: header.name.clone(),
-        methods: methods.collect(),
-    })
+    Some(Setup::of_names(header.jvm, &header.name, &names))
 }
 
 /// A test may run in a suite in one JVM and then alone in another, and a selection must know of the suite. Only what

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod each;
+mod helping;
 mod launch;
 mod report;
 mod session;
@@ -14,6 +15,7 @@ pub use each::items::{Item, PLACEHOLDER, items_of_globs, items_of_lines, keep_na
 pub use each::java_command::JavaCommand;
 pub use each::queue::{Progress, run_each};
 pub use each::settings::Each;
+pub use helping::setting::command_signature;
 pub use launch::agent::{Agent, JAR_NAME};
 pub use launch::archive_flags::advice as archive_flag_advice;
 pub use report::{Ending, Recorded, Report};
@@ -21,4 +23,5 @@ pub use session::plan::Plan;
 pub use shard::Shard;
 pub use supervise::chooser::Chooser;
 pub use supervise::interrupt::survive_file_size_limit;
+pub use supervise::marking::send_mark;
 pub use whole::run_whole;

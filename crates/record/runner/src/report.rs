@@ -60,7 +60,7 @@ pub struct Report {
     /// A JVM died, or exited within a test, so others may not have run.
     pub(crate) has_lost_jvm: bool,
     pub class_matched: bool,
-    /// Within a JVM, as a framework's do. It is not kept for items.
+    /// Within a JVM, by a driver's mark, or as an item that was chosen.
     pub has_begun_test: bool,
     pub untraced: BTreeSet<UntracedMethod>,
     pub unattributed: u64,

@@ -4,7 +4,7 @@ use crate::report::{Ending, JvmReports, Report};
 use crate::session::plan::{Plan, Session};
 use crate::supervise::chooser::Chooser;
 use crate::supervise::command::{Mode, Supervised, status_number};
-use crate::supervise::jvms::Jvm;
+use crate::supervise::jvm::Jvm;
 use anyhow::Result;
 use difa_model::Outcome;
 use difa_protocol::{AgentOptions, Order};
@@ -17,17 +17,17 @@ const GRACE: Duration = Duration::from_secs(10);
 
 /// With a `chooser`, test frameworks skip the tests that it does not want.
 pub fn run_whole(plan: &Plan, chooser: Option<&mut (dyn Chooser + 'static)>) -> Result<Report> {
-    let session = Session::start(plan)?;
-    let (mut jvms, options) = session.listen()?;
-    let options = AgentOptions { resume: plan.resume, choose: chooser.is_some(), ..options };
-    let command = session.attached(&plan.command, options)?;
+    let session = Session::start(plan, None)?;
+    let mut jvms =
+        session.listen(AgentOptions { resume: plan.resume, choose: chooser.is_some(), ..plan.options.clone() })?;
+    let command = session.attached(&plan.command, &jvms)?;
     jvms.chooser = chooser;
     let has_terminal = cfg!(windows) || std::fs::File::open("/dev/tty").is_ok();
     let mut running = Supervised::spawn(command, if has_terminal { Mode::Foreground } else { Mode::Detached }, jvms)?;
     let ending = wait(&session, &mut running)?;
     if let Ending::Exited(_) = ending {
         running.jvms.call_roll();
-        if difa_project::project_root(&plan.command, &std::env::current_dir()?).is_some() {
+        if session.setting.project.is_some() {
             end_daemons(&mut running);
         }
         running.release();
@@ -35,19 +35,22 @@ pub fn run_whole(plan: &Plan, chooser: Option<&mut (dyn Chooser + 'static)>) -> 
         running.stop(GRACE)?;
     }
 
+    let death = matches!(ending, Ending::Exited(_)).then_some(Outcome::Crash);
+    running.jvms.finish(death);
+    let driver = Some(running.jvms.roles.driver.id).filter(|_| running.jvms.roles.driver.has_begun_test);
     let (mut reports, mut report) = (running.jvms.take_reports(), Report { ending, ..Report::default() });
     // On Windows, the `java` on the path is often a launcher that passes on the status of the real one.
     let launched =
         running.jvms.all.first().filter(|_| cfg!(windows) && difa_project::names_program(&plan.command[0], "java"));
     let command_pid = launched.map_or(running.pid(), |jvm| jvm.pid);
-    report.has_begun_test = running.jvms.all.iter().any(|jvm| jvm.has_begun_test);
+    report.has_begun_test = driver.is_some() || running.jvms.all.iter().any(|jvm| jvm.has_begun_test);
     for jvm in running.jvms.all.iter_mut().filter(|jvm| jvm.class_matched) {
         if jvm.is_alive() {
             report.jvms_left_running += 1;
             continue;
         }
         report.has_lost_jvm |= jvm.was_cut_short();
-        plan.settle_open_tests(jvm, matches!(ending, Ending::Exited(_)).then_some(Outcome::Crash), &mut reports)?;
+        plan.settle_open_tests(jvm, death, &mut reports)?;
         if let Ending::Exited(status) = ending
             && jvm.pid == command_pid
         {
@@ -57,7 +60,7 @@ pub fn run_whole(plan: &Plan, chooser: Option<&mut (dyn Chooser + 'static)>) -> 
     let skipped = std::mem::take(&mut reports.already_stored);
     let saved = reports.saved.clone();
     report.add(reports);
-    let with_tests = running.jvms.all.iter().filter(|jvm| jvm.has_begun_test).map(|jvm| jvm.id);
+    let with_tests = running.jvms.all.iter().filter(|jvm| jvm.has_begun_test).map(|jvm| jvm.id).chain(driver);
     plan.weigh_evidence(&report, &saved, &with_tests.collect::<Vec<_>>())?;
     report.skipped = skipped.iter().filter(|name| !report.recorded.contains_key(*name)).count();
     if let Some(store) = &plan.store {

@@ -1,5 +1,5 @@
 use crate::{ClassPlan, Counts, Detail};
-use difa_model::{Outcome, ProfileTypes, UntracedMethod};
+use difa_model::{Outcome, ProfileTypes, Served, UntracedMethod};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
@@ -169,6 +169,13 @@ pub enum Message {
     },
     /// Never in a log, which has events.
     Counts(Counts),
+    /// The JVM is a helper, and its work since the last such message, or since its start, was for these.
+    WindowEnded {
+        served: Served,
+        /// All its work so far was start-up, which serves every test that uses the JVM.
+        ends_start_up: bool,
+        at: Duration,
+    },
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -2,6 +2,7 @@ package difa.agent.frameworks;
 
 import static difa.agent.frameworks.Reflection.call;
 
+import difa.agent.Helper;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
@@ -18,6 +19,9 @@ import java.util.concurrent.ConcurrentHashMap;
  */
 final class Spring implements Framework {
     private static final String CONTEXTS = "org.springframework.test.context.cache.DefaultCacheAwareContextLoaderDelegate";
+
+    /** As in {@code reading.rs}. */
+    private static final String OF_HELPER = "the server";
 
     /** By the hash of a context's configuration. Contexts that share a name share their set-up, which loses nothing. */
     private final Map<Integer, String> names = new ConcurrentHashMap<>();
@@ -54,6 +58,8 @@ final class Spring implements Framework {
             if (starting.get() != null) {
                 contexts.put(receiver, starting.get());
                 SpringBeans.share(receiver, starting.get());
+            } else if (Helper.isWatched) {
+                SpringBeans.share(receiver, OF_HELPER);
             }
         } else {
             starting.remove();

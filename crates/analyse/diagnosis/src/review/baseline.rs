@@ -24,16 +24,17 @@ impl Baseline {
     pub fn of(store: &Store, tests: &[StoredTest]) -> Result<Self> {
         let mut newest_first = Vec::from_iter(tests.iter().map(|test| &test.header));
         newest_first.sort_by_key(|test| std::cmp::Reverse(test.recorded_at));
-        let (mut records, mut baseline) =
-            (store.jvm_records(&newest_first.iter().map(|it| it.jvm).collect())?, Self::default());
-        for note in newest_first.iter().filter_map(|test| records.remove(&test.jvm)).flat_map(|record| record.notes) {
+        let jvms = || newest_first.iter().flat_map(|test| test.jvms());
+        let (mut records, mut baseline) = (store.jvm_records(&jvms().collect())?, Self::default());
+        let records: Vec<_> = jvms().filter_map(|jvm| records.remove(&jvm)).collect();
+        for note in records.iter().flat_map(|record| record.notes()) {
             let Note::Surroundings(_, surroundings) = note else { continue };
-            for root in surroundings.roots.into_iter().filter(|root| !root.path.ends_with(".jar")) {
+            for root in surroundings.roots.iter().filter(|root| !root.is_archive()) {
                 let read = |(name, build)| (name, (build, store.class_file(build).ok().flatten()));
                 baseline
                     .folders
-                    .entry(root.path.into())
-                    .or_insert_with(|| root.classes.into_iter().map(read).collect());
+                    .entry(root.path.clone().into())
+                    .or_insert_with(|| root.classes.iter().cloned().map(read).collect());
             }
         }
         Ok(baseline)

@@ -2,7 +2,7 @@
 
 use super::line_map::LineMap;
 use anyhow::Result;
-use difa_model::{Checksum, ClassInfo, Input, MethodInfo, Note, ProfileType, Reader};
+use difa_model::{Checksum, ClassInfo, Input, MethodInfo, Note, ProfileType};
 use difa_sources::CompiledClass;
 use difa_store::{Store, StoredTest};
 use rayon::prelude::*;
@@ -117,17 +117,16 @@ fn visits(store: &Store, tests: &[StoredTest], is_wanted: &(dyn Fn(&str) -> bool
     Ok(of_tests.into_iter().flatten().chain(of_setups).collect())
 }
 
-/// The names of the classes and methods that had no probes. A class that the options left out is noted as a file that
-/// its whole JVM read.
+/// The names of the classes and methods that had no probes.
 fn untraced(store: &Store, tests: &[StoredTest]) -> Result<FxHashSet<String>> {
     let mut names: FxHashSet<_> =
         tests.iter().flat_map(|test| &test.header.untraced).map(|it| it.name.clone()).collect();
-    let records = store.jvm_records(&tests.iter().map(|test| test.header.jvm).collect())?;
-    for note in records.values().flat_map(|record| &record.notes) {
+    let records = store.jvm_records(&tests.iter().flat_map(|test| test.header.jvms()).collect())?;
+    for note in records.values().flat_map(|record| record.notes()) {
         let Note::Reads(reads) = note else { continue };
-        for read in reads.iter().filter(|read| read.site.is_none() && read.reader == Reader::Setup(String::new())) {
-            if let Input::Resource(_, file) = &read.input {
-                names.extend(file.strip_suffix(".class").map(|class| class.replace('/', ".")));
+        for read in reads {
+            if let Input::Class(class) = &read.input {
+                names.insert(class.clone());
             }
         }
     }

@@ -5,7 +5,7 @@ use super::edit::Edit;
 use crate::world::body::Member;
 use crate::world::build::Build;
 use crate::world::class::Class;
-use crate::world::present::Present;
+use crate::world::present::{Kind, Present};
 use crate::world::recorded::{Jvm, OldClasses};
 use anyhow::{Result, ensure};
 use difa_model::Checksum;
@@ -55,10 +55,7 @@ impl<'a> Comparison<'a> {
             false => given.contains(&package(class)),
         };
         let (compared, uncompared): (Vec<_>, Vec<_>) = classes.into_iter().partition(is_compared);
-        let is_askable = present.jvm.is_some()
-            || present.is_launched_alike
-            || !compared.is_empty()
-            || jvms.iter().any(Jvm::is_damaged);
+        let is_askable = present.kind != Kind::Named || !compared.is_empty() || jvms.iter().any(Jvm::is_damaged);
         ensure!(is_askable, "the build has none of the classes that the tests ran: name them with --classes");
 
         let covered = jvms.iter().flat_map(|jvm| &jvm.coverage).flat_map(|coverage| &coverage.classes);

@@ -7,8 +7,10 @@ use crate::reason::Reason;
 use crate::world::body::name_of;
 use crate::world::class::{Class, is_anonymous};
 use crate::world::present::View;
+use crate::world::recorded::Jvm;
 use crate::world::test_methods::tests_of;
 use difa_model::{Access, Input, Read, Surroundings};
+use difa_project::slow_digest;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -47,9 +49,11 @@ impl<'a> Inputs<'a> {
     }
 
     /// A change of which it is not known which tests it reaches.
-    pub fn for_every_test(&self, reads: &[Read]) -> Option<Reason> {
+    pub fn for_every_test(&self, jvm: &Jvm) -> Option<Reason> {
+        // A launched JVM's command is compared instead.
+        let by_build_files = || surroundings::by_build_files(self.comparison.present, &self.view, self.old, &jvm.reads);
         let change = surroundings::difference(self.comparison.present, &self.view, self.old, self.salt)
-            .or_else(|| surroundings::by_build_files(self.comparison.present, &self.view, self.old, reads))
+            .or_else(|| jvm.shared.is_none().then(by_build_files).flatten())
             .or_else(|| surroundings::hidden_class(self.comparison.present, &self.view, self.old, &self.new_classes))?;
         Some(Reason::new(&change, format!("{change}, and any test may depend on that")))
     }
@@ -81,8 +85,10 @@ impl<'a> Inputs<'a> {
     fn by_value(&self, read: &Read) -> Option<Reason> {
         let changed = |verb: &str, what: &str| Reason::new(what, format!("{verb} {what}, which has changed"));
         let jvm = self.comparison.present.jvm.as_ref().map(|(jvm, _)| jvm);
-        let now =
-            self.view.places.state(&read.input, self.salt, &|_| true).or_else(|| jvm?.state_of(&read.input, self.salt));
+        let command = self.comparison.present.command.as_ref().filter(|_| read.input == Input::Command);
+        let now = (self.view.places.state_like(&read.input, self.salt, read.state))
+            .or_else(|| Some(slow_digest(self.salt, "", command?.as_bytes())))
+            .or_else(|| jvm?.state_of(&read.input, self.salt));
         Some(match &read.input {
             Input::Unseen(what) => Reason::new(format!("it {what}"), format!("{what}, which any change may reach")),
             _ if now? == read.state => return None,
@@ -103,6 +109,8 @@ impl<'a> Inputs<'a> {
                 let name = surroundings::differing(&self.old.properties, &now).next();
                 changed("read", &name.map_or("a system property".into(), |name| format!("the system property {name}")))
             }
+            Input::Program(name) => changed("ran", &format!("the program {name}")),
+            Input::Command => changed("ran under", "the command"),
             _ => changed("read", "the environment as a whole"),
         })
     }
@@ -120,6 +128,8 @@ impl<'a> Inputs<'a> {
                 let method = changes(class)?.declared_method.as_ref().map(|it| format!("differs in {it}"));
                 Some(reflected(class, changes(class)?.of_class.clone().or(method)?))
             }
+            Input::Class(class) => changes(class)
+                .map(|_| Reason::new(class, format!("loaded {class}, which is not traced and has changed"))),
             Input::Lines(class, method) => self.has_moved(class, method).then(|| {
                 Reason::new(
                     format!("the lines of {class}.{method}"),
@@ -145,8 +155,7 @@ impl<'a> Inputs<'a> {
     /// a package also asks the class path's folders for it.
     fn scanned(&self, access: Access, package: &str) -> Option<Reason> {
         let is_in_jar = |class: &str| {
-            let mut jars =
-                self.old.roots.iter().zip(&self.view.successors).filter(|(old, _)| old.path.ends_with(".jar"));
+            let mut jars = self.old.roots.iter().zip(&self.view.successors).filter(|(old, _)| old.is_archive());
             let builds = self.comparison.build.named(class);
             jars.any(|(old, &now)| {
                 old.classes.iter().any(|it| it.0 == class) || builds.iter().any(|it| Some(it.root) == now)

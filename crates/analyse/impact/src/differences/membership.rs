@@ -33,6 +33,9 @@ pub fn removed_tests(comparison: &Comparison, headers: &[&TestHeader], jvm: &Jvm
         jvm.classes().filter(|class| comparison.changes.contains_key(class)).map(|class| comparison.old.get(class));
     let changed: FxHashMap<_, _> = changed.map(|class| (class.info.name.as_str(), class)).collect();
     let is_removed = |&test: &usize| {
+        if let Some(file) = jvm.launches.get(&headers[test].name) {
+            return file.as_ref().is_some_and(|file| !comparison.present.has_file(file));
+        }
         let Some(class) = headers[test].identity.class().filter(|_| !changed.is_empty()) else { return false };
         if build.named(class).is_empty() {
             return changed.contains_key(class);
@@ -47,7 +50,7 @@ pub fn removed_tests(comparison: &Comparison, headers: &[&TestHeader], jvm: &Jvm
         (old.iter().any(|old| old.info.methods.iter().any(is_it)) && !declared().any(is_it))
             || (changed.get(class).is_some_and(|old| was_marked(old)) && !is_marked())
     };
-    jvm.tests.iter().copied().filter(is_removed).collect()
+    jvm.tests.iter().copied().filter(|_| !jvm.is_helper).filter(is_removed).collect()
 }
 
 /// The tests that the store lacks, less those that every recorded build had too: the build itself leaves those out.

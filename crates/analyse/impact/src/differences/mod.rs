@@ -5,6 +5,7 @@ pub mod comparison;
 pub mod edit;
 pub mod effects;
 pub mod inputs;
+pub mod layers;
 pub mod membership;
 pub mod reach;
 pub mod surroundings;

@@ -1,7 +1,7 @@
 //! The differences in what a JVM is given, of which it is not known which tests they reach.
 
 use crate::world::class::Class;
-use crate::world::present::{Present, View};
+use crate::world::present::{Kind, Present, View};
 use difa_model::{Checksum, ClassRoot, Input, Read, Surroundings};
 use difa_project::{
     Files, STAMPS, TestJvm, configuration_files, describes_jar, digest_of_file, is_launch_known, is_read_by_jdk,
@@ -99,7 +99,9 @@ fn by_recorded_jars(present: &Present, view: &View, old: &Surroundings) -> Optio
         let jar = view.places.root.join(name);
         let is_compared_by_class = present.roots.iter().any(|root| root.file_name() == jar.file_name());
         // A jar whose whole folder is missing has not been fetched to this machine.
-        !is_compared_by_class && jar.parent().is_some_and(Path::exists) && digest_of_file(&jar) != *checksum
+        let is_known =
+            present.kind == Kind::OfLaunches || !is_compared_by_class && jar.parent().is_some_and(Path::exists);
+        is_known && digest_of_file(&jar) != *checksum
     };
     let (name, _) = old.dependencies.iter().find(has_changed)?;
     Some(format!("the dependency {} has changed", file_name(name)))
@@ -113,11 +115,13 @@ fn by_module(present: &Present, old: &ClassRoot, successor: usize) -> Option<Str
 }
 
 fn by_packed_files(present: &Present, old: &ClassRoot, successor: usize) -> Option<String> {
-    let new = Some(&present.roots[successor]).filter(|_| old.path.ends_with(".jar"))?;
+    let new = Some(&present.roots[successor]).filter(|_| old.is_archive())?;
     let changed = if new.is_file() {
         differing(&old.packed, &difa_project::packed_files(new).unwrap_or_default())
             .find(|name| !present.rules.ignores_resource(name))
             .cloned()
+    } else if present.kind == Kind::OfLaunches {
+        return Some(format!("{} is gone", old.path));
     } else {
         // The jar is not yet made again. Gradle keeps resources apart from classes until then.
         let folders = [new.clone(), new.join("../../../resources/main")];

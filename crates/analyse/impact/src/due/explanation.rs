@@ -4,14 +4,14 @@ use crate::Present;
 use crate::differences::changes::Changes;
 use crate::differences::comparison::Comparison;
 use crate::differences::inputs::{ChangedRead, Inputs};
-use crate::differences::membership::judged_jvms;
+use crate::differences::layers::Layers;
 use crate::world::class::INITIALIZER;
 use crate::world::recorded::Jvm;
 use crate::world::run::Run;
 use anyhow::Result;
 use difa_model::{Reader, SetupKind, TestHeader};
 use difa_store::Store;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Explanation {
     /// `None` if the test was recorded without its files, jars and properties.
@@ -27,24 +27,33 @@ pub struct Difference {
 
 /// `None` if `present` cannot speak for the test.
 pub fn explain(store: &Store, test: &TestHeader, present: &Present) -> Result<Option<Explanation>> {
-    let jvms = judged_jvms(store, &[test], present)?;
-    let Some(jvm) = jvms.first() else { return Ok(None) };
-    let differences = match jvm.is_damaged() {
-        true => Vec::new(),
-        false => differences(&Comparison::new(store, &jvms, present)?, jvm, Some(&Run::read(store, test)?)),
-    };
-    Ok(Some(Explanation { jdk: jvm.surroundings.as_ref().map(|it| it.jdk.clone()), differences }))
+    let layers = Layers::read(store, &[test], present)?;
+    let Some(own) = layers.own_jvms().next() else { return Ok(None) };
+    let mut found = Vec::<Difference>::new();
+    for comparison in layers.compare(store)? {
+        for jvm in comparison.jvms.iter().filter(|jvm| !jvm.is_damaged()) {
+            let mut more = differences(&comparison, jvm, Some(&Run::read(store, jvm, 0, test)?));
+            more.retain(|it| !found.iter().any(|known| known.what == it.what));
+            found.append(&mut more);
+        }
+    }
+    let jdk = own.surroundings.as_ref().map(|it| it.jdk.clone()).filter(|jdk| !jdk.is_empty());
+    Ok(Some(Explanation { jdk, differences: found }))
 }
 
-/// For each JVM that recorded some of the tests: what has changed since.
+/// For each JVM that recorded some of the tests: what has changed since, for it or for its helpers.
 pub fn changes_by_jvm(store: &Store, tests: &[&TestHeader], present: &Present) -> Result<BTreeMap<u64, Vec<String>>> {
-    let jvms = judged_jvms(store, tests, present)?;
-    if jvms.is_empty() {
-        return Ok(BTreeMap::new());
+    let (layers, mut all) = (Layers::read(store, tests, present)?, BTreeMap::<_, Vec<_>>::new());
+    for comparison in layers.compare(store)? {
+        for jvm in comparison.jvms {
+            let changes = differences(&comparison, jvm, None);
+            for own in BTreeSet::from_iter(jvm.tests.iter().map(|&test| tests[test].jvm)) {
+                let known = all.entry(own).or_default();
+                known.extend(Vec::from_iter(changes.iter().map(|it| it.what.clone()).filter(|it| !known.contains(it))));
+            }
+        }
     }
-    let comparison = Comparison::new(store, &jvms, present)?;
-    let changes = |jvm| differences(&comparison, jvm, None).into_iter().map(|it| it.what).collect();
-    Ok(jvms.iter().map(|jvm| (jvm.id, changes(jvm))).collect())
+    Ok(all)
 }
 
 fn differences(comparison: &Comparison, jvm: &Jvm, run: Option<&Run>) -> Vec<Difference> {
@@ -74,7 +83,7 @@ fn differences(comparison: &Comparison, jvm: &Jvm, run: Option<&Run>) -> Vec<Dif
         found.extend(reads);
         let ignored = inputs.ignored_changes(&jvm.reads).into_iter();
         found.extend(ignored.map(|path| (format!("{path} has changed"), "difa.toml ignores it".into())));
-        found.extend(inputs.for_every_test(&jvm.reads).map(|reason| (reason.cause, String::new())));
+        found.extend(inputs.for_every_test(jvm).map(|reason| (reason.cause, String::new())));
     }
     found.into_iter().map(|(what, why_not)| Difference { what, why_not }).collect()
 }

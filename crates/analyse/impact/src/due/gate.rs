@@ -1,7 +1,7 @@
 //! The tests that are due, kept up to date while a build runs them.
 
 use super::judge::Verdict;
-use super::sharing::{Reasons, Sharing};
+use super::sharing::{Layer, Reasons, Sharing};
 use crate::differences::comparison::Comparison;
 use crate::differences::effects::Effects;
 use crate::reason::Reason;
@@ -32,28 +32,38 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// Also returns all that may come to be due, for a caller that runs no test and so must take them all.
+    /// Also returns all that may come to be due, for a caller that runs no test and so must take them all. Verdicts are
+    /// by comparison. Without `may_run_any`, it is known that no test runs unless one is due.
     pub(super) fn new(
         store: &Store,
         headers: &[&TestHeader],
-        comparison: &Comparison,
-        verdicts: &[Verdict],
+        (comparisons, verdicts): (&[Comparison], &[Vec<Verdict>]),
         (new_tests, removed): (&[TestHeader], &BTreeSet<usize>),
+        may_run_any: bool,
     ) -> Result<(Self, Reasons)> {
-        let sharing = Sharing::read(store, headers, comparison.jvms, comparison.build, |it| comparison.old.get(it))?;
+        let has_divergences = !store.new_divergences(&mut BTreeSet::new())?.is_empty();
+        if !may_run_any && !has_divergences && removed.is_empty() && verdicts.iter().all(Vec::is_empty) {
+            return Ok(Default::default());
+        }
+        let classes: Vec<_> = comparisons.iter().map(|comparison| |it| comparison.old.get(it)).collect();
+        let layers =
+            comparisons.iter().zip(&classes).map(|(it, class)| Layer { jvms: it.jvms, build: it.build, class });
+        let sharing = Sharing::read(store, headers, &Vec::from_iter(layers))?;
         let names: Vec<_> = headers.iter().map(|header| header.name.clone()).collect();
-        let judged = comparison.jvms.iter().flat_map(|jvm| &jvm.tests);
+        let judged = comparisons.iter().flat_map(|it| it.jvms).flat_map(|jvm| &jvm.tests);
         let positions = judged.map(|&test| (names[test].clone(), test)).collect();
         let mut gate = Self { sharing, names, positions, ..Self::default() };
-        gate.firm.extend(verdicts.iter().map(|it| (it.test, it.reason.clone())));
+        let (in_code, others): (Vec<_>, Vec<_>) = verdicts.iter().flatten().partition(|it| !it.reached.is_empty());
+        add_all(&mut gate.firm, in_code.into_iter().chain(others).map(|it| (it.test, it.reason.clone())));
         gate.firm.extend(removed.iter().map(|&it| (it, Reason::plain(format!("{} is gone", headers[it].name)))));
         gate.take_divergences(store)?;
-        let mut foreseen = gate.follow_new_code(comparison, verdicts);
+        let layers = comparisons.iter().zip(verdicts);
+        let mut foreseen: Reasons = layers.flat_map(|(it, verdicts)| gate.follow_new_code(it, verdicts)).collect();
         gate.add_readers_of_unwatched();
         gate.waiting = gate.sharing.readers_after(&gate.firm);
         gate.changed = gate.firm.keys().chain(gate.waiting.keys()).copied().collect();
 
-        gate.add_for_unrecorded(comparison, new_tests);
+        gate.add_for_unrecorded(&comparisons[0], new_tests);
         for &gone in removed {
             let reason = gate.firm[&gone].after("is a step of a scenario, and");
             add_all(&mut gate.firm, gate.sharing.scenario_of(gone).iter().map(|&step| (step, reason.clone())));

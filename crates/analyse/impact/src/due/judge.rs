@@ -10,6 +10,7 @@ use crate::differences::reach::Reach;
 use crate::reason::Reason;
 use crate::world::body::name_of;
 use crate::world::class::{Class, INITIALIZER};
+use crate::world::present::Kind;
 use crate::world::recorded::{Jvm, is_in_scope};
 use crate::world::run::Run;
 use anyhow::Result;
@@ -18,6 +19,8 @@ use difa_model::{Checksum, OUT_OF_STACK_OR_HEAP, Outcome, ProfileType, Reader, S
 use difa_store::Store;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+
+const WITHOUT_INPUTS: &str = "it was recorded without its files, jars and properties";
 
 pub struct Verdict {
     pub test: usize,
@@ -68,13 +71,14 @@ impl<'a> Question<'a> {
         let inputs = jvm.surroundings.as_ref().map(|old| Inputs::new(comparison, old, jvm.salt, &changes));
         let reads = inputs.as_ref().map(|inputs| inputs.changed_reads(&jvm.reads)).unwrap_or_default();
         let new_classes = inputs.as_ref().map_or(&[][..], |inputs| &inputs.new_classes);
-        let unknown = || Reason::plain("it was recorded without its files, jars and properties");
+        let unknown = || Reason::plain(WITHOUT_INPUTS);
         let for_every_test = jvm.flaw.map(Reason::plain).or_else(|| match &inputs {
-            Some(inputs) => inputs.for_every_test(&jvm.reads),
-            None => comparison.present.jvm.as_ref().map(|_| unknown()),
+            Some(inputs) => inputs.for_every_test(jvm),
+            None => (comparison.present.jvm.is_some() || comparison.present.kind == Kind::OfLaunches).then(unknown),
         });
-        let for_every_test =
-            for_every_test.or_else(|| unseen_effect(comparison, jvm)).or_else(|| without_coverage(comparison, jvm));
+        let for_every_test = for_every_test
+            .or_else(|| jvm.sources.is_empty().then(|| unseen_effect(comparison, jvm)).flatten())
+            .or_else(|| without_coverage(comparison, jvm));
         let mut builds = FxHashMap::<_, Vec<_>>::default();
         jvm.ran.keys().for_each(|&class| builds.entry(old.get(class).info.name.as_str()).or_default().push(class));
         let mut judge = Judge {
@@ -102,13 +106,14 @@ impl<'a> Judge<'a> {
             header.incomplete.as_deref() == Some(OUT_OF_STACK_OR_HEAP) && header.outcome == Outcome::Pass;
         let by_header = by_outcome(header)
             .or_else(|| by_gaps(header).filter(|_| self.has_changes || !has_all_inputs))
-            .or_else(|| comparison.present.rules.reason(header));
+            .or_else(|| comparison.present.rules.reason(header))
+            .or_else(|| self.without_launch(header));
         if !self.has_changes && by_header.is_none() && self.for_every_test.is_none() {
             return Ok(None);
         }
-        let run = Run::read(store, header)?;
+        let run = Run::read(store, self.jvm, test, header)?;
         let changed = self.reached_methods(&run);
-        let observed = (header.types.contains(ProfileType::Slicep) && !changed.is_empty())
+        let observed = (header.types.contains(ProfileType::Slicep) && !changed.is_empty() && header.helpers.is_empty())
             .then(|| store.listed_profile(header, ProfileType::Slicep.into()))
             .transpose()?
             .map(|profile| observed_statements(&profile, comparison.build));
@@ -134,6 +139,12 @@ impl<'a> Judge<'a> {
             |&method: &u32| (run.names.class_of(method).checksum, run.names.methods[method as usize].signature.clone());
         let reached = changed.iter().filter(counts).map(name).collect();
         Ok(reason.map(|reason| Verdict { test, evidence: evidence(&reason), reason, reached }))
+    }
+
+    /// `run` notes an item's command only after its JVM has saved it.
+    fn without_launch(&self, header: &TestHeader) -> Option<Reason> {
+        let is_launched = self.question.comparison.present.kind == Kind::OfLaunches && !self.jvm.is_helper;
+        (is_launched && !self.jvm.launches.contains_key(&header.name)).then(|| Reason::plain(WITHOUT_INPUTS))
     }
 
     /// The changed methods in which the test may have come to a change.
@@ -179,6 +190,8 @@ impl<'a> Judge<'a> {
     fn by_setup(&self, header: &TestHeader) -> Option<Reason> {
         self.setups.iter().find_map(|(scope, reason)| match scope {
             Some(scope) => is_in_scope(header, scope).then(|| reason.after(&format!("the set-up of {scope}"))),
+            None if self.jvm.is_helper => Some(reason.after("the start-up of another JVM that it uses")),
+            None if self.jvm.shared.is_some() => Some(reason.after("its command")),
             None => Some(reason.after("work outside the tests of its JVM")),
         })
     }

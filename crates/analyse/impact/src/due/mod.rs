@@ -16,9 +16,10 @@ pub use ranking::Evidence;
 pub use sharing::{NeededWrite, needed_writes, needs_of_all};
 
 use crate::Present;
-use crate::differences::comparison::Comparison;
+use crate::differences::layers::Layers;
 use crate::differences::membership;
 use crate::reason::Reason;
+use crate::world::present::Kind;
 use anyhow::Result;
 use difa_model::{ProfileType, ProfileTypes, TestHeader};
 use difa_store::Store;
@@ -89,22 +90,25 @@ pub fn due_by_slice(store: &Store, tests: &[&TestHeader], present: &Present) -> 
 }
 
 fn find(store: &Store, headers: &[&TestHeader], present: &Present, by_slice: bool) -> Result<Due> {
-    let jvms = membership::judged_jvms(store, headers, present)?;
-    if jvms.is_empty() {
-        return Ok(Due::default());
-    }
-    let comparison = Comparison::new(store, &jvms, present)?;
-    let question = Question { store, headers, comparison: &comparison, by_slice };
-    let removed: BTreeSet<_> =
-        jvms.iter().flat_map(|jvm| membership::removed_tests(&comparison, headers, jvm)).collect();
-    let verdicts = jvms.par_iter().map(|jvm| question.judge(jvm)).collect::<Result<Vec<_>>>()?;
-    let verdicts: Vec<_> = verdicts.into_iter().flatten().filter(|verdict| !removed.contains(&verdict.test)).collect();
-    let mut new_tests = membership::new_tests(&comparison, headers);
+    let layers = Layers::read(store, headers, present)?;
+    let comparisons = layers.compare(store)?;
+    let Some(first) = comparisons.first() else { return Ok(Due::default()) };
+    let jvms = || comparisons.iter().flat_map(|comparison| comparison.jvms.iter().map(move |jvm| (comparison, jvm)));
+    let removed: BTreeSet<_> = jvms().flat_map(|(it, jvm)| membership::removed_tests(it, headers, jvm)).collect();
+    let judge = |comparison| {
+        let question = Question { store, headers, comparison, by_slice };
+        let verdicts = comparison.jvms.par_iter().map(|jvm| question.judge(jvm)).collect::<Result<Vec<_>>>()?;
+        Ok(verdicts.into_iter().flatten().filter(|verdict| !removed.contains(&verdict.test)).collect())
+    };
+    let verdicts: Vec<Vec<_>> = comparisons.iter().map(judge).collect::<Result<_>>()?;
+    let mut new_tests = membership::new_tests(first, headers);
     let mut durations: Vec<_> = headers.iter().map(|header| header.duration).collect();
     let median = *durations.select_nth_unstable(headers.len() / 2).1;
     new_tests.iter_mut().for_each(|header| header.duration = median);
-    let changed: BTreeSet<_> = comparison.changes.keys().map(|&class| &comparison.old.get(class).info.name).collect();
-    let (gate, foreseen) = Gate::new(store, headers, &comparison, &verdicts, (&new_tests, &removed))?;
+    let changed = comparisons.iter().flat_map(|it| it.changes.keys().map(|&class| &it.old.get(class).info.name));
+    let may_run_any = present.kind != Kind::OfCommand { may_have_new_tests: false };
+    let (gate, foreseen) = Gate::new(store, headers, (&comparisons, &verdicts), (&new_tests, &removed), may_run_any)?;
+    let verdicts = one_for_each_test(verdicts);
     Ok(Due {
         tests: in_order(headers, &verdicts, &new_tests, foreseen, &gate),
         gate,
@@ -112,15 +116,22 @@ fn find(store: &Store, headers: &[&TestHeader], present: &Present, by_slice: boo
         evidence: verdicts.into_iter().map(|verdict| (verdict.test, verdict.evidence)).collect(),
         new_tests,
         removed: removed.into_iter().collect(),
-        judged: jvms.iter().flat_map(|jvm| &jvm.tests).copied().collect(),
-        without_inputs: jvms
-            .iter()
+        judged: layers.own_jvms().flat_map(|jvm| &jvm.tests).copied().collect(),
+        without_inputs: (layers.own_jvms())
             .filter(|jvm| jvm.surroundings.is_none() && jvm.flaw.is_none())
             .map(|jvm| jvm.tests.len())
             .sum(),
-        changed_classes: changed.len(),
-        uncompared_classes: comparison.uncompared.iter().cloned().collect(),
+        changed_classes: BTreeSet::from_iter(changed).len(),
+        uncompared_classes: first.uncompared.iter().cloned().collect(),
     })
+}
+
+/// The first that has come to changed code, or else the first.
+fn one_for_each_test(verdicts: Vec<Vec<Verdict>>) -> Vec<Verdict> {
+    let mut all: Vec<_> = verdicts.into_iter().flatten().collect();
+    all.sort_by_key(|verdict| (verdict.test, verdict.reached.is_empty()));
+    all.dedup_by_key(|verdict| verdict.test);
+    all
 }
 
 /// Last time's failures, each after the tests that it needs; then the new tests, of which nothing is known; then those

@@ -31,6 +31,8 @@ pub struct Proof {
     /// The files outside the class path, and the environment variables, that the tests' JVMs read.
     reads: BTreeSet<Input>,
     needs_build_files: bool,
+    /// Their files are none of those that the build tool gives.
+    has_helpers: bool,
     salt: u64,
     /// Of all that, of the frame that the JVM was given, and of the tests' recordings.
     state: Checksum,
@@ -42,14 +44,16 @@ impl Proof {
     pub fn new(store: &Store, given: Given, tests: &[&TestHeader], jvm: &TestJvm, rules: &Rules) -> Result<Self> {
         let (mut reads, mut needs_build_files) = (BTreeSet::new(), tests.is_empty());
         let records = store.jvm_records(&tests.iter().map(|test| test.jvm).collect())?;
-        for note in records.into_values().flat_map(|record| record.notes) {
+        for note in records.values().flat_map(|record| record.notes()) {
             match note {
-                Note::Reads(all) => reads.extend(all.into_iter().map(|read| read.input)),
+                Note::Reads(all) => reads.extend(all.iter().map(|read| read.input.clone())),
                 Note::Surroundings(_, it) => needs_build_files |= !is_launch_known(&it.options),
                 _ => {}
             }
         }
         needs_build_files |= reads.contains(&Input::Connection);
+        let has_helpers = tests.iter().any(|test| !test.helpers.is_empty())
+            || reads.iter().any(|input| matches!(input, Input::Process(_)));
         reads.retain(|input| matches!(input, Input::File(..) | Input::Variable(_)));
         let proof = Self {
             tests: tests.iter().map(|test| test.name.clone()).collect(),
@@ -59,6 +63,7 @@ impl Proof {
             class_roots: jvm.roots.iter().map(|root| jvm.places.name(root)).collect(),
             reads,
             needs_build_files,
+            has_helpers,
             salt: store.salt(),
             state: 0,
             program: given.program,
@@ -72,16 +77,20 @@ impl Proof {
         store: &Store,
         given: Given,
         has_unrecorded: bool,
-        rules: &Arc<Rules>,
+        (rules, command): (&Arc<Rules>, &str),
         stored: impl Fn(&str) -> Option<&'a TestHeader>,
     ) -> bool {
         let Some(tests) = self.tests.iter().map(|test| stored(test)).collect::<Option<Vec<_>>>() else { return false };
         let is_none_due = || {
-            let due = self.present(rules.clone()).and_then(|present| due(store, &tests, &present));
+            let due = self.present(rules.clone()).and_then(|present| due(store, &tests, &present.under(command)));
             due.is_ok_and(|due| due.judged.len() == tests.len() && due.tests.iter().all(|test| test.known.is_none()))
         };
         self.present_state(store, given, &tests, rules).is_ok_and(|state| state == self.state)
-            && (given.program == self.program || !has_unrecorded && is_none_due())
+            && if given.program == self.program {
+                !self.has_helpers || is_none_due()
+            } else {
+                !has_unrecorded && is_none_due()
+            }
     }
 
     /// The build as it is now.

@@ -1,11 +1,12 @@
 //! The fields that a method's code names, of those that can hold something from one test to the next.
 
-use super::body::{Body, Member};
+use super::body::{Body, Member, name_of};
 use super::build::Build;
 use super::class::SYNTHETIC;
 use super::operands::operands;
-use difa_classfile::access;
+use super::test_methods::java_name;
 use difa_classfile::opcode::*;
+use difa_classfile::{MethodDescriptor, access};
 use difa_instrument::{is_map_type, keyed_arguments};
 use difa_model::FieldInfo;
 
@@ -37,6 +38,21 @@ pub fn field_uses(body: &Body, build: &Build, is_shared: &dyn Fn(&str) -> bool) 
         }
     }
     uses
+}
+
+/// A lambda's body takes what it has captured as parameters. `DifaState.java` names those of a server in the same way.
+pub fn captured_uses(class: &str, signature: &str) -> Vec<FieldUse> {
+    let descriptor = MethodDescriptor::parse(&signature.as_bytes()[name_of(signature).len()..]);
+    let parameters =
+        descriptor.ok().filter(|_| signature.starts_with("lambda$")).into_iter().flat_map(|it| it.parameters);
+    let used = |parameter| FieldUse {
+        field: Member { owner: class.to_owned(), signature: format!("<captured {}>", java_name(parameter)) },
+        block: 0,
+        is_static: false,
+        is_assignment: false,
+        is_keyed: false,
+    };
+    parameters.filter(|descriptor| descriptor.len() > 1).map(used).collect()
 }
 
 fn can_change(field: &FieldInfo) -> bool {

@@ -4,6 +4,7 @@ pub mod body;
 pub mod build;
 pub mod class;
 pub mod field_uses;
+pub mod launched;
 mod operands;
 pub mod present;
 pub mod probes;

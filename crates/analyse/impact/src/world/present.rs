@@ -20,7 +20,22 @@ pub struct Present {
     pub(crate) jvm: Option<(TestJvm, Vec<(String, Checksum)>)>,
     /// It is known without a JVM that it would be given what the recorded ones were.
     pub(crate) is_launched_alike: bool,
+    pub(crate) kind: Kind,
+    /// The signature of the command that is to run the tests, if that is known.
+    pub(crate) command: Option<String>,
     pub(crate) rules: Arc<Rules>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    /// Of classes that the user has named.
+    Named,
+    /// Of what a test JVM has or would have.
+    OfTestJvm,
+    /// Of no classes: items and a driver's tests each have JVMs of their own.
+    OfCommand { may_have_new_tests: bool },
+    /// Of the files that launched JVMs were started with.
+    OfLaunches,
 }
 
 /// Where the things that one JVM was given are now.
@@ -46,8 +61,32 @@ impl Present {
             project: Layout::root_around(&dunce::canonicalize(here)?).to_owned(),
             jvm: None,
             is_launched_alike: false,
+            kind: Kind::Named,
+            command: None,
             rules,
         })
+    }
+
+    /// For items, or a driver's tests. Unless the caller knows better, a test that the store lacks may run among them.
+    pub fn of_command(here: &Path, may_have_new_tests: bool, rules: Arc<Rules>) -> Result<Self> {
+        let project = Layout::root_around(&dunce::canonicalize(here)?).to_owned();
+        Ok(Self { kind: Kind::OfCommand { may_have_new_tests }, ..Self::of_roots(project, Vec::new(), rules)? })
+    }
+
+    /// Says which command is to run the tests, by its signature.
+    pub fn under(self, command: &str) -> Self {
+        Self { command: Some(command.to_owned()), ..self }
+    }
+
+    /// `roots` are paths from the project's root.
+    pub(crate) fn of_launches(&self, roots: &[String]) -> Result<Self> {
+        let roots = roots.iter().map(|root| self.project.join(root)).collect();
+        let present = Self::of_roots(self.project.clone(), roots, self.rules.clone())?;
+        Ok(Self { is_launched_alike: false, kind: Kind::OfLaunches, command: self.command.clone(), ..present })
+    }
+
+    pub(crate) fn has_file(&self, name: &str) -> bool {
+        self.project.join(name).exists()
     }
 
     /// From what `Inputs.describeJvm` says in a JVM that is about to run tests.
@@ -61,13 +100,16 @@ impl Present {
             project,
             jvm: Some((jvm, dependencies)),
             is_launched_alike: false,
+            kind: Kind::OfTestJvm,
+            command: None,
             rules,
         })
     }
 
     /// For a JVM that need not start, as a proof shows that only the files under `roots` can differ.
     pub(crate) fn of_roots(project: PathBuf, roots: Vec<PathBuf>, rules: Arc<Rules>) -> Result<Self> {
-        Ok(Self { build: Build::read(&roots, false)?, roots, project, jvm: None, is_launched_alike: true, rules })
+        let (build, kind) = (Build::read(&roots, false)?, Kind::OfTestJvm);
+        Ok(Self { build, roots, project, jvm: None, is_launched_alike: true, kind, command: None, rules })
     }
 
     /// The top-level classes that have tests, each with how many methods those are.
@@ -90,12 +132,12 @@ impl Present {
                 let now = |(old, new): (&ClassRoot, &Option<usize>)| {
                     new.map_or(root.join(&old.path), |it| self.roots[it].clone())
                 };
-                old.roots.iter().zip(&successors).filter(|(old, _)| !old.path.ends_with(".jar")).map(now).collect()
+                old.roots.iter().zip(&successors).filter(|(old, _)| !old.is_archive()).map(now).collect()
             }
         };
         let jars =
             successors.iter().flatten().map(|&it| self.roots[it].clone()).filter(|root| root.is_file()).collect();
-        View { places: Places { root, folders, jars, java_home: None }, successors }
+        View { places: Places { root, folders, jars, ..Places::default() }, successors }
     }
 
     /// Classes that are named from outside their project show where it is.
@@ -105,7 +147,8 @@ impl Present {
             let path = paths().find(|path| root.ends_with(path))?;
             root.ancestors().nth(path.components().count()).map(Path::to_owned)
         };
-        let is_here = self.jvm.is_some() || paths().any(|path| self.project.join(path).exists());
+        let is_here =
+            self.jvm.is_some() || self.kind == Kind::OfLaunches || paths().any(|path| self.project.join(path).exists());
         self.roots.iter().find_map(above).filter(|_| !is_here).unwrap_or_else(|| self.project.clone())
     }
 

@@ -1,11 +1,13 @@
 //! What one test ran, as finely as its profile tells.
 
 use crate::differences::edit::ChangePoint;
+use crate::world::recorded::Jvm;
 use anyhow::Result;
 use difa_model::{BlockEnd, MethodInfo, Names, ProfileType, ProfileTypes, TestHeader};
 use difa_store::Store;
 use std::collections::BTreeMap;
 
+#[derive(Default)]
 pub struct Run {
     pub names: Names,
     /// By method.
@@ -20,11 +22,12 @@ pub struct MethodRun {
 }
 
 impl Run {
-    pub fn read(store: &Store, header: &TestHeader) -> Result<Self> {
+    /// What one JVM ran for the test.
+    pub fn read(store: &Store, jvm: &Jvm, test: usize, header: &TestHeader) -> Result<Self> {
         let has = |kind| header.types.contains(kind);
         let kinds = [ProfileType::Bb, ProfileType::Bbe].into_iter().filter(|&kind| has(kind));
         let profile =
-            store.listed_profile(header, kinds.fold(ProfileTypes::NONE, |all, kind| all.union(kind.into())))?;
+            jvm.profile(store, test, header, kinds.fold(ProfileTypes::NONE, |all, kind| all.union(kind.into())))?;
         let empty = MethodRun {
             blocks: has(ProfileType::Bb).then(BTreeMap::new),
             edges: has(ProfileType::Bbe).then(BTreeMap::new),

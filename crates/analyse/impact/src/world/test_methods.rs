@@ -78,7 +78,7 @@ fn annotations_of(class: &Class) -> &[String] {
 }
 
 /// As `Class.getName` has it.
-fn java_name(descriptor: &[u8]) -> String {
+pub fn java_name(descriptor: &[u8]) -> String {
     let primitives = ["boolean", "byte", "char", "short", "int", "long", "float", "double"];
     match b"ZBCSIJFD".iter().position(|letter| [*letter] == descriptor) {
         Some(index) => primitives[index].to_owned(),

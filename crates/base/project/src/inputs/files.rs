@@ -1,11 +1,15 @@
 //! The files of a folder or of a jar, read alike.
 
+use super::nesting::{INSIDE, own_jars};
 use anyhow::{Context, Result, ensure};
+use difa_model::Checksum;
+use std::collections::HashMap;
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::{BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, UNIX_EPOCH};
 use walkdir::{DirEntry, WalkDir};
+use xxhash_rust::xxh3::Xxh3;
 use zip::ZipArchive;
 
 /// No class or source file comes near this, and a damaged jar must not fill the memory.
@@ -16,6 +20,8 @@ const MAX_JAR_BYTES: u64 = 2 << 30;
 pub struct Files {
     root: PathBuf,
     archive: Option<ZipArchive<BufReader<File>>>,
+    /// The project's own jars within the archive, whose entries count as the archive's.
+    nested: HashMap<String, ZipArchive<Cursor<Vec<u8>>>>,
     /// From the root, with slashes, sorted.
     pub names: Vec<String>,
 }
@@ -24,7 +30,7 @@ impl Files {
     /// Lists a folder, a jar, or a single file whose name ends with `extension`.
     pub fn open(path: &Path, extension: &str) -> Result<Self> {
         let cannot_read = || format!("cannot read {}: name a folder or a jar", path.display());
-        let mut files = Self { root: path.to_owned(), archive: None, names: Vec::new() };
+        let mut files = Self { root: path.to_owned(), archive: None, nested: HashMap::new(), names: Vec::new() };
         let metadata = path.metadata().with_context(cannot_read)?;
         ensure!(metadata.is_dir() || metadata.is_file(), cannot_read());
         if metadata.is_dir() {
@@ -42,9 +48,11 @@ impl Files {
         } else {
             ensure!(metadata.len() <= MAX_JAR_BYTES, "{} is past the limit of 2 GiB for a jar", path.display());
             let file = BufReader::new(File::open(path).with_context(cannot_read)?);
-            let archive = ZipArchive::new(file).with_context(cannot_read)?;
+            let mut archive = ZipArchive::new(file).with_context(cannot_read)?;
             files.names = archive.file_names().map(str::to_owned).collect();
+            let nested = own_jars(&mut archive);
             files.archive = Some(archive);
+            nested.into_iter().for_each(|jar| files.add_nested(jar));
         }
         files.names.sort();
         Ok(files)
@@ -52,9 +60,11 @@ impl Files {
 
     pub fn read(&mut self, name: &str) -> Result<Vec<u8>> {
         let mut read = || {
-            let file: Box<dyn Read> = match &mut self.archive {
-                Some(archive) => Box::new(archive.by_name(name)?),
-                None => Box::new(File::open(self.root.join(name))?),
+            let nested = name.split_once(INSIDE).and_then(|(jar, entry)| Some((self.nested.get_mut(jar)?, entry)));
+            let file: Box<dyn Read> = match (nested, &mut self.archive) {
+                (Some((jar, entry)), _) => Box::new(jar.by_name(entry)?),
+                (None, Some(archive)) => Box::new(archive.by_name(name)?),
+                (None, None) => Box::new(File::open(self.root.join(name))?),
             };
             let mut bytes = Vec::new();
             file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
@@ -73,9 +83,32 @@ impl Files {
         self.root.join(name).display().to_string()
     }
 
+    /// Whether this entry is a jar whose own entries are listed.
+    pub(crate) fn has_nested(&self, jar: &str) -> bool {
+        self.nested.contains_key(jar)
+    }
+
+    /// One that cannot be read stays a plain file.
+    fn add_nested(&mut self, name: String) {
+        let Some(jar) = self.read(&name).ok().and_then(|bytes| ZipArchive::new(Cursor::new(bytes)).ok()) else {
+            return;
+        };
+        self.names.retain(|it| *it != name);
+        self.names.extend(jar.file_names().map(|entry| format!("{name}{INSIDE}{entry}")));
+        self.nested.insert(name, jar);
+    }
+
     fn add(&mut self, relative: &Path) {
         self.names.push(difa_model::with_slashes(relative));
     }
+}
+
+/// 0 if there is no such file.
+pub fn digest_of_file(path: &Path) -> Checksum {
+    let mut digest = Xxh3::new();
+    // Opening a pipe could wait for ever.
+    let file = path.is_file().then(|| File::open(path).ok()).flatten();
+    file.and_then(|mut file| std::io::copy(&mut file, &mut digest).ok()).map_or(0, |_| digest.digest())
 }
 
 pub fn saved_at(file: &Path) -> Option<Duration> {

@@ -82,7 +82,7 @@ const VARIABLES: &[&str] = &[
     "GIT_COMMIT",
 ];
 /// `run` itself sets these.
-const OWN_VARIABLES: &[&str] = &["JAVA_TOOL_OPTIONS", "MAVEN_OPTS", "GRADLE_OPTS", "DIFA_*"];
+const OWN_VARIABLES: &[&str] = &["JAVA_TOOL_OPTIONS", "MAVEN_OPTS", "GRADLE_OPTS", "JDK_ALTERNATE_VM", "DIFA_*"];
 /// Properties and class paths are compared by themselves. The rest are the agent's, or only say where logs go.
 const OPTIONS: &[&str] = &[
     "-D*",

@@ -1,7 +1,8 @@
 //! A test JVM as it describes itself.
 
+use super::files::digest_of_file;
 use super::harmless::{self, is_incidental_property, is_incidental_variable};
-use super::places::{Places, digest_of_file, resolved};
+use super::places::{Places, resolved};
 use super::secrets::slow_digest;
 use super::stamps::is_stamp_property;
 use crate::{Layout, is_built_jar, path_of_location};
@@ -45,10 +46,10 @@ pub struct TestJvm {
     /// The folders and the build's own jars.
     pub roots: Vec<PathBuf>,
     pub(super) dependencies: Vec<PathBuf>,
-    properties: BTreeMap<String, String>,
-    variables: BTreeMap<String, String>,
+    pub(super) properties: BTreeMap<String, String>,
+    pub(super) variables: BTreeMap<String, String>,
     /// Each as a name and a value, with the build tool's settings and the system's time zone.
-    options: Vec<(String, String)>,
+    pub(super) options: Vec<(String, String)>,
 }
 
 /// Any test may depend on such a property.
@@ -99,7 +100,13 @@ impl TestJvm {
         let home = property("java.home").map(|home| resolved(Path::new(home)));
         Self {
             module: names("module").next().map(str::to_owned),
-            places: Places { root: Layout::root_around(&folder).to_owned(), folders, jars, java_home: home },
+            places: Places {
+                root: Layout::root_around(&folder).to_owned(),
+                folders,
+                jars,
+                java_home: home,
+                suite: None,
+            },
             folder,
             roots,
             dependencies,
@@ -231,7 +238,7 @@ impl TestJvm {
 }
 
 /// Surefire's has a new name for each run, and neither it nor Gradle's holds anything that a test uses.
-fn is_launcher(jar: &Path) -> bool {
+pub(super) fn is_launcher(jar: &Path) -> bool {
     let name = jar.file_name().unwrap_or_default().to_string_lossy();
     matches_any_wildcard(&["surefirebooter*.jar", "gradle-worker*.jar", "difa-agent.jar"], &name)
 }

@@ -1,13 +1,15 @@
 //! Names files in a way that holds in any checkout, and says what they are like.
 
+use super::files::digest_of_file;
+use super::harmless::is_incidental_variable;
+use super::programs::state_of_program;
 use super::secrets::slow_digest;
 use crate::is_output_folder;
 use difa_model::{Access, Checksum, Input, with_slashes};
-use std::fs::File;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::xxh3_64;
 
-const ABSENT: Checksum = 0;
 const FOLDER: Checksum = 1;
 const FILE: Checksum = 2;
 /// Folders in which tools keep their own state, which changes with each build.
@@ -27,6 +29,8 @@ pub struct Places {
     pub jars: Vec<PathBuf>,
     /// Its files go with the JDK's version.
     pub java_home: Option<PathBuf>,
+    /// The folder of the items. Its files are no secrets, and too many for slow digests.
+    pub suite: Option<PathBuf>,
 }
 
 impl Places {
@@ -63,21 +67,46 @@ impl Places {
         common == self.root || !(is_above(std::env::home_dir()) || is_above(Some(std::env::temp_dir())))
     }
 
-    /// Of a file or a resource. A listing leaves out the entries that are not `wanted`.
+    /// Of anything but what only a JVM knows. A listing leaves out the entries that are not `wanted`.
     pub fn state(&self, input: &Input, salt: u64, wanted: &dyn Fn(&Path) -> bool) -> Option<Checksum> {
+        self.state_with(input, salt, wanted, &|path| !self.is_in_suite(path))
+    }
+
+    /// As [`Self::state`], for a reader that does not know which kind of digest `old` has.
+    pub fn state_like(&self, input: &Input, salt: u64, old: Checksum) -> Option<Checksum> {
+        let quick = self.state_with(input, salt, &|_| true, &|_| false)?;
+        if quick == old { Some(old) } else { self.state(input, salt, &|_| true) }
+    }
+
+    fn is_in_suite(&self, path: &Path) -> bool {
+        let within = self.suite.as_ref().and_then(|suite| Some(resolved(path).strip_prefix(suite).ok()?.to_owned()));
+        within.is_some_and(|path| !path.iter().any(|name| name.as_encoded_bytes().starts_with(b".")))
+    }
+
+    fn state_with(
+        &self,
+        input: &Input,
+        salt: u64,
+        wanted: &dyn Fn(&Path) -> bool,
+        may_be_secret: &dyn Fn(&Path) -> bool,
+    ) -> Option<Checksum> {
         let (access, paths, is_outside) = match input {
             Input::File(access, name) => {
                 (access, vec![self.root.join(name)], name.starts_with("..") || Path::new(name).has_root())
             }
             Input::Resource(access, name) => (access, self.folders.iter().map(|it| it.join(name)).collect(), false),
             Input::Entries(name, key) => return Some(super::stamps::state_of_entries(self, name, key)),
+            Input::Program(name) => return Some(state_of_program(name)),
+            Input::Environment => return Some(state_of_environment(salt)),
             _ => return None,
         };
         let state = |path: &PathBuf| match (access, path.metadata()) {
             (_, Err(_)) => vec![],
             (Access::Listed, Ok(it)) if it.is_dir() => entries(path, wanted),
             (_, Ok(it)) if it.is_dir() => vec![FOLDER],
-            (Access::Opened, Ok(it)) if is_outside && it.is_file() && it.len() <= LONGEST_SECRET => {
+            (Access::Opened, Ok(it))
+                if is_outside && it.is_file() && it.len() <= LONGEST_SECRET && may_be_secret(path) =>
+            {
                 vec![slow_digest(salt, "", &std::fs::read(path).unwrap_or_default())]
             }
             (Access::Opened, _) => vec![digest_of_file(path)],
@@ -91,6 +120,11 @@ impl Places {
         states.dedup();
         Some(xxh3_64(&states.iter().flat_map(|state| state.to_le_bytes()).collect::<Vec<_>>()))
     }
+}
+
+fn state_of_environment(salt: u64) -> Checksum {
+    let variables = std::env::vars_os().filter(|(name, _)| !is_incidental_variable(&name.to_string_lossy()));
+    slow_digest(salt, "", format!("{:?}", BTreeMap::from_iter(variables)).as_bytes())
 }
 
 /// Classes are left out: comparing them tells better which of them a scan can notice.
@@ -113,13 +147,6 @@ fn is_executable(_: &std::fs::Metadata) -> bool {
     false
 }
 
-pub fn digest_of_file(path: &Path) -> Checksum {
-    let mut digest = Xxh3::new();
-    // Opening a pipe could wait for ever.
-    let file = path.is_file().then(|| File::open(path).ok()).flatten();
-    file.and_then(|mut file| std::io::copy(&mut file, &mut digest).ok()).map_or(ABSENT, |_| digest.digest())
-}
-
 /// Without links and dots, as far as it exists.
 pub fn resolved(path: &Path) -> PathBuf {
     dunce::canonicalize(path).unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
@@ -135,7 +162,7 @@ mod tests {
     #[test]
     fn any_path_is_an_input_unless_it_is_the_system_s_or_a_tool_s() {
         let folders = vec!["/repo/p/target/classes".into()];
-        let places = Places { root: "/repo/p".into(), folders, jars: Vec::new(), java_home: Some("/jdk".into()) };
+        let places = Places { root: "/repo/p".into(), folders, java_home: Some("/jdk".into()), ..Places::default() };
         let input = |path: &str| places.input(Access::LookedFor, Path::new(path), false);
         let file = |name: &str| Some(Input::File(Access::LookedFor, name.into()));
         assert_eq!(input("/repo/p/target/classes/a/b.txt"), Some(Input::Resource(Access::LookedFor, "a/b.txt".into())));

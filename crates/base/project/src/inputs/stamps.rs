@@ -1,5 +1,6 @@
 //! Files of properties that say when and from which commit a project was built, and so differ in each build.
 
+use super::nesting::{CLASS_FOLDERS, INSIDE};
 use crate::{Files, Places};
 use difa_model::Checksum;
 use xxhash_rust::xxh3::xxh3_64;
@@ -20,7 +21,15 @@ pub fn is_stamp_property(name: &str) -> bool {
 /// Of the lines whose keys start with `key`, in each file of that name that the build made.
 pub fn state_of_entries(places: &Places, name: &str, key: &str) -> Checksum {
     let in_folders = places.folders.iter().flat_map(|folder| std::fs::read(folder.join(name)));
-    let in_jars = places.jars.iter().flat_map(|jar| Files::open(jar, "class").and_then(|mut jar| jar.read(name)));
+    let in_jars = places.jars.iter().filter_map(|jar| {
+        let mut jar = Files::open(jar, "class").ok()?;
+        let is_it = |entry: &&String| {
+            let in_own = CLASS_FOLDERS.iter().find_map(|folder| entry.strip_prefix(folder));
+            in_own.or(entry.rsplit(INSIDE).next()) == Some(name)
+        };
+        let entries: Vec<_> = jar.names.iter().filter(is_it).cloned().collect();
+        (!entries.is_empty()).then(|| entries.iter().flat_map(|entry| jar.read(entry)).flatten().collect())
+    });
     let kept = in_folders.chain(in_jars).map(|bytes| match key.is_empty() || !holds_only_stamps(name, &bytes) {
         true => bytes,
         false => bytes

@@ -1,15 +1,17 @@
 //! Takes stock of what a JVM was given.
 
 use super::configuration::configuration_files;
+use super::files::digest_of_file;
 use super::harmless::is_build_stamp;
-use super::places::digest_of_file;
+use super::nesting::INSIDE;
+use super::programs::default_jdk;
 use super::stamps::{STAMPS, holds_only_stamps};
 use crate::{Files, Places, TestJvm};
 use anyhow::Result;
 use difa_classfile::{ClassFile, text};
 use difa_model::{Checksum, ClassRoot, Surroundings};
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// `keep` gets each class file, with its checksum.
@@ -39,16 +41,6 @@ pub fn dependencies(jvm: &TestJvm) -> Vec<(String, Checksum)> {
     jvm.dependencies.iter().map(|jar| (jvm.places.name(jar), digest_of_file(jar))).collect()
 }
 
-/// The version of the JDK in `JAVA_HOME`, or else of the one on the path.
-pub fn default_jdk() -> Option<String> {
-    let in_home = std::env::var_os("JAVA_HOME").map(|home| PathBuf::from(home).join("bin"));
-    let java = which::which_in("java", in_home, ".").or_else(|_| which::which("java")).ok()?;
-    let java = dunce::canonicalize(java).ok()?;
-    // Java 8 has its launcher in `jre/bin` too.
-    let release = java.ancestors().take(4).find_map(|folder| std::fs::read_to_string(folder.join("release")).ok())?;
-    release.lines().find_map(|line| Some(line.strip_prefix("JAVA_VERSION=")?.trim_matches('"').to_owned()))
-}
-
 /// The files of a jar that are no classes, less the lines that stamp its build. A folder has none.
 pub fn packed_files(root: &Path) -> Result<BTreeMap<String, Checksum>> {
     let mut packed = BTreeMap::new();
@@ -56,7 +48,7 @@ pub fn packed_files(root: &Path) -> Result<BTreeMap<String, Checksum>> {
         let mut files = Files::open(root, "class")?;
         for name in std::mem::take(&mut files.names) {
             // The copy of the module's POM is compared as a build file.
-            let is_pom = name.starts_with("META-INF/maven/") && name.ends_with("/pom.xml");
+            let is_pom = describes_jar(&name) && name.ends_with("/pom.xml");
             if !is_pom && !name.ends_with(".class") && !name.ends_with('/') {
                 let bytes = files.read(&name)?;
                 let checksum = match () {
@@ -73,6 +65,7 @@ pub fn packed_files(root: &Path) -> Result<BTreeMap<String, Checksum>> {
 
 /// Whether the file is made only when the jar is.
 pub fn describes_jar(name: &str) -> bool {
+    let name = name.rsplit(INSIDE).next().unwrap_or(name);
     name == "META-INF/MANIFEST.MF" || name.starts_with("META-INF/maven/")
 }
 
@@ -83,7 +76,12 @@ fn without_stamps(bytes: &[u8]) -> Vec<u8> {
     text.lines().filter(counts).collect::<Vec<_>>().join("\n").into_bytes()
 }
 
-fn class_root(root: &Path, places: &Places, keep: &mut dyn FnMut(Checksum, &[u8]) -> Result<()>) -> Result<ClassRoot> {
+/// `keep` gets each class file, with its checksum.
+pub fn class_root(
+    root: &Path,
+    places: &Places,
+    keep: &mut dyn FnMut(Checksum, &[u8]) -> Result<()>,
+) -> Result<ClassRoot> {
     let mut classes = Vec::new();
     if root.exists() {
         let mut files = Files::open(root, "class")?;

@@ -49,7 +49,7 @@ extern "system" fn introduce(env: Env, _: Owner, folder: Text, plugin: Text, des
     with_agent(|agent| {
         let folder = path(env, &folder);
         let module = agent.classes.scope.build.as_ref().and_then(|build| build.module(&folder));
-        let (plugin, description, parent) = (env.string(&plugin), text(env, &description), parent_process());
+        let (plugin, description, parent) = (env.string(&plugin), text(env, &description), crate::process::parent());
         let jvm = TestJvm { folder, module, plugin, description, parent, is_gradle_worker: is_gradle != 0 };
         agent.link.deny_being_test();
         agent.link.send(Notice::Choice(ChoiceNotice::Introduction(jvm)));
@@ -114,17 +114,4 @@ fn candidate(written: &str) -> Candidate {
 fn path(env: Env, folder: &Text) -> PathBuf {
     let path = PathBuf::from(text(env, folder));
     dunce::canonicalize(&path).unwrap_or(path)
-}
-
-#[cfg(unix)]
-fn parent_process() -> Option<u32> {
-    Some(std::os::unix::process::parent_id())
-}
-
-#[cfg(windows)]
-fn parent_process() -> Option<u32> {
-    use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System};
-    let (mut system, own) = (System::new(), Pid::from_u32(std::process::id()));
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, ProcessRefreshKind::nothing());
-    system.process(own)?.parent().map(Pid::as_u32)
 }

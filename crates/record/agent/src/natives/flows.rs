@@ -8,6 +8,7 @@ use difa_trace::Detail;
 /// As in `DifaNative.java`.
 const WITH_RESULT: u32 = 1;
 const AT_END: u32 = 2;
+const INSTEAD: u32 = 3;
 
 pub(super) fn register(env: Env, class: &Owner) {
     let methods = [
@@ -35,6 +36,7 @@ extern "system" fn add_hook_at(env: Env, _: Owner, class: Text, method: Text, ho
             hook_method: text(env, &hook),
             takes_result: when == WITH_RESULT,
             is_at_end: when == AT_END,
+            may_replace: when == INSTEAD,
             ..Hook::default()
         })
     });

@@ -105,12 +105,14 @@ extern "system" fn begin_setup(env: Env, _: Owner, thread: u32, scope: Text) {
         let (scope, at) = (text(env, &scope), agent.lifecycle.started.elapsed());
         agent.inputs.with(|log| log.begin_setup(&scope));
         agent.lifecycle.send_after_events(env, Message::SetupBegan { thread, scope, at });
+        agent.lifecycle.tell_of_setups();
     });
 }
 
 extern "system" fn end_setup(env: Env, _: Owner, thread: u32) {
     with_agent(|agent| agent.inputs.with(|log| log.end_setup()));
     with_agent(|agent| {
-        agent.lifecycle.send_after_events(env, Message::SetupEnded { thread, at: agent.lifecycle.started.elapsed() })
+        agent.lifecycle.send_after_events(env, Message::SetupEnded { thread, at: agent.lifecycle.started.elapsed() });
+        agent.lifecycle.tell_of_setups();
     });
 }

@@ -41,7 +41,7 @@ extern "system" fn note_input(env: Env, _: Owner, kind: u32, name: Text, frames:
 }
 
 extern "system" fn note_jvm(env: Env, _: Owner, description: Text) -> bool {
-    with_agent(|agent| agent.inputs.save_surroundings(&text(env, &description), &agent.classes.scope))
+    with_agent(|agent| agent.inputs.save_surroundings(&text(env, &description)))
 }
 
 extern "system" fn is_traced(env: Env, _: Owner, name: Text) -> bool {

@@ -26,6 +26,7 @@ extern "system" fn scope(env: Env, _: Owner, thread: u32, scope: Text) {
         agent.link.deny_being_test();
         agent.inputs.with(|log| log.set_scope(text(env, &scope)));
         agent.lifecycle.send_after_events(env, Message::Scope { thread, scope: text(env, &scope) });
+        agent.lifecycle.tell_of_setups();
     });
 }
 

@@ -7,6 +7,7 @@ mod counters;
 mod coverage;
 mod flows;
 mod frameworks;
+mod helping;
 mod inputs;
 mod lifecycle;
 mod shutdown;
@@ -15,12 +16,8 @@ mod threads;
 use crate::agent::Agent;
 use crate::jvm::{self, Bytes, Env, Reference};
 use boundary::{AGENT, Owner, Text, guarded, text, with_agent};
-use difa_protocol::Notice;
+use difa_protocol::{NOISY_ARCHIVE_FLAGS, Notice};
 use std::ffi::c_void;
-
-/// From Java 24 on, a JVM that finds an agent beside one of these prints errors to standard output.
-const ARCHIVE_FLAGS: [&str; 4] =
-    ["-XX:AOTCache", "-XX:AOTConfiguration", "-XX:SharedArchiveFile", "-XX:AOTCacheOutput"];
 
 /// With `-agentpath`, the JVM finds our native methods here, and prints no warning about `System.load`.
 #[unsafe(no_mangle)]
@@ -46,7 +43,10 @@ extern "system" fn Java_difa_agent_Agent_start<'call>(
         let agent = Agent::start(&text(env, &options), text(env, &command))?;
         let arguments = env.arguments_since_java_24();
         let is_given = |flag: &&str| arguments.iter().any(|argument| argument.split('=').next() == Some(flag));
-        ARCHIVE_FLAGS.into_iter().filter(is_given).for_each(|flag| agent.link.send(Notice::ArchiveFlag(flag.into())));
+        NOISY_ARCHIVE_FLAGS
+            .into_iter()
+            .filter(is_given)
+            .for_each(|flag| agent.link.send(Notice::ArchiveFlag(flag.into())));
         AGENT.get_or_init(|| agent);
         jvm::remember_vm(env);
         shutdown::watch(env)
@@ -71,6 +71,7 @@ extern "system" fn Java_difa_agent_Agent_accept(env: Env, _agent: *mut c_void, c
     coverage::register(env, &class);
     flows::register(env, &class);
     frameworks::register(env, &class);
+    helping::register(env, &class);
     inputs::register(env, &class);
     lifecycle::register(env, &class);
     threads::register(env, &class);

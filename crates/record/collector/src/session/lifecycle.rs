@@ -5,16 +5,32 @@ use crate::counting::extract;
 use crate::decode::outline::outline_of;
 use crate::replay::execute::Executor;
 use crate::replay::running_test::Test;
-use difa_model::{Outcome, TestHeader};
+use difa_model::{Outcome, Served, TestHeader};
 use std::time::Duration;
 
 impl Collector {
     /// The process is no test after all: what it has run so far was set-up.
     pub(super) fn become_shared(&mut self) {
-        if !std::mem::replace(&mut self.is_shared, true) {
-            self.count_as_setup(PROCESS_TEST);
-            self.end_test(PROCESS_TEST, None, Duration::ZERO);
+        self.is_shared = true;
+        self.count_as_setup(PROCESS_TEST);
+        self.end_test(PROCESS_TEST, None, Duration::ZERO);
+    }
+
+    pub(super) fn end_window(&mut self, served: Served, ends_start_up: bool, at: Duration) {
+        self.is_shared = true;
+        if !self.running.iter().any(|test| test.id == PROCESS_TEST) {
+            self.begin_window(at);
         }
+        self.end_test(PROCESS_TEST, Some(Outcome::Unknown), at);
+        if let Some(Output::Test(header, profile)) = self.output.pop() {
+            self.output.push(Output::Window { served, ends_start_up, header, profile });
+        }
+        self.begin_window(at);
+    }
+
+    fn begin_window(&mut self, at: Duration) {
+        self.running.push(Test::new(PROCESS_TEST, String::new(), at, self.spare_id_tables.pop().unwrap_or_default()));
+        self.note_running_tests();
     }
 
     pub(super) fn begin_test(&mut self, thread: u32, id: u32, name: String, at: Duration) {

@@ -15,7 +15,7 @@ use crate::replay::running_test::Test;
 use crate::replay::setup::SetupLog;
 use crate::replay::thread::Thread;
 use difa_model::{
-    Checksum, ClassInfo, Failure, Outcome, Outline, Profile, ProfileTypes, Setup, TestHeader, UntracedMethod,
+    Checksum, ClassInfo, Failure, Outcome, Outline, Profile, ProfileTypes, Served, Setup, TestHeader, UntracedMethod,
 };
 use difa_trace::{Message, Session, event};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -34,9 +34,16 @@ pub enum Output {
     Failure(String, Failure),
     /// The name of a test that began and is not to be recorded.
     Skipped(String),
+    /// A helper's work in one window. The header has no name.
+    Window {
+        served: Served,
+        ends_start_up: bool,
+        header: Box<TestHeader>,
+        profile: Box<Profile>,
+    },
 }
 
-/// The test that is the whole process. The agent numbers the others from 1.
+/// The test that is the whole process, or a helper's present window. The agent numbers the others from 1.
 const PROCESS_TEST: u32 = u32::MAX;
 
 /// Far more than the threads' buffers can hold back.
@@ -164,6 +171,7 @@ impl Collector {
             Message::SetupBegan { thread, scope, at } => self.begin_shared_setup(thread, scope, at),
             Message::SetupEnded { thread, at } => self.end_shared_setup(thread, at),
             Message::Fault(reason) => self.running.iter_mut().for_each(|test| test.mark_incomplete(&reason)),
+            Message::WindowEnded { served, ends_start_up, at } => self.end_window(served, ends_start_up, at),
             Message::Exit { at } => self.exit(at),
             // These change stored tests, which is the replayer's job.
             Message::TestCorrected { .. } | Message::TestWithoutRows { .. } => {}

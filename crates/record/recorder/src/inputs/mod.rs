@@ -2,6 +2,8 @@
 
 mod coverage_log;
 mod earlier_steps;
+mod launch;
+mod loaded_classes;
 mod read_log;
 mod report;
 mod stack;
@@ -10,6 +12,7 @@ mod touched_files;
 mod uses;
 
 pub use coverage_log::CoverageLog;
+pub use launch::save_launch;
 pub use read_log::ReadLog;
 pub use step_log::{StepKind, StepLog};
 pub use uses::Use;

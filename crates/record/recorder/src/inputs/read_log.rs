@@ -1,17 +1,19 @@
 //! Collects one JVM's uses of inputs, and says for which test or set-up each was.
 
 use super::Use;
+use super::loaded_classes::LoadedClasses;
 use super::stack::Stack;
 use super::touched_files::TouchedFiles;
-use difa_model::{Access, Change, Checksum, Input, Read, Reader, Shared};
+use difa_model::{Access, Change, Checksum, Input, Read, Reader, Served, Shared, UNKNOWN_WRITER};
 use difa_project::{TestJvm, is_built_jar, is_output_folder, resolved};
+use difa_protocol::FileTimes;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::thread::{ThreadId, current};
 
 /// A program may ask for a property or a class's fields in a loop. This many stack traces are taken for each, in a test.
 const MOST_TRACES: u8 = 6;
-const UNKNOWN_WRITER: &str = "reads a file that another process wrote";
 
 /// A use whose input cannot be named before the JVM is described.
 #[derive(PartialEq, Eq, Hash)]
@@ -29,6 +31,8 @@ struct Pending {
 pub struct ReadLog {
     jvm: Option<TestJvm>,
     salt: u64,
+    pub is_launched: bool,
+    pub loaded: LoadedClasses,
     traced: FxHashSet<String>,
     scopes: FxHashMap<ThreadId, String>,
     setups: Vec<(ThreadId, String)>,
@@ -39,6 +43,9 @@ pub struct ReadLog {
     states: FxHashMap<Input, Option<Checksum>>,
     /// The set-up's reads that have been given out.
     taken: FxHashSet<Read>,
+    /// In a launched JVM: what has been given out for single tests or scopes, and what of it is to count for all.
+    given_to_tests: FxHashMap<Input, Checksum>,
+    of_start_up: Vec<(Input, Checksum)>,
     files: TouchedFiles,
     of_unknown_writer: FxHashSet<String>,
     /// The resources that Spring Boot has loaded for whoever asks for their values.
@@ -56,7 +63,36 @@ impl ReadLog {
             self.files.start_anew();
         }
         self.states.clear();
-        (self.jvm, self.salt) = (Some(jvm), salt);
+        (self.jvm, self.salt, self.is_launched) = (Some(jvm), salt, false);
+    }
+
+    /// For a JVM that has only just started, and may turn out to be a helper or an item's.
+    pub fn set_launched_jvm(&mut self, jvm: TestJvm, salt: u64, times: FileTimes) {
+        (self.jvm, self.salt, self.is_launched, self.files.times) = (Some(jvm), salt, true, times);
+    }
+
+    /// With the salt. Its roots now include every folder that classes have come from.
+    pub fn launched_jvm(&mut self) -> Option<(&TestJvm, u64)> {
+        let jvm = self.jvm.as_mut().filter(|_| self.is_launched)?;
+        let others: Vec<_> = self.loaded.take_folders().into_iter().filter(|it| !jvm.roots.contains(it)).collect();
+        jvm.roots.extend(others);
+        Some((jvm, self.salt))
+    }
+
+    pub fn file_times(&self) -> FileTimes {
+        self.files.times.clone()
+    }
+
+    /// In a helper: says what any thread works for from now on.
+    pub fn serve(&mut self, served: &Served) {
+        self.tests = served.tests.iter().map(|name| (current().id(), 0, name.clone())).collect();
+        self.setups = served.setups.iter().map(|scope| (current().id(), scope.clone())).collect();
+        self.traces.clear();
+    }
+
+    /// All that has been read so far was read for every test.
+    pub fn end_start_up(&mut self) {
+        self.of_start_up.extend(self.given_to_tests.drain());
     }
 
     pub fn module(&self) -> Option<String> {
@@ -76,19 +112,12 @@ impl ReadLog {
     }
 
     /// The files that were written since the last call, and those that were used.
-    pub(super) fn end_step(&mut self) -> (Vec<(Shared, Vec<Change>)>, Vec<Shared>) {
-        self.jvm.as_ref().map(|jvm| self.files.end_step(&jvm.places)).unwrap_or_default()
+    pub(super) fn end_step(&mut self, is_test: bool) -> (Vec<(Shared, Vec<Change>)>, Vec<Shared>) {
+        self.jvm.as_ref().map(|jvm| self.files.end_step(&jvm.places, is_test)).unwrap_or_default()
     }
 
     pub fn note_traced(&mut self, class: &str) {
         self.traced.insert(class.to_owned());
-    }
-
-    /// No profile shows who runs the project's classes that are not traced, so every test counts as reading their files.
-    pub fn note_untraced(&mut self, class_file: &Path) {
-        let (name, reader) = (class_file.to_string_lossy().into_owned(), Reader::Setup(String::new()));
-        let (site, was_relative, is_by_library) = Default::default();
-        self.pending.insert(Pending { used: Use::Opened, name, was_relative, reader, site, is_by_library });
     }
 
     pub fn set_scope(&mut self, scope: String) {
@@ -139,8 +168,13 @@ impl ReadLog {
             return is_input && used != Use::Written;
         }
         if used == Use::Unpacked {
-            let jar = name.split_once('\t').map(|(_, jar)| Path::new(jar)).filter(|jar| is_built_jar(jar));
-            return jar.is_some_and(|jar| self.jvm.as_ref().is_none_or(|jvm| jvm.places.jars.contains(&resolved(jar))));
+            let jar = name.split_once('\t').map(|(_, jar)| Path::new(jar));
+            return match (&self.jvm, jar) {
+                // A loader of nested jars does not say which of them has the resource.
+                (Some(jvm), _) if name.ends_with('\t') => self.is_launched && !jvm.places.jars.is_empty(),
+                (Some(jvm), Some(jar)) => jvm.places.jars.contains(&resolved(jar)),
+                (_, jar) => jar.is_some_and(is_built_jar),
+            };
         }
         if used.is_of_class() && !self.traced.contains(name.split(' ').next().unwrap_or_default()) {
             return false;
@@ -163,6 +197,15 @@ impl ReadLog {
             self.pending.insert(Pending { used, name, was_relative: false, reader, site: None, is_by_library: true });
         }
         true
+    }
+
+    /// The tests for which a process is about to start, and none for a set-up. `None` if that is no test's business.
+    pub fn starters(&self, frames: &str) -> Option<Vec<String>> {
+        let stack = Stack::parse(frames, &self.traced);
+        let test = |reader| if let Reader::Test(name) = reader { Some(name) } else { None };
+        let tests: Option<Vec<_>> = self.readers().into_iter().map(test).collect();
+        let is_tooling = stack.is_by_test_tooling(Use::Process, "");
+        (!is_tooling).then(|| tests.filter(|_| stack.initializers().next().is_none()).unwrap_or_default())
     }
 
     pub fn note(&mut self, used: Use, name: &str, frames: &str) {
@@ -247,12 +290,21 @@ impl ReadLog {
         let ended: Vec<_> = self.pending.extract_if(|it| !is_running(&it.reader)).collect();
         let mut reads = Vec::new();
         for Pending { used, name, was_relative, reader, site, is_by_library } in ended {
+            // The console launcher says only late which jars its tests have.
+            if self.jvm.as_ref().is_some_and(|jvm| used.access().is_some() && jvm.is_known_jar(Path::new(&name))) {
+                continue;
+            }
             let unseen = self.of_unknown_writer.contains(&name).then(|| (Input::Unseen(UNKNOWN_WRITER.into()), 0));
             let found = self.examine(used, &name, was_relative).filter(|(input, _)| !self.is_output(input, &name));
             if let Some((input, state)) = unseen.or(found) {
                 reads.push(Read { input, state, reader, site, is_by_library });
             }
         }
+        let roots = self.jvm.as_ref().filter(|_| self.is_launched).map(|jvm| &jvm.roots[..]);
+        let of_classes = self.loaded.take_inputs(roots).into_iter().map(|input| (input, 0));
+        reads.extend(of_classes.chain(self.of_start_up.drain(..)).map(|it| Read::by(Reader::EVERY_TEST, it)));
+        let for_some = reads.iter().filter(|read| self.is_launched && read.reader != Reader::EVERY_TEST);
+        self.given_to_tests.extend(for_some.map(|read| (read.input.clone(), read.state)));
         reads.retain(|read| matches!(read.reader, Reader::Test(_)) || self.taken.insert(read.clone()));
         reads.sort();
         reads.dedup();
@@ -269,6 +321,12 @@ impl ReadLog {
             && !name.split('/').take_while(|&part| part != "src").any(is_output_folder)
             && Path::new(path).metadata().and_then(|it| it.created()).is_ok_and(|time| self.files.is_given_at(time));
         !is_source && self.files.is_made_by_tests(Path::new(path))
+    }
+
+    /// The scopes of the set-ups that are under way.
+    pub fn running_setups(&self) -> Vec<String> {
+        let scope = |runner| if let Reader::Setup(scope) = runner { Some(scope) } else { None };
+        Vec::from_iter(BTreeSet::from_iter(self.runners().into_iter().filter_map(scope)))
     }
 
     /// All that is under way, on any thread. A test stands still during a set-up on its own.

@@ -46,6 +46,10 @@ pub struct StepLog {
     pub are_keys_unknown: bool,
     /// A step's report was lost.
     pub has_gap: bool,
+    /// In a helper: the paths of its roots, by which to find the earlier helper that it stands in for.
+    pub roots_of_helper: Option<Vec<String>>,
+    /// How much of the log has been given out.
+    taken: [usize; 3],
 }
 
 impl StepLog {
@@ -65,6 +69,8 @@ impl StepLog {
             keys_so_far,
             are_keys_unknown,
             has_gap,
+            roots_of_helper: None,
+            taken: [0; 3],
         }
     }
 
@@ -81,7 +87,7 @@ impl StepLog {
             self.has_gap = true;
             return Ok(());
         };
-        let (written, used) = reads.end_step();
+        let (written, used) = reads.end_step(matches!(kind, StepKind::Test));
         report.writes.extend(written);
         report.uses.extend(used);
         let too_many = report
@@ -119,6 +125,18 @@ impl StepLog {
         Note::Steps(std::mem::take(&mut self.log))
     }
 
+    /// What is new since the last call. A set-up that changed nothing waits for the next.
+    pub fn take_later(&mut self) -> Option<Note> {
+        let (Steps { steps, unwatched, shared_instances }, [position, known, shared]) = (&self.log, self.taken);
+        steps[position..].iter().find(|it| matches!(it.actor, Actor::Test(_)) || !it.writes.is_empty())?;
+        self.taken = [steps.len(), unwatched.len(), shared_instances.len()];
+        let (steps, unwatched) = (steps[position..].to_vec(), unwatched[known..].to_vec());
+        Some(Note::LaterSteps(
+            position,
+            Steps { steps, unwatched, shared_instances: shared_instances[shared..].to_vec() },
+        ))
+    }
+
     fn add(&mut self, mut step: Step) {
         // A statement that another test has sent too still changes the database again.
         if let Actor::Test(name) = &step.actor {
@@ -129,11 +147,28 @@ impl StepLog {
         self.log.steps.push(step);
     }
 
+    /// The one that had this JVM's role when the test was last recorded.
+    fn earlier_jvm(&self, test: &str) -> Result<Option<u64>> {
+        let Ok(header) = self.store.header(test) else { return Ok(None) };
+        let Some(roots) = &self.roots_of_helper else { return Ok(Some(header.jvm)) };
+        if let Some(&known) = header.helpers.iter().find(|&jvm| self.earlier.contains_key(jvm)) {
+            return Ok(Some(known));
+        }
+        let records = self.store.jvm_records(&header.helpers.iter().copied().collect())?;
+        let is_alike =
+            |note: &Note| matches!(note, Note::Surroundings(_, it) if it.roots.iter().map(|root| &root.path).eq(roots));
+        Ok(header
+            .helpers
+            .into_iter()
+            .find(|jvm| records[jvm].notes().any(is_alike) && !records[jvm].steps().steps.is_empty()))
+    }
+
     /// A set-up waits for the first test that it serves, whose recording tells which earlier JVM to compare with.
     fn compare(&mut self, module: Option<String>) -> Result<()> {
         if let Some(Step { actor: Actor::Test(name), .. }) = self.log.steps.last() {
-            let jvm = self.store.header(name).ok().map(|header| header.jvm);
-            self.last_test = (name.clone(), jvm.or(self.last_test.1));
+            let name = name.clone();
+            let jvm = self.earlier_jvm(&name)?;
+            self.last_test = (name, jvm.or(self.last_test.1));
         }
         let (test, jvm) = &self.last_test;
         let steps = &self.log.steps[std::mem::replace(&mut self.compared, self.log.steps.len())..];
@@ -142,9 +177,8 @@ impl StepLog {
         }
         let jvm = jvm.unwrap_or_default();
         if !self.earlier.contains_key(&jvm) {
-            let notes = self.store.jvm_records(&[jvm].into_iter().collect())?.into_values().flat_map(|it| it.notes);
-            let steps = notes.filter_map(|note| if let Note::Steps(log) = note { Some(log.steps) } else { None });
-            self.earlier.insert(jvm, EarlierSteps::new(steps.flatten().collect()));
+            let steps = self.store.jvm_records(&[jvm].into_iter().collect())?[&jvm].steps().steps;
+            self.earlier.insert(jvm, EarlierSteps::new(steps));
         }
         for step in steps {
             let found = self.earlier[&jvm].differences(step, test, &self.history);

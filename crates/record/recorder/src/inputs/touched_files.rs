@@ -3,23 +3,23 @@
 use super::Use;
 use difa_model::{Access, Change, Checksum, Shared};
 use difa_project::{Places, digest_of_file};
+use difa_protocol::FileTimes;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 use xxhash_rust::xxh3::xxh3_64;
 
 /// A larger file, such as a log, is taken to differ whenever it is written.
 const MOST_DIGESTED_BYTES: u64 = 1 << 20;
-/// File systems take their times from a clock that lags.
-const CLOCK_LAG: Duration = Duration::from_millis(20);
 
 /// Its length and time, which are nothing for a folder. `None` if it does not exist.
 type Stamp = Option<(u64, Option<SystemTime>)>;
 
 pub struct TouchedFiles {
-    /// What is written from then on is the tests' own work.
-    since: SystemTime,
+    pub times: FileTimes,
+    /// From then on this JVM's hooks see what is written.
+    watched_since: SystemTime,
     step_began: SystemTime,
     /// In this step: each as it was at first, and whether it was named by a relative path.
     touched: FxHashMap<PathBuf, (Stamp, bool)>,
@@ -31,18 +31,19 @@ pub struct TouchedFiles {
 impl Default for TouchedFiles {
     fn default() -> Self {
         let (now, (touched, used, written)) = (SystemTime::now(), Default::default());
-        Self { since: now, step_began: now, touched, used, written }
+        Self { times: FileTimes::since(now), watched_since: now, step_began: now, touched, used, written }
     }
 }
 
 impl TouchedFiles {
     /// Says that what exists by now was given to the tests.
     pub fn start_anew(&mut self) {
-        self.since = SystemTime::now();
+        self.watched_since = SystemTime::now();
+        self.times = FileTimes::since(self.watched_since);
     }
 
     pub fn is_given_at(&self, time: SystemTime) -> bool {
-        time < self.since
+        time < self.times.since
     }
 
     /// To be called before the use.
@@ -60,21 +61,19 @@ impl TouchedFiles {
         self.used.extend(places.input(access, path, was_relative).map(Shared::Input));
     }
 
-    /// A folder is modified whenever an entry is added, and a copy may keep the time of its original.
     pub fn is_made_by_tests(&self, path: &Path) -> bool {
-        let Ok(file) = path.metadata() else { return self.written.contains(path) };
-        let times = [file.created().ok(), file.modified().ok().filter(|_| !file.is_dir())];
-        times.into_iter().flatten().any(|time| (self.since..=SystemTime::now()).contains(&time))
+        path.metadata().map_or(self.written.contains(path), |file| self.times.is_made_by_tests(&file))
     }
 
     /// Whether something that no hook saw, such as another process, wrote it during an earlier step.
     pub fn has_unknown_writer(&self, path: &Path) -> bool {
         let Some(&(Some((1.., Some(time))), _)) = self.touched.get(path) else { return false };
-        !self.written.contains(path) && (self.since..self.step_began - CLOCK_LAG).contains(&time)
+        let is_earlier = (self.watched_since..self.step_began - FileTimes::CLOCK_LAG).contains(&time);
+        !self.written.contains(path) && (is_earlier || self.times.is_in_earlier_test(time))
     }
 
     /// What the step has written, and what it has used of earlier steps' work.
-    pub fn end_step(&mut self, places: &Places) -> (Vec<(Shared, Vec<Change>)>, Vec<Shared>) {
+    pub fn end_step(&mut self, places: &Places, is_test: bool) -> (Vec<(Shared, Vec<Change>)>, Vec<Shared>) {
         let mut writes = Vec::new();
         for (path, (before, was_relative)) in std::mem::take(&mut self.touched) {
             let after = stamp(&path);
@@ -93,7 +92,10 @@ impl TouchedFiles {
             }
             self.written.insert(path);
         }
-        self.step_began = SystemTime::now();
+        let began = std::mem::replace(&mut self.step_began, SystemTime::now());
+        if is_test {
+            self.times.add_test(began);
+        }
         (writes, std::mem::take(&mut self.used).into_iter().collect())
     }
 }

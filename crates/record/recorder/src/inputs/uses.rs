@@ -1,6 +1,6 @@
 //! The ways in which the agent hears of a use of something besides code.
 
-use difa_model::{Access, Input};
+use difa_model::{Access, Input, STARTS_PROCESS};
 
 /// In the order of `DifaInputs.java`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -17,6 +17,7 @@ pub enum Use {
     Fields,
     Methods,
     Lines,
+    /// Its name is its number, if `run` follows it.
     Process,
     NativeLibrary,
     Exit,
@@ -76,7 +77,7 @@ impl Use {
             Self::Unpacked | Self::Stamp => {
                 name.split_once('\t').map(|(file, key)| Input::Entries(file.into(), key.into()))?
             }
-            Self::Process => Input::Unseen("starts a process".into()),
+            Self::Process => name.parse().map_or(Input::Unseen(STARTS_PROCESS.into()), Input::Process),
             Self::NativeLibrary => Input::Unseen("loads native code".into()),
         })
     }

@@ -1,7 +1,9 @@
 //! One run of one item, and what it leaves in the store.
 
 use crate::each::items::Item;
+use crate::each::launch::Launch;
 use crate::each::settings::Each;
+use crate::helping::roles::ITEMS;
 use crate::report::{JvmReports, Recorded};
 use crate::session::corrections::DIED;
 use crate::session::plan::{Plan, Session};
@@ -64,9 +66,11 @@ impl<'a> Watch<'a> {
 impl Attempt {
     /// Runs an item in a process of its own.
     pub fn run_alone(session: &Session, each: &Each, item: &Item) -> Result<Self> {
-        let (jvms, options) = session.listen()?;
-        let options = AgentOptions { test: Some(item.name.clone()), ..options };
-        let mut command = session.attached(&item.fill(&session.plan.command), options)?;
+        let (words, launch) = (item.fill(&session.plan.command), Launch::begin(session, item));
+        let options = AgentOptions { test: Some(item.name.clone()), ..session.plan.options.clone() };
+        let mut jvms = session.listen_for_items(&words, options)?;
+        jvms.roles.begin_test(ITEMS, item.name.clone(), Vec::new())?;
+        let mut command = session.attached(&words, &jvms)?;
         command.stdin(each.input(item)?.map_or(Stdio::null(), Stdio::from));
         let mut watch = Watch::start(session.plan, item);
         let mut running = Supervised::spawn(command, Mode::Captured, jvms)?;
@@ -86,17 +90,23 @@ impl Attempt {
         } else {
             running.stop(each.grace())?
         }
-        Self::conclude(session.plan, item, &mut running, outcome, duration)
+        let mut attempt = Self::conclude(session, (item, launch), &mut running, outcome, duration)?;
+        running.jvms.finish(outcome.map(|_| Outcome::Crash));
+        let JvmReports { saved, failures, .. } = running.jvms.take_reports();
+        attempt.reports.saved.extend(saved);
+        attempt.reports.failures.extend(failures);
+        Ok(attempt)
     }
 
     /// Brings the store in line with how the item ended. The JVMs that are still alive have said all of it.
     pub fn conclude(
-        plan: &Plan,
-        item: &Item,
+        session: &Session,
+        (item, launch): (&Item, Option<Launch>),
         running: &mut Supervised,
         outcome: Option<Outcome>,
         duration: Duration,
     ) -> Result<Self> {
+        let plan = session.plan;
         let (mut reports, output) = (running.jvms.take_reports(), running.take_output());
         let has_traced = running.jvms.all.iter().any(|jvm| jvm.class_matched);
         let death = outcome.map(|outcome| if outcome == Outcome::Timeout { outcome } else { Outcome::Crash });
@@ -130,6 +140,14 @@ impl Attempt {
             _ if running.jvms.all.is_empty() => {
                 drop(reports.unprofiled.insert(name.clone(), "it started no JVM".into()))
             }
+            // Only the JVMs that it started have run traced classes.
+            (None, Some(outcome))
+                if own_jvm.is_some_and(|jvm| !jvm.class_matched) && running.jvms.roles.has_parts(name) =>
+            {
+                let test = Recorded { name: name.clone(), outcome, incomplete: None };
+                plan.save_empty(dead_jvm, &test, duration)?;
+                reports.saved.push(test);
+            }
             (None, Some(outcome)) if !has_traced => {
                 empty_test = Some(Recorded { name: name.clone(), outcome, incomplete: None })
             }
@@ -143,6 +161,14 @@ impl Attempt {
                 reports.unprofiled.insert(name.clone(), DIED.to_owned());
             }
         }
+        let saved = reports
+            .saved
+            .iter_mut()
+            .rfind(|test| test.name == *name)
+            .filter(|_| !reports.unprofiled.contains_key(name));
+        let is_saved =
+            saved.map(|test| running.jvms.roles.add_parts(name, &mut test.incomplete)).transpose()?.is_some();
+        launch.map_or(Ok(()), |launch| launch.end(session, item, is_saved, &running.jvms.roles.class_paths()))?;
         if has_traced {
             // A test that died within the item has no other trace of why.
             let died = reports.unprofiled.keys().filter(|died| *died != name);

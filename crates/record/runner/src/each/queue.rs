@@ -1,11 +1,13 @@
 //! Runs a command once for each item, several at a time.
 
 use crate::each::attempt::Attempt;
+use crate::each::choosing::Choosing;
 use crate::each::items::Item;
 use crate::each::reuse::ReusedJvm;
 use crate::each::settings::Each;
 use crate::report::{Ending, Report};
 use crate::session::plan::{Plan, Session};
+use crate::supervise::chooser::Chooser;
 use anyhow::Result;
 use difa_model::{Outcome, RULES_VERSION};
 use difa_store::{State, StoredTest};
@@ -21,17 +23,24 @@ pub struct Progress {
     pub class_matched: bool,
 }
 
-pub fn run_each(plan: &Plan, each: &Each, on_progress: &(dyn Fn(Progress) + Sync)) -> Result<Report> {
+/// With a `chooser`, only the items that it wants run.
+pub fn run_each(
+    plan: &Plan,
+    each: &Each,
+    chooser: Option<&mut (dyn Chooser + 'static)>,
+    on_progress: &(dyn Fn(Progress) + Sync),
+) -> Result<Report> {
     let finished = finished_tests(plan)?;
-    let (skipped, pending): (Vec<_>, Vec<_>) = each.items.iter().partition(|item| finished.contains(&item.name));
+    let (skipped, mut pending): (Vec<_>, Vec<_>) = each.items.iter().partition(|item| finished.contains(&item.name));
     pending.iter().try_for_each(|item| each.input(item).map(drop))?;
-    let progress = Progress { done: 0, total: pending.len(), failed: 0, class_matched: false };
+    let choosing = Choosing::new(chooser);
+    let progress = Progress { done: 0, total: choosing.put_in_order(&mut pending), failed: 0, class_matched: false };
     on_progress(progress);
     let report = Report { skipped: skipped.len(), ..Report::default() };
-    let session = Session::start(plan)?;
+    let session = Session::start(plan, each.suite())?;
     let tally = Mutex::new(Tally { report, progress, traced_nothing: Vec::new() });
     let (next, has_failed) = (AtomicUsize::new(0), AtomicBool::new(false));
-    let queue = Queue { session: &session, each, pending, next, has_failed, tally, on_progress };
+    let queue = Queue { session: &session, each, choosing, pending, next, has_failed, tally, on_progress };
     std::thread::scope(|scope| {
         let work = || queue.work().inspect_err(|_| queue.has_failed.store(true, Ordering::Relaxed));
         let workers: Vec<_> = (0..each.jobs.min(queue.pending.len())).map(|_| scope.spawn(work)).collect();
@@ -65,9 +74,10 @@ fn finished_tests(plan: &Plan) -> Result<HashSet<String>> {
     Ok(store.list()?.tests.into_iter().filter(is_finished).map(|test| test.header.name).collect())
 }
 
-struct Queue<'a> {
+struct Queue<'a, 'b> {
     session: &'a Session<'a>,
     each: &'a Each,
+    choosing: Choosing<'b>,
     pending: Vec<&'a Item>,
     next: AtomicUsize,
     has_failed: AtomicBool,
@@ -81,7 +91,7 @@ struct Tally {
     traced_nothing: Vec<Attempt>,
 }
 
-impl Queue<'_> {
+impl Queue<'_, '_> {
     fn work(&self) -> Result<()> {
         let mut reused: Option<ReusedJvm> = None;
         while let Some(item) = self.next_item() {
@@ -96,6 +106,7 @@ impl Queue<'_> {
                     jvm.run(item)?
                 }
             };
+            self.choosing.end(item, attempt.outcome.is_some_and(Outcome::is_failure));
             self.count(attempt);
         }
         self.retire(reused)
@@ -103,7 +114,8 @@ impl Queue<'_> {
 
     fn next_item(&self) -> Option<&Item> {
         let should_stop = self.session.interrupt.signal().is_some() || self.has_failed.load(Ordering::Relaxed);
-        if should_stop { None } else { self.pending.get(self.next.fetch_add(1, Ordering::Relaxed)).copied() }
+        let next = || self.pending.get(self.next.fetch_add(1, Ordering::Relaxed)).copied().filter(|_| !should_stop);
+        std::iter::from_fn(next).find(|item| self.choosing.begin(item))
     }
 
     fn retire(&self, jvm: Option<ReusedJvm>) -> Result<()> {
@@ -116,6 +128,8 @@ impl Queue<'_> {
     fn count(&self, mut attempt: Attempt) {
         let tally = &mut *self.tally.lock().expect("no worker panicked");
         tally.progress.done += 1;
+        tally.progress.total = tally.progress.total.max(tally.progress.done);
+        tally.report.has_begun_test = self.choosing.is_on();
         tally.progress.failed += usize::from(attempt.outcome.is_some_and(Outcome::is_failure));
         if !attempt.has_traced {
             tally.report.sample_output.get_or_insert_with(|| attempt.output.clone());

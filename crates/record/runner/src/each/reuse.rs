@@ -5,11 +5,12 @@
 use crate::each::attempt::{Attempt, Watch};
 use crate::each::items::Item;
 use crate::each::java_command::JavaCommand;
+use crate::each::launch::Launch;
 use crate::each::settings::Each;
 use crate::report::JvmReports;
 use crate::session::plan::Session;
 use crate::supervise::command::{Mode, Supervised};
-use crate::supervise::jvms::Jvm;
+use crate::supervise::jvm::Jvm;
 use anyhow::{Context, Result, bail};
 use difa_model::Outcome;
 use difa_protocol::{AgentOptions, Answer, Order};
@@ -34,10 +35,11 @@ pub struct ReusedJvm<'a> {
 impl<'a> ReusedJvm<'a> {
     /// `None` if the run is interrupted meanwhile.
     pub fn start(session: &'a Session, each: &'a Each, java: &'a JavaCommand) -> Result<Option<Self>> {
-        let (jvms, options) = session.listen()?;
+        let options = AgentOptions { shared: true, ..session.plan.options.clone() };
+        let jvms = session.listen_for_items(&session.plan.command, options)?;
         let input = tempfile::tempfile_in(session.scratch.path())?;
         let mut command = Command::new(&java.launcher);
-        command.args(session.agent.jvm_arguments(&AgentOptions { shared: true, ..options })).args(&java.options);
+        command.args(session.setting.agent.jvm_arguments(&jvms.roles.options)).args(&java.options);
         command.arg(HARNESS).arg(each.timeout.as_millis().to_string()).args(&java.main);
         command.stdin(input.try_clone()?);
         let running = Supervised::spawn(command, Mode::Captured, jvms)?;
@@ -68,6 +70,7 @@ impl<'a> ReusedJvm<'a> {
 
     pub fn run(&mut self, item: &Item) -> Result<Attempt> {
         self.fill_input(item)?;
+        let launch = Launch::begin(self.session, item);
         let arguments = item.fill(&self.java.arguments);
         self.running.capture.iter_mut().for_each(|capture| capture.secrets.add_words(&arguments));
         self.give(Some(std::iter::once(item.name.clone()).chain(arguments).collect()));
@@ -94,7 +97,7 @@ impl<'a> ReusedJvm<'a> {
             Some(Outcome::Timeout) => self.running.stop(self.each.grace())?,
             _ => self.running.kill()?,
         }
-        Attempt::conclude(self.session.plan, item, &mut self.running, outcome, duration)
+        Attempt::conclude(self.session, (item, launch), &mut self.running, outcome, duration)
     }
 
     /// Lets the JVM end, as it then saves what ran outside the tests.
@@ -105,6 +108,7 @@ impl<'a> ReusedJvm<'a> {
             self.running.pause();
         }
         self.running.kill()?;
+        self.running.jvms.finish(None);
         Ok(self.running.jvms.take_reports())
     }
 

@@ -12,6 +12,7 @@ pub const JAR_NAME: &str = "difa-agent.jar";
 pub(crate) const TOOL_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 const REMEDY: &str = "set DIFA_CACHE to a folder that you can write to and run programs from";
 
+#[derive(Clone)]
 pub struct Agent {
     jar: String,
     library: String,
@@ -51,6 +52,21 @@ impl Agent {
             std::fs::copy(&self.jar, &jar)?;
         }
         Ok(Self { jar, library: self.library.clone() })
+    }
+
+    /// A folder in which the library is `libjvm`. It lies in the cache, as a script may outlive the run.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn vm_folder(&self) -> Option<String> {
+        let folder = Path::new(&self.library).parent()?.join("vm");
+        let link = folder.join("libjvm.so");
+        // Another run may have made it.
+        let _ = std::fs::create_dir_all(&folder).and_then(|()| std::os::unix::fs::symlink(&self.library, &link));
+        folder.to_str().filter(|_| link.exists()).map(str::to_owned)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    pub(crate) fn vm_folder(&self) -> Option<String> {
+        None
     }
 
     /// `-agentpath` loads the library without the warning that `System.load` prints, and HotSpot would otherwise not

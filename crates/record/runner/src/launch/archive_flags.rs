@@ -4,16 +4,8 @@
 //! a failure we look wherever the flag could have come from.
 
 use crate::launch::agent::TOOL_OPTIONS;
+use difa_protocol::FATAL_ARCHIVE_FLAGS;
 use std::io::Read;
-
-/// Those that stop a JVM.
-const FATAL_FLAGS: [&str; 5] = [
-    "-XX:ArchiveClassesAtExit",
-    "-XX:+AutoCreateSharedArchive",
-    "-XX:+RecordDynamicDumpInfo",
-    "-XX:AOTMode=on",
-    "-Xshare:dump",
-];
 
 const VARIABLES: [&str; 4] = [TOOL_OPTIONS, "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "JAVA_OPTS"];
 const SEARCHED_BYTES: u64 = 1 << 20;
@@ -36,5 +28,5 @@ pub fn advice(command: &[String]) -> Option<String> {
     });
     let variables = VARIABLES.into_iter().chain(difa_project::jvm_option_variables()).flat_map(std::env::var);
     let mut texts = command.iter().cloned().chain(variables).chain(files);
-    texts.find_map(|text| FATAL_FLAGS.into_iter().find(|flag| text.contains(flag))).map(remedy)
+    texts.find_map(|text| FATAL_ARCHIVE_FLAGS.into_iter().find(|flag| text.contains(flag))).map(remedy)
 }

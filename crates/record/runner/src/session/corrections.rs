@@ -4,7 +4,7 @@
 
 use crate::report::{JvmReports, Recorded, Report};
 use crate::session::plan::Plan;
-use crate::supervise::jvms::Jvm;
+use crate::supervise::jvm::Jvm;
 use anyhow::{Context, Result};
 use difa_model::{Outcome, Profile, TestHeader};
 use difa_trace::{LogWriter, Message, log_name_ending};

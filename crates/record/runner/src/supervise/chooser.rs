@@ -3,7 +3,7 @@
 use difa_protocol::{Answer, ChoiceNotice, ChoiceQuestion};
 
 /// JVMs are known by the numbers of their connections. All tests run in one that has not been introduced.
-pub trait Chooser {
+pub trait Chooser: Send {
     fn hear(&mut self, jvm: usize, notice: ChoiceNotice);
 
     fn answer(&mut self, jvm: usize, question: ChoiceQuestion) -> Answer;

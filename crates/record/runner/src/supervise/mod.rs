@@ -5,4 +5,6 @@ pub mod chooser;
 pub mod command;
 mod connections;
 pub mod interrupt;
+pub mod jvm;
 pub mod jvms;
+pub mod marking;

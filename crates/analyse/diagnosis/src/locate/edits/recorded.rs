@@ -37,9 +37,9 @@ pub struct ChangedClass {
 impl Recorded {
     pub fn read(store: &Store, wanted: FxHashSet<u64>) -> Result<Self> {
         let read = |(id, record): (u64, JvmRecord)| {
-            let mut jvm = Jvm { setups: record.setups, ..Jvm::default() };
-            record.notes.into_iter().for_each(|note| jvm.add(note));
-            (id, jvm)
+            let mut jvm = Jvm::default();
+            record.notes().cloned().for_each(|note| jvm.add(note));
+            (id, Jvm { setups: record.setups, ..jvm })
         };
         Ok(Self(store.jvm_records(&wanted)?.into_iter().map(read).collect()))
     }

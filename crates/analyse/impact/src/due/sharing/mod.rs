@@ -11,4 +11,4 @@ mod writing;
 
 pub use needs::{NeededWrite, needed_writes, needs_of_all};
 pub use queries::Reasons;
-pub use tables::Sharing;
+pub use tables::{Layer, Sharing};

@@ -1,7 +1,8 @@
 //! What tests need of others, by the store alone.
 
-use super::Sharing;
+use super::{Layer, Sharing};
 use crate::world::build::Build;
+use crate::world::launched::helpers_of;
 use crate::world::recorded::{Jvm, stored_class};
 use anyhow::Result;
 use difa_model::TestHeader;
@@ -47,10 +48,14 @@ pub fn needs_of_all(store: &Store, tests: &[&TestHeader]) -> Result<Vec<Vec<usiz
 }
 
 fn as_recorded(store: &Store, tests: &[&TestHeader], wanted: impl Iterator<Item = usize>) -> Result<Sharing> {
-    let jvms = Jvm::read_all(store, tests, wanted)?;
+    let mut jvms = Jvm::read_all(store, tests, wanted)?;
+    for helper in helpers_of(store, tests, &jvms)?.into_iter().filter(|jvm| !jvm.steps.steps.is_empty()) {
+        jvms.push(helper.with_methods(store, tests, true)?);
+    }
     let mut build = Build::default();
     for checksum in jvms.iter().flat_map(|jvm| jvm.ran.keys()).collect::<BTreeSet<_>>() {
         build.add(stored_class(store, *checksum)?);
     }
-    Sharing::read(store, tests, &jvms, &build, |it| build.with_checksum(it).expect("it was added"))
+    let class = |it| build.with_checksum(it).expect("it was added");
+    Sharing::read(store, tests, &[Layer { jvms: &jvms, build: &build, class: &class }])
 }

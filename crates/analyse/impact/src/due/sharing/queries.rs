@@ -50,7 +50,7 @@ impl Sharing {
                 write.is_filling && own.is_some_and(|own| own.through == reading.through)
             };
             write.actor != Actor::SharedSetup
-                && write.tests.iter().any(|it| self.tests[it].jvm == write.jvm)
+                && write.tests.iter().any(|it| self.tests[it].jvms.contains(&write.jvm))
                 && !self.is_known_to_follow(write.tests[0], test)
                 && (takes_all || reading.is_some_and(|it| !it.is_self_made && !is_cache(it)))
         };
@@ -71,8 +71,8 @@ impl Sharing {
         let read = fields.filter_map(|it| self.targets.find(&Shared::Field(it.owner, it.signature)));
         let targets = read.chain(shares_database).chain(self.read_by_all.iter().copied());
         let writes = targets.flat_map(|target| self.writes_to.get(&target)).flatten().map(|&at| &self.writes[at]);
-        let writes =
-            writes.filter(|write| write.actor != Actor::SharedSetup && self.tests[&write.tests[0]].jvm == write.jvm);
+        let writes = writes
+            .filter(|write| write.actor != Actor::SharedSetup && self.tests[&write.tests[0]].jvms.contains(&write.jvm));
         steps.chain(
             writes.map(|write| {
                 (write.tests[0], format!("writes {}, which may be read by", self.targets.all[write.target]))
@@ -142,7 +142,9 @@ impl Sharing {
             for (reader, test) in self.readers_of(shared).map(|it| (it, &self.tests[&it])) {
                 let keys = key.as_ref().map(std::slice::from_ref);
                 let reads_it = self.targets.find(shared).is_none_or(|target| self.sees_keys(reader, target, keys));
-                if reads_it && test.jvm_id != *jvm && test.recorded_at < *at && (is_file || test.module == *module) {
+                // A helper is of no module.
+                let is_near = is_file || module.is_none() || test.module == *module;
+                if reads_it && !test.jvm_ids.contains(jvm) && test.recorded_at < *at && is_near {
                     let text = || format!("reads {shared}, which {actor} has left otherwise than before");
                     outdated
                         .entry(reader)
@@ -197,7 +199,7 @@ impl Sharing {
 
     /// Whether the test's own recording saw the write.
     fn came_after(&self, test: usize, write: &Write) -> bool {
-        self.tests[&test].jvm == write.jvm
+        self.tests[&test].jvms.contains(&write.jvm)
             && self.positions[write.jvm].get(&test).is_none_or(|&own| own > write.position)
             && !write.tests.contains(&test)
             && self.sees_keys(test, write.target, write.keys.as_deref())
@@ -205,7 +207,8 @@ impl Sharing {
 
     /// Whether the recording of either shows that `one` runs after `other`.
     fn is_known_to_follow(&self, one: usize, other: usize) -> bool {
-        let mut logs = [one, other].into_iter().map(|test| &self.positions[self.tests[&test].jvm]);
+        let mut logs =
+            [one, other].into_iter().flat_map(|test| &self.tests[&test].jvms).map(|&jvm| &self.positions[jvm]);
         logs.any(|positions| positions.get(&one).zip(positions.get(&other)).is_some_and(|(one, other)| one > other))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::world::build::Build;
 use crate::world::class::Class;
-use crate::world::field_uses::{FieldUse, field_uses};
+use crate::world::field_uses::{FieldUse, captured_uses, field_uses};
 use crate::world::recorded::{Jvm, scopes_of};
 use crate::world::run::Run;
 use anyhow::Result;
@@ -11,6 +11,9 @@ use difa_store::Store;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::BuildHasher;
+
+/// The scope of a helper's Spring context, as in `Spring.java`.
+const OF_HELPER: &str = "the server";
 
 /// The number of something shared.
 pub type Target = usize;
@@ -66,11 +69,17 @@ impl<'a> Methods<'a> {
     ) -> Self {
         let shared: FxHashSet<_> =
             jvms.iter().flat_map(|jvm| &jvm.steps.shared_instances).map(String::as_str).collect();
-        let classes = jvms.iter().filter(|jvm| jvm.surroundings.is_some()).flat_map(|jvm| &jvm.ran);
+        let classes =
+            jvms.iter().filter(|jvm| jvm.surroundings.is_some() && jvm.sources.is_empty()).flat_map(|jvm| &jvm.ran);
         let ran: FxHashSet<_> =
             classes.flat_map(|(&class, all)| all.iter().map(move |it| (class, it.as_str()))).collect();
         let of_method = |method: (Checksum, &'a str)| {
-            Some((method, field_uses(class(method.0).body(method.1)?, build, &|name| shared.contains(name))))
+            let (own, is_shared) = (class(method.0), |name: &str| shared.contains(name));
+            let mut uses = field_uses(own.body(method.1)?, build, &is_shared);
+            uses.extend(
+                is_shared(&own.info.name).then(|| captured_uses(&own.info.name, method.1)).into_iter().flatten(),
+            );
+            Some((method, uses))
         };
         let found: Vec<_> = ran.into_par_iter().filter_map(of_method).filter(|it| !it.1.is_empty()).collect();
         let mut number =
@@ -96,9 +105,12 @@ impl<'a> Methods<'a> {
             if jvm.surroundings.is_none() {
                 return Ok(Readings::default());
             }
-            let run = Run::read(store, header)?;
-            let mut readings = self.in_profile(header, &run);
-            let caches = header.identity.setups.iter().filter_map(|it| targets.find(&Shared::Caches(it.clone())));
+            // Whole processes share no fields.
+            let has_fields = jvm.shared.is_none() || !jvm.steps.steps.is_empty();
+            let run = if has_fields { Run::read(store, jvm, test, header)? } else { Run::default() };
+            let mut readings = self.in_profile(header, &run, jvm.is_helper);
+            let contexts = header.identity.setups.iter().map(String::as_str).chain(jvm.is_helper.then_some(OF_HELPER));
+            let caches = contexts.filter_map(|it| targets.find(&Shared::Caches(it.to_owned())));
             for &target in scopes_of(header).chain([""]).filter_map(|scope| by_scope.get(scope)).flatten() {
                 readings.entry(target).or_insert(Reading::WHOLE).is_keyed = false;
             }
@@ -111,11 +123,12 @@ impl<'a> Methods<'a> {
         jvm.tests.par_iter().map(of_test).collect()
     }
 
-    fn in_profile(&self, header: &TestHeader, run: &Run) -> Readings {
+    fn in_profile(&self, header: &TestHeader, run: &Run, is_helper: bool) -> Readings {
         // Any other test that names such a field has an instance of its own.
         let own = header.identity.class().map(|class| self.build.ancestry(class)).unwrap_or_default();
-        let may_share =
-            |it: &FieldUse| it.is_static || !header.identity.setups.is_empty() || own.contains(it.field.owner.as_str());
+        let may_share = |it: &FieldUse| {
+            it.is_static || is_helper || !header.identity.setups.is_empty() || own.contains(it.field.owner.as_str())
+        };
         let (mut readings, mut read) = (Readings::default(), FxHashSet::default());
         for (class, signature, counts) in run.each_method() {
             let Some(uses) = self.uses.get(&(class.checksum, signature)) else { continue };
