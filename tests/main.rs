@@ -4,6 +4,7 @@ mod builds;
 mod exchanging;
 mod explaining;
 mod getting_started;
+mod helping;
 mod profiles;
 mod recording;
 mod safety;

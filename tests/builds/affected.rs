@@ -1,6 +1,6 @@
 //! `affected` under JUnit, on edits of `fixtures/affected/project`. Each test has its own copy of one recording.
 
-use super::project::{JUNIT, Project};
+use crate::support::project::{JUNIT, Project};
 use crate::support::{Jdk, QUICK_START, Shared, Snapshot};
 
 const PROGRAM: &str = "src/p/Shop.java";

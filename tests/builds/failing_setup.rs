@@ -1,6 +1,6 @@
 //! A failure outside the tests themselves. Comments in `fixtures/failing` say what `list` must show.
 
-use super::project::Project;
+use crate::support::project::Project;
 use crate::support::{Jdk, QUICK_START, Workspace, files_under, fixture};
 
 const CONSOLE: &str = "org.junit.platform.console.ConsoleLauncher execute";

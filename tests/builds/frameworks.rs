@@ -1,7 +1,7 @@
 //! Spring, Spock, Kotest, Cucumber, JUnitParams, suites and Failsafe, on `fixtures/frameworks`. Compiling them is slow, so
 //! one recording serves every step.
 
-use super::project::{Project, names};
+use crate::support::project::{Project, names};
 use crate::support::{Finished, Jdk, QUICK_START, has_gradle, history};
 use std::collections::BTreeSet;
 

@@ -2,7 +2,7 @@
 //!
 //! The proof that spares a JVM holds for one folder, so each change starts from the recording put back in its place.
 
-use super::project::Project;
+use crate::support::project::Project;
 use crate::support::{Finished, Snapshot, has_gradle, history};
 
 const CONTRACT: &str = "parts/src/main/java/parts/Contract.java";

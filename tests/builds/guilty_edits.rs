@@ -1,6 +1,6 @@
 //! After a regression among harmless edits, `locate` names the guilty one first. On `fixtures/edits`.
 
-use super::project::Project;
+use crate::support::project::Project;
 use crate::support::{Jdk, QUICK_START, Row, fixture, history};
 
 const TILL: &str = "src/main/java/till/Till.java";

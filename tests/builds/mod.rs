@@ -6,7 +6,6 @@ mod frameworks;
 mod gate;
 mod gate_builds;
 mod guilty_edits;
-mod project;
 mod reports;
 mod secrets;
 mod shop;

@@ -1,6 +1,6 @@
 //! What the gate leaves of a build's reports, on `fixtures/reports`: all that a full run would.
 
-use super::project::Project;
+use crate::support::project::Project;
 use crate::support::{files_under, has_gradle, history};
 
 history! {

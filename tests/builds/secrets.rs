@@ -1,6 +1,6 @@
 //! What a build was given as a secret is in no failure that we keep.
 
-use super::project::Project;
+use crate::support::project::Project;
 use crate::support::{Finished, QUICK_START};
 
 #[test]

@@ -1,6 +1,6 @@
 //! `run --affected` and `run --only` on `fixtures/skipping`. Most tests use the console launcher, which starts quickest.
 
-use super::project::Project;
+use crate::support::project::Project;
 use crate::support::{Finished, Jdk, QUICK_START, Shared, Snapshot};
 
 const CART: &str = "src/main/java/cart/Cart.java";

@@ -1,6 +1,6 @@
 //! A stamp that Spring Boot loads selects only the tests that ask for a changed value. On `fixtures/stamps`.
 
-use super::project::{JUNIT, Project};
+use crate::support::project::{JUNIT, Project};
 use crate::support::{Finished, Jdk, QUICK_START, Shared, Snapshot};
 
 const GIT: &str = "resources/git.properties";

@@ -1,6 +1,6 @@
 //! A time limit gives the plain build's verdict, on `fixtures/time-limits`.
 
-use super::project::Project;
+use crate::support::project::Project;
 use crate::support::{Finished, QUICK_START, Shared, Snapshot};
 
 /// Maven runs only Jupiter's tests, and leaves the others compiled.

@@ -4,6 +4,7 @@ mod compiling;
 mod cores;
 mod history;
 mod libraries;
+pub mod project;
 mod sharing;
 mod tools;
 mod workspace;

@@ -5,7 +5,7 @@
 mod changes;
 mod store;
 
-use super::project::Project;
+use crate::support::project::Project;
 use crate::support::{Finished, Jdk, QUICK_START, Shared, Snapshot, Workspace, files_under};
 use std::path::PathBuf;
 

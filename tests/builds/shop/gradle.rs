@@ -1,7 +1,7 @@
 //! The shop under Gradle.
 
 use super::*;
-use crate::builds::project::names;
+use crate::support::project::names;
 use crate::support::{has_gradle, history};
 
 /// Single invocations, which only the agent can run apart.

@@ -1,7 +1,7 @@
 //! The shop under JUnit 6, and JUnit 4 through its vintage engine, with the program and its tests in one folder.
 
 use super::{CHOSEN, test_code_is_left_out_of_a_cover};
-use crate::builds::project::{JUNIT, Project, names};
+use crate::support::project::{JUNIT, Project, names};
 use crate::support::{Jdk, QUICK_START, Shared, Snapshot};
 
 static RECORDED: Shared<Snapshot> = Shared::new(|| {

@@ -1,8 +1,8 @@
 //! The shop under Maven.
 
 use super::*;
-use crate::builds::project::names;
 use crate::support::history;
+use crate::support::project::names;
 
 /// A selection for Surefire only excludes, and cannot name these.
 const NOT_EXCLUDED: &[&str] = &[ADDED, "shop.NgTest#inherited"];

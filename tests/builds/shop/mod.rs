@@ -4,8 +4,8 @@ mod gradle;
 mod launcher;
 mod maven;
 
-use super::project::Project;
 use crate::support::Workspace;
+use crate::support::project::Project;
 use std::collections::BTreeSet;
 
 const TESTS_IN_ALL: usize = 42;

@@ -113,14 +113,29 @@ public final class DifaState {
             String name = "field\t" + maker + "\t<captured " + field.getType().getName() + ">";
             try {
                 Object captured = field.getType().isPrimitive() ? null : field.get(lambda);
-                // The fields of a traced object are roots of their own.
-                if (captured != null && !isTraced(captured.getClass()) && !isBoundary(captured) && isNewlyShared(captured, name)) {
+                if (!hasRootsOfItsOwn(captured) && isNewlyShared(captured, name)) {
                     ROOTS.add(new DifaRoot(name, captured, "").settled());
                 }
             } catch (IllegalAccessException unreadable) {
                 NEWS.add("unwatched\t" + name + "\n");
             }
         }
+    }
+
+    /** So has a traced object, and a lambda that leads only to such objects. */
+    private static boolean hasRootsOfItsOwn(Object object) throws IllegalAccessException {
+        if (object == null || isTraced(object.getClass()) || isBoundary(object)) {
+            return true;
+        }
+        if (makerOfLambda(object.getClass()) == null) {
+            return false;
+        }
+        for (Field field : DifaRoot.fieldsOf(object.getClass())) {
+            if (!field.getType().isPrimitive() && !hasRootsOfItsOwn(field.get(object))) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private static boolean isNewlyShared(Object object, String name) {

@@ -6,7 +6,7 @@ use difa_protocol::{ARGUMENTS_VARIABLE, VM_VARIABLE, rules_out_agent};
 use jni_sys::{JNI_ERR, JavaVMInitArgs, JavaVMOption};
 use std::ffi::{CStr, CString, c_void};
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::ptr::null_mut;
 
 type Pointer = *mut c_void;
@@ -67,11 +67,17 @@ fn real_library() -> Option<PathBuf> {
     names.map(|name| folder.join(name).join("libjvm.so")).find(|library| library.exists())
 }
 
-/// The JDK's folder of libraries, found from the launcher's own. Java 8 has a second launcher beside its `jre`.
+/// The JDK's folder of libraries. The launcher looks for it from its own file, and then from its library's.
 fn libraries() -> Option<PathBuf> {
-    let maps = std::fs::read_to_string("/proc/self/maps").ok()?;
-    let line = maps.lines().find(|line| line.ends_with("/libjli.so"))?;
-    let around = || Path::new(&line[line.find('/').unwrap_or_default()..]).ancestors().skip(1).take(2);
-    let in_jre = around().filter_map(|it| Some(it.parent()?.parent()?.join("jre/lib").join(it.file_name()?)));
-    around().map(Path::to_owned).chain(in_jre).find(|folder| folder.join("jvm.cfg").exists())
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap_or_default();
+    let library = maps.lines().find(|line| line.ends_with("/libjli.so")).and_then(|it| Some(&it[it.find('/')?..]));
+    let files = Vec::from_iter(std::env::current_exe().into_iter().chain(library.map(PathBuf::from)));
+    let homes = files.iter().flat_map(|file| file.ancestors().skip(2).take(3));
+    let folders = homes.flat_map(|home| [home.join("lib"), home.join("jre/lib")]);
+    // Java 8 has a folder for the processor within that.
+    let with_inner = |folder: PathBuf| {
+        let inner = std::fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        [folder].into_iter().chain(inner)
+    };
+    folders.flat_map(with_inner).find(|folder| folder.join("libjava.so").exists())
 }

@@ -2,7 +2,7 @@
 
 use super::comparison::Comparison;
 use super::membership::judged_jvms;
-use crate::world::launched::{Launches, by_files, helpers_of};
+use crate::world::launched::{Launches, by_files, drop_helpers_output, helpers_of};
 use crate::world::present::{Kind, Present};
 use crate::world::recorded::Jvm;
 use anyhow::Result;
@@ -20,11 +20,12 @@ pub struct Layers<'a> {
 
 impl<'a> Layers<'a> {
     pub fn read(store: &Store, headers: &[&TestHeader], present: &'a Present) -> Result<Self> {
-        let (own, mut launched) = match present.kind {
+        let (mut own, mut launched) = match present.kind {
             Kind::OfCommand { .. } => (Vec::new(), Jvm::read_notes(store, headers, 0..headers.len())?),
             _ => (judged_jvms(store, headers, present)?, Vec::new()),
         };
         launched.extend(helpers_of(store, headers, if own.is_empty() { &launched } else { &own })?);
+        own.iter_mut().for_each(|jvm| drop_helpers_output(jvm, &launched));
         let launches = by_files(store, headers, launched, present)?;
         let helpers = launches.iter().flat_map(|it| &it.jvms).filter(|_| present.kind == Kind::Named);
         let by_code = |jvm: &Jvm| Jvm { surroundings: None, ..jvm.clone() }.with_methods(store, headers, true);

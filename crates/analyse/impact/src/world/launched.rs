@@ -3,10 +3,10 @@
 use super::present::Present;
 use super::recorded::{Jvm, is_in_scope};
 use anyhow::Result;
-use difa_model::{Read, Reader, TestHeader};
+use difa_model::{Access, Actor, Input, Read, Reader, Shared, TestHeader};
 use difa_store::Store;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The JVMs that had the same folders and jars, and those as they are now.
@@ -31,6 +31,23 @@ pub fn helpers_of(store: &Store, headers: &[&TestHeader], own: &[Jvm]) -> Result
         pending = helpers.values().flat_map(|jvm| started_by(jvm, headers)).filter(|it| !served.contains(it)).collect();
     }
     Ok(helpers.into_values().collect())
+}
+
+/// A file that a server wrote as it started, such as one with its port, is no input: that start counts in its place.
+pub fn drop_helpers_output(jvm: &mut Jvm, helpers: &[Jvm]) {
+    let serves_all = |helper: &&Jvm| {
+        let served: FxHashSet<_> = helper.tests.iter().collect();
+        jvm.tests.iter().all(|test| served.contains(test))
+    };
+    let servers = helpers.iter().filter(|helper| !helper.steps.steps.is_empty()).filter(serves_all);
+    let starts = servers.map(|it| &it.steps.steps[0]).filter(|it| it.actor == Actor::BeforeTests(String::new()));
+    let written: FxHashSet<_> = starts.flat_map(|step| &step.writes).map(|write| &write.0).collect();
+    jvm.reads.retain(|read| match &read.input {
+        Input::File(Access::Opened | Access::LookedFor, name) if !written.is_empty() => {
+            !written.contains(&Shared::Input(Input::File(Access::Opened, name.clone())))
+        }
+        _ => true,
+    });
 }
 
 /// Each helper with a test that it served. A set-up that no test lies in, or an initialiser, may serve any.

@@ -97,7 +97,7 @@ impl Places {
             Input::Resource(access, name) => (access, self.folders.iter().map(|it| it.join(name)).collect(), false),
             Input::Entries(name, key) => return Some(super::stamps::state_of_entries(self, name, key)),
             Input::Program(name) => return Some(state_of_program(name)),
-            Input::Environment => return Some(state_of_environment(salt)),
+            Input::Environment => return Some(state_of_environment(salt, &self.root)),
             _ => return None,
         };
         let state = |path: &PathBuf| match (access, path.metadata()) {
@@ -122,9 +122,15 @@ impl Places {
     }
 }
 
-fn state_of_environment(salt: u64) -> Checksum {
+fn state_of_environment(salt: u64, root: &Path) -> Checksum {
     let variables = std::env::vars_os().filter(|(name, _)| !is_incidental_variable(&name.to_string_lossy()));
-    slow_digest(salt, "", format!("{:?}", BTreeMap::from_iter(variables)).as_bytes())
+    // The checkout may lie elsewhere next time.
+    let root = format!("{root:?}");
+    slow_digest(
+        salt,
+        "",
+        format!("{:?}", BTreeMap::from_iter(variables)).replace(root.trim_matches('"'), "").as_bytes(),
+    )
 }
 
 /// Classes are left out: comparing them tells better which of them a scan can notice.

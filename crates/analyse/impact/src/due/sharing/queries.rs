@@ -1,7 +1,7 @@
 //! Which tests need which, and which a change may reach through another.
 
 use super::reading::{Reading, Target};
-use super::tables::{Sharing, is_read_by_all};
+use super::tables::{Sharing, Test, is_read_by_all};
 use super::writing::Write;
 use crate::reason::Reason;
 use crate::world::body::Member;
@@ -144,7 +144,8 @@ impl Sharing {
                 let reads_it = self.targets.find(shared).is_none_or(|target| self.sees_keys(reader, target, keys));
                 // A helper is of no module.
                 let is_near = is_file || module.is_none() || test.module == *module;
-                if reads_it && !test.jvm_ids.contains(jvm) && test.recorded_at < *at && is_near {
+                let is_earlier = !test.jvm_ids.contains(jvm) && test.recorded_at < *at;
+                if reads_it && is_earlier && is_near && !self.is_prepared_by(test, actor, shared) {
                     let text = || format!("reads {shared}, which {actor} has left otherwise than before");
                     outdated
                         .entry(reader)
@@ -153,6 +154,14 @@ impl Sharing {
             }
         }
         outdated
+    }
+
+    /// Whatever can change a test's own set-up makes the test due. If that still leaves something else, such as a free
+    /// port, it is by chance.
+    fn is_prepared_by(&self, test: &Test, actor: &Actor, shared: &Shared) -> bool {
+        let (Actor::BeforeTests(scope) | Actor::AfterTests(scope)) = actor else { return false };
+        let target = self.targets.find(shared).filter(|_| scope.is_empty() || test.scopes.contains(scope));
+        target.is_some_and(|target| test.jvms.iter().any(|&jvm| self.prepared[jvm].contains(&(scope.clone(), target))))
     }
 
     /// The steps of the scenario that a test of this class would belong to.

@@ -157,7 +157,8 @@ impl<'a> Methods<'a> {
         for setup in &jvm.setups {
             let uses =
                 setup.methods.iter().filter_map(|(_, class, it)| self.uses.get(&(*class, it.as_str()))).flatten();
-            let read = uses.filter(|(_, it)| it.is_static && !it.is_assignment);
+            let is_served = jvm.is_helper && setup.kind != SetupKind::StaticInitializer && !setup.scope.is_empty();
+            let read = uses.filter(|(_, it)| (it.is_static || is_served) && !it.is_assignment);
             match setup.kind {
                 SetupKind::StaticInitializer => {
                     let of_others = read.filter(|(_, it)| it.field.owner != setup.scope);

@@ -9,7 +9,7 @@ use anyhow::Result;
 use difa_model::{Actor, Checksum, Input, Shared, Step, TestHeader};
 use difa_project::is_read_by_jdk;
 use difa_store::Store;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -23,6 +23,8 @@ pub struct Sharing {
     pub(super) writes_by: FxHashMap<usize, Vec<usize>>,
     /// By JVM, then by test: the position of its step, also if it has since been recorded in another.
     pub(super) positions: Vec<FxHashMap<usize, usize>>,
+    /// By JVM: what set-ups wrote, each with its scope.
+    pub(super) prepared: Vec<FxHashSet<(String, Target)>>,
     pub(super) readers: FxHashMap<Target, Vec<usize>>,
     /// What any test may read, such as the time zone.
     pub(super) read_by_all: Vec<Target>,
@@ -36,6 +38,7 @@ pub(super) struct Test {
     pub(super) jvms: Vec<usize>,
     pub(super) jvm_ids: Vec<u64>,
     pub(super) module: Option<String>,
+    pub(super) scopes: Vec<String>,
     pub(super) recorded_at: Duration,
     pub(super) has_failed: bool,
     pub(super) scenario: Option<String>,
@@ -58,6 +61,7 @@ impl Test {
             jvms: Vec::new(),
             jvm_ids: Vec::new(),
             module: header.identity.module.clone(),
+            scopes: scopes_of(header).map(str::to_owned).collect(),
             recorded_at: header.recorded_at,
             has_failed: header.outcome.is_failure(),
             scenario: header.identity.scenario.clone(),
@@ -101,8 +105,11 @@ impl Sharing {
     }
 
     fn add_jvm(&mut self, jvm: &Jvm, readings: Vec<Readings>, tests_of: &FxHashMap<&str, Vec<usize>>) {
-        let mut steps = FxHashMap::<usize, Vec<usize>>::default();
+        let (mut steps, mut prepared) = (FxHashMap::<usize, Vec<usize>>::default(), FxHashSet::default());
         for (position, step) in jvm.steps.steps.iter().enumerate() {
+            if let Actor::BeforeTests(scope) | Actor::AfterTests(scope) = &step.actor {
+                prepared.extend(step.writes.iter().map(|write| (scope.clone(), self.targets.add(&write.0))));
+            }
             if let Actor::Test(name) = &step.actor {
                 tests_of
                     .get(name.as_str())
@@ -128,6 +135,7 @@ impl Sharing {
                 test.readings.entry(target).and_modify(|other| *other = Reading::WHOLE).or_insert(reading);
             }
         }
+        self.prepared.push(prepared);
         self.positions.push(steps.into_iter().map(|(test, all)| (test, all[all.len() - 1])).collect());
     }
 

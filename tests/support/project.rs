@@ -1,6 +1,6 @@
 //! A copy of a fixture that is a build, whose tests write their names into a journal.
 
-use crate::support::{Finished, QUICK_START, Workspace, files_under, fixture};
+use super::{Finished, QUICK_START, Workspace, files_under, fixture};
 use std::collections::BTreeSet;
 
 /// JUnit 6 with its console launcher, which `add_jars(&["junit"])` brings.
