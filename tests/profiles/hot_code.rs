@@ -14,15 +14,18 @@ const PLENTY_OF_MEMORY: usize = 1 << 32;
 /// What is remembered outgrows its share of this again and again.
 const LITTLE_MEMORY: usize = 16 << 20;
 
-type Rows = BTreeMap<(String, ProfileType, u32, u32), u64>;
+type Rows = BTreeMap<(String, ProfileType, Vec<u32>, u32), u64>;
 
 fn add_rows(test: &str, profile: &Profile, types: ProfileTypes, rows: &mut Rows) {
     for kind in types.iter() {
-        let mut add = |from, to, count| rows.insert((test.to_owned(), kind, from, to), count).map_or(Ok(()), Err);
+        let mut add = |from: &[u32], to, count| {
+            rows.insert((test.to_owned(), kind, from.to_vec(), to), count).map_or(Ok(()), Err)
+        };
         match profile.table(kind) {
-            Table::Singles(singles) => singles.iter().try_for_each(|row| add(0, row.to, row.count)),
-            Table::Pairs(pairs) => pairs.iter().try_for_each(|row| add(row.from, row.to, row.count)),
-            Table::Sets(sets) => sets.try_for_each_pair(|row| add(row.from, row.to, row.count)),
+            Table::Singles(singles) => singles.iter().try_for_each(|row| add(&[], row.to, row.count)),
+            Table::Pairs(pairs) => pairs.iter().try_for_each(|row| add(&[row.from], row.to, row.count)),
+            Table::Sets(sets) => sets.try_for_each_pair(|row| add(&[row.from], row.to, row.count)),
+            Table::Lists(lists) => lists.iter().try_for_each(|row| add(row.from, row.to, row.count)),
             _ => Ok(()),
         }
         .unwrap();
@@ -69,7 +72,7 @@ fn no_count_depends_on_when_code_is_taken_to_be_hot() {
     workspace.difa_line(&format!("run --log logs --log-only {command}")).succeeds();
 
     let log = &files_under(&workspace.path("logs"))[0];
-    for types in ["full", "basic", "ifp", "slicep"].map(|types| types.parse().unwrap()) {
+    for types in ["full", "basic", "ifp", "slicep", "chain,context"].map(|types| types.parse().unwrap()) {
         let expected = replay(log, types, NEVER, PLENTY_OF_MEMORY);
         assert_eq!(expected.keys().map(|key| &key.0).collect::<BTreeSet<_>>().len(), tests.len());
         for (policy, memory_limit) in

@@ -1,5 +1,6 @@
 //! What a profile counts.
 
+mod chains;
 mod conformance;
 mod counters;
 mod dependences;

@@ -123,7 +123,7 @@ fn print_costly_tests(plan: &Plan, report: &Report) {
     print_list(&title, seconds.iter().map(|(name, seconds)| (*name, seconds.as_str())));
     let fewer_types = match Detail::needed_for(plan.options.profile) {
         Detail::Flows => "record fewer types with `--profile basic` or `--profile mc,mcp,bb,bbe`, ",
-        Detail::Accesses => "record fewer types with `--profile mc,mcp,bb,bbe`, ",
+        Detail::Accesses | Detail::Receivers => "record fewer types with `--profile mc,mcp,bb,bbe`, ",
         _ => "",
     };
     eprintln!(

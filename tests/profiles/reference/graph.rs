@@ -15,6 +15,8 @@ struct Entry {
     depends_on: Vec<Node>,
     /// Flows stop here, as they do at a callee's context.
     is_slice_only: bool,
+    /// No node has them from those that it depends on.
+    sources: BTreeSet<String>,
 }
 
 pub struct Graph {
@@ -37,7 +39,7 @@ impl Graph {
             statement: Some(statement.into()),
             variable: variable.map(Into::into),
             depends_on,
-            is_slice_only: false,
+            ..Entry::default()
         })
     }
 
@@ -47,6 +49,16 @@ impl Graph {
 
     pub fn slice_of(&mut self, depends_on: &[Node]) -> Node {
         self.add(Entry { depends_on: depends_on.into(), is_slice_only: true, ..Entry::default() })
+    }
+
+    pub fn sources(&mut self, node: Node) -> &mut BTreeSet<String> {
+        &mut self.nodes[node].sources
+    }
+
+    /// Gives `node` exactly the sources of the operands.
+    pub fn with_sources_of(&mut self, node: Node, operands: impl IntoIterator<Item = Node>) -> Node {
+        self.nodes[node].sources = operands.into_iter().flat_map(|it| &self.nodes[it].sources).cloned().collect();
+        node
     }
 
     pub fn count(&mut self, profile: &str, from: &str, to: &str) {
@@ -68,6 +80,10 @@ impl Graph {
     pub fn action(&mut self, node: Node) {
         let statement = self.nodes[node].statement.clone().unwrap();
         self.reach(node, false).iter().for_each(|from| self.count("slicep", from, &statement));
+        let sources = Vec::from_iter(self.sources(node).clone());
+        if sources.len() > 1 {
+            self.count("context", &sources.join(" + "), &statement);
+        }
     }
 
     pub fn write(&mut self, node: Node, variable: &str) {

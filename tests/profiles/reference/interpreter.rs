@@ -186,7 +186,8 @@ impl<'m> Machine<'m> {
 
     fn history(&mut self, frame: &Frame, operands: &[Value], variable: Option<&str>) -> Node {
         let depends_on = operands.iter().map(|value| value.node).chain([frame.control()]).collect();
-        self.graph.instruction(&frame.method.statement(frame.at), variable, depends_on)
+        let node = self.graph.instruction(&frame.method.statement(frame.at), variable, depends_on);
+        self.graph.with_sources_of(node, operands.iter().map(|value| value.node))
     }
 
     fn fail_if(&mut self, fails: bool, exception: &str, frame: &Frame, operands: &[Value]) -> Result<(), Value> {
@@ -215,10 +216,17 @@ impl<'m> Machine<'m> {
         variable: Option<&str>,
         is_this: bool,
     ) -> Value {
+        let node = self.history(frame, &[operands, &[place.value]].concat(), variable);
+        self.graph.with_sources_of(node, operands.iter().map(|value| value.node));
         if let Some(writer) = place.writer.as_ref().filter(|_| frame.is_traced && !is_this) {
-            self.graph.count("dup", writer, &frame.method.statement(frame.at));
+            let reader = frame.method.statement(frame.at);
+            self.graph.count("dup", writer, &reader);
+            for first in self.graph.sources(place.value.node).clone() {
+                self.graph.count("chain", &format!("{first} > {writer}"), &reader);
+            }
+            self.graph.sources(node).insert(writer.clone());
         }
-        Value { number: place.value.number, node: self.history(frame, &[operands, &[place.value]].concat(), variable) }
+        Value { number: place.value.number, node }
     }
 
     fn write(&mut self, frame: &Frame, operands: &[Value], variable: Option<&str>) -> Place {
@@ -391,6 +399,11 @@ impl<'m> Machine<'m> {
         Ok(())
     }
 
+    fn with_site(&mut self, value: Node, site: Node) -> Node {
+        let node = self.graph.union(&[value, site]);
+        self.graph.with_sources_of(node, [value])
+    }
+
     fn call(&mut self, frame: &mut Frame, opcode: u8, callee: MemberRef) -> Result<(), Value> {
         let descriptor = MethodDescriptor::parse(callee.descriptor).unwrap();
         let receiver = (opcode != INVOKESTATIC).then_some(Kind::Reference);
@@ -411,10 +424,8 @@ impl<'m> Machine<'m> {
             Some(method) if frame.is_traced => {
                 self.action(frame, &operands);
                 let context = self.graph.slice_of(&[site, receiver.map_or(NOTHING, |_| operands[0].node)]);
-                let arguments = operands
-                    .iter()
-                    .map(|value| Value { node: self.graph.union(&[value.node, site]), ..*value })
-                    .collect();
+                let arguments =
+                    operands.iter().map(|value| Value { node: self.with_site(value.node, site), ..*value }).collect();
                 self.run(method, arguments, context)?
             }
             Some(method) => {
@@ -436,7 +447,7 @@ impl<'m> Machine<'m> {
                 let read: Vec<_> =
                     operands.iter().copied().chain(hidden.map(|node| Value { number: 0, node })).collect();
                 let call = self.action(frame, &read);
-                self.untraced_calls.push((call, call));
+                self.untraced_calls.push((call, self.graph.union(&[call])));
                 let outcome = match target {
                     _ if is_on_null => {
                         self.fail_if(true, "NullPointerException", frame, &[]).map(|()| Value::default())
@@ -454,10 +465,11 @@ impl<'m> Machine<'m> {
                 }) {
                     self.objects[object].contents = self.graph.union(&[self.objects[object].contents, node]);
                 }
-                Value { node, ..result }
+                let node = self.graph.union(&[node]);
+                Value { node: self.graph.with_sources_of(node, [call]), ..result }
             }
         };
-        let node = self.graph.union(&[result.node, site]);
+        let node = self.with_site(result.node, site);
         frame.push(result.number, node, Kind::of(descriptor.result).slots());
         Ok(())
     }

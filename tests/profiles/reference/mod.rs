@@ -10,6 +10,7 @@ mod structure;
 
 use crate::support::{Jdk, Workspace, files_under, parse_tsv};
 use difa_classfile::ClassFile;
+use difa_model::ProfileTypes;
 use std::collections::BTreeMap;
 
 fn setting(name: &str, default: u64) -> u64 {
@@ -32,6 +33,7 @@ fn generated_programs_agree_with_the_reference() {
     let run = "--exclude Driver --exclude *.Library -- java -XX:TieredStopAtLevel=1 -cp classes Driver";
     workspace.difa_line(&format!("run {run}")).succeeds();
     workspace.difa_line(&format!("run --store basic --profile basic {run}")).succeeds();
+    workspace.difa_line(&format!("run --store chains --profile chain,context {run}")).succeeds();
     workspace.difa_line(&format!("run --store counted --profile bb,bbe {run}")).succeeds();
 
     let mut rows_compared = 0;
@@ -40,10 +42,12 @@ fn generated_programs_agree_with_the_reference() {
         let files = files_under(&workspace.path("classes").join(&name));
         let bytes: Vec<_> = files.iter().map(|file| std::fs::read(file).unwrap()).collect();
         let classes: Vec<_> = bytes.iter().map(|bytes| ClassFile::parse(bytes).unwrap()).collect();
-        let mut expected = interpreter::profile(&classes, &format!("{name}.Main"));
-        for (store, left_out) in [(".difa", &[][..]), ("basic", &["ifp", "slicep"]), ("counted", &["mc", "mcp", "dup"])]
+        let all = interpreter::profile(&classes, &format!("{name}.Main"));
+        for (store, types) in
+            [(".difa", "full"), ("basic", "basic"), ("chains", "chain,context"), ("counted", "bb,bbe")]
         {
-            expected.retain(|[profile, ..], _| !left_out.contains(&profile.as_str()));
+            let (types, mut expected) = (types.parse::<ProfileTypes>().unwrap(), all.clone());
+            expected.retain(|[profile, ..], _| types.iter().any(|kind| kind.name() == profile));
             let shown = workspace.difa(&["show", &name, "--store", store, "--format", "tsv"]).succeeds();
             let found: BTreeMap<_, u64> = (parse_tsv(&shown.stdout).into_iter())
                 .map(|row| (["profile", "from", "to"].map(|column| row[column].clone()), row["count"].parse().unwrap()))

@@ -1,7 +1,8 @@
 //! Names as 128-bit hashes, which line up across tests as the names do. What names test code has no key.
 
 use difa_model::{
-    Count, Ends, Names, PairCount, Place, Profile, ProfileType, ProfileTypes, SeenValue, Table, Variable,
+    Count, Ends, ListCount, Names, PairCount, Place, Profile, ProfileType, ProfileTypes, SeenValue, Shape, Table,
+    Variable,
 };
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
@@ -66,8 +67,21 @@ impl<'a> Keys<'a> {
         let pair = |row: &PairCount| {
             Some((of_type(join(elements[row.from as usize]?, elements[row.to as usize]?)), row.count))
         };
+        let mut parts = Vec::new();
+        let list = |row: ListCount| {
+            parts.clear();
+            for &end in row.from {
+                parts.push(elements[end as usize]?);
+            }
+            // Each profile numbers a group's members in its own way.
+            if kind.shape() == Shape::Groups {
+                parts.sort_unstable();
+            }
+            Some((of_type(parts.iter().copied().fold(elements[row.to as usize]?, join)), row.count))
+        };
         match profile.table(kind) {
             Table::Singles(rows) => rows.iter().filter_map(single).collect(),
+            Table::Lists(rows) => rows.iter().filter_map(list).collect(),
             Table::Pairs(rows) => rows.iter().filter_map(pair).collect(),
             Table::Named(rows) => rows.iter().map(|(name, count)| (of_type(hash(name)), count)).collect(),
             Table::Values(rows) => {
@@ -96,6 +110,10 @@ impl<'a> Keys<'a> {
                 keys.zip(rows.iter().filter_map(|row| method_of(row.from).and(method_of(row.to)))).collect()
             }
             Table::Values(rows) => keys.zip(rows.iter().filter_map(|row| method_of(row.method))).collect(),
+            Table::Lists(rows) => {
+                let of_program = rows.iter().filter(|row| row.from.iter().all(|&end| method_of(end).is_some()));
+                keys.zip(of_program.filter_map(|row| method_of(row.to))).collect()
+            }
             Table::Named(_) | Table::Sets(_) => keys.map(|key| (key, key)).collect(),
         }
     }

@@ -1,7 +1,7 @@
 //! Adds up the profiles that several JVMs, or several windows of one, have made of one test.
 
 use crate::{
-    Block, ClassRef, Count, Course, Dependence, Ends, Factored, Handover, Method, Names, PairCount, Profile,
+    Block, ClassRef, Count, Course, Dependence, Ends, Factored, Handover, ListCount, Method, Names, PairCount, Profile,
     ProfileType, SeenValue, SetCount, SetTable, Shape, Span, Statement, Table, UntracedCall, Variable, numbers,
 };
 use az::StrictAs;
@@ -53,6 +53,20 @@ impl Profile {
                         part.values().iter().map(|&row| SeenValue { method: new[row.method as usize], ..row })
                     });
                     Table::Values(Vec::from_iter(BTreeSet::from_iter(rows)))
+                }
+                Shape::Chains | Shape::Groups => {
+                    let row = |row: ListCount, new: &[u32]| {
+                        let mut from = Vec::from_iter(row.from.iter().map(|&end| new[end as usize]));
+                        if kind.shape() == Shape::Groups {
+                            from.sort_unstable();
+                        }
+                        (new[row.to as usize], from, row.count)
+                    };
+                    let rows = of_parts().filter_map(|(part, new)| match part.table(kind) {
+                        Table::Lists(rows) => Some(rows.iter().map(|it| row(it, new))),
+                        _ => None,
+                    });
+                    Table::Lists(rows.flatten().collect())
                 }
                 Shape::Named => unreachable!("only texts are counted by name"),
             };
@@ -227,6 +241,7 @@ mod tests {
             .with_table(ProfileType::Mc, Table::Singles((0..count).map(|to| Count { to, count: 3 }).collect()))
             .with_table(ProfileType::Mcp, Table::Pairs(calls))
             .with_table(ProfileType::Slicep, Table::Sets(slices))
+            .with_table(ProfileType::Chain, Table::Lists((2..count).map(|to| (to, vec![to - 1, to - 2], 1)).collect()))
     }
 
     fn rows(profiles: &[Profile], kind: ProfileType) -> Vec<((String, String), u64)> {

@@ -1,4 +1,4 @@
-use crate::{Course, NamedCounts, Names, ProfileType, SeenValue, SetTable, Shape};
+use crate::{Course, ListCounts, NamedCounts, Names, ProfileType, SeenValue, SetTable, Shape};
 use az::StrictAs;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -27,6 +27,8 @@ pub enum Table {
     Named(NamedCounts),
     /// Sorted. Each counts once.
     Values(Vec<SeenValue>),
+    /// For chains and for groups.
+    Lists(ListCounts),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -112,7 +114,7 @@ impl Factored {
 
 impl Table {
     fn empty(shape: Shape) -> &'static Self {
-        static EMPTY: LazyLock<[Table; 5]> = LazyLock::new(|| {
+        static EMPTY: LazyLock<[Table; 7]> = LazyLock::new(|| {
             let (sets, named) = Default::default();
             [
                 Table::Singles(Vec::new()),
@@ -120,6 +122,8 @@ impl Table {
                 Table::Sets(sets),
                 Table::Named(named),
                 Table::Values(Vec::new()),
+                Table::Lists(ListCounts::default()),
+                Table::Lists(ListCounts::default()),
             ]
         });
         &EMPTY[shape as usize]
@@ -200,6 +204,16 @@ impl Profile {
             Table::Values(rows) => rows.iter().try_for_each(|row| {
                 let to = format!("{}{}", label(row.method), row.site);
                 visit(Row { from: row.class.name().unwrap_or_default(), to: &to, count: 1 })
+            }),
+            Table::Lists(rows) => rows.iter().try_for_each(|row| {
+                let mut parts: Vec<_> = row.from.iter().map(|&end| label(end)).collect();
+                let from = if kind.shape() == Shape::Groups {
+                    parts.sort_unstable();
+                    parts.join(" + ")
+                } else {
+                    parts.join(" > ")
+                };
+                visit(Row { from: &from, to: label(row.to), count: row.count })
             }),
         }
     }

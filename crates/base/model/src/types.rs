@@ -30,17 +30,19 @@ macro_rules! profile_types {
 }
 
 // Stored files know a type by its place in this list and by its section. So a new one goes last, and takes the next
-// section that is free: 15.
+// section that is free: 17.
 profile_types! {
-    Mc:       "mc",       Methods,    Singles, Some(Calls),    3;
-    Mcp:      "mcp",      Methods,    Pairs,   Some(Calls),    4;
-    Bb:       "bb",       Blocks,     Singles, Some(Branches), 5;
-    Bbe:      "bbe",      Blocks,     Pairs,   Some(Branches), 6;
-    Dup:      "dup",      Statements, Pairs,   Some(Accesses), 7;
-    Ifp:      "ifp",      Variables,  Sets,    Some(Flows),    8;
-    Slicep:   "slicep",   Statements, Sets,    Some(Flows),    9;
-    Imported: "imported", Texts,      Named,   None,           10;
-    Values:   "values",   Methods,    Values,  Some(Calls),    13;
+    Mc:       "mc",       Methods,    Singles, Some(Calls),     3;
+    Mcp:      "mcp",      Methods,    Pairs,   Some(Calls),     4;
+    Bb:       "bb",       Blocks,     Singles, Some(Branches),  5;
+    Bbe:      "bbe",      Blocks,     Pairs,   Some(Branches),  6;
+    Dup:      "dup",      Statements, Pairs,   Some(Accesses),  7;
+    Ifp:      "ifp",      Variables,  Sets,    Some(Flows),     8;
+    Slicep:   "slicep",   Statements, Sets,    Some(Flows),     9;
+    Imported: "imported", Texts,      Named,   None,            10;
+    Values:   "values",   Methods,    Values,  Some(Calls),     13;
+    Chain:    "chain",    Statements, Chains,  Some(Receivers), 15;
+    Context:  "context",  Statements, Groups,  Some(Receivers), 16;
 }
 
 pub struct Description {
@@ -71,10 +73,15 @@ pub enum Shape {
     Sets,
     Named,
     Values,
+    /// Lists whose order matters.
+    Chains,
+    /// Lists that stand for sets, each in rising order.
+    Groups,
 }
 
 /// How much the probes report. Each level adds to the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "u8", try_from = "u8")]
 pub enum Detail {
     /// Entries and exits.
     Calls,
@@ -82,8 +89,29 @@ pub enum Detail {
     Branches,
     /// The objects and indexes of heap accesses, and the order between threads.
     Accesses,
+    /// The receivers that tell a direct call from a callback, and whether what is thrown is null.
+    Receivers,
     /// The objects that calls take.
     Flows,
+}
+
+impl Detail {
+    /// Logs and instrumented classes know a level by its place here, so a new one goes last.
+    const STORED: [Self; 5] = [Self::Calls, Self::Branches, Self::Accesses, Self::Flows, Self::Receivers];
+}
+
+impl From<Detail> for u8 {
+    fn from(detail: Detail) -> Self {
+        (0..).zip(Detail::STORED).find(|&(_, stored)| stored == detail).expect("every level is stored").0
+    }
+}
+
+impl TryFrom<u8> for Detail {
+    type Error = &'static str;
+
+    fn try_from(place: u8) -> Result<Self, Self::Error> {
+        Self::STORED.get(usize::from(place)).copied().ok_or("an unknown level of detail")
+    }
 }
 
 impl ProfileType {

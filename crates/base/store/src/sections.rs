@@ -47,6 +47,7 @@ fn encode_table(table: &Table) -> Section {
         Table::Pairs(rows) => Section::of(&Columns::of(rows.iter().map(|row| (row.to, row.from, row.count)))),
         Table::Sets(table) => Section::of(&StoredFactored::of(table)),
         Table::Named(rows) => Section::of(rows),
+        Table::Lists(rows) => Section::of(rows),
         Table::Values(rows) => {
             Section::of(&Columns::of(rows.iter().map(|row| (row.method, row.site.0.into(), row.class.0.into()))))
         }
@@ -60,6 +61,7 @@ fn read_table(file: &mut Container, kind: ProfileType) -> Result<Table> {
         Shape::Pairs => Table::Pairs(rows()?.map(|(to, from, count)| PairCount { to, from, count }).collect()),
         Shape::Sets => Table::Sets(read_factored(file, kind)?),
         Shape::Named => Table::Named(file.read(section_of(kind))?),
+        Shape::Chains | Shape::Groups => Table::Lists(file.read(section_of(kind))?),
         Shape::Values => {
             let seen = |(method, site, class): (u32, u32, u64)| {
                 Some(SeenValue {
@@ -135,6 +137,7 @@ fn indexes_are_in_range(profile: &Profile) -> bool {
                 table.sets.elements as usize <= length && table.counts.iter().all(|row| within(row.to, length))
             }
             Table::Named(rows) => rows.is_well_formed(),
+            Table::Lists(rows) => rows.is_well_formed(length),
             Table::Values(rows) => rows.iter().all(|row| within(row.method, length) && row.class.name().is_some()),
         }
     };

@@ -45,6 +45,9 @@ fn profile(seed: u64, build: Checksum) -> Profile {
                 let seen = |site| difa_model::SeenValue { method: 0, site, class: difa_model::ValueClass(3) };
                 Table::Values(vec![seen(difa_model::ValueSite(7)), seen(difa_model::ValueSite::parameter(0))])
             }
+            Shape::Chains | Shape::Groups => {
+                Table::Lists((2..ends).map(|to| (to, vec![to - 2, to - 1], count(random))).collect())
+            }
             _ => Table::Sets(factored(random)),
         };
         profile.set_table(kind, table);

@@ -14,7 +14,7 @@ use zip::{CompressionMethod, ZipArchive, ZipWriter};
 fn main() -> Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     let [detail, input, output] = &arguments[..] else { bail!("usage: rewrite DETAIL INPUT OUTPUT") };
-    let details = [Detail::Calls, Detail::Branches, Detail::Accesses, Detail::Flows];
+    let details = [Detail::Calls, Detail::Branches, Detail::Accesses, Detail::Receivers, Detail::Flows];
     let detail = details.into_iter().find(|known| format!("{known:?}") == *detail).context("unknown detail")?;
     let mut input = ZipArchive::new(BufReader::new(File::open(input)?))?;
     let mut output = ZipWriter::new(BufWriter::new(File::create(output)?));

@@ -157,7 +157,7 @@ pub enum Operation {
     Return {
         size: u8,
     },
-    /// Under [`Detail::Flows`] an event says whether the exception is null.
+    /// From [`Detail::Receivers`] on, an event says whether the exception is null.
     Throw,
     /// As `Return`, with an event that says which object it is, in case untraced code is the caller.
     ReturnObject {

@@ -7,7 +7,7 @@ use difa_model::{
 use difa_model::{Statement, Variable};
 use rand::prelude::*;
 use rand_chacha::ChaCha8Rng;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Each test draws on `universe` statements, blocks and variables. Classes whose names start with `Test` are test code.
 pub fn suite(seed: u64, tests: usize, universe: u16) -> Vec<Profile> {
@@ -80,6 +80,12 @@ fn profile(random: &mut ChaCha8Rng, universe: u16) -> Profile {
         ProfileType::Imported,
         Table::Named(pairs(random, 20, 1).iter().map(|row| (format!("x{}", row.to), row.count)).collect()),
     );
+    let ends = |row: PairCount| [row.from, (row.from + 1) % things];
+    let chains = pairs(random, things, things).into_iter().map(|row| (row.to, ends(row).to_vec(), row.count));
+    profile.set_table(ProfileType::Chain, Table::Lists(chains.collect()));
+    let group = |row: PairCount| (row.to, Vec::from_iter(BTreeSet::from(ends(row))), row.count);
+    profile
+        .set_table(ProfileType::Context, Table::Lists(pairs(random, things, things).into_iter().map(group).collect()));
     profile
 }
 

@@ -17,7 +17,7 @@ fn reference(suite: &[Profile], types: ProfileTypes) -> (Merged, Vec<TypeCount>)
         let mut columns = BTreeMap::new();
         for (test, profile) in suite.iter().enumerate() {
             let Ok(()) = profile.try_for_each_row(kind, |row| {
-                if !row.from.starts_with("Test") && !row.to.starts_with("Test") {
+                if !row.from.split(' ').chain([row.to]).any(|name| name.starts_with("Test")) {
                     columns.entry(format!("{} {}", row.from, row.to)).or_insert(vec![0; suite.len()])[test] = row.count;
                 }
                 Ok::<_, std::convert::Infallible>(())
@@ -78,7 +78,7 @@ fn picks_of(cover: impl FnOnce(&mut dyn FnMut(Pick) -> bool)) -> Vec<Pick> {
 }
 
 fn all_types() -> ProfileTypes {
-    ProfileTypes::FULL.union(ProfileType::Imported.into())
+    ProfileTypes::all().without(ProfileType::Values.into())
 }
 
 /// Suites from empty to several batches and bands, each with several choices of types.

@@ -27,6 +27,8 @@ fn type_words(kind: ProfileType) -> (&'static str, &'static str) {
         ProfileType::Ifp => ("flows", "one variable had a say in another, however indirectly"),
         ProfileType::Slicep => ("slices", "one line had a say in another, however indirectly"),
         ProfileType::Values => ("values", "a place saw one kind of value, such as null, empty or zero"),
+        ProfileType::Chain => ("chains", "one line read what another had made from a third"),
+        ProfileType::Context => ("contexts", "one line combined what certain others wrote"),
         ProfileType::Imported => ("features", "whatever the imported file counts"),
     }
 }

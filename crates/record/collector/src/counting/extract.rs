@@ -15,7 +15,7 @@ use az::StrictAs;
 use difa_model::{
     Block, ClassRef, Count, Dependence, DependenceKind, Factored, Method, Names, PairCount, Place, Profile,
 };
-use difa_model::{Ends, ProfileTypes, SeenValue, SetCount, SetTable, Statement, Table, UntracedCall, Variable};
+use difa_model::{Ends, ProfileTypes, SeenValue, SetCount, SetTable, Shape, Statement, Table, UntracedCall, Variable};
 use rustc_hash::FxHashMap;
 
 /// The JVM's numbers that a test uses, and their numbers in its profile.
@@ -57,6 +57,17 @@ impl Numbering {
             is_same
         });
         pairs
+    }
+
+    fn lists(&self, rows: Vec<(u32, Vec<u32>, u64)>, shape: Shape) -> Table {
+        let renumber = |(to, mut from, count): (u32, Vec<u32>, u64)| {
+            from.iter_mut().for_each(|end| *end = self.of(*end));
+            if shape == Shape::Groups {
+                from.sort_unstable();
+            }
+            (self.of(to), from, count)
+        };
+        Table::Lists(rows.into_iter().map(renumber).collect())
     }
 
     /// Also gives the stored number of each set.
@@ -194,6 +205,7 @@ pub fn extract(
         let table = match rows {
             Rows::Singles(rows) => Table::Singles(numbering.singles(rows.into_iter())),
             Rows::Pairs(rows) => Table::Pairs(numbering.pairs(rows.into_iter())),
+            Rows::Lists(rows) => numbering.lists(rows, kind.shape()),
             Rows::Values(rows) => {
                 let mut rows =
                     sorted(rows.into_iter().map(|row| SeenValue { method: numbering.of(row.method), ..row }));

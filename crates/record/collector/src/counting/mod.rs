@@ -3,6 +3,7 @@
 pub mod counters;
 pub mod course;
 pub mod extract;
+pub mod gathers;
 pub mod joins;
 pub mod set_counts;
 pub mod superblocks;

@@ -3,6 +3,7 @@
 use crate::counting::set_counts::SetCounts;
 use crate::sets::history::{History, Origin};
 use crate::sets::interned::Set;
+use crate::sets::sources::{SourceSet, Sources};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const MOST_NEW_DEPENDENCES: usize = 1 << 12;
@@ -16,6 +17,11 @@ pub struct Tables {
     pub blocks: FxHashMap<u32, u64>,
     pub counted_methods: FxHashSet<u32>,
     pub def_uses: FxHashMap<(u32, u32), u64>,
+    pub sources: Sources,
+    /// Reads of places that remember sources, by the place's origin and the reader.
+    pub chains: FxHashMap<(Origin, u32), u64>,
+    /// By statement and [`SourceSet`].
+    pub contexts: SetCounts,
     pub actions: SetCounts,
     pub writes: SetCounts,
     /// By statement, callee and flow.
@@ -35,6 +41,7 @@ pub struct Tables {
 
 impl Tables {
     pub fn depend(&mut self, from: Origin, to: u32) {
+        let from = self.sources.plain(from);
         if from.statement().is_some_and(|from| from != to) {
             self.new_dependences.push((from, to));
             if self.new_dependences.len() >= MOST_NEW_DEPENDENCES {
@@ -46,6 +53,22 @@ impl Tables {
     #[inline(never)]
     pub(super) fn flush_dependences(&mut self) {
         self.dependences.extend(self.new_dependences.drain(..));
+    }
+
+    /// Counts reads of a place that holds a value of this origin.
+    #[inline]
+    pub(super) fn count_reads(&mut self, origin: Origin, reader: u32, count: u64) {
+        let Some(writer) = self.sources.writer(origin) else { return };
+        *self.def_uses.entry((writer, reader)).or_default() += count;
+        if self.sources.set_of(origin) != 0 {
+            *self.chains.entry((origin, reader)).or_default() += count;
+        }
+    }
+
+    pub fn count_context(&mut self, action: Option<u32>, set: SourceSet, count: u64) {
+        if let Some(statement) = action.filter(|_| self.sources.statements(set).len() > 1) {
+            self.contexts.add(statement, set, count);
+        }
     }
 
     /// Counts an action at a statement and a write of a variable.

@@ -4,6 +4,7 @@
 //! began. A count reaches the tables only when they change, or when the test ends.
 
 use crate::counting::course::CourseLog;
+use crate::counting::gathers::Gathers;
 use crate::counting::joins::Joins;
 use crate::counting::tables::Tables;
 use crate::counting::transition_table::{Counted, TransitionTable};
@@ -20,12 +21,21 @@ pub struct PathState {
     pub credit: i64,
     pub is_hot: bool,
     pub first_join: u32,
+    pub first_gather: u32,
     pub first_read: u32,
     pub first_call: u32,
 }
 
-const NEVER_RUN: PathState =
-    PathState { runs: 0, repeats: 0, credit: -1, is_hot: false, first_join: 0, first_read: 0, first_call: 0 };
+const NEVER_RUN: PathState = PathState {
+    runs: 0,
+    repeats: 0,
+    credit: -1,
+    is_hot: false,
+    first_join: 0,
+    first_gather: 0,
+    first_read: 0,
+    first_call: 0,
+};
 
 #[derive(Clone, Copy, Default)]
 pub struct ReadState {
@@ -65,6 +75,7 @@ pub struct Tally {
     pub methods: Vec<MethodState>,
     pub paths: Vec<PathState>,
     pub joins: Joins,
+    pub gathers: Gathers,
     pub reads: Vec<ReadState>,
     pub calls: Vec<CallState>,
     pub transitions: TransitionTable,
@@ -92,7 +103,9 @@ impl Tally {
         self.reads.resize(self.reads.len() + path.reads.len(), ReadState::default());
         self.calls.resize(self.calls.len() + path.calls.len(), CallState::default());
         self.paths.resize(self.paths.len().max(index as usize + 1), NEVER_RUN);
-        self.paths[index as usize] = PathState { runs: 1, first_join, first_read, first_call, ..NEVER_RUN };
+        let first_gather = self.gathers.add(&path.gathers);
+        self.paths[index as usize] =
+            PathState { runs: 1, first_join, first_gather, first_read, first_call, ..NEVER_RUN };
         self.paths[index as usize]
     }
 
@@ -167,6 +180,7 @@ impl Tally {
             let tables = &mut self.tables;
             let (next_run, all_runs) = (state.runs + 1, state.runs + state.repeats);
             self.joins.flush_path(state.first_join, path.joins.len(), state.runs, tables);
+            self.gathers.flush_path(state.first_gather, &path.gathers, tables);
             for (&reader, state) in path.reads.iter().zip(&self.reads[state.first_read as usize..]) {
                 tables.flush_read(state, reader, next_run);
             }
@@ -190,20 +204,22 @@ impl Tally {
         self.tables.flush_dependences();
         self.tables.actions.finish();
         self.tables.writes.finish();
+        self.tables.contexts.finish();
     }
 
     pub fn bytes(&self) -> usize {
-        let Tables { actions, writes, untraced_calls, def_uses, dependences, .. } = &self.tables;
-        let rows = actions.bytes() + writes.bytes() + (untraced_calls.capacity() + def_uses.capacity()) * 17;
+        let Tables { actions, writes, untraced_calls, def_uses, dependences, sources, chains, contexts, .. } =
+            &self.tables;
+        let of_sources = sources.bytes() + chains.capacity() * 17 + contexts.bytes() + self.gathers.bytes();
+        let rows =
+            of_sources + actions.bytes() + writes.bytes() + (untraced_calls.capacity() + def_uses.capacity()) * 17;
         rows + dependences.capacity() * 9 + self.joins.bytes() + self.reads.len() * 16 + size_of_val(&self.paths[..])
     }
 }
 
 impl Tables {
     fn flush_read(&mut self, state: &ReadState, reader: u32, next_run: u64) {
-        if let Some(writer) = state.origin.writer() {
-            *self.def_uses.entry((writer, reader)).or_default() += next_run - state.since;
-        }
+        self.count_reads(state.origin, reader, next_run - state.since);
     }
 
     fn flush_call(&mut self, state: &mut CallState, call: &Call) {

@@ -4,7 +4,8 @@ use crate::counting::superblocks::{MOST_WORDS, Superblock};
 use crate::counting::tables::Tables;
 use crate::counting::transitions::{GUESS_BITS, Transition, TransitionId, TransitionKey};
 use crate::ids::Ids;
-use crate::sets::history::History;
+use crate::sets::history::{History, Origin};
+use crate::sets::sources::SourceSet;
 use crate::shadow::numbered::ValueNumber;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
@@ -18,7 +19,8 @@ const BYTES_OF_A_SUPERBLOCK: usize = 24 * MOST_WORDS;
 #[derive(Clone, Copy)]
 pub enum Counted {
     Action { statement: Option<u32>, written: Option<u32>, history: History },
-    Read { writer: u32, reader: u32 },
+    Read { origin: Origin, reader: u32 },
+    Context { statement: u32, set: SourceSet },
     Entry { caller: u32, callee: u32 },
     Path(u32),
 }
@@ -97,7 +99,8 @@ impl TransitionTable {
             for &counted in &counted[previous.counted_end as usize..transition.counted_end as usize] {
                 match counted {
                     Counted::Action { statement, written, history } => tables.count(statement, written, history, runs),
-                    Counted::Read { writer, reader } => *tables.def_uses.entry((writer, reader)).or_default() += runs,
+                    Counted::Read { origin, reader } => tables.count_reads(origin, reader, runs),
+                    Counted::Context { statement, set } => tables.count_context(Some(statement), set, runs),
                     Counted::Entry { caller, callee } => {
                         *tables.call_pairs.entry((caller, callee)).or_default() += runs
                     }

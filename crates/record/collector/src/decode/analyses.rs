@@ -7,6 +7,8 @@ use difa_trace::Detail;
 pub struct Analyses {
     pub detail: Detail,
     pub def_uses: bool,
+    /// Needs `def_uses`.
+    pub sources: bool,
     pub flows: bool,
     pub slices: bool,
 }
@@ -27,6 +29,11 @@ impl MemoPolicy {
 impl Analyses {
     pub fn histories(self) -> bool {
         self.flows || self.slices
+    }
+
+    /// Whether anything is known of values on the stack, and so of arguments and results.
+    pub fn operands(self) -> bool {
+        self.sources || self.histories()
     }
 
     pub fn values(self) -> bool {

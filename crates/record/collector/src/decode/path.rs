@@ -1,7 +1,8 @@
 //! A path, compiled: what running it once does to histories, with the operand stack already taken away.
 
 use crate::decode::post_dominators::DominatorRange;
-use crate::sets::history::Origin;
+use crate::sets::history::{Origin, Value};
+use crate::sets::sources::Taken;
 use crate::shadow::contents::Place;
 use difa_trace::{CallKind, Holding, Model};
 use std::cell::{Cell, OnceCell};
@@ -58,7 +59,7 @@ impl ObjectSource {
     }
 }
 
-/// `join`, `read` and `call` count from the start of their path, and index both its tables and its state in a test.
+/// `join`, `gather`, `read` and `call` count from the start of their path, and index both its tables and its state in a test.
 #[derive(Clone, Copy, Debug)]
 pub enum Op {
     Join {
@@ -71,6 +72,16 @@ pub enum Op {
     Define {
         to: Register,
         origin: Origin,
+    },
+    /// Sets only the origin of `to`: to the gather's own, with the sources that it finds.
+    Gather {
+        gather: u32,
+        to: Register,
+    },
+    /// A read of a local that the path has written itself, whose sources are not known beforehand.
+    ReadLocal {
+        read: u32,
+        from: Register,
     },
     Move {
         from: Register,
@@ -143,6 +154,21 @@ pub struct Join {
     pub readers: [Option<u32>; JOIN_INPUTS],
     pub action: Option<u32>,
     pub written: Option<u32>,
+}
+
+/// Finds the sources of an instruction's operands.
+#[derive(Debug)]
+pub struct Gather {
+    pub inputs: Vec<(Register, Taken)>,
+    pub origin: Origin,
+    /// The statement whose context they are.
+    pub action: Option<u32>,
+}
+
+impl Gather {
+    pub fn operands(&self, registers: &[Value]) -> impl Iterator<Item = (Origin, Taken)> {
+        self.inputs.iter().map(|&(register, taken)| (registers[register as usize].origin, taken))
+    }
 }
 
 #[derive(Debug)]
@@ -256,6 +282,7 @@ pub struct Path {
     /// The step at or before which it ends.
     pub last_step: u32,
     pub joins: Vec<Join>,
+    pub gathers: Vec<Gather>,
     /// The statement of each read.
     pub reads: Vec<u32>,
     pub calls: Vec<Call>,

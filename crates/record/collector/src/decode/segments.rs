@@ -184,7 +184,7 @@ pub fn link(
     for segment in segments.iter_mut().rev() {
         segment.live_after = live.iter().copied().collect();
         for &op in path.ops[segment.ops.start as usize..segment.ops.end as usize].iter().rev() {
-            let (written, read) = registers_of(op, analyses);
+            let (written, read) = registers_of(op, path, analyses);
             let is_used = written.iter().fold(false, |is_used, register| live.remove(register) | is_used);
             live.extend(read);
             if let (Op::FinishCall { .. }, Some(call)) = (op, &mut segment.after_call) {
@@ -192,6 +192,7 @@ pub fn link(
             }
         }
         live.extend(path.local_reads.iter().filter(|_| segment.is_first).map(|&(_, local)| local));
+        live.extend((segment.is_first && path.resumes_after_call && analyses.sources).then_some(register::CALL));
         if let Some(call) = segment.after_call.filter(|_| analyses.histories()) {
             live.insert(register::CALL);
             let lambda = call.uncut.filter(|_| call.reads_arguments).map(|call| &path.calls[call as usize]);
@@ -221,33 +222,40 @@ fn live_at_end(
         live.extend([register::EMPTY, register::CONTROL, register::CONTEXT]);
     }
     if let End::Return { has_value } = path.end {
-        live.extend((has_value && analyses.histories()).then_some(register::RESULT));
+        live.extend((has_value && analyses.operands()).then_some(register::RESULT));
         return live;
     }
     let locals = (0..plan.max_locals).filter(|&slot| liveness.is_live(slot, path.last_step));
     live.extend(locals.map(|slot| register::FIRST_LOCAL + u32::from(slot)));
-    if analyses.histories() {
+    if analyses.operands() {
         let resumption = plan.starts.iter().find(|start| start.resumes && start.step == path.last_step);
         let depth = resumption.map_or(plan.max_stack, |start| start.stack_depth);
-        live.extend((0..u32::from(depth)).map(|slot| method.first_stack_register + slot));
-        match (path.end, &plan.steps[path.last_step as usize].operation) {
-            (End::Call(call), _) => {
+        let operation = &plan.steps[path.last_step as usize].operation;
+        // An early write has taken its operands already.
+        let is_early_write = matches!(operation, Operation::PutField { is_early: true, .. });
+        let taken = if is_early_write { operation.stack_effect(&plan.calls).0 } else { 0 };
+        live.extend((method.first_stack_register..).take(usize::from(depth).saturating_sub(taken)));
+        match path.end {
+            End::Call(call) => {
                 let has_site = analyses.slices && path.calls[call as usize].kind == CallKind::Static;
                 live.extend([register::CALL].into_iter().chain(has_site.then_some(register::SITE)));
             }
-            (_, Operation::PutField { is_early: true, .. }) => live.extend([register::RESULT]),
-            _ => {}
+            _ => live.extend(is_early_write.then_some(register::RESULT)),
         }
     }
     live
 }
 
 /// Those that it always writes, and those that it reads. Those of decisions are live throughout.
-fn registers_of(op: Op, analyses: Analyses) -> (Vec<Register>, Vec<Register>) {
+fn registers_of(op: Op, path: &Path, analyses: Analyses) -> (Vec<Register>, Vec<Register>) {
     match op {
         Op::Join { inputs, to, .. } => (vec![to], inputs.to_vec()),
+        Op::Gather { gather, to } => {
+            (vec![to], path.gathers[gather as usize].inputs.iter().map(|&(register, _)| register).collect())
+        }
         Op::Define { to, .. } | Op::ReadField { to, .. } => (vec![to], vec![]),
         Op::Move { from, to } => (vec![to], vec![from]),
+        Op::ReadLocal { from, .. } => (vec![], vec![from]),
         Op::ReadElement { to, .. } => (vec![to, to + 1], vec![]),
         Op::WriteField { from, .. } | Op::WriteElement { from, .. } => (vec![], vec![from]),
         Op::Open { from, .. } if analyses.histories() => (vec![], vec![from]),

@@ -250,13 +250,22 @@ impl ThreadReplay<'_> {
     #[inline(always)]
     fn leave(&mut self, has_value: bool) {
         let (result, entered) = (self.top().first_register + register::RESULT, self.thread.leave().entered);
-        if has_value && self.program.analyses.histories() {
+        if has_value && entered == Entered::Directly && self.program.analyses.operands() {
             let result = self.thread.registers[result as usize];
+            self.executor().pass_result_to_caller(entered, result);
+        } else if has_value && self.program.analyses.histories() {
+            let result = self.value_without_sources(result);
             self.executor().pass_result_to_caller(entered, result);
             if entered == Entered::Otherwise {
                 self.test.tally.course.hand_over(HandoverKind::Returned, None, result);
             }
         }
+    }
+
+    /// Sources pass neither to untraced code nor with an exception.
+    fn value_without_sources(&self, register: u32) -> Value {
+        let value = self.thread.registers[register as usize];
+        Value { origin: self.test.tally.tables.sources.plain(value.origin), ..value }
     }
 
     /// Replays the top frame up to where an exception surfaced in it. Returns that block.
@@ -286,7 +295,7 @@ impl ThreadReplay<'_> {
             self.fail_in_call();
         } else {
             let result = self.top().first_register + register::RESULT;
-            self.thread.thrown = self.thread.registers[result as usize];
+            self.thread.thrown = self.value_without_sources(result);
         }
         if is_counting {
             self.note_exception(kind, site);
@@ -352,14 +361,18 @@ impl ThreadReplay<'_> {
         *self.test.tally.tables.edges.entry(edge).or_default() += 1;
         let catcher = self.program.statement(method, step);
         let method = &self.program.methods[method as usize];
-        let Some(flow): Option<&ControlFlow> = method.control.as_ref() else { return };
-        let (first_stack_register, until) = (method.first_stack_register, flow.handler_decision(surfaced, handler));
-        let first_register = self.top().first_register;
+        let first_register = self.thread.frames.last().expect("it has caught").first_register;
+        let caught_register = (first_register + method.first_stack_register) as usize;
+        let Some(flow): Option<&ControlFlow> = method.control.as_ref() else {
+            self.thread.registers[caught_register] = Value::default();
+            return;
+        };
+        let until = flow.handler_decision(surfaced, handler);
         let (thrown, control) =
             (self.thread.thrown, self.thread.registers[(first_register + register::CONTROL) as usize]);
         let caught =
             Value { history: self.test.histories.union(thrown.history, control.history), origin: thrown.origin };
-        self.thread.registers[(first_register + first_stack_register) as usize] = caught;
+        self.thread.registers[caught_register] = caught;
         self.test.tally.tables.depend(control.origin, catcher);
         self.executor().open_decision(until, Value { origin: thrown.origin.with_role(Role::Decided), ..caught });
     }

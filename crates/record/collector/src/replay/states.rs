@@ -4,7 +4,7 @@ use crate::decode::path::{Register, register};
 use crate::decode::post_dominators::DominatorRange;
 use crate::ids::Ids;
 use crate::replay::thread::{Entered, Thread};
-use crate::sets::history::{History, Value};
+use crate::sets::history::Value;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
@@ -25,7 +25,7 @@ pub struct States {
     ends: Vec<[u32; 2]>,
     /// By state.
     sites: Vec<Site>,
-    calls: Vec<History>,
+    calls: Vec<Value>,
     /// Each state's hash and index.
     table: HashTable<(u64, u32)>,
 }
@@ -50,7 +50,7 @@ impl States {
         let known = self.table.find(hash, |&(known, index)| known == hash && self.parts(index) == parts);
         let Some(&(_, index)) = known else {
             self.table.insert_unique(hash, (hash, new), |&(hash, _)| hash);
-            self.calls.push(registers[register::CALL as usize].history);
+            self.calls.push(registers[register::CALL as usize]);
             return 1 + new;
         };
         self.ends.pop();
@@ -69,7 +69,7 @@ impl States {
 
     /// For a state in which a call is being made.
     #[inline]
-    pub fn history_of_call(&self, state: State) -> History {
+    pub fn value_of_call(&self, state: State) -> Value {
         self.calls[state as usize - 1]
     }
 

@@ -37,8 +37,13 @@ impl History {
 }
 
 /// The statement that a value came from, and how. The default is none.
+///
+/// If the value has [`Sources`](super::sources::Sources), only they know the statement.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Origin(u32);
+
+const HAS_SOURCES: u32 = 1 << 30;
+const ROLE: u32 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -63,20 +68,35 @@ impl Origin {
     }
 
     pub fn statement(self) -> Option<u32> {
+        debug_assert_eq!(self.pair(), None);
         (self.0 >> 2).checked_sub(1)
     }
 
-    pub fn writer(self) -> Option<u32> {
-        self.statement().filter(|_| self.0 & 3 == Role::Written as u32)
+    pub fn is_written(self) -> bool {
+        self.0 != 0 && self.0 & ROLE == Role::Written as u32
     }
 
     pub fn with_role(self, role: Role) -> Self {
-        self.statement().map_or(self, |statement| Self::new(statement, role))
+        self.with_role_of(Self(role as u32))
+    }
+
+    pub(super) fn with_role_of(self, other: Self) -> Self {
+        if self.0 == 0 { self } else { Self(self.0 & !ROLE | other.0 & ROLE) }
+    }
+
+    pub(super) fn with_pair(self, pair: u32) -> Self {
+        assert!(pair < HAS_SOURCES >> 2, "a test has fewer than 2^28 origins with sources");
+        let role = if self.0 == 0 { Role::Computed as u32 } else { self.0 & ROLE };
+        Self(HAS_SOURCES | pair << 2 | role)
+    }
+
+    pub(super) fn pair(self) -> Option<u32> {
+        (self.0 & HAS_SOURCES != 0).then_some((self.0 ^ HAS_SOURCES) >> 2)
     }
 
     pub fn dependence_kind(self) -> DependenceKind {
         use DependenceKind::*;
-        [Data, Data, Control, Return][self.0 as usize & 3]
+        [Data, Data, Control, Return][(self.0 & ROLE) as usize]
     }
 }
 

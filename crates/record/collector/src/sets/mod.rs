@@ -4,3 +4,4 @@ pub mod ancestry;
 mod bitmaps;
 pub mod history;
 pub mod interned;
+pub mod sources;

@@ -2,6 +2,8 @@
 
 mod bb;
 mod bbe;
+mod chain;
+mod context;
 mod dup;
 mod ifp;
 mod mc;
@@ -26,12 +28,14 @@ pub fn counter(kind: ProfileType) -> Option<Counter> {
         ProfileType::Ifp => ifp::COUNTER,
         ProfileType::Slicep => slicep::COUNTER,
         ProfileType::Values => values::COUNTER,
+        ProfileType::Chain => chain::COUNTER,
+        ProfileType::Context => context::COUNTER,
         ProfileType::Imported => return None,
     })
 }
 
 pub fn analyses_for(types: ProfileTypes, detail: Detail) -> Analyses {
-    let mut analyses = Analyses { detail, def_uses: false, flows: false, slices: false };
+    let mut analyses = Analyses { detail, def_uses: false, sources: false, flows: false, slices: false };
     types.iter().filter_map(counter).for_each(|counter| (counter.wants)(&mut analyses));
     analyses
 }

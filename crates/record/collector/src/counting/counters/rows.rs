@@ -23,6 +23,8 @@ pub enum Rows<'t> {
     /// To, and a set of the test's slices or flows.
     Sets(&'t SetCounts),
     Values(Vec<SeenValue>),
+    /// To, and a list.
+    Lists(Vec<(u32, Vec<u32>, u64)>),
 }
 
 impl Rows<'_> {
@@ -37,6 +39,7 @@ impl Rows<'_> {
             Self::Pairs(rows) => Box::new(rows.iter().flat_map(|&((from, to), _)| [from, to])),
             Self::Sets(rows) => Box::new(rows.rows().map(|(to, ..)| to)),
             Self::Values(rows) => Box::new(rows.iter().map(|row| row.method)),
+            Self::Lists(rows) => Box::new(rows.iter().flat_map(|(to, from, _)| from.iter().chain([to]).copied())),
         }
     }
 }

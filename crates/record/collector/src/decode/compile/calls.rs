@@ -1,10 +1,11 @@
 //! Compiles the two halves of a call: handing over its operands, and taking its result.
 
 use super::{Compiler, resolve_field};
-use crate::decode::compile::symbolic::{Counts, Symbolic};
+use crate::decode::compile::symbolic::{Counts, SourceInputs, Symbolic};
 use crate::decode::path::{Call, ObjectSource, Op, Parameter, copies, register};
 use crate::ids::Ids;
-use crate::sets::history::Role;
+use crate::sets::history::{Origin, Role};
+use crate::sets::sources::Taken;
 use crate::shadow::contents::Place;
 use az::StrictAs;
 use difa_classfile::MethodDescriptor;
@@ -20,7 +21,7 @@ impl Compiler<'_> {
         let mut arguments = Vec::new();
         if self.analyses.values() {
             let first = self.out.stack.len() - argument_slots(site);
-            let needs_each = is_cut || matches!(site.model, Model::Lambda(_));
+            let needs_each = is_cut || (matches!(site.model, Model::Lambda(_)) && self.analyses.histories());
             let mut slot = first;
             for argument in &site.arguments {
                 let holder = match self.holder(argument.source) {
@@ -38,7 +39,14 @@ impl Compiler<'_> {
             if needs_each {
                 self.out.settle_stack(first);
             }
-            self.compute_call_history(statement, site, is_cut);
+            let mut operands = self.out.consume(statement, argument_slots(site));
+            let sources = std::mem::take(&mut operands.sources);
+            if self.analyses.histories() {
+                self.compute_call_history(statement, operands, site, is_cut);
+            }
+            if self.analyses.sources {
+                self.compute_call_sources(statement, sources, site, is_cut);
+            }
         }
         if is_cut {
             self.path.kept_operands = self.path.operands - first_operand;
@@ -97,8 +105,7 @@ impl Compiler<'_> {
         Some(Place::Shared(self.symbols.texts.number(package.unwrap_or(&site.owner))))
     }
 
-    fn compute_call_history(&mut self, statement: u32, site: &CallSite, is_cut: bool) {
-        let mut history = self.out.consume(statement, argument_slots(site));
+    fn compute_call_history(&mut self, statement: u32, mut history: Symbolic, site: &CallSite, is_cut: bool) {
         for field in
             self.class.fields.iter().filter(|field| site.model == Model::ReadsFields && field.access & STATIC == 0)
         {
@@ -125,6 +132,19 @@ impl Compiler<'_> {
         }
     }
 
+    /// Counts the call's context, and keeps the sources for its result in case it is untraced.
+    fn compute_call_sources(&mut self, statement: u32, sources: SourceInputs, site: &CallSite, is_cut: bool) {
+        if is_cut && site.result_size > 0 {
+            return self.out.gather(register::CALL, Origin::default(), sources, Some(statement));
+        }
+        self.out.count_context(statement, sources.clone());
+        if is_cut {
+            self.out.gather(register::CALL, Origin::default(), Vec::new(), None);
+        } else {
+            self.out.uncut_call_sources = sources;
+        }
+    }
+
     pub(super) fn begin_call(&mut self, statement: u32, site: &CallSite, is_resumed: bool) {
         if is_resumed {
             self.out.pop(argument_slots(site));
@@ -145,7 +165,11 @@ impl Compiler<'_> {
         self.out.ops.push(Op::FinishCall { result, binds_this: site.kind == CallKind::Delegation });
         // A lambda carries its captured values apart, so that each reaches only its own parameter.
         let given = (!matches!(site.model, Model::Lambda(_))).then(|| Symbolic::in_register(register::RESULT));
-        let value = self.out.instruction(statement, given);
+        let mut value = self.out.instruction(statement, given);
+        value.sources = match is_resumed && self.analyses.sources {
+            true => vec![(register::RESULT, Taken::Sources)],
+            false => std::mem::take(&mut self.out.uncut_call_sources),
+        };
         self.out.push(value, site.result_size);
     }
 }

@@ -68,6 +68,7 @@ pub fn compile(context: Context, index: u32, id: u32, failure: Option<bool>) -> 
         last_block: plan.steps[start.step as usize].block,
         last_step: start.step,
         joins: Vec::new(),
+        gathers: Vec::new(),
         reads: Vec::new(),
         calls: Vec::new(),
         blocks: Vec::new(),
@@ -99,6 +100,7 @@ pub fn compile(context: Context, index: u32, id: u32, failure: Option<bool>) -> 
         ops: out.ops.into(),
         registers: out.registers,
         joins: out.joins,
+        gathers: out.gathers,
         dependences: out.dependences,
         ..path
     })

@@ -4,6 +4,7 @@ use super::{Compiler, field_operand_slots, local};
 use crate::decode::compile::symbolic::{Counts, Symbolic};
 use crate::decode::path::{Op, register};
 use crate::sets::history::Role;
+use crate::sets::sources::Taken;
 use difa_trace::{Operation, Source, Step};
 
 impl Compiler<'_> {
@@ -42,7 +43,7 @@ impl Compiler<'_> {
                 let (slot, variable) = self.field(field, object == Source::None);
                 let (read, holder, to) = (self.read(statement), self.field_holder(object), self.out.temporary());
                 self.out.ops.push(Op::ReadField { read, holder, slot, to });
-                self.out.stack.push(Symbolic::in_register(to));
+                self.out.stack.push(Symbolic::with_sources(to, Taken::Writer));
                 let mut value = self.out.consume(statement, field_operand_slots(object, 1));
                 value.add_variable(variable);
                 self.out.push(value, size);
@@ -63,7 +64,7 @@ impl Compiler<'_> {
                 let (read, operand) = (self.read(statement), self.take_operands(2));
                 let (to, contents) = (self.out.temporary(), self.out.temporary());
                 self.out.ops.push(Op::ReadElement { read, operand, to });
-                self.out.stack.extend([to, contents].map(Symbolic::in_register));
+                self.out.stack.extend([Symbolic::with_sources(to, Taken::Writer), Symbolic::in_register(contents)]);
                 let value = self.out.consume(statement, 4);
                 self.out.push(value, size);
             }
@@ -98,15 +99,26 @@ impl Compiler<'_> {
     fn decide(&mut self, statement: u32, step: &Step, slots: u8) {
         match &self.method.control {
             Some(control) => self.out.decide(statement, slots.into(), control.decision(step.block)),
-            None => drop(self.out.pop(slots.into())),
+            None => {
+                let operands = self.out.consume(statement, slots.into());
+                self.out.count_context(statement, operands.sources);
+            }
         }
     }
 
     fn read_local(&mut self, statement: u32, slot: u16, variable: Option<u32>) -> Symbolic {
-        let mut value = self.out.instruction(statement, [Symbolic::in_register(local(slot))]);
+        let place = match variable {
+            Some(_) => Symbolic::with_sources(local(slot), Taken::Writer),
+            None => Symbolic::in_register(local(slot)),
+        };
+        let mut value = self.out.instruction(statement, [place]);
         if let Some(variable) = variable {
             value.add_variable(self.local_variable(variable));
             match self.writers.get(&slot) {
+                Some(_) if self.analyses.sources => {
+                    let read = self.read(statement);
+                    self.out.ops.push(Op::ReadLocal { read, from: local(slot) });
+                }
                 Some(&writer) => self.path.def_uses.push((writer, statement)),
                 None if self.analyses.def_uses => {
                     let read = self.read(statement);

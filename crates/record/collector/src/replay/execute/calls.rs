@@ -103,6 +103,15 @@ impl<'r> Executor<'r> {
             registers[callee + parameter as usize] =
                 Value { history: registers[caller + argument as usize].history, origin };
         }
+        if self.program.analyses.sources {
+            // `this` is no variable, so nothing asks what it remembers.
+            let parameters = method.parameter_registers.iter().zip(&call.arguments);
+            for (&parameter, &(argument, _)) in parameters.skip(call.kind.has_receiver().into()) {
+                let argument = registers[caller + argument as usize].origin;
+                registers[callee + parameter as usize].origin =
+                    self.test.tally.tables.sources.pass_on(argument, origin);
+            }
+        }
         let context = if call.kind == CallKind::Static { register::SITE } else { call.arguments[0].0 };
         let context = registers[caller + context as usize].history;
         self.set_context(method, context);
@@ -213,9 +222,24 @@ impl<'r> Executor<'r> {
             Some(PendingCall { stage: CallStage::OutsideTest, .. }) | None => {
                 *self.register(register::RESULT) = Value::default()
             }
-            Some(pending) => self.finish_untraced_call(self.site(pending), result),
+            Some(pending) => {
+                self.finish_untraced_call(self.site(pending), result);
+                if self.program.analyses.sources {
+                    self.give_sources_to_result(self.site(pending));
+                }
+            }
         }
         self.top_mut().call = None;
+    }
+
+    /// An untraced call's result has the sources of its operands.
+    fn give_sources_to_result(&mut self, call: &Call) {
+        let operands = self.register(register::CALL).origin;
+        self.register(register::RESULT).origin = if self.program.analyses.histories() {
+            self.test.tally.tables.sources.pass_on(operands, Origin::new(call.statement, Role::Computed))
+        } else {
+            operands
+        };
     }
 
     fn finish_untraced_call(&mut self, call: &Call, result: u32) {

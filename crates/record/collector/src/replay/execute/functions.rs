@@ -138,7 +138,8 @@ impl Executor<'_> {
         if contents != 0 && !caller.is_some_and(|(_, receiver)| is_lambda(receiver)) {
             let mut result = *self.register(register::RESULT);
             let sources = [contents, self.test.heap.contents[contents].members];
-            result.history = self.read_sources(&sources, result, result.origin.statement().unwrap_or_default());
+            let returner = self.test.tally.tables.sources.plain(result.origin).statement();
+            result.history = self.read_sources(&sources, result, returner.unwrap_or_default());
             *self.register(register::RESULT) = result;
         }
         self.keep_returned(object, function, caller);

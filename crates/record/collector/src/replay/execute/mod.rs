@@ -62,8 +62,10 @@ impl Executor<'_> {
                 Op::FinishCall { result, binds_this } => self.finish_call(result, binds_this),
                 Op::ReturnObject { object, is_future } => self.return_object(self.object(object), is_future),
                 Op::TakeBackWrite { statement, variable } => {
-                    let history = self.register(register::RESULT).history;
-                    self.test.tally.tables.count(Some(statement), Some(variable), history, 1u64.wrapping_neg());
+                    let Value { history, origin } = *self.register(register::RESULT);
+                    let (tables, minus_one) = (&mut self.test.tally.tables, 1u64.wrapping_neg());
+                    tables.count(Some(statement), Some(variable), history, minus_one);
+                    tables.count_context(Some(statement), tables.sources.set_of(origin), minus_one);
                 }
                 Op::WriteStaticEarly { slot, from } => {
                     let (value, frame) = (*self.register(from), self.thread.frames.len());
@@ -106,7 +108,7 @@ impl Executor<'_> {
         let Test { histories, heap, tally, .. } = &mut *self.test;
         let frame = frames.last().expect("a frame is running");
         let registers = &mut registers[frame.first_register as usize..];
-        let Tally { joins, reads, tables, .. } = tally;
+        let Tally { joins, gathers, reads, tables, .. } = tally;
         let reads = &mut reads[state.first_read as usize..];
         for (position, op) in ops.iter().enumerate() {
             match *op {
@@ -121,8 +123,14 @@ impl Executor<'_> {
                     registers[to as usize] = Value { history: joins.last[index].output, origin };
                 }
                 Op::Define { to, origin } => registers[to as usize].origin = origin,
+                Op::Gather { gather, to } => {
+                    let (index, gather) = (state.first_gather + gather, &path.gathers[gather as usize]);
+                    registers[to as usize].origin = gathers.run(index, gather, registers, tables);
+                }
                 Op::Move { from, to } => registers[to as usize] = registers[from as usize],
-
+                Op::ReadLocal { read, from } => {
+                    reads[read as usize].count(registers[from as usize].origin, path, read, state.runs, tables);
+                }
                 Op::ReadField { read, holder, slot, to } => {
                     let cells = match holder {
                         ObjectSource::Statics => &heap.statics,

@@ -6,6 +6,7 @@ use crate::counting::transitions::{Ending, Transition, TransitionId, TransitionK
 use crate::decode::path::{End, ObjectSource, Op, register};
 use crate::decode::segments::{HotPath, Segment};
 use crate::replay::execute::{Executor, close_decisions, element, push_decision};
+use crate::replay::memo::is_of_untraced_call;
 use crate::replay::running_test::Test;
 use crate::replay::thread::{PendingCall, Thread};
 use crate::sets::history::{Origin, Role, Value};
@@ -36,8 +37,12 @@ impl Executor<'_> {
         let frame = frames.last().expect("a frame is running");
         let registers = &mut registers[frame.first_register as usize..];
         let def_use = |value: Value, read: u32| {
-            value.origin.writer().map(|writer| Counted::Read { writer, reader: path.reads[read as usize] })
+            value.origin.is_written().then(|| Counted::Read { origin: value.origin, reader: path.reads[read as usize] })
         };
+        // Without histories, this is all that the end of an untraced call does, so the transition can do it.
+        if self.program.analyses.sources && path.resumes_after_call && is_of_untraced_call(key.returned) {
+            registers[register::RESULT as usize] = registers[register::CALL as usize];
+        }
         for &(number, local) in path.local_reads.iter().filter(|_| segment.is_first) {
             def_use(registers[local as usize], number).into_iter().for_each(|counted| transitions.note(counted));
         }
@@ -56,7 +61,14 @@ impl Executor<'_> {
                     counted = statement.or(written).map(|_| Counted::Action { statement, written, history });
                     registers[to as usize] = Value { history, origin };
                 }
-                Op::Define { to, origin } => registers[to as usize] = Value { origin, ..Value::default() },
+                Op::Define { to, origin } => registers[to as usize].origin = origin,
+                Op::Gather { gather, to } => {
+                    let gather = &path.gathers[gather as usize];
+                    let set = tables.sources.gather(gather.operands(registers));
+                    registers[to as usize].origin = tables.sources.attach(gather.origin, set);
+                    counted = gather.action.map(|statement| Counted::Context { statement, set });
+                }
+                Op::ReadLocal { read: number, from } => counted = def_use(registers[from as usize], number),
                 Op::Move { from, to } => registers[to as usize] = registers[from as usize],
                 Op::ReadField { read: number, holder, slot, to } => {
                     registers[to as usize] = match holder {

@@ -106,7 +106,7 @@ impl Executor<'_> {
     #[inline]
     fn number_of_result(&mut self) -> ValueNumber {
         let result =
-            if self.program.analyses.histories() { *self.register(register::RESULT) } else { Default::default() };
+            if self.program.analyses.operands() { *self.register(register::RESULT) } else { Default::default() };
         self.test.heap.numbers.cell(result).number
     }
 
@@ -234,8 +234,8 @@ impl Executor<'_> {
         }
         if call.reads_arguments {
             self.load_top_frame();
-        } else if self.program.analyses.histories() {
-            self.register(register::CALL).history = self.test.states.history_of_call(cursor.key.state);
+        } else if self.program.analyses.operands() {
+            *self.register(register::CALL) = self.test.states.value_of_call(cursor.key.state);
         }
         self.finish_call(call.result, call.binds_this);
         cursor.this = self.top().this;
@@ -257,7 +257,11 @@ impl Executor<'_> {
 impl EndingCall {
     #[inline(always)]
     fn needs_finishing(&self, returned: ValueNumber) -> bool {
-        let is_untraced = self.uncut.is_some() || returned == NOTHING_ENTERED || returned == NOT_DIRECT;
-        self.binds_this || (self.has_effect && is_untraced)
+        self.binds_this || (self.has_effect && (self.uncut.is_some() || is_of_untraced_call(returned)))
     }
+}
+
+#[inline(always)]
+fn is_of_untraced_call(returned: ValueNumber) -> bool {
+    returned == NOTHING_ENTERED || returned == NOT_DIRECT
 }

@@ -87,6 +87,22 @@ fn basic_types_follow_the_rules_from_the_events_of_flows() {
 }
 
 #[test]
+fn chains_and_contexts_follow_the_rules_from_their_own_events() {
+    check_with_and_without_memoising("basic,chain,context", Detail::Receivers, 1300..1320);
+}
+
+#[test]
+fn chains_and_contexts_follow_the_rules_beside_histories() {
+    check_with_and_without_memoising("full,chain,context", Detail::Flows, 1400..1420);
+}
+
+#[test]
+fn chains_and_contexts_follow_the_rules_when_little_is_memoised_and_memory_is_freed() {
+    let replay = Replay { frees_memory: true, ..Replay::of("chain,context", Detail::Flows, SPARINGLY) };
+    replay.check(1500..1520, 10_000).assert_plenty();
+}
+
+#[test]
 fn blocks_and_calls_follow_the_rules_from_paths_alone() {
     let replay = Replay::of("mc,mcp,bb,bbe", Detail::Branches, AT_ONCE);
     assert_eq!(replay.check(800..820, 3_000), Memoised::default());
@@ -229,7 +245,7 @@ impl Replay {
 
 fn rows_of(profile: &Profile) -> Rows {
     let mut rows = Rows::new();
-    for kind in ProfileTypes::FULL.iter() {
+    for kind in ProfileTypes::all().iter() {
         let add =
             |row: difa_model::Row| rows.insert((kind, row.from.into(), row.to.into()), row.count).map_or(Ok(()), Err);
         profile.try_for_each_row(kind, add).expect("no row comes twice");

@@ -96,10 +96,12 @@ fn add_method<'c>(class: &'c mut ClassPlan, method: &Method, detail: Detail) -> 
     class.methods.push_mut(plan)
 }
 
-/// Only flows need the objects of calls.
+/// Only flows need the objects of calls, and sources the receivers of those that pass values.
 fn site_at(detail: Detail, mut site: CallSite) -> CallSite {
     if detail < Detail::Flows {
-        let reported = site.arguments.iter_mut().filter(|argument| argument.source == Source::Event);
+        let passes_values = site.arguments.len() > 1 || site.result_size > 0;
+        let kept = usize::from(detail == Detail::Receivers && site.kind == CallKind::Virtual && passes_values);
+        let reported = site.arguments.iter_mut().skip(kept).filter(|argument| argument.source == Source::Event);
         reported.for_each(|argument| argument.source = Source::None);
         if detail < Detail::Accesses || site.kind != CallKind::Delegation {
             site.result = Source::None;

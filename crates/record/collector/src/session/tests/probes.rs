@@ -107,7 +107,7 @@ impl<'p> Probes<'p> {
             _ if self.detail < Detail::Accesses => 0,
             GetField { object: Source::Event, .. } | PutField { object: Source::Event, .. } => 1,
             LoadElement { .. } | StoreElement { .. } => 2,
-            Throw if self.detail == Detail::Flows => 1,
+            Throw if self.detail >= Detail::Receivers => 1,
             _ => 0,
         };
         for (argument, operand) in site.iter().flat_map(|site| &site.arguments).zip(executed.operands) {

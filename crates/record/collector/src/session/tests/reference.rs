@@ -4,7 +4,7 @@ use super::control_flow::ControlFlow;
 use super::execution::{Activation, Executed, Object};
 use super::program::{FIELDS, Program};
 use super::rows::{Counts, History, Name, Rows};
-use difa_model::ProfileType::{Bb, Bbe, Dup, Mc, Mcp};
+use difa_model::ProfileType::{Bb, Bbe, Mc, Mcp};
 use difa_trace::{CallSite, Model, Operation, Source};
 use rustc_hash::FxHashMap;
 
@@ -47,7 +47,7 @@ struct Frame {
 
 impl Frame {
     fn control(&self) -> History {
-        self.decisions.last().map_or(self.context, |decision| decision.history)
+        self.decisions.last().map_or(self.context, |decision| decision.history.without_sources())
     }
 
     fn pop(&mut self, slots: u8) -> History {
@@ -114,7 +114,7 @@ impl Reference<'_> {
         self.counts.add(Mc, Name::Nothing, Name::Method(index));
         caller.into_iter().for_each(|caller| self.counts.add(Mcp, Name::Method(caller), Name::Method(index)));
         let locals = vec![Stored::default(); method.max_locals.into()];
-        let context = context.without_flow();
+        let context = context.slice_only();
         let mut frame = Frame { method: index, locals, stack: Vec::new(), context, decisions: Vec::new() };
         for (position, declared) in method.parameters.iter().enumerate() {
             let history = parameter(position);
@@ -128,7 +128,7 @@ impl Reference<'_> {
                 self.enter_block(&mut frame, last_block, block);
             }
             if let Some(surfaced) = last_block.filter(|_| has_thrown) {
-                let history = given | frame.control();
+                let history = given.without_sources() | frame.control();
                 frame.stack = vec![history];
                 frame.decisions.push(Decision { history, block: surfaced, handler: Some(block) });
             }
@@ -174,8 +174,10 @@ impl Reference<'_> {
     }
 
     fn read(&mut self, reader: Name, stored: Stored, variable: Option<Name>) -> History {
-        stored.writer.into_iter().for_each(|writer| self.counts.add(Dup, writer, reader));
-        stored.history | variable.map(|variable| self.counts.history_of_variable(variable)).unwrap_or_default()
+        let source = stored.writer.map(|writer| self.counts.add_read(stored.history, writer, reader));
+        stored.history.without_sources()
+            | source.unwrap_or_default()
+            | variable.map(|variable| self.counts.history_of_variable(variable)).unwrap_or_default()
     }
 
     fn write(&mut self, writer: Name, history: History, variable: Option<Name>) -> Stored {
@@ -215,7 +217,9 @@ impl Reference<'_> {
             }
             Swap => frame.stack.last_chunk_mut::<2>().unwrap().reverse(),
             Discard(slots) => _ = frame.pop(slots),
-            Load { slot, size, variable: None } => frame.push(history | frame.locals[usize::from(slot)].history, size),
+            Load { slot, size, variable: None } => {
+                frame.push(history | frame.locals[usize::from(slot)].history.without_sources(), size)
+            }
             Load { slot, size, variable: Some(variable) } => {
                 let read = self.read(statement, frame.locals[usize::from(slot)], local(variable));
                 frame.push(history | read, size);
@@ -245,7 +249,7 @@ impl Reference<'_> {
                 let ((array, element), stored) = (place(), self.write(statement, history, None));
                 let array = self.object(array);
                 array.members.insert(element, stored);
-                array.ever_stored = array.ever_stored | history;
+                array.ever_stored = array.ever_stored | history.without_sources();
             }
             Branch { .. } | Switch(_) => {
                 self.counts.add_action(statement, history);
@@ -296,9 +300,9 @@ impl Reference<'_> {
             call = call | self.object(object).contents | self.object(object).ever_stored;
         }
         self.counts.add_action(statement, call);
-        let mut result = call;
+        let mut result = call.without_sources();
         for callback in &executed.callbacks {
-            result = result | self.run(callback, Some(caller), |_| result, call);
+            result = result | self.run(callback, Some(caller), |_| result, call).without_sources();
         }
         if executed.fails {
             return result;
@@ -311,6 +315,6 @@ impl Reference<'_> {
         for (_, object) in objects().filter(|&(position, _)| is_written(position)) {
             self.object(object).contents = self.object(object).contents | result;
         }
-        result
+        result | call.sources_only()
     }
 }

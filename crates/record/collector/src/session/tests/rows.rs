@@ -41,15 +41,25 @@ impl Name {
 /// A bit for each of [`Counts::members`].
 type Set = [u128; 4];
 
+/// With the sources, which are a union of the operands' too.
 #[derive(Clone, Copy, Default)]
 pub struct History {
     slice: Set,
     flow: Set,
+    sources: Set,
 }
 
 impl History {
-    pub fn without_flow(self) -> Self {
+    pub fn slice_only(self) -> Self {
         Self { slice: self.slice, ..Self::default() }
+    }
+
+    pub fn without_sources(self) -> Self {
+        Self { sources: Set::default(), ..self }
+    }
+
+    pub fn sources_only(self) -> Self {
+        Self { sources: self.sources, ..Self::default() }
     }
 }
 
@@ -58,7 +68,11 @@ impl BitOr for History {
 
     fn bitor(self, other: Self) -> Self {
         let union = |a: Set, b: Set| [a[0] | b[0], a[1] | b[1], a[2] | b[2], a[3] | b[3]];
-        Self { slice: union(self.slice, other.slice), flow: union(self.flow, other.flow) }
+        Self {
+            slice: union(self.slice, other.slice),
+            flow: union(self.flow, other.flow),
+            sources: union(self.sources, other.sources),
+        }
     }
 }
 
@@ -68,6 +82,9 @@ pub struct Counts {
     members: FxHashMap<Name, usize>,
     pairs: FxHashMap<(ProfileType, Name, Name), u64>,
     sets: FxHashMap<(ProfileType, Set, Name), u64>,
+    /// By the sources that the place remembers, its writer and its reader.
+    chains: FxHashMap<(Set, Name, Name), u64>,
+    contexts: FxHashMap<(Set, Name), u64>,
 }
 
 impl Counts {
@@ -86,12 +103,20 @@ impl Counts {
         History { flow: self.single(variable), ..History::default() }
     }
 
+    /// Gives what the value takes from the writer.
+    pub fn add_read(&mut self, remembered: History, writer: Name, reader: Name) -> History {
+        self.add(ProfileType::Dup, writer, reader);
+        *self.chains.entry((remembered.sources, writer, reader)).or_default() += 1;
+        History { sources: self.single(writer), ..History::default() }
+    }
+
     pub fn add(&mut self, kind: ProfileType, from: Name, to: Name) {
         *self.pairs.entry((kind, from, to)).or_default() += 1;
     }
 
     pub fn add_action(&mut self, statement: Name, history: History) {
         *self.sets.entry((ProfileType::Slicep, history.slice, statement)).or_default() += 1;
+        *self.contexts.entry((history.sources, statement)).or_default() += 1;
     }
 
     pub fn add_write(&mut self, variable: Name, history: History) {
@@ -99,13 +124,30 @@ impl Counts {
     }
 
     pub fn into_rows(mut self, program: &Program) -> Rows {
+        let members = |set: Set| {
+            self.members.iter().filter(move |&(_, bit)| set[bit / 128] >> (bit % 128) & 1 == 1).map(|(&name, _)| name)
+        };
         for ((kind, set, to), count) in self.sets {
-            for (&from, _) in self.members.iter().filter(|&(_, bit)| set[bit / 128] >> (bit % 128) & 1 == 1) {
+            for from in members(set) {
                 *self.pairs.entry((kind, from, to)).or_default() += count;
             }
         }
         let row =
             |((kind, from, to), count): ((_, Name, Name), _)| ((kind, from.text(program), to.text(program)), count);
-        self.pairs.into_iter().map(row).collect()
+        let mut rows: Rows = self.pairs.into_iter().map(row).collect();
+        for ((sources, writer, reader), count) in self.chains {
+            for first in members(sources) {
+                let from = format!("{} > {}", first.text(program), writer.text(program));
+                *rows.entry((ProfileType::Chain, from, reader.text(program))).or_default() += count;
+            }
+        }
+        for ((sources, statement), count) in self.contexts {
+            let mut sources: Vec<_> = members(sources).map(|source| source.text(program)).collect();
+            sources.sort();
+            if sources.len() > 1 {
+                rows.insert((ProfileType::Context, sources.join(" + "), statement.text(program)), count);
+            }
+        }
+        rows
     }
 }

@@ -56,7 +56,11 @@ pub fn call_site(
     let holding = (detail == Detail::Flows && !is_direct)
         .then(|| Holding::of(&owner, &signature, &descriptor.parameters, kind, &model));
     if kind.has_receiver() {
-        let probe = reports && kind != CallKind::Constructor;
+        // Sources cross a call only in its parameters and its result.
+        let passes_values = !descriptor.parameters.is_empty() || descriptor.result != b"V";
+        let may_be_either = kind == CallKind::Virtual && !is_leaf && !is_direct;
+        let decides_sources = detail == Detail::Receivers && may_be_either && passes_values;
+        let probe = (reports && kind != CallKind::Constructor) || decides_sources;
         placement.operands.push((Kind::Reference, probe.then(|| receiver_probe(&model, &owner, &name, is_leaf))));
     }
     for parameter in &descriptor.parameters {

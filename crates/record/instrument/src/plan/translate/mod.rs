@@ -118,7 +118,7 @@ impl Translator<'_, '_, '_> {
             }
             (IRETURN..=ARETURN, _) => Operation::Return { size: size(IRETURN) },
             (ATHROW, _) => {
-                if self.context.detail == Detail::Flows {
+                if self.context.detail >= Detail::Receivers {
                     placement.operands = vec![(Kind::Reference, Some(Probe::Presence))];
                 }
                 Operation::Throw

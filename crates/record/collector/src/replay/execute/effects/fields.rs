@@ -26,10 +26,11 @@ impl Executor<'_> {
         if !is_certain {
             self.test.histories.add(&mut value.history, old.history);
         }
-        if let (Some(writer), true) = (old.origin.writer(), self.program.analyses.slices) {
+        if let (Some(writer), true) = (self.test.tally.tables.sources.writer(old.origin), self.program.analyses.slices)
+        {
             self.test.tally.tables.depend(value.origin, writer);
         }
-        value.origin = if old.origin.writer().is_some() { old.origin } else { value.origin };
+        value.origin = if old.origin.is_written() { old.origin } else { value.origin };
         if field.is_static {
             self.test.heap.write_static(field.slot, value);
         } else {
