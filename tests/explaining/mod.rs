@@ -2,6 +2,7 @@
 
 mod checks;
 mod locate;
+mod relevant;
 mod unchecked;
 mod verdicts;
 mod why;

@@ -65,14 +65,14 @@ fn a_new_supertype_selects_the_classs_user() {
 #[test]
 fn a_method_selects_the_test_that_ran_it_and_says_so() {
     let workspace = edited("2 * number", "5 * number");
-    assert_eq!([affected(&workspace, ""), affected(&workspace, "--by slice")], ["method"; 2]);
+
     assert_eq!(affected(&workspace, "--format tsv"), "test reason method ran Suite$Sums.twice(I)I, which has changed");
 }
 
 #[test]
-fn slices_spare_a_test_that_discards_the_changed_result() {
+fn a_method_selects_a_test_that_discards_its_result() {
     let workspace = edited("4 * number", "5 * number");
-    assert_eq!([affected(&workspace, ""), affected(&workspace, "--by slice")], ["discards", ""]);
+    assert_eq!(affected(&workspace, ""), "discards");
 }
 
 #[test]

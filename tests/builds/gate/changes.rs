@@ -3,15 +3,15 @@
 use super::{PIN, SHOP, Shop};
 
 #[test]
-fn a_readme_and_a_comment_select_only_the_test_that_starts_a_process() {
+fn a_readme_and_a_comment_select_nothing() {
     let shop = Shop::with(SHOP, "public class Shop {", "// A shop.\npublic class Shop {");
     shop.edit("shop/README.md", "A shop", "The shop");
-    assert_eq!(shop.gate().passes().ran, ["child"]);
+    shop.gate().passes().after_running("");
 }
 
 #[test]
 fn a_class_that_only_a_child_process_runs() {
-    Shop::with(SHOP, "version 1", "version 2").gate().fails("child").after_running("");
+    Shop::with(SHOP, "version 1", "version 2").gate().fails("child").after_running("child");
 }
 
 #[test]
@@ -126,7 +126,7 @@ fn a_packages_annotation() {
 
 #[test]
 fn a_variable_that_is_read_from_the_map() {
-    Shop::new().gate_with(PIN, &[("SHOP_RATE", "2")]).fails("variable").after_running("variable");
+    Shop::new().gate_with(PIN, &[("SHOP_RATE", "2")]).fails("variable").after_running("child variable");
 }
 
 #[test]

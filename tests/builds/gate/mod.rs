@@ -94,8 +94,7 @@ impl Verdict {
     /// Besides the one that starts a process, and so always runs.
     #[track_caller]
     fn after_running(self, tests: &str) {
-        let others = Vec::from_iter(self.ran.iter().map(String::as_str).filter(|&test| test != "child"));
-        assert_eq!(others.join(" "), tests, "{}", self.finished.stderr);
+        assert_eq!(self.ran.join(" "), tests, "{}", self.finished.stderr);
     }
 
     #[track_caller]

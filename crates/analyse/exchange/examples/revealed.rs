@@ -1,6 +1,7 @@
 //! For `scripts/studies/choosing.py`: prints how often each technique reveals each defect of one store.
 //!
-//! It takes the store, its defects as for `evaluate`, and a file with the names of tests to leave out.
+//! It takes the store, its defects as for `evaluate`, and a file with the names of tests to leave out. With the further
+//! word `types`, it compares profile types instead, for `scripts/studies/defects4j/types_compared.py`.
 
 use anyhow::Result;
 use az::StrictAs;
@@ -9,12 +10,26 @@ use difa_model::{ProfileType, ProfileTypes};
 use difa_selection::suite::{Clustering, Listener, MAX_PRESENCE_BYTES, Suite};
 use difa_selection::techniques::{Blend, Budget, Defects, Linkage, Metric, RiskModel, Selector};
 use difa_store::Store;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 const PERCENTS: [f64; 4] = [5.0, 10.0, 25.0, 50.0];
 /// Blend has ties only between tests that look the same to it.
 const SEEDS_OF_BLEND: u64 = 2;
 const SEEDS: u64 = 20;
+const SEEDS_OF_TYPES: u64 = 2;
+const COVERED: [&str; 12] =
+    ["mc", "mcp", "bb", "bbe", "dup", "chain", "context", "ifp", "slicep", "values", "basic", "full"];
+/// The candidates for the default. The list was fixed before any of them had run.
+const BLENDED: [&str; 7] = [
+    "bb",
+    "basic",
+    "basic,values",
+    "basic,chain,context",
+    "basic,values,chain,context",
+    "full",
+    "full,values,chain,context",
+];
 
 struct Quiet;
 
@@ -33,15 +48,15 @@ impl Trial {
     /// For a technique whose smaller selections are the beginnings of its larger ones.
     fn of_order(&self, name: &str, seeds: u64, choose: impl Fn(&mut Selector)) {
         let largest = PERCENTS[PERCENTS.len() - 1];
-        let orders: Vec<_> = (0..seeds).map(|seed| self.select(largest, seed, &choose)).collect();
+        let orders: Vec<_> = (0..seeds).map(|seed| self.select(Some(largest), seed, &choose)).collect();
         for percent in PERCENTS {
             let count = Budget::Percent(percent).tests(self.seconds.len()).unwrap_or_default();
             self.print(name, percent, orders.iter().map(|order| order.iter().copied().take(count).collect()));
         }
     }
 
-    fn select(&self, percent: f64, seed: u64, choose: &impl Fn(&mut Selector)) -> Vec<usize> {
-        let mut selector = Selector::new(&self.seconds, Some(Budget::Percent(percent)), seed);
+    fn select(&self, percent: Option<f64>, seed: u64, choose: &impl Fn(&mut Selector)) -> Vec<usize> {
+        let mut selector = Selector::new(&self.seconds, percent.map(Budget::Percent), seed);
         choose(&mut selector);
         selector.finish().iter().map(|choice| choice.test).collect()
     }
@@ -73,24 +88,51 @@ fn models() -> Vec<RiskModel> {
 }
 
 fn main() -> Result<()> {
-    let paths: Vec<_> = std::env::args_os().skip(1).map(PathBuf::from).collect();
-    let [store, defects, left_out] = &paths[..] else { anyhow::bail!("give a store, its defects and a list of tests") };
+    let words: Vec<_> = std::env::args_os().skip(1).map(PathBuf::from).collect();
+    let [store, defects, left_out, rest @ ..] = &words[..] else {
+        anyhow::bail!("give a store, its defects and a list of tests")
+    };
     let (store, left_out) = (Store::open(store)?, std::fs::read_to_string(left_out)?);
     let mut tests = store.list()?.tests;
     tests.retain(|test| !left_out.lines().any(|name| name == test.header.name));
     let suite = Suite::new(store, tests, None, &Quiet)?;
     let trial = Trial { seconds: vec![1.0; suite.tests.len()], defects: difa_exchange::read_defects(defects, &suite)? };
+    if rest.is_empty() { compare_techniques(&suite, &trial) } else { compare_types(&suite, &trial) }
+}
+
+/// A complete cover has the budget 100, and its row `size` gives its share of the tests.
+fn compare_types(suite: &Suite, trial: &Trial) -> Result<()> {
+    trial.of_order("random", 10 * SEEDS, |selector| selector.at_random());
+    for name in BTreeSet::from_iter(COVERED.iter().chain(&BLENDED)) {
+        let features = Features::merge(suite, name.parse()?)?;
+        if COVERED.contains(name) {
+            let cover = |selector: &mut Selector| _ = selector.by_coverage(&features).expect("the store was read");
+            trial.of_order(&format!("cover {name}"), SEEDS_OF_TYPES, cover);
+            let covers = Vec::from_iter((0..SEEDS_OF_TYPES).map(|seed| trial.select(None, seed, &cover)));
+            let size = covers.iter().map(Vec::len).sum::<usize>() as f64 / (covers.len() * suite.tests.len()) as f64;
+            println!("size {name}\t100\t{size:.4}");
+            trial.print(&format!("cover {name}"), 100.0, covers.into_iter());
+        }
+        if BLENDED.contains(name) {
+            let blend = Blend::new(features.sightings(MAX_PRESENCE_BYTES)?);
+            trial.of_order(&format!("blend {name}"), 1, |selector| selector.by_blend(&blend));
+        }
+    }
+    Ok(())
+}
+
+fn compare_techniques(suite: &Suite, trial: &Trial) -> Result<()> {
     let merged = |types: ProfileTypes| {
-        Features::merge(&suite, types.union(ProfileType::Imported.into()).intersection(suite.types))
+        Features::merge(suite, types.union(ProfileType::Imported.into()).intersection(suite.types))
     };
     let (blocks, basic) = (merged(ProfileType::Bb.into())?, merged(ProfileTypes::BASIC)?);
 
     trial.of_order("random", 10 * SEEDS, |selector| selector.at_random());
     trial.of_order("blocks", SEEDS / 2, |selector| _ = selector.by_coverage(&blocks).expect("the store was read"));
     let clustering = Clustering { metric: Metric::ProportionalBinary, linkage: Linkage::Average };
-    let hierarchy = clustering.hierarchy(&suite, &basic, 0)?;
+    let hierarchy = clustering.hierarchy(suite, &basic, 0)?;
     for percent in PERCENTS {
-        let draw = |seed| trial.select(percent, seed as u64, &|selector| selector.by_cluster(&hierarchy, None));
+        let draw = |seed| trial.select(Some(percent), seed as u64, &|selector| selector.by_cluster(&hierarchy, None));
         trial.print("clusters", percent, (0..SEEDS.strict_as::<usize>()).map(draw));
     }
     let mut blend = Blend::new(basic.sightings(MAX_PRESENCE_BYTES)?);

@@ -20,7 +20,7 @@ mod world;
 pub use coverage::{CarriedClass, carried_coverage};
 pub use due::{
     Difference, Due, DueTest, Evidence, Explanation, Gate, Given, NeededWrite, Proof, affected_types, changes_by_jvm,
-    due, due_by_slice, explain, needed_writes, needs_of_all,
+    due, explain, needed_writes, needs_of_all,
 };
 pub use rules::{Rules, enclosing};
 pub use world::class::digest_of_declarations;

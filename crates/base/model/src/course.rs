@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 pub struct Course {
     /// By time.
     pub handovers: Vec<Handover>,
-    /// By statement. Kept only if the test failed, or an exception left its outermost frame.
+    /// By statement. Earlier releases kept them only for a test that failed.
     pub spans: Vec<Span>,
 }
 

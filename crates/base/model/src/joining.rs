@@ -191,10 +191,9 @@ fn joined_calls(parts: &[Profile], new: &Renumbering, new_flows: &Numbers) -> Ve
     summed(rows).map(|((statement, callee, flow), count)| UntracedCall { statement, callee, flow, count }).collect()
 }
 
-/// A helper keeps no spans, as it does not know that a test has failed. So its statements span all its time.
 fn joined_course(parts: &[Profile], new_statements: &Numbers, new_slices: &Numbers) -> Option<Course> {
     let (mut whole, mut spans, mut start) = (Course::default(), BTreeMap::<u32, Span>::new(), 0);
-    let has_spans = parts.iter().flat_map(|part| &part.course).any(|course| !course.spans.is_empty());
+
     for ((part, statements), slices) in parts.iter().zip(new_statements).zip(new_slices) {
         let course = part.course.as_ref()?;
         whole.handovers.extend(course.handovers.iter().map(|it| Handover {
@@ -206,8 +205,7 @@ fn joined_course(parts: &[Profile], new_statements: &Numbers, new_slices: &Numbe
         }));
         let times = course.handovers.iter().map(|it| it.time).chain(course.spans.iter().map(|it| it.last));
         let end = times.max().unwrap_or_default();
-        let presumed = numbers(statements).filter(|_| has_spans && course.spans.is_empty());
-        for span in presumed.map(|statement| Span { statement, first: 0, last: end }).chain(course.spans.clone()) {
+        for span in &course.spans {
             let (statement, first, last) = (statements[span.statement as usize], start + span.first, start + span.last);
             spans.entry(statement).or_insert(Span { statement, first, last }).last = last;
         }

@@ -2,10 +2,9 @@ use crate::explain_test;
 use crate::filtering::SelectionFormatOption;
 use crate::options::StoreOption;
 use anyhow::{Result, bail, ensure};
-use difa_impact::{Due, Present, Rules, due, due_by_slice};
-use difa_model::{ProfileType, counted, one_line};
+use difa_impact::{Due, Present, Rules, due};
+use difa_model::{counted, one_line};
 use difa_project::Layout;
-use difa_selection::suite::require_types;
 use difa_selection::techniques::Budget;
 use difa_store::{Listing, State, StoredTest};
 use std::path::PathBuf;
@@ -13,15 +12,6 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 const SHOWN_CAUSES: usize = 3;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Criterion {
-    /// The test came to a change in a method
-    #[default]
-    Method,
-    /// And that method is in the slice of an assertion or of output. This can miss tests
-    Slice,
-}
 
 /// Print the tests that are new, failed last time, or that a change can affect, likeliest to fail first
 #[derive(clap::Args)]
@@ -35,14 +25,11 @@ pub struct Affected {
     /// The new classes, of the tests too: a folder or a jar; repeatable [default: Maven's and Gradle's class folders]
     #[arg(long, value_name = "PATH")]
     classes: Vec<PathBuf>,
-    /// What makes a test affected
-    #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    by: Criterion,
     /// The most to print: a count (50), a share of the suite (10%) or a time (90s)
     #[arg(long)]
     budget: Option<Budget>,
     /// Say why this test is due or skipped. Name it as Maven, Gradle or an IDE does
-    #[arg(long, value_name = "TEST", conflicts_with_all = ["budget", "format", "by"])]
+    #[arg(long, value_name = "TEST", conflicts_with_all = ["budget", "format"])]
     explain: Option<String>,
     #[command(flatten)]
     output: SelectionFormatOption,
@@ -66,13 +53,7 @@ impl Affected {
             Vec::from_iter(tests.iter().map(|test| &test.header)),
             Present::of_classes(&here, &self.classes, rules.clone())?,
         );
-        let found = match self.by {
-            Criterion::Method => due(&store, &headers, &present)?,
-            Criterion::Slice => {
-                headers.iter().try_for_each(|header| require_types(ProfileType::Slicep.into(), header.types))?;
-                due_by_slice(&store, &headers, &present)?
-            }
-        };
+        let found = due(&store, &headers, &present)?;
         warn_of_gaps(&found);
         tests.extend(found.new_tests.iter().map(|header| StoredTest { header: header.clone(), state: State::Ok }));
         if let Some(test) = &self.explain {

@@ -2,7 +2,7 @@ use crate::options::{SourceOption, StoreOption};
 use crate::output::{Format, FormatOption, Table};
 use crate::terminal::{TERMINAL, warn_of_gaps, warn_of_recompiling};
 use anyhow::Result;
-use difa_diagnosis::slices::{Direction, SliceStatement, slice, slice_start};
+use difa_diagnosis::slices::{Direction, SliceStatement, Via, relevant_slice, slice, slice_start};
 use difa_model::{DependenceKind, Names, ProfileType, Statement, counted, one_line};
 use difa_selection::suite::require_types;
 use difa_sources::{Location, Sources, StatementLines};
@@ -26,6 +26,9 @@ pub struct Slice {
     /// Print the lines that it influenced instead
     #[arg(long)]
     forward: bool,
+    /// Add the decisions that could have changed it by going another way, and what influenced them
+    #[arg(long, conflicts_with = "forward")]
+    relevant: bool,
     /// Stop after this many direct dependences
     #[arg(long, value_name = "N")]
     depth: Option<u32>,
@@ -54,7 +57,8 @@ impl Slice {
         // An edit may be the very reason why the line has no slice.
         let start = slice_start(&store, &test, &profile, &lines, &self.location, direction)
             .or_else(|error| warn_of_edits(&mut sources, &self.location.files_among(lines.files())).and(Err(error)))?;
-        let mut members = slice(&profile, &start, direction);
+        let mut members =
+            if self.relevant { relevant_slice(&store, &profile, &start)? } else { slice(&profile, &start, direction) };
         let whole = members.len();
         members.retain(|member| self.depth.is_none_or(|depth| member.distance.is_some_and(|it| it <= depth)));
         members.sort_by_key(|member| (member.distance.unwrap_or(u32::MAX), lines.of(member.statement)));
@@ -108,11 +112,12 @@ fn short_name(names: &Names, statement: u32) -> String {
     format!("{class}.{method}{place}")
 }
 
-fn kind_name(kind: DependenceKind) -> &'static str {
-    match kind {
-        DependenceKind::Data => "data",
-        DependenceKind::Control => "control",
-        DependenceKind::Call => "call",
-        DependenceKind::Return => "return",
+fn kind_name(via: Via) -> &'static str {
+    match via {
+        Via::Dependence(DependenceKind::Data) => "data",
+        Via::Dependence(DependenceKind::Control) => "control",
+        Via::Dependence(DependenceKind::Call) => "call",
+        Via::Dependence(DependenceKind::Return) => "return",
+        Via::Omission => "omits",
     }
 }

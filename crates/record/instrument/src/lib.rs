@@ -19,7 +19,7 @@ pub use emit::jacoco::has_jacoco_probes;
 pub use emit::shared_state::{is_map_type, keyed_arguments, watch_shared_state};
 pub use library_setters::{Setter, is_named_as_setter, library_setter};
 pub use plan::counters::CounterGroup;
-pub use plan::models::library_rule;
+pub use plan::models::{library_rule, writes_contents};
 pub use rewrite::{Instrumented, Probing, has_probes, instrument, instrument_after_jacoco};
 pub use structure::describe::{describe, shape};
 pub use structure::remainder::{Remainder, remainder};

@@ -123,6 +123,11 @@ pub(crate) fn role_of(callee: &str) -> Role {
     RULES.iter().find(applies).map_or(Role::Unknown, |rule| rule.2)
 }
 
+/// It logs or prints, or makes the text for that.
+pub(crate) fn only_reports(callee: &str) -> bool {
+    matches!(role_of(callee), Role::Log | Role::Print) || split(callee).0.ends_with(".StringConcatFactory")
+}
+
 /// Whether a method decides what other threads may do, or waits for them.
 pub(crate) fn coordinates_threads(callee: &str) -> bool {
     const COORDINATORS: &str = "Lock Condition LockSupport Latch Barrier Semaphore Phaser Exchanger Executor \

@@ -2,12 +2,13 @@
 
 use crate::checks::blocks::place_of;
 use crate::checks::guards::{Guards, guards};
+use crate::checks::ways::{Effects, Way, ways};
 use anyhow::Result;
 use difa_model::{Act, BlockInfo, Checksum, ClassInfo, MethodOutline, Place};
 use difa_store::Store;
 use rustc_hash::FxHashMap;
 use std::mem::{Discriminant, discriminant};
-use std::sync::{Arc, RwLock};
+use std::sync::{Arc, OnceLock, RwLock};
 
 pub struct Code<'s> {
     pub store: &'s Store,
@@ -26,6 +27,8 @@ pub(crate) struct MethodCode {
     pub outline: MethodOutline,
     pub acts: FxHashMap<Place, Vec<Act>>,
     pub guards: Guards,
+    ways: OnceLock<Vec<Way>>,
+    effects: OnceLock<Effects>,
 }
 
 impl<'s> Code<'s> {
@@ -70,6 +73,14 @@ impl MethodCode {
     fn new(outline: MethodOutline, blocks: &[BlockInfo]) -> Self {
         let mut acts = FxHashMap::<_, Vec<_>>::default();
         outline.parts.iter().for_each(|part| acts.entry(place_of(part, blocks)).or_default().extend(&part.acts));
-        Self { guards: guards(&outline, blocks), outline, acts }
+        Self { guards: guards(&outline, blocks), outline, acts, ways: OnceLock::new(), effects: OnceLock::new() }
+    }
+
+    pub fn ways(&self, class: &ClassInfo) -> &[Way] {
+        self.ways.get_or_init(|| ways(&self.outline, &class.methods[self.outline.index as usize].blocks))
+    }
+
+    pub fn effects(&self) -> &Effects {
+        self.effects.get_or_init(|| Effects::of(&self.outline, self.outline.parts.iter()))
     }
 }

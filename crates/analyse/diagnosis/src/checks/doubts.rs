@@ -3,24 +3,24 @@
 //! A slice says what led to what did happen. A test also relies on what did not: a listener that was not called, a task
 //! that did not run again, an object that was not null.
 
-use crate::checks::blocks::{parts_of, place_of, successors};
-use crate::checks::callees::{Role, coordinates_threads, role_of, split};
+use crate::checks::callees::{Role, coordinates_threads, only_reports, role_of, split};
 use crate::checks::checker::Checks;
-use crate::checks::omissions::{Omission, omissions};
+use crate::checks::omissions::{Omission, Omissions};
 use crate::checks::run::Run;
-use difa_model::{Act, DependenceKind, Statement};
-use rustc_hash::{FxHashMap, FxHashSet};
+use difa_model::{Act, DependenceKind};
+use rustc_hash::FxHashSet;
 
 /// By statement.
 pub(crate) fn doubts(run: &Run, checks: &Checks) -> Vec<bool> {
+    let omissions = Omissions::new(run);
     // A mere early return says too little: counting it hid only right flags.
-    let omitted = omissions(run, &checks.checked).into_iter().filter(|(_, omission)| *omission != Omission::Return);
+    let omitted = omissions.of_untried_ways(&checks.checked).into_iter().filter(|it| it.1 != Omission::Return);
     // The last test of a loop's condition leads to nothing, and so is in no slice.
     let decisions = run.statements().filter(|&it| checks.checked[it as usize] && run.acts(it).contains(&Act::Decides));
     let ends = omitted.map(|(decision, _)| decision).chain(decisions).chain(calls_between_threads(run));
     let ends = ends.chain(calls_of_verified_methods(run, &checks.verifications));
 
-    let untried = untried_calls(run);
+    let untried = Vec::from_iter(omissions.untried_calls());
     // A verification also says which calls a mock did not get.
     let is_of_mock =
         |callee: &&str| matches!(role_of(callee), Role::Unknown | Role::Outside) || coordinates_threads(callee);
@@ -31,12 +31,8 @@ pub(crate) fn doubts(run: &Run, checks: &Checks) -> Vec<bool> {
     // Code that never ran may well throw if it does.
     let risky = untried.iter().filter(|(_, callees)| !callees.iter().all(|callee| only_reports(callee)));
     risky.map(|(decision, _)| *decision).chain(givers_of_objects(run)).for_each(|it| doubts[it as usize] = true);
-    doubts
-}
-
-/// It logs or prints, or makes the text for that.
-fn only_reports(callee: &str) -> bool {
-    matches!(role_of(callee), Role::Log | Role::Print) || split(callee).0.ends_with(".StringConcatFactory")
+    let relevant = omissions.relevant_slice(&checks.checked, None).members;
+    doubts.into_iter().zip(relevant).map(|(is_doubted, is_relevant)| is_doubted || is_relevant).collect()
 }
 
 /// Locking, waking, cancelling and shutting down decide what other threads do, and when.
@@ -68,35 +64,6 @@ fn calls_of_verified_methods(run: &Run, verifications: &[u32]) -> Vec<u32> {
     run.statements().filter(|&it| run.is_program(it) && run.callees(it).any(|callee| is_verified(it, callee))).collect()
 }
 
-/// Each decision that ran with a way that never did, and the methods that this way would have called.
-fn untried_calls<'r>(run: &'r Run) -> Vec<(u32, Vec<&'r str>)> {
-    let numbers: FxHashMap<Statement, u32> = run.names.statements.iter().copied().zip(0..).collect();
-    let mut found = Vec::new();
-    for entered in run.names.blocks.chunk_by(|a, b| a.method == b.method) {
-        let method = entered[0].method;
-        let Some(code) = run.code_of(method) else { continue };
-        let blocks = &run.class_of(method).info.methods[code.outline.index as usize].blocks;
-        let has_run: Vec<_> = blocks.iter().map(|block| entered.iter().any(|it| it.offset == block.offset)).collect();
-        for block in (0..blocks.len()).filter(|&it| has_run[it] && successors(blocks, it).nth(1).is_some()) {
-            let (mut seen, mut pending, mut callees) =
-                (has_run.clone(), Vec::from_iter(successors(blocks, block)), Vec::new());
-            while let Some(skipped) = pending.pop() {
-                if !std::mem::replace(&mut seen[skipped], true) {
-                    pending.extend(successors(blocks, skipped));
-                    for act in parts_of(&code.outline, skipped).iter().flat_map(|part| &part.acts) {
-                        if let Act::Calls(callee) = *act {
-                            callees.push(&*code.outline.callees[callee as usize]);
-                        }
-                    }
-                }
-            }
-            let place = parts_of(&code.outline, block).last().map(|part| place_of(part, blocks));
-            found.extend(place.and_then(|place| numbers.get(&Statement { method, place })).map(|&it| (it, callees)));
-        }
-    }
-    found
-}
-
 /// The statements that store or return an object that another goes on to use. Without them it would be null.
 fn givers_of_objects<'r>(run: &'r Run) -> impl Iterator<Item = u32> + 'r {
     let needs_object = |user: u32| run.callees(user).next().is_none() || !run.callees(user).all(only_reports);
@@ -111,9 +78,7 @@ fn gives_object(run: &Run, statement: u32) -> bool {
     let method = run.method_of(statement);
     run.acts(statement).iter().any(|act| match *act {
         Act::WritesField(field) => {
-            let (owner, name) = run.field(run.class_of(method), field);
-            let declared = run.class_named(owner).and_then(|class| class.info.fields.iter().find(|it| it.name == name));
-            declared.is_none_or(|field| is_object(&field.descriptor))
+            run.declaration(run.field(run.class_of(method), field)).is_none_or(|field| is_object(&field.descriptor))
         }
         // An outline does not have the types of locals.
         Act::WritesLocal(_) => run.callees(statement).last().is_some_and(|it| is_object(it) || split(it).1 == "<init>"),

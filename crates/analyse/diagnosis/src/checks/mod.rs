@@ -11,9 +11,10 @@ mod omissions;
 mod run;
 mod sight;
 mod unchecked;
+mod ways;
 
 pub use checker::{Checker, Checks};
 pub use code::{Class, Code};
-pub use omissions::{Omission, omissions};
+pub use omissions::{Omission, Omissions, RelevantSlice};
 pub use run::Run;
 pub use unchecked::{CheckedStatement, Emptiness, SuiteChecks, Verdict};

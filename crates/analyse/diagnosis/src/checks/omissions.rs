@@ -1,118 +1,214 @@
-//! Decisions that a slice lacks although they matter to it, since the way that they never took would have changed it.
+//! Decisions that a slice lacks although they matter to it, since another way out of them could have changed it.
+//!
+//! `docs/profiles.md` has the rules, under "Relevant slices".
 
-use crate::checks::blocks::{parts_of, place_of, successors};
 use crate::checks::callees::split;
-use crate::checks::code::{Class, MethodCode};
+use crate::checks::code::Class;
 use crate::checks::run::{Field, Run};
-use difa_model::{Act, Statement};
+use crate::checks::ways::{Change, Effects, Way};
+use difa_model::{Act, MethodOutline, Statement};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::cell::RefCell;
-
-/// How many calls deep a way that never ran is followed.
-const CALL_DEPTH: usize = 2;
+use std::collections::hash_map::Entry;
 
 /// What the way not taken would have done. Each kind says less than the one before.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Omission {
     /// It would have written this variable, which the slice reads.
     Write(String),
-    /// It would have called a method on, or with, this variable, or stored in its elements.
+    /// It may have changed the object or array in this variable.
     Use(String),
     Throw,
     Return,
 }
 
-/// The variables that the statements of a slice read.
-#[derive(Default)]
-struct Reads<'r> {
-    locals: FxHashSet<(u32, u32)>,
-    fields: FxHashSet<Field<'r>>,
-    /// By callee and depth: what a call would have done to them.
-    omitted_by_calls: RefCell<FxHashMap<(&'r str, usize), Option<Omission>>>,
+/// The ways that a test's decisions left out, at least once each.
+pub struct Omissions<'r> {
+    run: &'r Run<'r>,
+    ways: Vec<SkippedWay<'r>>,
+    numbers: FxHashMap<Statement, u32>,
+    /// The methods that change each field themselves, and those that call each method.
+    writers: FxHashMap<Field<'r>, Vec<(Change, &'r MethodOutline, &'r str)>>,
+    callers: FxHashMap<&'r str, Vec<&'r str>>,
+    /// The callees that come to a method of the test's classes.
+    traced: FxHashSet<&'r str>,
 }
 
-/// By statement, for the decisions that ran. `slice` is by statement too.
-pub fn omissions(run: &Run, slice: &[bool]) -> FxHashMap<u32, Omission> {
-    let mut reads = Reads::default();
-    for statement in run.statements().filter(|&it| slice[it as usize]) {
-        let method = run.method_of(statement);
-        for act in run.acts(statement) {
-            match *act {
-                Act::ReadsLocal(local) => reads.locals.extend([(method, local)]),
-                Act::ReadsField(field) => reads.fields.extend([run.field(run.class_of(method), field)]),
-                _ => {}
+struct SkippedWay<'r> {
+    decision: u32,
+    way: &'r Way,
+    class: &'r Class,
+    outline: &'r MethodOutline,
+    has_run: bool,
+}
+
+/// A variable that a way changes, and a statement of the slice that reads it.
+type Link<'r> = (Change, &'r str, u32);
+
+pub struct RelevantSlice {
+    /// By statement.
+    pub members: Vec<bool>,
+    /// Each decision that was taken in, after a member that it could have changed.
+    pub links: Vec<(u32, u32)>,
+}
+
+impl<'r> Omissions<'r> {
+    pub fn new(run: &'r Run<'r>) -> Self {
+        let numbers: FxHashMap<Statement, u32> = run.names.statements.iter().copied().zip(0..).collect();
+        let mut ways = Vec::new();
+        for entered in run.names.blocks.chunk_by(|a, b| a.method == b.method) {
+            let (method, class) = (entered[0].method, run.class_of(entered[0].method));
+            let Some(code) = run.code_of(method) else { continue };
+            let has_run = |offset: &u16| entered.binary_search_by_key(offset, |block| block.offset).is_ok();
+            for way in code.ways(&class.info).iter().filter(|way| way.other_targets.iter().any(has_run)) {
+                let (outline, has_run) = (&code.outline, has_run(&way.target));
+                let decision = numbers.get(&Statement { method, place: way.decision });
+                ways.extend(decision.map(|&decision| SkippedWay { decision, way, class, outline, has_run }));
             }
         }
+        let (writers, callers, traced) = Default::default();
+        let mut omissions = Self { run, ways, numbers, writers, callers, traced };
+        omissions.follow_calls();
+        omissions
     }
-    let numbers: FxHashMap<Statement, u32> = run.names.statements.iter().copied().zip(0..).collect();
-    let mut found = FxHashMap::<u32, Omission>::default();
-    for entered in run.names.blocks.chunk_by(|a, b| a.method == b.method) {
-        let (method, class) = (entered[0].method, run.class_of(entered[0].method));
-        let Some(code) = run.code_of(method) else { continue };
-        let blocks = &class.info.methods[code.outline.index as usize].blocks;
-        let has_run: Vec<_> = blocks.iter().map(|block| entered.iter().any(|it| it.offset == block.offset)).collect();
-        for block in (0..blocks.len()).filter(|&it| has_run[it] && successors(blocks, it).nth(1).is_some()) {
-            let place = parts_of(&code.outline, block).last().map(|part| place_of(part, blocks));
-            let Some(&statement) = place.and_then(|place| numbers.get(&Statement { method, place })) else { continue };
-            let (mut seen, mut pending) = (has_run.clone(), Vec::from_iter(successors(blocks, block)));
-            while let Some(skipped) = pending.pop() {
-                if !std::mem::replace(&mut seen[skipped], true) {
-                    pending.extend(successors(blocks, skipped));
-                    for part in parts_of(&code.outline, skipped) {
-                        let omitted = reads.omitted_by(run, Some(method), class, code, &part.acts, CALL_DEPTH);
-                        let strongest = omitted.into_iter().chain(found.remove(&statement)).min();
-                        found.extend(strongest.map(|it| (statement, it)));
+
+    /// By decision: what its ways that never ran would have done to `slice`, which is by statement.
+    pub fn of_untried_ways(&self, slice: &[bool]) -> FxHashMap<u32, Omission> {
+        let (reads, mut found) = (Reads::new(self, slice), FxHashMap::default());
+        for skipped in self.ways.iter().filter(|it| !it.has_run) {
+            let change = reads.link(skipped).map(|(change, name, _)| match change {
+                Change::Value => Omission::Write(name.to_owned()),
+                Change::Contents | Change::Receiver(_) => Omission::Use(name.to_owned()),
+            });
+            let ending =
+                skipped.way.throws.then_some(Omission::Throw).or(skipped.way.returns.then_some(Omission::Return));
+            let strongest = change.or(ending).into_iter().chain(found.remove(&skipped.decision)).min();
+            found.extend(strongest.map(|omission| (skipped.decision, omission)));
+        }
+        found
+    }
+
+    /// Each decision with a way that never ran, and the methods that this way would have called.
+    pub(crate) fn untried_calls(&self) -> impl Iterator<Item = (u32, Vec<&'r str>)> {
+        let callees =
+            |it: &SkippedWay<'r>| it.way.effects.callees.iter().map(|&at| &*it.outline.callees[at as usize]).collect();
+        self.ways.iter().filter(|it| !it.has_run).map(move |it| (it.decision, callees(it)))
+    }
+
+    /// Extends `slice` by the decisions that first ran before `end`, which is a time and a statement. Statements that ran
+    /// at the same time lie on one path through a method, and so go by their order.
+    pub fn relevant_slice(&self, slice: &[bool], end: Option<(u64, u32)>) -> RelevantSlice {
+        let (mut members, mut links) = (slice.to_vec(), Vec::new());
+        let is_early = |it: &&SkippedWay| {
+            self.run.span(it.decision).zip(end).is_none_or(|(span, end)| (span.first, it.decision) <= end)
+        };
+        let mut left: Vec<_> = self.ways.iter().filter(is_early).collect();
+        loop {
+            let (reads, known) = (Reads::new(self, &members), links.len());
+            left.retain(|skipped| {
+                let link = reads.link(skipped).map(|(.., reader)| (reader, skipped.decision));
+                links.extend(link);
+                link.is_none()
+            });
+            if links.len() == known {
+                return RelevantSlice { members, links };
+            }
+            let added = self.run.union(links[known..].iter().flat_map(|link| self.run.slices_at(link.1)));
+            members.iter_mut().zip(added).for_each(|(member, is_added)| *member |= is_added);
+        }
+    }
+
+    /// A number or a string has no contents to change. An outline does not have the types of locals.
+    fn takes_effect(&self, change: Change, outline: &MethodOutline, field: Option<Field>) -> bool {
+        let descriptor = || field.and_then(|field| self.run.declaration(field)).map(|it| it.descriptor.as_str());
+        let has_contents = || descriptor().is_none_or(|it| it.len() > 1 && it != "Ljava/lang/String;");
+        match change {
+            Change::Value => true,
+            Change::Contents => has_contents(),
+            Change::Receiver(callee) => !self.traced.contains(&*outline.callees[callee as usize]) && has_contents(),
+        }
+    }
+
+    /// Indexes the methods that the ways can come to.
+    fn follow_calls(&mut self) {
+        let run = self.run;
+        let called = |outline: &'r MethodOutline, effects: &'r Effects| {
+            effects.callees.iter().map(|&callee| &*outline.callees[callee as usize])
+        };
+        let mut pending: Vec<_> = self.ways.iter().flat_map(|it| called(it.outline, &it.way.effects)).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(callee) = pending.pop() {
+            if !seen.insert(callee) {
+                continue;
+            }
+            for (class, code) in run.targets_of(callee) {
+                self.traced.insert(callee);
+                for &(change, field) in &code.effects().fields {
+                    // An object that was never made has no reader.
+                    let field = run.field(class, field);
+                    if split(callee).1 != "<init>" || run.is_static(field) {
+                        self.writers.entry(field).or_default().push((change, &code.outline, callee));
                     }
+                }
+                for inner in called(&code.outline, code.effects()) {
+                    self.callers.entry(inner).or_default().push(callee);
+                    pending.push(inner);
                 }
             }
         }
     }
-    found
 }
 
-impl<'r> Reads<'r> {
-    /// `method` is given if the acts are of the decision's own method, and not of one that it would have called.
-    fn omitted_by(
-        &self,
-        run: &'r Run,
-        method: Option<u32>,
-        class: &'r Class,
-        code: &'r MethodCode,
-        acts: &[Act],
-        depth: usize,
-    ) -> Option<Omission> {
-        let local = |it| {
-            method.filter(|&own| self.locals.contains(&(own, it))).map(|_| code.outline.locals[it as usize].clone())
-        };
-        let field = |it| Some(run.field(class, it)).filter(|it| self.fields.contains(it)).map(|it| it.1.to_owned());
-        let may_change_objects = acts.iter().any(|act| matches!(act, Act::Calls(_) | Act::WritesElement))
-            && !acts.iter().any(|act| matches!(act, Act::Throws | Act::Decides | Act::Returns { has_value: true }));
-        let omitted = |act: &Act| match *act {
-            Act::WritesLocal(it) => local(it).map(Omission::Write),
-            Act::WritesField(it) => field(it).map(Omission::Write),
-            Act::ReadsLocal(it) if may_change_objects => local(it).map(Omission::Use),
-            Act::ReadsField(it) if may_change_objects => field(it).map(Omission::Use),
-            Act::Throws => method.map(|_| Omission::Throw),
-            Act::Returns { .. } => method.map(|_| Omission::Return),
-            Act::Calls(callee) if depth > 0 => {
-                self.omitted_by_call(run, &code.outline.callees[callee as usize], depth - 1)
+/// What the statements of a slice read.
+struct Reads<'a, 'r> {
+    omissions: &'a Omissions<'r>,
+    slice: &'a [bool],
+    /// Each with a reader.
+    fields: FxHashMap<Field<'r>, u32>,
+    /// The methods that change one of those, themselves or through others.
+    callees: FxHashMap<&'r str, Link<'r>>,
+}
+
+impl<'a, 'r> Reads<'a, 'r> {
+    fn new(omissions: &'a Omissions<'r>, slice: &'a [bool]) -> Self {
+        let (run, mut fields, mut pending) = (omissions.run, FxHashMap::default(), Vec::new());
+        for reader in run.statements().filter(|&it| slice[it as usize]) {
+            for act in run.acts(reader) {
+                if let Act::ReadsField(field) = *act
+                    && let field = run.field(run.class_of(run.method_of(reader)), field)
+                    && let Entry::Vacant(entry) = fields.entry(field)
+                {
+                    entry.insert(reader);
+                    let writers = omissions.writers.get(&field).into_iter().flatten();
+                    let writers = writers.filter(|it| omissions.takes_effect(it.0, it.1, Some(field)));
+                    pending.extend(writers.map(|&(change, _, callee)| (callee, (change, field.1, reader))));
+                }
             }
-            _ => None,
-        };
-        acts.iter().filter_map(omitted).min()
+        }
+        // The last is followed first, and a written value says more than changed contents.
+        pending.sort_by_key(|(_, link)| std::cmp::Reverse(link.0));
+        let mut callees = FxHashMap::default();
+        while let Some((callee, link)) = pending.pop() {
+            if let Entry::Vacant(entry) = callees.entry(callee) {
+                entry.insert(link);
+                pending.extend(omissions.callers.get(callee).into_iter().flatten().map(|&caller| (caller, link)));
+            }
+        }
+        Self { omissions, slice, fields, callees }
     }
 
-    fn omitted_by_call(&self, run: &'r Run, callee: &'r str, depth: usize) -> Option<Omission> {
-        if let Some(known) = self.omitted_by_calls.borrow().get(&(callee, depth)) {
-            return known.clone();
-        }
-        let owner = split(callee).0;
-        let mut classes = run.lineage(owner).filter_map(|name| run.class_named(name));
-        let target = classes.find_map(|it| Some((it, it.methods.get(&callee[owner.len() + 1..])?)));
-        let omitted = target.and_then(|(class, code)| {
-            code.outline.parts.iter().filter_map(|it| self.omitted_by(run, None, class, code, &it.acts, depth)).min()
+    fn link(&self, &SkippedWay { decision, way, class, outline, .. }: &SkippedWay<'r>) -> Option<Link<'r>> {
+        let (run, numbers) = (self.omissions.run, &self.omissions.numbers);
+        let locals = way.locals.iter().filter(|it| self.omissions.takes_effect(it.0, outline, None));
+        let locals = locals.filter_map(|&(change, local, place)| {
+            let reader = *numbers.get(&Statement { method: run.method_of(decision), place })?;
+            self.slice[reader as usize].then(|| (change, &*outline.locals[local as usize], reader))
         });
-        self.omitted_by_calls.borrow_mut().insert((callee, depth), omitted.clone());
-        omitted
+        let fields = way.effects.fields.iter().filter_map(|&(change, field)| {
+            let field = Some(run.field(class, field))
+                .filter(|&field| self.omissions.takes_effect(change, outline, Some(field)))?;
+            Some((change, field.1, *self.fields.get(&field)?))
+        });
+        let callees = way.effects.callees.iter().filter_map(|&it| self.callees.get(&*outline.callees[it as usize]));
+        locals.chain(fields).chain(callees.copied()).min()
     }
 }

@@ -1,8 +1,9 @@
 //! One test's profile beside the code that it ran.
 
+use crate::checks::callees::split;
 use crate::checks::code::{Class, Code, MethodCode};
 use anyhow::Result;
-use difa_model::{Act, Names, Profile, ProfileType, SetCount, Statement};
+use difa_model::{Act, FieldInfo, Names, Profile, ProfileType, SetCount, Span, Statement};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -94,6 +95,33 @@ impl<'p> Run<'p> {
         let declares =
             |it: &&str| self.class_named(it).is_none_or(|it| it.info.fields.iter().any(|it| it.name == *name));
         (self.lineage(owner).find(declares).unwrap_or(owner), name)
+    }
+
+    pub(crate) fn declaration(&self, (class, name): Field) -> Option<&FieldInfo> {
+        self.class_named(class)?.info.fields.iter().find(|it| it.name == name)
+    }
+
+    pub(crate) fn is_static(&self, field: Field) -> bool {
+        self.declaration(field).is_some_and(|it| it.access & difa_classfile::access::STATIC != 0)
+    }
+
+    /// The methods of the test's classes that a call may come to. A class that did not run may be any one's supertype.
+    pub(crate) fn targets_of<'r>(&'r self, callee: &'r str) -> impl Iterator<Item = (&'r Class, &'r MethodCode)> {
+        let (owner, name) = split(callee);
+        let is_class = self.class_named(owner).is_some_and(|it| it.methods.keys().any(|it| it.starts_with("<init>")));
+        let is_related = move |class: &str| match name {
+            "<init>" => class == owner,
+            _ => !is_class || self.lineage(owner).any(|it| it == class) || self.lineage(class).any(|it| it == owner),
+        };
+        let declared =
+            self.classes.iter().filter_map(move |it| Some((&**it, &**it.methods.get(&callee[owner.len() + 1..])?)));
+        declared.filter(move |(class, _)| is_related(&class.info.name))
+    }
+
+    /// When a statement first and last ran.
+    pub fn span(&self, statement: u32) -> Option<Span> {
+        let spans = &self.profile.course.as_ref()?.spans;
+        spans.binary_search_by_key(&statement, |span| span.statement).ok().map(|at| spans[at])
     }
 
     /// The slices of a statement's actions.

@@ -55,6 +55,7 @@ fn place_in_slice(Joined { evidence, finding, .. }: &Joined) -> Option<String> {
         (_, Some(Omission::Write(name))) => format!("its other branch would write `{name}`, on which {end} depends"),
         (_, Some(Omission::Use(name))) => format!("its other branch may change `{name}`, on which {end} depends"),
         (_, Some(Omission::Throw)) => "its other branch would throw".into(),
+        _ if finding.signals.has(Signal::OnlyRelevant) => format!("in the relevant slice of {end}"),
         _ if finding.signals.has(Signal::InSlice) => "its effect leaves traced code".into(),
         _ => return None,
     })

@@ -75,8 +75,7 @@ impl Symptom {
 }
 
 fn last_check(run: &Run, course: &Course, passed: &[u32], thrown: &Handover) -> u64 {
-    let span =
-        |statement| course.spans.binary_search_by_key(&statement, |it| it.statement).ok().map(|at| course.spans[at]);
+    let span = |statement| run.span(statement);
     let asserted = passed.iter().filter(|&&it| !run.is_program(it)).filter_map(|&it| span(it)).map(|span| span.last);
     let expected = course.handovers.iter().filter(|it| passed.contains(&it.at)).map(|it| it.time);
     // An assertion in a helper has held if it ran before the test's failing line began.

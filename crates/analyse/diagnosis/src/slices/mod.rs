@@ -4,5 +4,5 @@ mod slice;
 mod start;
 
 pub(crate) use slice::sets_holding;
-pub use slice::{Direction, SliceStatement, slice};
+pub use slice::{Direction, SliceStatement, Via, relevant_slice, slice};
 pub use start::slice_start;

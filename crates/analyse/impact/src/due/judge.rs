@@ -35,8 +35,6 @@ pub struct Question<'a> {
     pub store: &'a Store,
     pub headers: &'a [&'a TestHeader],
     pub comparison: &'a Comparison<'a>,
-    /// A changed method of the program counts only where a test observed its work.
-    pub by_slice: bool,
 }
 
 struct Judge<'a> {
@@ -117,13 +115,7 @@ impl<'a> Judge<'a> {
             .then(|| store.listed_profile(header, ProfileType::Slicep.into()))
             .transpose()?
             .map(|profile| observed_statements(&profile, comparison.build));
-        let counts = |&&method: &&u32| match &observed {
-            Some(observed) if self.question.by_slice && header.incomplete.is_none() => {
-                run.names.class_of(method).is_test_code || observed.iter().any(|statement| statement.method == method)
-            }
-            _ => true,
-        };
-        let by_code = changed.iter().find(counts).map(|&method| {
+        let by_code = changed.first().map(|&method| {
             Reason::ran_changed(&run.names.class_of(method).name, &run.names.methods[method as usize].signature)
         });
         let reason = (by_outcome(header).or(by_code))
@@ -137,7 +129,7 @@ impl<'a> Judge<'a> {
         let evidence = |reason: &Reason| Evidence::of(comparison, &run, &changed, observed.as_deref(), &reason.cause);
         let name =
             |&method: &u32| (run.names.class_of(method).checksum, run.names.methods[method as usize].signature.clone());
-        let reached = changed.iter().filter(counts).map(name).collect();
+        let reached = changed.iter().map(name).collect();
         Ok(reason.map(|reason| Verdict { test, evidence: evidence(&reason), reason, reached }))
     }
 

@@ -80,23 +80,14 @@ impl Due {
 }
 
 /// The tests that are new, that failed last time, or that a change since their own profile can affect.
-pub fn due(store: &Store, tests: &[&TestHeader], present: &Present) -> Result<Due> {
-    find(store, tests, present, false)
-}
-
-/// As [`due`], but a changed method of the program counts only where a test observed its work. That needs `slicep`.
-pub fn due_by_slice(store: &Store, tests: &[&TestHeader], present: &Present) -> Result<Due> {
-    find(store, tests, present, true)
-}
-
-fn find(store: &Store, headers: &[&TestHeader], present: &Present, by_slice: bool) -> Result<Due> {
+pub fn due(store: &Store, headers: &[&TestHeader], present: &Present) -> Result<Due> {
     let layers = Layers::read(store, headers, present)?;
     let comparisons = layers.compare(store)?;
     let Some(first) = comparisons.first() else { return Ok(Due::default()) };
     let jvms = || comparisons.iter().flat_map(|comparison| comparison.jvms.iter().map(move |jvm| (comparison, jvm)));
     let removed: BTreeSet<_> = jvms().flat_map(|(it, jvm)| membership::removed_tests(it, headers, jvm)).collect();
     let judge = |comparison| {
-        let question = Question { store, headers, comparison, by_slice };
+        let question = Question { store, headers, comparison };
         let verdicts = comparison.jvms.par_iter().map(|jvm| question.judge(jvm)).collect::<Result<Vec<_>>>()?;
         Ok(verdicts.into_iter().flatten().filter(|verdict| !removed.contains(&verdict.test)).collect())
     };

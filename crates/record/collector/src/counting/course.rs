@@ -15,8 +15,6 @@ pub struct CourseLog {
     times: Vec<[u64; 2]>,
     /// The last time, by kind, place, source and slice.
     handovers: FxHashMap<(HandoverKind, u32, u32, Set), u64>,
-    /// The order of events is worth keeping, as something went wrong.
-    pub has_failed: bool,
 }
 
 impl CourseLog {
@@ -55,9 +53,7 @@ impl CourseLog {
     /// A path that was replayed from memory is taken to have run for as long as any was.
     pub fn finish(&self, paths: &[Path], was_remembered: impl Fn(usize) -> bool) -> Course {
         let mut spans = FxHashMap::<u32, Span>::default();
-        for (index, &[first, last]) in
-            self.times.iter().enumerate().filter(|(_, times)| self.has_failed && times[0] > 0)
-        {
+        for (index, &[first, last]) in self.times.iter().enumerate().filter(|(_, times)| times[0] > 0) {
             let (path, last) = (&paths[index], if was_remembered(index) { last.max(self.remembered_at) } else { last });
             let computed = path.joins.iter().flat_map(|join| join.statements.iter().copied());
             for statement in computed.chain(path.calls.iter().map(|call| call.statement)) {

@@ -311,7 +311,6 @@ impl ThreadReplay<'_> {
         let is_leaving = kind == HandoverKind::Uncaught && entered == Entered::Otherwise;
         if is_leaving || self.program.class_of(method).is_test_code {
             self.test.tally.course.hand_over(kind, site, self.thread.thrown);
-            self.test.tally.course.has_failed |= is_leaving;
         }
     }
 

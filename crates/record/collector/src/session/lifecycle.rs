@@ -60,7 +60,6 @@ impl Collector {
         }
         self.spare_id_tables.push(test.free_shadow_state());
         if let Some(outcome) = outcome {
-            test.tally.course.has_failed |= outcome.is_failure();
             let (profile, methods) = extract::extract(&self.program, &mut test.tally, &test.histories, self.types);
             self.output_classes(&methods);
             self.output_setup();

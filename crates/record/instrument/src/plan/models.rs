@@ -180,6 +180,11 @@ pub fn model_of(owner: &str, signature: &str) -> Model {
     library_rule(owner, signature).map_or(Default, |rule| rule.2.clone())
 }
 
+/// Whether a method writes the contents of any operand. `None` if it has no model.
+pub fn writes_contents(owner: &str, signature: &str) -> Option<bool> {
+    library_rule(owner, signature).map(|rule| !matches!(rule.2, Query | View | Entries | Composes | Exposes | Clone))
+}
+
 /// What calling a method through a reference does. A reference that is not bound gets its receiver as an argument.
 pub fn target(owner: String, signature: String, is_bound: bool) -> Target {
     let model = model_of(&owner, &signature);
