@@ -15,7 +15,7 @@ pub struct CollectOptions {
     #[arg(long, value_name = "LIST", help = profile_help(ProfileTypes::collectable(), " [default: full]"))]
     profile: Option<ProfileTypes>,
     /// Classes to trace, such as 'org.example.*'; repeatable [default: a Maven or Gradle build's own modules, else
-    /// all but the JDK and test frameworks]
+    /// all but the JDK, test frameworks and the libraries inside a jar]
     #[arg(long, value_name = "PATTERN")]
     include: Vec<String>,
     /// Classes not to trace; repeatable

@@ -8,6 +8,9 @@ public final class Helper {
     /** Objects of a class that has more are the program's data, and lie within others. */
     private static final int MOST_INSTANCES = 32;
 
+    /** For one window. Where a server's libraries are traced too, thousands of roots lead to the same objects. */
+    private static final int MOST_OBJECTS_READ = 300_000;
+
     /** Inputs are noted from the start, and no test has begun here. */
     public static volatile boolean isWatched;
 
@@ -34,11 +37,13 @@ public final class Helper {
         hasEndedWindow = true;
         hasEndedStartUp = isListening;
         DifaState.isWatching |= isWatched;
+        DifaState.allowReading(MOST_OBJECTS_READ);
         DifaInputs.beginOwnWork();
         try {
             boolean isKnown = isWatched && (!endsStartUp || shareLongLivedObjects());
             DifaNative.endWindow(endsStartUp, isKnown ? DifaTests.stateLeft() : null);
         } finally {
+            DifaState.allowReading(Long.MAX_VALUE);
             DifaInputs.endOwnWork();
             DifaTests.forgetValues();
         }

@@ -25,6 +25,9 @@ final class DifaDigest {
     private static final int MOST_OBJECTS = 30_000;
     private static final int DEEPEST = 400;
 
+    /** How many more objects may be read, by all digests together. A race only blurs that limit. */
+    static long allowance = Long.MAX_VALUE;
+
     private static Method mapOfThread;
     private static Method entryOfMap;
     private static Field valueOfEntry;
@@ -59,6 +62,8 @@ final class DifaDigest {
             return digest;
         } catch (Unreadable tooMuch) {
             return null;
+        } finally {
+            allowance -= digest.objects;
         }
     }
 
@@ -113,7 +118,7 @@ final class DifaDigest {
             boolean isPath = object instanceof java.io.File || object instanceof java.nio.file.Path;
             return value + valueOf(isPath ? DifaDefaults.withoutRandomNames(object.toString()) : object.toString(), way);
         }
-        if (layout.fields == null || ++objects > MOST_OBJECTS || depth > DEEPEST) {
+        if (layout.fields == null || ++objects > Math.min(MOST_OBJECTS, allowance) || depth > DEEPEST) {
             throw new Unreadable();
         }
         boolean hasContents = layout.fields.length > 0 || layout.kind != DifaLayout.OPAQUE;

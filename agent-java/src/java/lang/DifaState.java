@@ -88,6 +88,11 @@ public final class DifaState {
         }
     }
 
+    /** From now on, roots are no longer watched once so many objects have been read. */
+    public static void allowReading(long objects) {
+        DifaDigest.allowance = objects;
+    }
+
     /** Says that tests share the objects, and what the lambdas among them have captured, unless that is known already. */
     public static void shareAll(Object[] objects) {
         for (Object object : objects) {

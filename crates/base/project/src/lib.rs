@@ -21,7 +21,8 @@ pub use layout::Layout;
 pub use maven::may_run_failsafe;
 pub use reports::{SKIPPED_BY_US, SkippedCase, list_skipped};
 pub use running::{
-    Build, holds_program, holds_tests, is_built_jar, is_output_folder, location_of_folder, path_of_location,
+    Build, holds_program, holds_tests, is_built_jar, is_nested_library, is_output_folder, location_of_folder,
+    path_of_location,
 };
 pub use selection::{Bundles, Launcher, SelectionFile};
 pub use tool::names_program;

@@ -5,7 +5,7 @@ use crate::inputs::nesting::split_location;
 use crate::tools::TOOLS;
 use difa_model::{matches_any_wildcard, with_slashes};
 use percent_encoding::percent_decode_str;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use walkdir::{DirEntry, WalkDir};
@@ -21,8 +21,6 @@ pub struct Build {
     /// It is one of the build tool's own, and not one that the build was told to start.
     pub is_tool: bool,
     modules: OnceLock<Vec<Module>>,
-    /// By the location of a jar within a jar: whether the build made it.
-    nested_jars: Mutex<HashMap<String, bool>>,
 }
 
 struct Module {
@@ -40,17 +38,14 @@ impl Build {
         let main = jar.or(command.split(' ').next()).unwrap_or_default();
         let runs_no_tests = TOOLS.iter().any(|tool| matches_any_wildcard(tool.testless_jvms, main));
         let is_tool = runs_no_tests || TOOLS.iter().any(|tool| matches_any_wildcard(tool.test_jvms, main));
-        let (root, (modules, nested_jars)) = (root.map(Path::to_owned), Default::default());
-        (root.is_some() || is_tool).then_some(Self { root, runs_no_tests, is_tool, modules, nested_jars })
+        let (root, modules) = (root.map(Path::to_owned), OnceLock::new());
+        (root.is_some() || is_tool).then_some(Self { root, runs_no_tests, is_tool, modules })
     }
 
     /// Whether the build made this folder or jar, given as in a URL. A dependency is a jar from anywhere else.
     pub fn has_made(&self, location: &str) -> bool {
-        if let Some((jar, entry)) = split_location(location) {
-            let is_own_jar = || Files::open(&path_of_location(jar), "class").is_ok_and(|files| files.has_nested(entry));
-            let mut known = self.nested_jars.lock().unwrap_or_else(PoisonError::into_inner);
-            return is_built_jar(Path::new(jar))
-                && (!entry.ends_with(".jar") || *known.entry(location.to_owned()).or_insert_with(is_own_jar));
+        if let Some((jar, _)) = split_location(location) {
+            return is_built_jar(Path::new(jar)) && !is_nested_library(location);
         }
         if !location.ends_with('/') {
             return is_built_jar(Path::new(location));
@@ -129,4 +124,14 @@ fn find_modules(top: &Path, depth: usize) -> Vec<Module> {
         (!source_roots.is_empty()).then(|| Module { folder: entry.into_path(), source_roots })
     };
     WalkDir::new(top).max_depth(depth).into_iter().filter_entry(may_hold_modules).flatten().filter_map(module).collect()
+}
+
+/// Whether a place, given as in a URL, is a dependency that an executable jar holds.
+pub fn is_nested_library(location: &str) -> bool {
+    static KNOWN: Mutex<BTreeMap<String, bool>> = Mutex::new(BTreeMap::new());
+    let Some((jar, entry)) = split_location(location).filter(|(_, entry)| entry.ends_with(".jar")) else {
+        return false;
+    };
+    let is_library = || !Files::open(&path_of_location(jar), "class").is_ok_and(|files| files.has_nested(entry));
+    *KNOWN.lock().unwrap_or_else(PoisonError::into_inner).entry(location.to_owned()).or_insert_with(is_library)
 }

@@ -3,7 +3,7 @@
 use crate::generated::GeneratedClasses;
 use difa_instrument::ClassFile;
 use difa_model::{matches_any_wildcard, matches_wildcard};
-use difa_project::{Build, holds_program, holds_tests};
+use difa_project::{Build, holds_program, holds_tests, is_nested_library};
 use difa_protocol::AgentOptions;
 use rustc_hash::FxHashSet;
 use std::sync::Mutex;
@@ -106,7 +106,7 @@ impl Scope {
             ([], Some(build)) => {
                 !provenance.is_jdk && !matches(LAUNCHER_OF_JAR) && build.has_made(&provenance.location)
             }
-            ([], None) => !is_tool,
+            ([], None) => !is_tool && !is_nested_library(&provenance.location),
             (includes, _) => {
                 includes.iter().any(|pattern| matches(pattern) && !(is_tool && pattern.starts_with(['*', '?'])))
             }
