@@ -12,6 +12,7 @@ The full run is the gate's own command without --affected, with the same profile
 import json
 import os
 import random
+import re
 import shutil
 import statistics
 import subprocess
@@ -43,7 +44,7 @@ class Suite:
     def change(self, method: str, seed: int) -> None:
         self.restore()
         class_path = joined([self.work / "tools", *self.asm])
-        subprocess.run(["java", "-cp", class_path, "Negations", self.jar, method, str(seed)], check=True)
+        subprocess.run(["java", "-cp", class_path, "Negations", self.jar, method, str(seed)], check=True, capture_output=True)
 
     def plain(self, tests: list[str]) -> tuple[set[str] | None, float]:
         """The tests that fail, unless one hangs, and the time."""
@@ -108,6 +109,7 @@ def main() -> None:
         try:
             suite.change(method, len(methods))
         except subprocess.CalledProcessError:
+            # It has only switches and handlers.
             continue
         expected = suite.plain(tests)[0]
         if expected is None:
@@ -115,9 +117,9 @@ def main() -> None:
             continue
         shutil.rmtree(work / "gate", ignore_errors=True)
         shutil.copytree(work / "base", work / "gate")
-        seconds = suite.run("gate", "--affected", "--summary", "gate.json")
+        seconds = suite.run("gate", "--affected")
         found = suite.failures("gate")
-        ran = len(json.loads((work / "gate.json").read_text())["ran"])
+        ran = int(re.findall(r"^Ran (\d+) test", (work / "log.txt").read_text(errors="replace"), re.MULTILINE)[-1])
         results.append((seconds, ran, len(expected), len(expected ^ found)))
         print(method, f"{seconds:.1f} s, ran {ran}, {len(expected)} fail, {len(expected ^ found)} differ", flush=True)
     times, ran_counts, changed, differing = zip(*results, strict=True)

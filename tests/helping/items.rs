@@ -96,6 +96,15 @@ fn a_budget_leaves_the_other_items_due() {
 }
 
 #[test]
+fn locate_traces_a_failing_item_in_full() {
+    let project = Project(RECORDED.restore());
+    edit_app(&project, TOOL, "2 * number", "3 * number");
+    gate(&project, BY_SCRIPT).exits_with(1);
+    let traced = project.run("difa-profile locate -- sh tool.sh check {}").says("Tracing 1 of 3 tests in full");
+    assert!(traced.stdout.contains("  1. app/Tool.java:12") && traced.stdout.contains("slice"), "{}", traced.stdout);
+}
+
+#[test]
 fn lines_are_items_too() {
     let project = helpers();
     let arguments = format!("--each-line lines --reuse-jvm -- java {QUICK_START} -cp app-classes app.Tool twice {{}}");

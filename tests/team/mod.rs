@@ -4,6 +4,7 @@ mod audit;
 mod explaining;
 mod fail_fast;
 mod recipes;
+mod retracing;
 mod reviewing;
 mod rules;
 mod shards;

@@ -12,6 +12,7 @@ mod listing;
 mod options;
 mod output;
 mod recording;
+mod retracing;
 mod reviewing;
 mod run_summary;
 mod settings;

@@ -1,24 +1,18 @@
 //! The steps of `unchecked --since`.
 
-use crate::commands::Run;
 use crate::listing::print_names;
 use crate::options::{AssertionsOption, StoreOption};
-use crate::settings::{Settings, with_defaults};
+use crate::retracing::{ScratchStore, TestCommand, has_slices};
+use crate::settings::Settings;
 use anyhow::{Result, ensure};
-use clap::FromArgMatches;
 use difa_diagnosis::checks::SuiteChecks;
 use difa_diagnosis::review::{Gap, Review};
-use difa_impact::{Present, due, needs_of_all};
+use difa_impact::{Present, due};
 use difa_model::{ProfileType, counted};
 use difa_project::Layout;
-use difa_protocol::OWN_FAILURE;
 use difa_sources::Repository;
-use difa_store::{State, Store, StoredTest};
+use difa_store::{Store, StoredTest};
 use std::collections::BTreeSet;
-use std::ffi::OsString;
-
-/// The file's options that say what is traced. The others would keep tests from running.
-const KEPT_DEFAULTS: [&str; 4] = ["include", "exclude", "memory", "profile"];
 
 pub struct Reviewing<'a> {
     pub store: &'a StoreOption,
@@ -34,7 +28,7 @@ impl Reviewing<'_> {
         let here = dunce::canonicalize(".")?;
         let repository = Repository::since(&here, revision)?;
         if !self.command.is_empty() {
-            let status = self.run(self.store, &["--affected".into()])?;
+            let status = self.test_command().run(self.store, &["--affected".into()])?;
             ensure!(status == 0, "the tests ended with status {status}, so their lines cannot be judged");
         }
         let (store, tests) = self.store.open_with_tests()?;
@@ -74,15 +68,17 @@ impl Reviewing<'_> {
         Ok((gaps, sentence))
     }
 
-    /// Slices go to a store of their own, so that the gate's stays cheap.
+    fn test_command(&self) -> TestCommand<'_> {
+        TestCommand { settings: self.settings, words: self.command }
+    }
+
     fn checks(
         &self,
         store: &Store,
         tests: Vec<StoredTest>,
         reaching: &BTreeSet<usize>,
     ) -> Result<Option<(SuiteChecks, BTreeSet<usize>)>> {
-        let has_slices =
-            |&test: &usize| tests[test].state == State::Ok && tests[test].header.types.contains(ProfileType::Slicep);
+        let has_slices = |&test: &usize| has_slices(&tests[test]);
         if reaching.is_empty() || self.command.is_empty() && !reaching.iter().any(has_slices) {
             return Ok(None);
         }
@@ -91,36 +87,17 @@ impl Reviewing<'_> {
                 tests.into_iter().enumerate().filter(|it| reaching.contains(&it.0)).map(|it| it.1).collect();
             return Ok(Some((self.assertions.checks(store, &tests)?, reaching.clone())));
         }
-        let needs = needs_of_all(store, &Vec::from_iter(tests.iter().map(|test| &test.header)))?;
-        let (mut wanted, mut pending) = (BTreeSet::new(), Vec::from_iter(reaching.iter().copied()));
-        while let Some(test) = pending.pop() {
-            pending.extend(needs[test].iter().filter(|_| !wanted.contains(&test)));
-            wanted.insert(test);
-        }
-        eprintln!("Tracing {} of {} in full.", wanted.len(), counted(tests.len(), "test"));
-        let scratch = tempfile::tempdir()?;
-        let (list, traced) = (scratch.path().join("tests.txt"), StoreOption::at(scratch.path().join("store")));
-        std::fs::write(
-            &list,
-            String::from_iter(wanted.iter().map(|&test| difa_exchange::as_line(&tests[test].header.name) + "\n")),
+        let scratch = ScratchStore::new()?;
+        let mut wanted = self.test_command().trace(
+            (store, &tests),
+            reaching.iter().copied(),
+            ProfileType::Slicep.into(),
+            &scratch,
         )?;
-        // The build has just passed. It may now fail for the tests that are left out, as under a rule for coverage.
-        let status = self.run(&traced, &["--profile=slicep".into(), "--only".into(), list.into()])?;
-        ensure!(status < OWN_FAILURE, "the tracing ended with status {status}");
-        let (store, traced) = traced.open_with_tests()?;
+        let (store, traced) = scratch.option().open_with_tests()?;
         let passed: BTreeSet<_> =
             traced.iter().filter(|it| !it.header.outcome.is_failure()).map(|it| &it.header.name).collect();
         wanted.retain(|&test| passed.contains(&tests[test].header.name));
         Ok(Some((self.assertions.checks(&store, &traced)?, wanted)))
-    }
-
-    fn run(&self, store: &StoreOption, flags: &[OsString]) -> Result<u8> {
-        let defaults: Vec<_> =
-            self.settings.defaults.iter().filter(|it| KEPT_DEFAULTS.contains(&&*it.option)).cloned().collect();
-        let words: Vec<_> =
-            flags.iter().cloned().chain(["--".into()]).chain(self.command.iter().map(Into::into)).collect();
-        let words = with_defaults(&Run::description(), &words, &defaults)?;
-        let run = Run::from_arg_matches(&Run::description().no_binary_name(true).try_get_matches_from(words)?)?;
-        run.run(store, &self.settings.rules, true)
     }
 }

@@ -25,6 +25,7 @@ PRIOR = {
     "StackNearness": 0.5,
     "OmitsWrite": 1.0,
     "OmitsUse": 0.5,
+    "OnlyRelevant": 0.5,
     "RanSinceCheck": 0.5,
     "NewSinceCheck": 0.5,
     "Idle": -1.0,

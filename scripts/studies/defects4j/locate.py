@@ -24,7 +24,7 @@ import numpy as np
 
 from bugs import Bug, argument_parser, difa_json, read_bugs
 from faulty_lines import Line, chance_in_top, faulty_lines
-from fitting import Case, fit, held_out_scores
+from fitting import PRIOR, Case, fit, held_out_scores
 
 TOPS = (1, 5, 10)
 FAMILIES_WITHOUT_SLICES = {"coverage", "branches"}
@@ -60,6 +60,10 @@ def print_results(cases: list[Case], names: list[str], rankings: dict[str, list[
         print_row(f"{project or 'all'}: held out", cases, held_out, project)
         print_row(f"{project or 'all'}: Ochiai", cases, rankings["ochiai"], project)
     print_row("the binary, with its own weights", cases, rankings["evidence"])
+    prior = np.array([PRIOR.get(name.split("/")[1], 0) for name in names])
+    print_row("weights by judgement, with no fitting", cases, [case.scores(prior) for case in cases])
+    is_dynamic = [name != "omissions/OnlyRelevant" for name in names]
+    print_row("without the relevant slice", cases, held_out_scores(cases, names, is_dynamic))
     families = [name.split("/")[0] for name in names]
     print_row(
         "blocks and branches alone",

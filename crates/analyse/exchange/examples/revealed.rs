@@ -13,23 +13,16 @@ use difa_store::Store;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-const PERCENTS: [f64; 4] = [5.0, 10.0, 25.0, 50.0];
+const PERCENTS: [f64; 5] = [5.0, 10.0, 25.0, 50.0, 75.0];
 /// Blend has ties only between tests that look the same to it.
 const SEEDS_OF_BLEND: u64 = 2;
 const SEEDS: u64 = 20;
 const SEEDS_OF_TYPES: u64 = 2;
 const COVERED: [&str; 12] =
     ["mc", "mcp", "bb", "bbe", "dup", "chain", "context", "ifp", "slicep", "values", "basic", "full"];
-/// The candidates for the default. The list was fixed before any of them had run.
-const BLENDED: [&str; 7] = [
-    "bb",
-    "basic",
-    "basic,values",
-    "basic,chain,context",
-    "basic,values,chain,context",
-    "full",
-    "full,values,chain,context",
-];
+/// The candidates for the default. Blend leaves out `ifp` and `slicep` if it has any other type.
+const BLENDED: [&str; 7] =
+    ["bb", "basic", "basic,values", "basic,chain,context", "basic,values,chain,context", "ifp", "slicep"];
 
 struct Quiet;
 

@@ -1,7 +1,9 @@
 use crate::options::{SourceOption, StoreOption};
 use crate::output::{Format, FormatOption, Table};
+use crate::retracing::{ScratchStore, TestCommand, has_slices};
+use crate::settings::Settings;
 use crate::terminal::TERMINAL;
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use difa_diagnosis::locate::{Cause, Ranking, Runners, Suspect, Verdicts, locate, root_cause};
 use difa_model::{ProfileTypes, counted, one_line};
 use difa_selection::explanation::Reach;
@@ -19,6 +21,7 @@ const MESSAGE_CHARACTERS: usize = 160;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   difa-profile locate
+  difa-profile locate -- mvn test
   difa-profile locate --test 'shop.CartTest#adds' --top 20
   difa-profile locate --verdicts verdicts.csv --source parser-sources.jar --format tsv")]
 pub struct Locate {
@@ -38,6 +41,9 @@ pub struct Locate {
     sources: SourceOption,
     #[command(flatten)]
     output: FormatOption,
+    /// The test command, to trace in full the failing tests that lack slices. For items, it has {}
+    #[arg(last = true)]
+    command: Vec<String>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -49,18 +55,15 @@ enum By {
 }
 
 impl Locate {
-    pub fn execute(self, store: &StoreOption) -> Result<ExitCode> {
-        let (store, tests) = store.open_with_tests()?;
-        // The tests need not share their types.
-        let suite = Suite { store, tests, types: ProfileTypes::NONE, listener: &TERMINAL };
+    pub fn execute(self, store: &StoreOption, settings: &Settings) -> Result<ExitCode> {
         let mut sources = self.sources.open()?;
-        let has_failed = self.verdicts.as_deref().map(|path| difa_exchange::read_verdicts(path, &suite)).transpose()?;
-        let named = self.test.iter().map(|test| difa_exchange::find_test(test, &suite)).collect::<Result<Vec<_>>>()?;
-        let verdicts = Verdicts::given(&suite.tests, &has_failed.unwrap_or_default(), &named);
-        ensure!(
-            verdicts.has_failures(),
-            "no test has failed: if one gave a wrong result, name it with --test or in a table for --verdicts"
-        );
+        let stored = suite_in(store)?;
+        let scratch = self.trace(&stored, settings)?;
+        let suite = scratch.as_ref().map_or(Ok(stored), |scratch| suite_in(&scratch.option()))?;
+        let verdicts = match scratch {
+            Some(_) => self.verdicts(&suite).context("the failing tests passed when they ran again")?,
+            None => self.verdicts(&suite)?,
+        };
         let ranking = if matches!(self.by, By::Ochiai) { Ranking::Ochiai } else { Ranking::Evidence };
         let runners = Runners::among(&suite, &verdicts);
         let mut located = locate(&suite.store, verdicts, ranking, self.top.get())?;
@@ -86,6 +89,38 @@ impl Locate {
         located.notes.iter().for_each(|note| TERMINAL.note(note));
         Ok(ExitCode::SUCCESS)
     }
+
+    fn verdicts<'s>(&self, suite: &'s Suite) -> Result<Verdicts<'s>> {
+        let has_failed = self.verdicts.as_deref().map(|path| difa_exchange::read_verdicts(path, suite)).transpose()?;
+        let named = self.test.iter().map(|test| difa_exchange::find_test(test, suite)).collect::<Result<Vec<_>>>()?;
+        let verdicts = Verdicts::given(&suite.tests, &has_failed.unwrap_or_default(), &named);
+        ensure!(
+            verdicts.has_failures(),
+            "no test has failed: if one gave a wrong result, name it with --test or in a table for --verdicts"
+        );
+        Ok(verdicts)
+    }
+
+    /// `None` if there is no command, or the store has the slices.
+    fn trace(&self, suite: &Suite, settings: &Settings) -> Result<Option<ScratchStore>> {
+        if self.command.is_empty() {
+            return Ok(None);
+        }
+        let failing = self.verdicts(suite)?.into_explained().filter_map(|name| suite.find(name));
+        let wanted: Vec<_> = failing.filter(|&test| !has_slices(&suite.tests[test])).collect();
+        if wanted.is_empty() {
+            return Ok(None);
+        }
+        let (command, scratch) = (TestCommand { settings, words: &self.command }, ScratchStore::copy_of(&suite.store)?);
+        command.trace((&suite.store, &suite.tests), wanted, ProfileTypes::FULL, &scratch)?;
+        Ok(Some(scratch))
+    }
+}
+
+/// The tests need not share their types.
+fn suite_in(store: &StoreOption) -> Result<Suite> {
+    let (store, tests) = store.open_with_tests()?;
+    Ok(Suite { store, tests, types: ProfileTypes::NONE, listener: &TERMINAL })
 }
 
 fn tests_of(cause: &Cause) -> String {

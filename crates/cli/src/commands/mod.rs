@@ -82,7 +82,7 @@ impl Command {
             Self::Pursue(command) => command.execute(store),
             Self::Compare(command) => command.execute(store),
             Self::Slice(command) => command.execute(store),
-            Self::Locate(command) => command.execute(store),
+            Self::Locate(command) => command.execute(store, settings),
             Self::Unchecked(command) => command.execute(store, settings),
             Self::Flows(command) => command.execute(store),
             Self::Report(command) => command.execute(store),

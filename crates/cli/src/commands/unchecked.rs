@@ -1,12 +1,13 @@
 use crate::options::{AssertionsOption, SourceOption, StoreOption};
 use crate::output::{Format, Table};
+use crate::retracing::{ScratchStore, TestCommand, has_slices};
 use crate::reviewing::Reviewing;
 use crate::settings::Settings;
 use crate::terminal::TERMINAL;
 use anyhow::{Result, ensure};
-use difa_diagnosis::checks::{CheckedStatement, Emptiness, SuiteChecks, Verdict};
+use difa_diagnosis::checks::{CheckedStatement, Emptiness, SuiteChecks, Verdict, tests_of_classes};
 use difa_diagnosis::review::{Gap, GapKind};
-use difa_model::{counted, one_line};
+use difa_model::{ProfileType, counted, one_line};
 use difa_sources::Sources;
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
@@ -16,7 +17,7 @@ use std::process::ExitCode;
 #[command(after_help = "Examples:
   difa-profile unchecked
   difa-profile unchecked --include 'shop.Cart*' --assertions 'Approvals.verify*'
-  difa-profile unchecked --format tsv
+  difa-profile unchecked --include 'shop.Cart*' --format tsv -- mvn test
   difa-profile unchecked --since origin/main --format sarif -- mvn test > unchecked.sarif")]
 pub struct Unchecked {
     /// Only the classes that match, with the wildcards * and ?; repeatable
@@ -32,8 +33,8 @@ pub struct Unchecked {
     /// How to print the results
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: LinesFormat,
-    /// The test command. It runs under the gate, and again to trace in full the tests that reach the changed lines
-    #[arg(last = true, requires = "since")]
+    /// The test command, to trace in full the tests that reach those lines. With --since, it runs under the gate first
+    #[arg(last = true)]
     command: Vec<String>,
 }
 
@@ -65,7 +66,9 @@ impl Unchecked {
             eprintln!("{sentence}");
             return Ok(ExitCode::SUCCESS);
         }
-        let (store, tests) = store.open_with_tests()?;
+        let scratch = self.trace(store, settings)?;
+        let (store, tests) =
+            scratch.as_ref().map_or_else(|| store.open_with_tests(), |it| it.option().open_with_tests())?;
         let mut sources = self.sources.open()?;
         let mut checks = self.assertions.checks(&store, &tests)?;
         if !self.include.is_empty() {
@@ -104,6 +107,21 @@ impl Unchecked {
         let unseen = format!(" {unknown} more may be checked out of our sight, and are not listed.");
         eprintln!("{}", if unknown > 0 { &unseen } else { "" });
         Ok(ExitCode::SUCCESS)
+    }
+
+    /// `None` if there is no command, or the store has the slices.
+    fn trace(&self, store: &StoreOption, settings: &Settings) -> Result<Option<ScratchStore>> {
+        if self.command.is_empty() {
+            return Ok(None);
+        }
+        let (store, tests) = store.open_with_tests()?;
+        let wanted = tests_of_classes(&store, &tests, &self.include)?;
+        if wanted.iter().all(|&test| has_slices(&tests[test])) {
+            return Ok(None);
+        }
+        let (command, scratch) = (TestCommand { settings, words: &self.command }, ScratchStore::new()?);
+        command.trace((&store, &tests), wanted, ProfileType::Slicep.into(), &scratch)?;
+        Ok(Some(scratch))
     }
 }
 

@@ -17,4 +17,4 @@ pub use checker::{Checker, Checks};
 pub use code::{Class, Code};
 pub use omissions::{Omission, Omissions, RelevantSlice};
 pub use run::Run;
-pub use unchecked::{CheckedStatement, Emptiness, SuiteChecks, Verdict};
+pub use unchecked::{CheckedStatement, Emptiness, SuiteChecks, Verdict, tests_of_classes};

@@ -7,7 +7,7 @@ use crate::checks::doubts::doubts;
 use crate::checks::run::Run;
 use anyhow::{Result, ensure};
 use difa_model::{Act, Checksum, Place, ProfileType, TestHeader, matches_wildcard};
-use difa_store::{State, StoredTest};
+use difa_store::{State, Store, StoredTest};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::cmp::Reverse;
@@ -96,8 +96,8 @@ impl SuiteChecks {
         let judged: Vec<Option<Option<Emptiness>>> = tests.par_iter().map(judge).collect::<Result<_>>()?;
         ensure!(
             judged.iter().any(Option::is_some),
-            "no test has whole, current slices that show its assertions: record the tests with `difa-profile run -- ...`, \
-             without --profile or with slicep in it"
+            "no test has whole, current slices that show its assertions: give `unchecked` the test command after --, or record the \
+             tests with `difa-profile run --profile full -- ...`"
         );
         let mut tallies = tallies.into_inner().expect("no reader panicked");
         // What set-up and static initialisers compute has no history in any test.
@@ -115,11 +115,9 @@ impl SuiteChecks {
         })
     }
 
-    /// A pattern that names a class takes in its nested classes.
     pub fn keep_classes(&mut self, patterns: &[String]) {
-        let patterns: Vec<_> =
-            patterns.iter().map(|it| it.trim().replace('/', ".")).flat_map(|it| [format!("{it}$*"), it]).collect();
-        self.statements.retain(|statement| patterns.iter().any(|it| matches_wildcard(it, &statement.class)));
+        let is_named = class_filter(patterns);
+        self.statements.retain(|statement| is_named(&statement.class));
     }
 
     /// The statements of each class that has unchecked ones. The class with the most comes first.
@@ -130,6 +128,24 @@ impl SuiteChecks {
         classes.sort_by_cached_key(|class| (Reverse(unchecked(class)), class.len()));
         classes
     }
+}
+
+/// The positions of the tests that ran a class which a pattern names; without patterns, of all.
+pub fn tests_of_classes(store: &Store, tests: &[StoredTest], patterns: &[String]) -> Result<Vec<usize>> {
+    let (is_named, mut found) = (class_filter(patterns), Vec::new());
+    for (position, test) in tests.iter().enumerate() {
+        if patterns.is_empty() || store.classes_of(&test.header.name)?.iter().any(|class| is_named(&class.name)) {
+            found.push(position);
+        }
+    }
+    Ok(found)
+}
+
+/// A pattern that names a class takes in its nested classes.
+fn class_filter(patterns: &[String]) -> impl Fn(&str) -> bool {
+    let patterns: Vec<_> =
+        patterns.iter().map(|it| it.trim().replace('/', ".")).flat_map(|it| [format!("{it}$*"), it]).collect();
+    move |class| patterns.iter().any(|it| matches_wildcard(it, class))
 }
 
 fn method_in<'t>(tallies: &'t mut Tallies, class: &str, signature: &str) -> &'t mut MethodTally {

@@ -114,9 +114,7 @@ fn gather<'t>(checker: &Checker, verdicts: &mut Verdicts<'t>) -> Result<(Spectru
 fn advice(spectrum: &Spectrum, evidence: &[Evidence]) -> Vec<String> {
     let mut notes = Vec::new();
     if evidence.iter().any(|it| it.symptom.is_none() && !it.findings.is_empty()) {
-        notes.push(
-            "slices would help most: record the failing tests again with `difa-profile run --profile full`".into(),
-        );
+        notes.push("slices would help most: give the test command after --, to trace the failing tests in full".into());
     }
     let missing = ProfileTypes::from(ProfileType::Bbe).union(ProfileType::Dup.into()).without(spectrum.types);
     if spectrum.passing == 0 {

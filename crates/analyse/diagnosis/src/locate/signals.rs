@@ -47,8 +47,6 @@ signals! {
     OmitsReturn: "omissions", -0.06;
     /// It is in the relevant slice, and not in the dynamic one.
     OnlyRelevant: "omissions", 0.5;
-    /// A way that it left out, if only once, changes what the slice reads.
-    SkipsWrite: "omissions", 0.0;
     RanSinceCheck: "order", 0.63;
     NewSinceCheck: "order", 0.25;
     InLastStep: "order", 0.11;

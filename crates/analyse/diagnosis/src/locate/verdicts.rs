@@ -63,6 +63,12 @@ impl<'t> Verdicts<'t> {
         !self.failing.is_empty()
     }
 
+    /// The names of the failing tests that a ranking would read.
+    pub fn into_explained(mut self) -> impl Iterator<Item = &'t str> {
+        self.limit_failing();
+        self.failing.into_iter().map(|header| header.name.as_str())
+    }
+
     /// Imported and recorded tests have no feature in common.
     fn keep_comparable(&mut self) {
         let is_recorded = |header: &&TestHeader| !header.types.intersection(ProfileTypes::collectable()).is_empty();

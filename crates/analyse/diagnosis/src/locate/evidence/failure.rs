@@ -24,8 +24,6 @@ pub fn measure_slice(findings: &mut [Finding], run: &Run, symptom: &Symptom, che
     let omissions = Omissions::new(run);
     let mut omitted = omissions.of_untried_ways(&symptom.slice);
     let relevant = omissions.relevant_slice(&symptom.slice, Some((symptom.time, u32::MAX)));
-    let mut skips_write = vec![false; symptom.slice.len()];
-    relevant.links.iter().filter(|it| symptom.slice[it.0 as usize]).for_each(|it| skips_write[it.1 as usize] = true);
     let nearness = |way: Option<Way>| way.map_or(0.0, |way| 1.0 / (1.0 + way.steps as f32).sqrt());
     for (_, findings) in by_method(findings) {
         let is_method_in_slice = findings.iter().filter_map(|it| it.number).any(|it| symptom.slice[it as usize]);
@@ -43,7 +41,7 @@ pub fn measure_slice(findings: &mut [Finding], run: &Run, symptom: &Symptom, che
                 signals.set(Signal::ExceptionNearness, nearness(symptom.ways[at]));
             }
             signals.set(Signal::OnlyRelevant, relevant.members[at] && !symptom.slice[at]);
-            signals.set(Signal::SkipsWrite, skips_write[at]);
+
             signals.set(Signal::Threw, symptom.origin == Some(statement));
             *omission = omitted.remove(&statement).filter(|_| !symptom.slice[at]);
             match omission {
