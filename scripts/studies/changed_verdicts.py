@@ -44,7 +44,9 @@ class Suite:
     def change(self, method: str, seed: int) -> None:
         self.restore()
         class_path = joined([self.work / "tools", *self.asm])
-        subprocess.run(["java", "-cp", class_path, "Negations", self.jar, method, str(seed)], check=True, capture_output=True)
+        subprocess.run(
+            ["java", "-cp", class_path, "Negations", self.jar, method, str(seed)], check=True, capture_output=True
+        )
 
     def plain(self, tests: list[str]) -> tuple[set[str] | None, float]:
         """The tests that fail, unless one hangs, and the time."""

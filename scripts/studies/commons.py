@@ -140,7 +140,17 @@ def read_verdicts(report: Path) -> dict[str, str]:
 def compare(library: Library, options: argparse.Namespace, difa: list[str]) -> bool:
     earlier = options.work / "plain" / REPORT
     plain = read_verdicts(earlier) if options.resume and earlier.exists() else run_suite(library, options, "plain", [])
-    run = [*difa, "run", "--fresh", "--include", f"{library.package}.*", "--memory", options.memory, "--"]
+    run = [
+        *difa,
+        "run",
+        "--profile=full",
+        "--fresh",
+        "--include",
+        f"{library.package}.*",
+        "--memory",
+        options.memory,
+        "--",
+    ]
     profiled = run_suite(library, options, "profiled", run)
     pairs = ((test, plain.get(test), profiled.get(test)) for test in sorted(plain | profiled))
     differing = [pair for pair in pairs if pair[1] != pair[2]]

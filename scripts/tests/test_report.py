@@ -32,8 +32,8 @@ def prime(tmp_path_factory):
         folder,
         f"""javac -g -d classes Prime.java {ROOT}/fixtures/runner/Actor.java
         (seq 2 40; echo word) > items
-        difa-profile run --each-line items --reuse-jvm -- java -cp classes Prime {{}}
-        difa-profile run --test '{HOSTILE}' -- java -cp classes Prime 1
+        difa-profile run --profile full --each-line items --reuse-jvm -- java -cp classes Prime {{}}
+        difa-profile run --profile full --test '{HOSTILE}' -- java -cp classes Prime 1
         (echo hang; echo kill) > items
         difa-profile run --each-line items --reuse-jvm --timeout 3 -- java -cp classes Actor {{}} || [ $? = 1 ]
         difa-profile report --output report.html --source . --defects defects.csv --keep-failures --metric jaccard
@@ -46,7 +46,7 @@ def prime(tmp_path_factory):
 @pytest.fixture(scope="module")
 def cart(tmp_path_factory):
     folder = shutil.copytree(ROOT / "fixtures/cart", tmp_path_factory.mktemp("report") / "cart")
-    shell(folder, "difa-profile run -- mvn -q test; difa-profile report --output report.html")
+    shell(folder, "difa-profile run --profile full -- mvn -q test; difa-profile report --output report.html")
     return folder
 
 

@@ -23,7 +23,7 @@ def signs(tmp_path_factory):
     shell(
         folder,
         f"""javac -g -d classes {ROOT}/fixtures/report/Sign.java
-        difa-profile run {STORE} --each-line items --reuse-jvm -- java -cp classes Sign {{}}
+        difa-profile run --profile full {STORE} --each-line items --reuse-jvm -- java -cp classes Sign {{}}
         difa-profile {STORE} report --output report.html {options}
         DIFA_STORE='my store' difa-profile report --output blind.html --ignore-outcomes --budget=5 --profile bb,bbe""",
     )

@@ -68,7 +68,7 @@ fn record(project: &Project, status: i32) {
     let class_path = format!("target/classes:target/test-classes:{}", project.0.read("dependencies"));
     let launcher = "org.junit.platform.console.ConsoleLauncher execute --select-package till";
     let java = format!("java {QUICK_START} -cp {class_path} {launcher}");
-    project.finish(&format!("difa-profile run --include till.* -- {java}")).exits_with(status);
+    project.finish(&format!("difa-profile run --profile full --include till.* -- {java}")).exits_with(status);
 }
 
 fn line_of(project: &Project, row: &Row) -> String {

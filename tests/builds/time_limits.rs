@@ -6,7 +6,7 @@ use crate::support::{Finished, QUICK_START, Shared, Snapshot};
 /// Maven runs only Jupiter's tests, and leaves the others compiled.
 static BUILT: Shared<(Finished, Snapshot)> = Shared::new(|| {
     let project = Project::new("time-limits");
-    (project.finish("difa-profile run -- mvn -B dependency:build-classpath test"), project.0.snapshot())
+    (project.finish("difa-profile run --profile full -- mvn -B dependency:build-classpath test"), project.0.snapshot())
 });
 
 #[test]
@@ -49,7 +49,7 @@ fn run_class(launcher: &str, class: &str) -> Finished {
     std::fs::remove_dir_all(project.0.path(".difa")).unwrap();
     let class_path = format!("target/classes:target/test-classes:{}", project.0.read("dependencies"));
     let java = format!("java {QUICK_START} -cp {class_path} {launcher} {class}");
-    let run = project.finish(&format!("difa-profile run --include busy.* -- {java}")).exits_with(1);
+    let run = project.finish(&format!("difa-profile run --profile full --include busy.* -- {java}")).exits_with(1);
     let expected = ["late fail ok", "lateIfTraced pass ok", "ownLimit pass incomplete"];
     assert_eq!(project.0.tests(), expected.map(|test| format!("{class}#{test}")));
     assert!(project.methods(&format!("{class}#lateIfTraced")).contains(&"busy.Work.done()V".into()));

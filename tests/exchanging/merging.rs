@@ -1,6 +1,6 @@
 //! Shards, `merge` and `forget`.
 
-use crate::support::{Jdk, Shared, Snapshot, Workspace, files_under, fixture};
+use crate::support::{Jdk, Shared, Snapshot, Workspace, files_under, fixture, in_full};
 
 const NUMBERS: [&str; 8] = ["1", "2", "3", "4", "5", "6", "7", "9"];
 
@@ -11,6 +11,7 @@ fn primes() -> Workspace {
 }
 
 fn record(workspace: &Workspace, options: &str) {
+    let options = in_full(options);
     let line = format!("run --each-line numbers --reuse-jvm --jobs 1 {options} -- java -cp classes Prime {{}}");
     workspace.difa_line(&line).succeeds();
 }

@@ -1,7 +1,7 @@
 //! What the tests of `unchecked` and `locate` share. Comments in `fixtures/checks` mark the lines that they must find.
 
 use crate::support::{
-    COPY_DEPENDENCIES, Finished, Jdk, QUICK_START, Row, Shared, Snapshot, Workspace, fetched_jars, fixture,
+    COPY_DEPENDENCIES, Finished, Jdk, QUICK_START, Row, Shared, Snapshot, Workspace, fetched_jars, fixture, in_full,
 };
 use std::collections::BTreeSet;
 
@@ -36,6 +36,7 @@ pub fn compile(workspace: &Workspace, project: &str) {
 pub fn record(workspace: &Workspace, project: &str, options: &str, selection: &str) -> Finished {
     let class_path = format!("{project}/target/classes:{project}/target/test-classes:lib/*");
     let junit = format!("org.junit.platform.console.ConsoleLauncher execute --include-classname .* {selection}");
+    let options = in_full(options);
     workspace.difa_line(&format!("run {options} -- java -ea {QUICK_START} -cp {class_path} {junit}"))
 }
 
@@ -56,6 +57,8 @@ pub const ROMAN: [&str; 1] = ["inputs/Roman.java"];
 pub static NUMERALS: Shared<Snapshot> = Shared::new(|| {
     let workspace = Workspace::with_classes("checks/inputs");
     workspace.write("numerals", "I\nVI\nXI\nQ\n");
-    workspace.difa_line(&format!("run --each-line numerals -- java {QUICK_START} -cp classes Roman {{}}")).succeeds();
+    workspace
+        .difa_line(&format!("run --profile full --each-line numerals -- java {QUICK_START} -cp classes Roman {{}}"))
+        .succeeds();
     workspace.snapshot()
 });

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 static RECORDED: Shared<Snapshot> = Shared::new(|| {
     let workspace = Workspace::with_classes("why/Omissions.java");
-    workspace.difa_line("run --test all -- java -cp classes Omissions").succeeds();
+    workspace.difa_line("run --profile full --test all -- java -cp classes Omissions").succeeds();
     workspace.snapshot()
 });
 

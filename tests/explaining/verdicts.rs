@@ -9,7 +9,7 @@ fn recorded() -> Workspace {
     let workspace = Workspace::with_classes("conformance/Prime.java");
     workspace.write("src/Prime.java", source());
     workspace.write("items", "1\n2\n4\n6\n7\n15\nword\n");
-    workspace.difa_line("run --each-line items --reuse-jvm -- java -cp classes Prime {}").succeeds();
+    workspace.difa_line("run --profile full --each-line items --reuse-jvm -- java -cp classes Prime {}").succeeds();
     workspace
 }
 
@@ -184,7 +184,7 @@ fn changed_code_is_warned_of(workspace: &Workspace) {
 
 fn a_deleted_test_is_stale_until_it_is_forgotten(workspace: &Workspace) {
     workspace.write("items", "1\n2\n4\n6\n7\nword\n");
-    workspace.difa_line("run --each-line items --reuse-jvm -- java -cp classes Prime {}").succeeds();
+    workspace.difa_line("run --profile full --each-line items --reuse-jvm -- java -cp classes Prime {}").succeeds();
     workspace.difa_line(SELECT).says("stale for 1 test (`15`)").says("`difa-profile forget 15`");
     workspace.difa_line("forget 15").succeeds();
     assert_quiet(workspace, SELECT);

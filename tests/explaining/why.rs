@@ -6,7 +6,7 @@ use std::process::Stdio;
 fn recorded(javac_options: &[&str]) -> Workspace {
     let workspace = Workspace::new().and_classes("why/Login.java", javac_options);
     workspace.write("passwords", "short\nlong-enough\n");
-    workspace.difa_line("run --each-line passwords --reuse-jvm -- java -cp classes Login {}").succeeds();
+    workspace.difa_line("run --profile full --each-line passwords --reuse-jvm -- java -cp classes Login {}").succeeds();
     workspace
 }
 
@@ -51,7 +51,7 @@ fn a_slice_finds_its_source_in_a_folder_a_jar_or_a_build() {
 fn the_decision_around_a_catch_is_next_to_the_handler_and_far_from_the_throw() {
     let workspace = Workspace::new();
     Finished::of(workspace.command("javac").args(["-d", "classes"]).arg(fixture("why/Caught.java"))).succeeds();
-    workspace.difa_line("run --test caught -- java -cp classes Caught").succeeds();
+    workspace.difa_line("run --profile full --test caught -- java -cp classes Caught").succeeds();
     assert_eq!(lines(&workspace, "slice Caught.java:3 --test caught"), "3 7 13 11");
     assert_eq!(lines(&workspace, "slice Caught.java:14 --test caught --depth 1"), "14 3 11");
 }
@@ -116,7 +116,7 @@ fn a_denial_does_not_pass_on_a_stale_profile() {
     assert_ne!(workspace.read("Login.java"), source);
     workspace.compile(&Jdk::default(), &edited, "classes", &[]);
     workspace.difa_line(CLEAN).exits_with(1).says("cannot be ruled out, as the classes have changed");
-    workspace.difa_line("run --test short -- java -cp classes Login x").succeeds();
+    workspace.difa_line("run --profile full --test short -- java -cp classes Login x").succeeds();
     workspace.difa_line(CLEAN).exits_with(1).says("For `long-enough`, the profile is stale");
     workspace.difa_line(&format!("{CLEAN} --test short")).succeeds();
 }
@@ -124,7 +124,7 @@ fn a_denial_does_not_pass_on_a_stale_profile() {
 #[test]
 fn a_denial_does_not_pass_on_a_partial_profile() {
     let workspace = recorded(&[]);
-    workspace.difa_line("run --test cramped --memory 1k -- java -cp classes Login x").succeeds();
+    workspace.difa_line("run --profile full --test cramped --memory 1k -- java -cp classes Login x").succeeds();
     workspace.difa_line(CLEAN).exits_with(1).says("For `cramped`, the profile is incomplete");
     workspace.difa_line("flows --from *#password --to *.Logger.* --deny").exits_with(3);
     crate::support::damage_test(&workspace.path(".difa"), "cramped");

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 /// Runs a class of `fixtures/dependences`, checks the flows that its variables' names claim, and returns its rows.
 fn check_flows(workspace: &Workspace, class: &str, arguments: &str) -> Vec<Row> {
-    workspace.difa_line(&format!("run --test t -- java -Xmx256m -cp classes {class} {arguments}")).succeeds();
+    workspace
+        .difa_line(&format!("run --profile full --test t -- java -Xmx256m -cp classes {class} {arguments}"))
+        .succeeds();
     assert_eq!(workspace.tests(), ["t pass ok"]);
     let rows = workspace.table(&["show", "t", "--profile", "ifp,dup"]);
     let source = std::fs::read_to_string(fixture(&format!("dependences/{class}.java"))).unwrap();
@@ -43,7 +45,7 @@ fn library_models() {
 #[test]
 fn a_reference_to_untraced_code_is_a_call_of_it() {
     let workspace = Workspace::with_classes("dependences");
-    workspace.difa_line("run --test t --exclude Sinks$Library* -- java -cp classes Sinks").succeeds();
+    workspace.difa_line("run --profile full --test t --exclude Sinks$Library* -- java -cp classes Sinks").succeeds();
     let flows = workspace.table(&["flows", "--from", "Sinks.*#source"]);
     let name = |row: &Row, column: &str| row[column].split('(').next().unwrap().to_owned();
     let is_sink = |row: &&Row| ["PrintStream", "Sinks$"].iter().any(|class| name(row, "to").contains(class));
@@ -87,7 +89,7 @@ fn threads() {
 fn the_shadows_of_dead_objects_are_freed() {
     let workspace = Workspace::with_classes("dependences");
     // Kept for ever, the shadows of these two million objects would take some 400 MB.
-    workspace.difa_line("run --test t --memory 100m -- java -Xmx32m -cp classes Churn 1500").succeeds();
+    workspace.difa_line("run --profile full --test t --memory 100m -- java -Xmx32m -cp classes Churn 1500").succeeds();
     assert_eq!(workspace.tests(), ["t pass ok"]);
     assert_eq!(count(&workspace.table(&["show", "t", "--profile", "ifp"]), "#source", "#reached"), 1);
     check_flows(&workspace, "Churn", "1");
@@ -96,7 +98,9 @@ fn the_shadows_of_dead_objects_are_freed() {
 #[test]
 fn the_memory_limit_stops_collection() {
     let workspace = Workspace::with_classes("dependences");
-    workspace.difa_line("run --test t --memory 1m -- java -cp classes Churn 100").says("memory limit of 1 MiB");
+    workspace
+        .difa_line("run --profile full --test t --memory 1m -- java -cp classes Churn 100")
+        .says("memory limit of 1 MiB");
     assert_eq!(workspace.tests(), ["t pass incomplete"]);
 }
 
@@ -105,7 +109,7 @@ fn a_test_whose_objects_overflow_the_table_still_passes_and_spares_the_next() {
     let workspace = Workspace::with_classes("dependences");
     workspace.write("sizes", "600000\n5\n");
     let java = "java -Xmx40m -Xmn4m -XX:+UseSerialGC -cp classes Hoard {}";
-    let run = format!("run --each-line sizes --reuse-jvm --jobs 1 --memory 60m -- {java}");
+    let run = format!("run --profile full --each-line sizes --reuse-jvm --jobs 1 --memory 60m -- {java}");
     workspace.difa_line(&run).succeeds().says("memory limit of 60 MiB");
     assert_eq!(workspace.tests(), ["5 pass ok", "600000 pass incomplete"]);
 }
@@ -115,7 +119,19 @@ fn ten_thousand_virtual_threads_fit_a_small_heap() {
     let Some(jdk) = Jdk::version(25) else { return };
     let workspace = Workspace::new();
     workspace.compile(&jdk, &fixture("virtual-threads"), "classes", &[]);
-    let run = workspace.difa(&["run", "--test", "t", "--", &jdk.tool("java"), "-Xmx96m", "-cp", "classes", "Virtual"]);
+    let run = workspace.difa(&[
+        "run",
+        "--profile",
+        "full",
+        "--test",
+        "t",
+        "--",
+        &jdk.tool("java"),
+        "-Xmx96m",
+        "-cp",
+        "classes",
+        "Virtual",
+    ]);
     assert_eq!(run.succeeds().stdout, "10000\n");
     assert_eq!(count(&workspace.table(&["show", "t", "--profile", "ifp"]), "Virtual.total", "Virtual.total"), 10_000);
     assert_eq!(count(&workspace.table(&["show", "t", "--profile", "dup"]), ":9", "Virtual.add(I)V:9"), 9_999);

@@ -12,7 +12,7 @@ fn finds_exactly_the_leaks(class: &str) {
     let leaks: BTreeSet<_> = cases.iter().filter(|case| case.contains(".leaks")).cloned().collect();
     assert!(!leaks.is_empty() && leaks.len() < cases.len());
     for jdk in [Some(Jdk::default()), Jdk::version(25)].into_iter().flatten() {
-        let run = "run --each-line cases --reuse-jvm --jobs 1 --exclude Library --".split(' ');
+        let run = "run --profile full --each-line cases --reuse-jvm --jobs 1 --exclude Library --".split(' ');
         let java = [&jdk.tool("java"), "-XX:TieredStopAtLevel=1", "-cp", "classes", "Main", "{}"];
         workspace.difa(&Vec::from_iter(run.chain(java))).succeeds();
         let tests = workspace.tests();

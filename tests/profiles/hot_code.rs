@@ -69,7 +69,7 @@ fn no_count_depends_on_when_code_is_taken_to_be_hot() {
     workspace.difa_line("agent --output agent").succeeds();
     workspace.compile(&Jdk::default(), &workspace.path("src"), "classes", &["-cp", "agent/difa-agent.jar"]);
     let command = "--exclude Driver --exclude *.Library -- java -XX:TieredStopAtLevel=1 -cp classes Driver";
-    workspace.difa_line(&format!("run --log logs --log-only {command}")).succeeds();
+    workspace.difa_line(&format!("run --profile full --log logs --log-only {command}")).succeeds();
 
     let log = &files_under(&workspace.path("logs"))[0];
     for types in ["full", "basic", "ifp", "slicep", "chain,context"].map(|types| types.parse().unwrap()) {

@@ -35,7 +35,7 @@ fn signal(workspace: &Workspace, signal: &str, pid: &str) {
 #[test]
 fn killing_a_suite_at_any_moment_loses_and_spoils_no_profile() {
     let workspace = workspace();
-    let line = format!("run --fresh -- {BATCH} 200 20");
+    let line = format!("run --profile full --fresh -- {BATCH} 200 20");
     workspace.difa_line(&line).succeeds();
     let before = profiles(&workspace);
     assert_eq!(before.len(), 200);
@@ -70,7 +70,16 @@ fn killing_a_suite_at_any_moment_loses_and_spoils_no_profile() {
 fn crash(workspace: &Workspace) -> Finished {
     let batch = BATCH.replace("-cp", "-Xmx64m -XX:+CrashOnOutOfMemoryError -XX:-CreateCoredumpOnCrash -cp");
     // As a build tool does, the script hides the signal.
-    workspace.difa(&["run", "--fresh", "--", "sh", "-c", &format!("{batch} 20 20000 exhaust || exit 1")])
+    workspace.difa(&[
+        "run",
+        "--profile",
+        "full",
+        "--fresh",
+        "--",
+        "sh",
+        "-c",
+        &format!("{batch} 20 20000 exhaust || exit 1"),
+    ])
 }
 
 #[test]
@@ -84,7 +93,7 @@ fn only_the_running_test_crashes() {
 #[test]
 fn a_test_that_crashes_keeps_its_earlier_rows() {
     let workspace = workspace();
-    workspace.difa_line(&format!("run -- {BATCH} 21 20000 pass")).succeeds();
+    workspace.difa_line(&format!("run --profile full -- {BATCH} 21 20000 pass")).succeeds();
     let before = profiles(&workspace);
     crash(&workspace).exits_with(1).says("--fresh dropped nothing");
     assert!(profiles(&workspace) == before);
@@ -95,15 +104,15 @@ fn a_test_that_crashes_keeps_its_earlier_rows() {
 fn a_limit_on_files_loses_nothing_and_a_failed_write_is_named() {
     let workspace = workspace();
     let limited = |blocks: u32, cache: &str| {
-        let script = format!("ulimit -f {blocks}; {cache} exec \"$0\" run --fresh -- {BATCH} 300 1");
+        let script = format!("ulimit -f {blocks}; {cache} exec \"$0\" run --profile full --fresh -- {BATCH} 300 1");
         Finished::of(workspace.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_difa-profile")]))
     };
-    workspace.difa_line(&format!("run -- {BATCH} 300 1")).succeeds();
+    workspace.difa_line(&format!("run --profile full -- {BATCH} 300 1")).succeeds();
     let before = profiles(&workspace);
     limited(100, "").succeeds().says("Recorded 300 tests (300 passed)");
     limited(0, "").exits_with(125).says("File too large").says("t0: it could not be saved");
     limited(100, "DIFA_CACHE=new").exits_with(125).says("File too large");
-    let mut run = workspace.difa_command(&["run", "--fresh", "--", "java"]);
+    let mut run = workspace.difa_command(&["run", "--profile", "full", "--fresh", "--", "java"]);
     Finished::of(run.env("TMPDIR", workspace.path("missing"))).exits_with(125).says("set TMPDIR");
     assert!(profiles(&workspace) == before && spoiled(&workspace).is_empty());
 }
@@ -111,7 +120,7 @@ fn a_limit_on_files_loses_nothing_and_a_failed_write_is_named() {
 /// Signals the JVM or `run` while an item waits. Gives what the item had printed.
 fn kill_an_item(workspace: &Workspace, option: &str, victim: &str, kind: &str) -> String {
     workspace.write("items", "wait");
-    let line = format!("run --each-line items {option} -- {BATCH} 1 1 {{}}");
+    let line = format!("run --profile full --each-line items {option} -- {BATCH} 1 1 {{}}");
     let mut run = workspace.difa_command(&line.split_whitespace().collect::<Vec<_>>());
     let mut run = run.env("TMPDIR", workspace.path("")).stderr(Stdio::null()).spawn().unwrap();
     wait_until("the output is saved", || captured(workspace, "wait").ends_with("in the last test\n"));
@@ -151,7 +160,7 @@ fn an_item_in_a_reused_jvm_keeps_what_it_printed_when_run_is_killed() {
 fn assert_resume_mends_damage(command: &str) {
     let workspace = workspace();
     workspace.write("items", "0");
-    let resume = || workspace.difa_line(&format!("run --resume {command}")).succeeds();
+    let resume = || workspace.difa_line(&format!("run --profile full --resume {command}")).succeeds();
     resume();
     let before = profiles(&workspace);
     for folder in ["tests", "classes"] {
@@ -181,7 +190,7 @@ fn a_temporary_folder_with_a_long_name_works_and_is_left_empty() {
     let workspace = workspace();
     for name in ["short".to_owned(), "long".repeat(40)] {
         std::fs::create_dir(workspace.path(&name)).unwrap();
-        let line = format!("run -- {BATCH} 1 1");
+        let line = format!("run --profile full -- {BATCH} 1 1");
         let mut run = workspace.difa_command(&line.split(' ').collect::<Vec<_>>());
         Finished::of(run.env("TMPDIR", workspace.path(&name))).succeeds();
         assert_eq!(std::fs::read_dir(workspace.path(&name)).unwrap().count(), 0);

@@ -9,7 +9,7 @@ fn the_samples_of_every_format_still_open() {
         let sample = |name: &str| fixture(&format!("formats/v{format}")).join(name).display().to_string();
         workspace.difa(&["replay", &sample("logs"), "--store", "replayed"]).succeeds();
         let java = ["java", "-cp", &sample("instrumented.jar"), "Sample", "407", "Missing"];
-        workspace.difa(&[&["run", "--store", "live", "--"], &java[..]].concat()).succeeds();
+        workspace.difa(&[&["run", "--profile", "full", "--store", "live", "--"], &java[..]].concat()).succeeds();
         let expected = std::fs::read_to_string(sample("407.tsv")).unwrap();
         for store in [&sample("store"), "replayed", "live"] {
             assert_eq!(
@@ -34,7 +34,7 @@ fn a_store_of_either_format_opens_whole_and_takes_more_tests() {
             workspace.write(&path, std::fs::read(&file).unwrap());
         }
         let jar = fixture("formats/v3/instrumented.jar").display().to_string();
-        workspace.difa(&["run", "--", "java", "-cp", &jar, "Sample", "5", "Missing"]).succeeds();
+        workspace.difa(&["run", "--profile", "full", "--", "java", "-cp", &jar, "Sample", "5", "Missing"]).succeeds();
         assert_eq!(workspace.tests(), ["407 pass ok", "5 pass ok", "Missing fail ok"]);
         let expected = std::fs::read_to_string(fixture("formats/v3/407.tsv")).unwrap();
         assert_eq!(workspace.difa_line("show 407 --format tsv").succeeds().stdout, expected);

@@ -89,7 +89,9 @@ fn a_replay_has_the_outcomes_that_only_run_could_see() {
         format!("case $1 in none) java -version;; late) {act} exit0; exit 1;; *) exec {act} $1;; esac"),
     );
     workspace.write("items", "exit0\nhang\nkill\nlate\nnone\n");
-    workspace.difa_line("run --each-line items --jobs 2 --timeout 5 --log logs -- sh act.sh {}").exits_with(1);
+    workspace
+        .difa_line("run --profile full --each-line items --jobs 2 --timeout 5 --log logs -- sh act.sh {}")
+        .exits_with(1);
     let live = workspace.tests();
     assert_eq!(live, ["exit0 pass ok", "hang timeout ok", "kill crash incomplete", "late fail ok", "none pass ok"]);
     std::fs::remove_dir_all(workspace.path(".difa")).unwrap();

@@ -1,7 +1,7 @@
 //! `instrument` and `replay` beside live runs, and a full disk.
 
 use crate::safety::unchanged::{SIGNED_MULTI_RELEASE_JAR, compiled_for_java_8};
-use crate::support::{Finished, Jdk, Shared, Snapshot, Workspace, fixture};
+use crate::support::{Finished, Jdk, Shared, Snapshot, Workspace, fixture, in_full};
 use std::io::{Cursor, Write};
 use zip::write::SimpleFileOptions;
 
@@ -21,6 +21,7 @@ static LIVE: Shared<(String, Snapshot)> = Shared::new(|| {
 });
 
 fn run_classic(workspace: &Workspace, options: &str, class_path: &str) -> String {
+    let options = in_full(options);
     workspace.difa_line(&format!("run --test t {options} -- java -cp {class_path} Classic")).exits_with(1).stdout
 }
 
@@ -64,7 +65,7 @@ fn a_coarse_log_gives_only_the_types_that_its_events_allow() {
 fn a_jar_keeps_its_resources_and_releases_and_loses_its_signatures() {
     let workspace = SIGNED_MULTI_RELEASE_JAR.restore();
     workspace.difa_line("instrument app.jar --output probed.jar").succeeds().says("signatures were dropped");
-    let run = workspace.difa_line("run --test t -- java -jar probed.jar").succeeds();
+    let run = workspace.difa_line("run --profile full --test t -- java -jar probed.jar").succeeds();
     assert_eq!(run.stdout, "new 5 1, signed: false\n");
     let mut probed = zip::ZipArchive::new(std::fs::File::open(workspace.path("probed.jar")).unwrap()).unwrap();
     assert_eq!(std::io::read_to_string(probed.by_name("notes.txt").unwrap()).unwrap(), "a resource");

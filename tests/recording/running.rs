@@ -218,3 +218,17 @@ fn agent_gives_arguments_or_a_jar_that_record_without_run() {
         .succeeds();
     assert_eq!(workspace.tests(), ["printed pass ok", "written pass ok"]);
 }
+
+#[test]
+fn the_default_types_are_cheap_ones_unless_the_store_has_others() {
+    let workspace = Workspace::with_classes("runner/Actor.java");
+    let types_after = |options: &str| {
+        workspace.difa_line(&format!("run --test t {options} -- {ACTOR} plain")).succeeds();
+        Vec::from_iter(workspace.table(&["stats"]).iter().map(|row| row["profile"].clone())).join(",")
+    };
+    assert_eq!(types_after(""), "mc,mcp,bb,bbe,dup,values");
+    assert_eq!(types_after("--profile bb"), "bb");
+    assert_eq!(types_after(""), "mc,mcp,bb,bbe,dup,values");
+    let full = types_after("--profile full");
+    assert_eq!(types_after(""), full);
+}

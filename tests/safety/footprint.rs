@@ -1,6 +1,6 @@
 //! The agent keeps nothing alive, leaves the heap and the scheduler to the program, and stays within its own limit.
 
-use crate::support::{Finished, Jdk, Workspace, fixture};
+use crate::support::{Finished, Jdk, Workspace, fixture, in_full};
 
 fn workspace() -> Workspace {
     Workspace::with_api_and_classes("safety/footprint", &["--release", "8"])
@@ -8,6 +8,7 @@ fn workspace() -> Workspace {
 
 fn traced(workspace: &Workspace, jdk: &Jdk, options: &str, java: &str) -> Finished {
     let java = format!("{} -XX:TieredStopAtLevel=1 -cp classes {java}", jdk.tool("java"));
+    let options = in_full(options);
     workspace.difa_line(&format!("run --test t {options} -- {java}")).succeeds()
 }
 
@@ -89,7 +90,7 @@ fn virtual_threads_that_spin_are_never_unmounted() {
     workspace.compile(&jdk, &fixture("safety/spinning"), "classes", &[]);
     workspace.write("items", "t");
     let java = format!("{} -Djdk.virtualThreadScheduler.parallelism=2 -cp classes Relay {{}}", jdk.tool("java"));
-    workspace.difa_line(&format!("run --each-line items --timeout 120 -- {java}")).succeeds();
+    workspace.difa_line(&format!("run --profile full --each-line items --timeout 120 -- {java}")).succeeds();
     assert_eq!(workspace.tests(), ["t pass ok"]);
     assert_eq!(reads(&workspace, "safety/spinning/Relay.java", "// counted", "// counted"), 1599);
 }
@@ -109,7 +110,10 @@ fn each_read_sees_its_write_while_the_busiest_thread_changes() {
 fn flags_for_class_data_archives_are_named() {
     let workspace = workspace();
     workspace.write("start.sh", "exec java -XX:ArchiveClassesAtExit=a.jsa -cp classes Footprint live 1");
-    workspace.difa_line("run -- sh start.sh").exits_with(1).says("-XX:ArchiveClassesAtExit does not work beside");
+    workspace
+        .difa_line("run --profile full -- sh start.sh")
+        .exits_with(1)
+        .says("-XX:ArchiveClassesAtExit does not work beside");
 }
 
 #[test]
@@ -118,7 +122,9 @@ fn flags_for_the_archives_of_newer_jdks_are_named() {
     let (workspace, program) = (workspace(), "-cp classes Footprint live 1");
     for (flags, status) in [("-XX:+AutoCreateSharedArchive -XX:SharedArchiveFile=a.jsa", 1), ("-XX:AOTCache=a.aot", 0)]
     {
-        let run = workspace.difa_line(&format!("run -- {} {flags} {program}", jdk.tool("java"))).exits_with(status);
+        let run = workspace
+            .difa_line(&format!("run --profile full -- {} {flags} {program}", jdk.tool("java")))
+            .exits_with(status);
         run.says(&format!("{} does not work beside", flags.split([' ', '=']).next().unwrap())).says("leave it out");
     }
 }

@@ -114,7 +114,7 @@ fn bytecode_that_javac_does_not_write_and_methods_too_large() {
         }
     }
     workspace
-        .difa_line("run --test t -- java -cp classes CallAll Dynamic")
+        .difa_line("run --profile full --test t -- java -cp classes CallAll Dynamic")
         .succeeds()
         .says("Odd.huge(I)I: with probes");
     workspace.assert_entered("t", "Odd.small(I)I\t1");
@@ -174,7 +174,7 @@ fn both_jit_compilers_take_probed_methods() {
 #[test]
 fn a_class_that_loads_at_the_edge_of_the_stack_is_reported() {
     let workspace = Workspace::with_api_and_classes("safety/edge", &[]);
-    let run = workspace.difa_line("run -- java -Xint -Xss256k -cp classes Edge").succeeds();
+    let run = workspace.difa_line("run --profile full -- java -Xint -Xss256k -cp classes Edge").succeeds();
     run.says("not traced (1):\n  Edge$Late: it was loaded when the stack or the heap had no room");
     assert_eq!(workspace.tests(), ["later pass ok", "overflows pass incomplete"]);
     let header = difa_store::Store::open(&workspace.path(".difa")).unwrap().header("later").unwrap();
@@ -184,7 +184,7 @@ fn a_class_that_loads_at_the_edge_of_the_stack_is_reported() {
 #[test]
 fn a_security_manager_needs_a_grant() {
     let workspace = compiled_for_java_8("safety/limits", &[]);
-    let run = "run --test t -- java -Djava.security.manager -Djava.security.policy=policy -cp classes Lifetimes";
+    let run = "run --profile full --test t -- java -Djava.security.manager -Djava.security.policy=policy -cp classes Lifetimes";
     workspace.difa_line(run).exits_with(125).says("grant java.security.AllPermission to difa-agent.jar");
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("difa-cache/-");
     let grant = format!("grant codeBase \"file:{}\" {{ permission java.security.AllPermission; }};", cache.display());

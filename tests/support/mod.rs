@@ -69,3 +69,8 @@ pub fn wait_until(what: &str, mut has_happened: impl FnMut() -> bool) {
         std::thread::sleep(Duration::from_millis(20));
     }
 }
+
+/// Options of `run` for a test that needs flows and slices, unless they name their own types.
+pub fn in_full(options: &str) -> String {
+    if options.contains("--profile") { options.to_owned() } else { format!("--profile full {options}") }
+}

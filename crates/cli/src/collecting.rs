@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to collect")]
 pub struct CollectOptions {
-    #[arg(long, value_name = "LIST", help = profile_help(ProfileTypes::collectable(), " [default: full]"))]
+    #[arg(long, value_name = "LIST", help = profile_help(ProfileTypes::collectable(), " [default: for `run`, those of the store or basic,values; for `agent`, full]"))]
     profile: Option<ProfileTypes>,
     /// Classes to trace, such as 'org.example.*'; repeatable [default: a Maven or Gradle build's own modules, else
     /// all but the JDK, test frameworks and the libraries inside a jar]

@@ -3,7 +3,8 @@
 The folder holds `bugs.tsv`, with the columns `project`, `bug` and `triggers`. The triggers are the tests that fail on
 the faulty version because of the bug, as `Class#method` with spaces between. Each bug has a folder, such as `Cli-7`:
 
-    fixed-store/    the suite on the fixed version: `mc,bb,bbe` for regressions.py, `basic,values` for choosing.py
+    fixed-store/    the suite on the fixed version: `mc,bb,bbe` for regressions.py, `basic,values` for choosing.py,
+                    all types for types_compared.py
     faulty-store/   for locate.py: the suite on the faulty version, less any failing test that is no trigger
     fixed/, faulty/ for regressions.py: each version, with target/classes and target/test-classes
     fix.diff        for locate.py: `git diff -U0 --relative=SOURCE_FOLDER FAULTY FIXED -- '*.java'`
@@ -16,6 +17,10 @@ have the same tests, without benchmarks and tests that need a network. The tests
 `-Duser.timezone=America/Los_Angeles -Djava.locale.providers=COMPAT`, for which they were written. Tests that fail on a
 fixed version were dropped. So were six bugs that no remaining test reveals, and Codec-11, whose suite took over 400 s
 when traced. That leaves 204.
+
+The stores for types_compared.py and locate.py are a later recording, with 205 and 206 bugs. No test reveals Jsoup-78,
+Lang-7, Lang-15 or Lang-16 there. Jsoup-67's trigger is a time limit, and Codec-11's fixed suite was too slow again.
+Most versions lack up to about twenty of their slowest tests, unless those are triggers.
 """
 
 import argparse

@@ -11,8 +11,8 @@ A line is faulty if the fix changes it, or if it is the nearest that ran on eith
 shuffled. "Held out" is the ranking by weights that were fitted without the bug's project.
 
 For docs/studies.md, the triggers and 12 random tests of their classes were recorded with all types. The rest of each
-suite was then added with `run --profile bb,bbe --resume`. In 6 of the 206 bugs, no failing test runs a faulty line. The
-fit is the best of 25 variants on these same figures, and most of the others gave 56 to 60% in the top 5. The stores
+suite was then added with `run --profile bb,bbe --resume`. In 7 of the 206 bugs, no failing test runs a faulty line. The
+fit is the best of 31 variants on these same figures, and most of the others gave 55 to 60% in the top 5. The stores
 hold no earlier build, so what `locate` learns from edits is not measured.
 """
 

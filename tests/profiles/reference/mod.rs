@@ -31,7 +31,7 @@ fn generated_programs_agree_with_the_reference() {
     workspace.difa_line("agent --output agent").succeeds();
     workspace.compile(&Jdk::default(), &workspace.path("src"), "classes", &["-cp", "agent/difa-agent.jar"]);
     let run = "--exclude Driver --exclude *.Library -- java -XX:TieredStopAtLevel=1 -cp classes Driver";
-    workspace.difa_line(&format!("run {run}")).succeeds();
+    workspace.difa_line(&format!("run --profile full {run}")).succeeds();
     workspace.difa_line(&format!("run --store basic --profile basic {run}")).succeeds();
     workspace.difa_line(&format!("run --store chains --profile chain,context {run}")).succeeds();
     workspace.difa_line(&format!("run --store counted --profile bb,bbe {run}")).succeeds();

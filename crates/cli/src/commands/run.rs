@@ -8,7 +8,7 @@ use crate::terminal::progress_bar;
 use anyhow::{Context, Result, bail};
 use difa_gate::Skipper;
 use difa_impact::Rules;
-use difa_model::parse_duration;
+use difa_model::{ProfileType, ProfileTypes, parse_duration};
 use difa_protocol::OWN_FAILURE;
 use difa_runner::{Each, Item, JavaCommand, PLACEHOLDER, Plan, Progress, Report};
 use difa_store::Store;
@@ -104,6 +104,9 @@ impl Run {
         self.summary.as_deref().map_or(Ok(()), require_folder_of)?;
         let mut options = self.collect.agent_options(store)?;
         let mut each = self.items.resolve(&self.command)?;
+        if !self.collect.has_profile() && !self.skip.affected {
+            options.profile = default_types(store);
+        }
         if self.resume && self.fresh && each.is_none() {
             bail!(UsageError("--fresh would drop the tests that --resume skips: give one, or add --each".into()));
         }
@@ -145,6 +148,17 @@ impl Run {
         recording.write_summary(&plan, &report, skips.as_ref(), status)?;
         Ok(status)
     }
+}
+
+/// Flows and slices do not help to select, so `run` leaves them out, unless its tests must match a store that has them.
+fn default_types(store: &StoreOption) -> ProfileTypes {
+    // What is wrong with a store is said when it is opened for the run.
+    let tests = Store::open(&store.path()).and_then(|store| store.list()).map(|it| it.tests).unwrap_or_default();
+    let common = tests.iter().map(|test| test.header.types).reduce(ProfileTypes::intersection);
+    let of_store = common.filter(|&types| ProfileTypes::BASIC.without(types).is_empty());
+    of_store.map_or(ProfileTypes::BASIC.union(ProfileType::Values.into()), |it| {
+        it.intersection(ProfileTypes::collectable())
+    })
 }
 
 impl ItemOptions {
