@@ -6,6 +6,11 @@
 
 Each commit starts from a clean tree in which only the folders of --keep remain. CHECKOUT is left as it is. Each commit
 gets a row in WORK/history.tsv, and its output stays in WORK/logs.
+
+For docs/studies.md, the plain time is the mean of 1, 3, 5 and 3 commits, in the table's order. One commit of the Spring
+application is left out, as its store was disturbed. Maven's own JVM had `-XX:TieredStopAtLevel=1`. Metrics was built
+without Error Prone, and Codec with a heap of 3 GiB. Metrics' upgrades are mostly of Mockito, whose tests take 75% of
+the time, so selecting by a library's classes would gain little there.
 """
 
 import argparse

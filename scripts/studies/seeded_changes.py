@@ -5,6 +5,10 @@
 
 CHECKOUT is a git checkout whose tests pass, and it is left as it is. Each change gets a row in WORK/changes.tsv, and
 the output of its builds stays in WORK/logs. A second run goes on from there. It fails if any two verdicts differ.
+
+For docs/studies.md, changes that do not compile were left out, and a build that hung counted as failed. The commands
+lacked style checks and a few slow tests. The rules for a library's temporary files were written for spring-petclinic,
+and those for a stack that overflows for JSON-java.
 """
 
 import argparse

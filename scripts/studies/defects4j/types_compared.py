@@ -7,14 +7,14 @@
 
 See bugs.py for STORES. The fixed versions need `full,values,chain,context`. Results are kept beside each store.
 
-"Cover" is `select --by coverage` on one type, and "blend" is the default under a budget on several. "Held out" takes,
-for each project, the set of types that did best at 5, 10 and 25% on the other three. Blend's own parameters were
+"Cover" is `select --by coverage` on one type, and "blend" is the default under a budget on several. "Held out"
+takes, for each project, the set of types that did best at 5, 10 and 25% on the other three. Blend's own parameters were
 fitted earlier on all four, with `basic`.
 
 Five of the sets were fixed before any had run. `ifp` and `slicep` alone were added afterwards, as blend leaves them
 out beside other types. So was a build of blend that weighs them beside `basic,values`. All three did worse.
 
-The costs in docs/studies.md are the sums for the fixed suites of Cli-34, Codec-4, Jsoup-45 and Lang-59, in one run each.
+The costs in docs/studies.md are sums for the fixed suites of Cli-34, Codec-4, Jsoup-45 and Lang-59, one run each.
 
 A bug is *common* if each of its faulty lines that a failing test ran is also run by 10 passing tests or more.
 Intervals hold 95% of the means of 2,000 resamples of the bugs.
