@@ -63,7 +63,7 @@ fn alone_they_follow_the_rules_and_serve_every_command() {
 
 #[test]
 fn a_log_of_flows_gives_the_same_rows_alone_and_beside_histories() {
-    let workspace = recorded("--log logs --log-only");
+    let workspace = recorded("--profile full --log logs --log-only");
     for types in ["chain,context", "full,chain,context"] {
         workspace.difa_line(&format!("replay logs --profile {types}")).succeeds();
         assert_rows(&workspace);

@@ -103,7 +103,7 @@ fn a_full_disk_loses_no_saved_test() {
     let class_path = format!("classes:{}", fixture("formats/v1/instrumented.jar").display());
     let run = |options: &[&str], limit: &str| {
         let script = format!("ulimit -f {limit}; exec java -XX:-UsePerfData -cp \"$0\" Sample 1 Classic 22");
-        workspace.difa(&[&["run"], options, &["--", "sh", "-c", &script, &class_path]].concat())
+        workspace.difa(&[&["run", "--profile", "full"], options, &["--", "sh", "-c", &script, &class_path]].concat())
     };
     let cramped = run(&["--log", "logs"], "12").exits_with(125).says("File too large");
     assert_eq!(workspace.tests(), ["1 pass ok", "22 pass ok"]);

@@ -96,8 +96,8 @@ impl SuiteChecks {
         let judged: Vec<Option<Option<Emptiness>>> = tests.par_iter().map(judge).collect::<Result<_>>()?;
         ensure!(
             judged.iter().any(Option::is_some),
-            "no test has whole, current slices that show its assertions: give `unchecked` the test command after --, or record the \
-             tests with `difa-profile run --profile full -- ...`"
+            "no test has whole, current slices (slicep) that show its assertions: give `unchecked` the test command \
+             after --, or record the tests with `difa-profile run --profile full -- ...`"
         );
         let mut tallies = tallies.into_inner().expect("no reader panicked");
         // What set-up and static initialisers compute has no history in any test.
