@@ -9,7 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 const NEVER: MemoPolicy = MemoPolicy { runs_to_be_hot: u64::MAX, ..MemoPolicy::USUAL };
-const AT_ONCE: MemoPolicy = MemoPolicy { runs_to_be_hot: 1, first_credit: 1 << 40, runs_before_a_superblock: 1 };
+const AT_ONCE: MemoPolicy =
+    MemoPolicy { runs_to_be_hot: 1, first_credit: 1 << 40, runs_before_a_superblock: 1, attempts_in_a_trial: 2 };
 const PLENTY_OF_MEMORY: usize = 1 << 32;
 /// What is remembered outgrows its share of this again and again.
 const LITTLE_MEMORY: usize = 16 << 20;
@@ -55,8 +56,9 @@ fn no_count_depends_on_when_code_is_taken_to_be_hot() {
     for seed in 0..tests.len() {
         workspace.write(&format!("src/p{seed}/Main.java"), generator::program(seed as u64));
     }
-    for (class, source) in [("Models", "dependences/Models.java"), ("Scanner", "dependences/Scanner.java")] {
-        workspace.write(&format!("src/{class}.java"), std::fs::read(fixture(source)).unwrap());
+    for (class, folder) in [("Models", "dependences"), ("Scanner", "dependences"), ("Settling", "hot-calls")] {
+        let source = std::fs::read(fixture(&format!("{folder}/{class}.java"))).unwrap();
+        workspace.write(&format!("src/{class}.java"), source);
         tests.push(format!("{class}.main(args)"));
     }
     let repeat =

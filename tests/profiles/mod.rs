@@ -7,5 +7,6 @@ mod dependences;
 mod hidden_flows;
 mod hot_code;
 mod library_models;
+mod object_names;
 mod reference;
 mod values;

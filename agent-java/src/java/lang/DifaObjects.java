@@ -16,7 +16,9 @@ final class DifaObjects {
 
     private static final int SLOTS_FOR_EACH_ENTRY = 4;
     private static final int BYTES_FOR_EACH_ENTRY = 64;
-    private static final long MOST_ENTRIES = Math.min(1 << 20, Runtime.getRuntime().maxMemory() / 24 / BYTES_FOR_EACH_ENTRY);
+    private static final int PLACE_BITS = 20;
+    private static final long MOST_ENTRIES =
+            Math.min(1 << PLACE_BITS, Runtime.getRuntime().maxMemory() / 24 / BYTES_FOR_EACH_ENTRY);
 
     /** By hash: whether an immutable object may have an id. Few have, and asking the library for each would be slow. */
     private static final boolean[] IMMUTABLE_HAS_ID = new boolean[1 << 16];
@@ -29,7 +31,10 @@ final class DifaObjects {
 
     private static DifaObjects cache = new DifaObjects(1 << 11);
 
-    /** At an object's hash, or in the neighbouring slot: its place in the ring. */
+    /**
+     * At an object's hash, or in the neighbouring slot: its place in the ring, below a tag made of the hash. With that, a
+     * search for a new object reads no entry, each of which would miss the processor's caches.
+     */
     private final int[] places;
 
     private final Entry[] ring;
@@ -85,7 +90,7 @@ final class DifaObjects {
     @DontInline
     private static int searchRing(Object object, int hash, boolean mayAdd, DifaProbe probe) {
         for (int neighbour = 0; neighbour < 2; neighbour++) {
-            Entry entry = cache.entryAt(hash ^ neighbour);
+            Entry entry = cache.entryAt(hash ^ neighbour, hash);
             if (entry != null && entry.isOf(object, hash)) {
                 if (++probe.findsInRing % FINDS_FOR_EACH_HOT == 0) {
                     HOT[hash & HOT.length - 1] = entry;
@@ -96,8 +101,19 @@ final class DifaObjects {
         return askLibrary(object, hash, mayAdd);
     }
 
-    private Entry entryAt(int slot) {
-        return ring[places[slot & places.length - 1] & ring.length - 1];
+    private Entry entryAt(int slot, int hash) {
+        int place = places[slot & places.length - 1];
+        return place >>> PLACE_BITS == tagOf(hash) ? ring[place & ring.length - 1] : null;
+    }
+
+    /** Never 0, which an empty slot has. */
+    private static int tagOf(int hash) {
+        return hash * 0x9E3779B9 >>> PLACE_BITS | 1;
+    }
+
+    /** How many entries have been made since the one in this slot, as far as its place tells. */
+    private int ageAt(int slot, int newest) {
+        return places[slot] == 0 ? ring.length : newest - places[slot] & ring.length - 1;
     }
 
     @DontInline
@@ -120,11 +136,7 @@ final class DifaObjects {
     private void add(Entry entry, boolean hadId) {
         int place = nextPlace++ & ring.length - 1;
         int slot = entry.hash & places.length - 1;
-        Entry displaced = entryAt(slot);
-        if (displaced != null && (displaced.hash & places.length - 1 | 1) == (slot | 1)) {
-            places[slot ^ 1] = places[slot];
-        }
-        places[slot] = place;
+        places[ageAt(slot, place) >= ageAt(slot ^ 1, place) ? slot : slot ^ 1] = tagOf(entry.hash) << PLACE_BITS | place;
         ring[place] = entry;
         returns += hadId ? 1 : 0;
         if (place == ring.length - 1) {

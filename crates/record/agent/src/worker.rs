@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
-const MOST_QUEUED_JOBS: usize = 160;
+const MOST_QUEUED_JOBS: usize = 48;
 
 /// Counts what the library holds, of which the collector can estimate only its tests' part.
 #[global_allocator]

@@ -14,3 +14,11 @@ pub fn all<T>(items: &[T]) {
         branches::prefetch_read_data::<_, 0>(items.as_ptr().wrapping_byte_add(offset));
     }
 }
+
+/// Starts to fetch this many cache lines from the start of a list, which need not be so long.
+#[inline(always)]
+pub fn lines<T>(items: &[T], count: usize) {
+    for line in 0..count {
+        branches::prefetch_read_data::<_, 0>(items.as_ptr().wrapping_byte_add(line * LINE_BYTES));
+    }
+}

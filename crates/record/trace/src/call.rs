@@ -140,7 +140,7 @@ pub struct Target {
 }
 
 /// Which contents a write to an object reaches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Effect {
     Nothing,
     Own,

@@ -49,6 +49,9 @@ impl MethodPlan {
         for call in &self.calls {
             let sizes_fit = call.arguments.iter().all(|argument| matches!(argument.size, 1 | 2));
             require(sizes_fit && call.arguments.len() <= 256 && call.result_size <= 2, "a call's sizes are wrong")?;
+            let mut sources = call.arguments.iter().map(|argument| argument.source).chain([call.result]);
+            let has_names = sources.any(|source| matches!(source, Source::Naming(_) | Source::Named(_)));
+            require(!has_names, "a call's operand has a name")?;
             require(!call.arguments.is_empty() || !call.kind.has_receiver(), "a call has no receiver")?;
             require(call.model != Model::ArrayCopy || call.arguments.len() == 5, "a copy has the wrong operands")?;
         }

@@ -10,4 +10,8 @@ pub enum Source {
     UninitializedThis,
     /// The next operand among the events.
     Event,
+    /// As `Event`, for a field's object that later steps of the path may mean by this name.
+    Naming(u16),
+    /// The object that the path last gave this name. It has no event.
+    Named(u16),
 }

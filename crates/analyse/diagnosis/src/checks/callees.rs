@@ -1,6 +1,8 @@
 //! What is known of untraced methods by their names: which are assertions, and which take values out of sight.
 
 use difa_model::matches_wildcard;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -113,6 +115,17 @@ pub(crate) fn split(method: &str) -> (&str, &str) {
 }
 
 pub(crate) fn role_of(callee: &str) -> Role {
+    thread_local! {
+        /// Every test asks about much the same methods, and an answer takes a hundred patterns.
+        static KNOWN: RefCell<FxHashMap<String, Role>> = RefCell::default();
+    }
+    KNOWN.with_borrow_mut(|known| match known.get(callee) {
+        Some(&role) => role,
+        None => *known.entry(callee.to_owned()).or_insert(role_by_rules(callee)),
+    })
+}
+
+fn role_by_rules(callee: &str) -> Role {
     let (class, name) = split(callee);
     let with_parameters = callee[class.len()..].trim_start_matches('.').split_inclusive(')').next().unwrap_or(name);
     let is_named =

@@ -6,8 +6,6 @@ use crate::checks::run::Run;
 use crate::checks::sight::Exits;
 use difa_model::{HandoverKind, TestHeader};
 use difa_store::Store;
-use rustc_hash::FxHashMap;
-use std::sync::RwLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Serves any number of tests and threads.
@@ -15,7 +13,6 @@ pub struct Checker<'s> {
     pub code: Code<'s>,
     /// Each with whether it has matched.
     patterns: Vec<(String, AtomicBool)>,
-    roles: RwLock<FxHashMap<String, Role>>,
 }
 
 pub struct Checks {
@@ -34,7 +31,7 @@ impl<'s> Checker<'s> {
     pub fn new(store: &'s Store, assertions: &[String]) -> Self {
         let plain = |it: &String| it.trim().trim_end_matches("()").replace("::", ".").replace(['#', '/'], ".");
         let patterns = assertions.iter().map(|pattern| (plain(pattern), AtomicBool::new(false))).collect();
-        Self { code: Code::new(store), patterns, roles: RwLock::default() }
+        Self { code: Code::new(store), patterns }
     }
 
     /// Those that have named no method of the tests so far.
@@ -78,12 +75,7 @@ impl<'s> Checker<'s> {
     }
 
     fn role(&self, callee: &str) -> Role {
-        if let Some(&role) = self.roles.read().expect("no reader panicked").get(callee) {
-            return role;
-        }
-        let role = if self.is_named(split(callee)) { Role::Assertion } else { role_of(callee) };
-        self.roles.write().expect("no reader panicked").insert(callee.to_owned(), role);
-        role
+        if self.is_named(split(callee)) { Role::Assertion } else { role_of(callee) }
     }
 
     fn is_named(&self, (class, method): (&str, &str)) -> bool {

@@ -21,6 +21,7 @@ pub struct Class {
     pub(crate) fields: Vec<(String, String)>,
     /// By signature. Empty if the store has no outline of the class.
     pub(crate) methods: FxHashMap<String, Arc<MethodCode>>,
+    pub(crate) has_constructor: bool,
 }
 
 pub(crate) struct MethodCode {
@@ -45,7 +46,9 @@ impl<'s> Code<'s> {
             let method = info.methods.get(outline.index as usize)?;
             Some((method.signature.clone(), Arc::new(MethodCode::new(outline, &method.blocks))))
         });
-        let class = Arc::new(Class { methods: methods.collect(), fields: outline.fields, info });
+        let methods: FxHashMap<_, _> = methods.collect();
+        let has_constructor = methods.keys().any(|signature| signature.starts_with("<init>"));
+        let class = Arc::new(Class { methods, has_constructor, fields: outline.fields, info });
         self.classes.write().expect("no reader panicked").insert(checksum, class.clone());
         Ok(class)
     }

@@ -67,9 +67,10 @@ fn calls_of_verified_methods(run: &Run, verifications: &[u32]) -> Vec<u32> {
 /// The statements that store or return an object that another goes on to use. Without them it would be null.
 fn givers_of_objects<'r>(run: &'r Run) -> impl Iterator<Item = u32> + 'r {
     let needs_object = |user: u32| run.callees(user).next().is_none() || !run.callees(user).all(only_reports);
+    let needs_object: Vec<_> = run.statements().map(needs_object).collect();
     let uses =
         run.profile.dependences.iter().filter(|it| matches!(it.kind, DependenceKind::Data | DependenceKind::Return));
-    let used: FxHashSet<_> = uses.filter(|it| needs_object(it.to)).map(|it| it.from).collect();
+    let used: FxHashSet<_> = uses.filter(|it| needs_object[it.to as usize]).map(|it| it.from).collect();
     used.into_iter().filter(|&statement| gives_object(run, statement))
 }
 

@@ -135,12 +135,12 @@ impl<'r> Omissions<'r> {
             effects.callees.iter().map(|&callee| &*outline.callees[callee as usize])
         };
         let mut pending: Vec<_> = self.ways.iter().flat_map(|it| called(it.outline, &it.way.effects)).collect();
-        let mut seen = FxHashSet::default();
+        let (mut seen, declared) = (FxHashSet::default(), run.declared_methods());
         while let Some(callee) = pending.pop() {
             if !seen.insert(callee) {
                 continue;
             }
-            for (class, code) in run.targets_of(callee) {
+            for (class, code) in run.targets_of(callee, &declared) {
                 self.traced.insert(callee);
                 for &(change, field) in &code.effects().fields {
                     // An object that was never made has no reader.

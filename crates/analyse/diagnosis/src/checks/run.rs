@@ -20,6 +20,8 @@ pub struct Run<'p> {
 /// The class that declares it, as far as the test's classes tell, and its name.
 pub(crate) type Field<'r> = (&'r str, &'r str);
 
+type DeclaredMethods<'r> = FxHashMap<&'r str, Vec<(&'r Class, &'r MethodCode)>>;
+
 impl<'p> Run<'p> {
     pub fn new(code: &Code, profile: &'p Profile) -> Result<Self> {
         let names = &profile.names;
@@ -105,17 +107,33 @@ impl<'p> Run<'p> {
         self.declaration(field).is_some_and(|it| it.access & difa_classfile::access::STATIC != 0)
     }
 
-    /// The methods of the test's classes that a call may come to. A class that did not run may be any one's supertype.
-    pub(crate) fn targets_of<'r>(&'r self, callee: &'r str) -> impl Iterator<Item = (&'r Class, &'r MethodCode)> {
+    /// The methods of the test's classes, by signature.
+    pub(crate) fn declared_methods(&self) -> DeclaredMethods<'_> {
+        let mut declared = DeclaredMethods::default();
+        for class in &self.classes {
+            class
+                .methods
+                .iter()
+                .for_each(|(signature, code)| declared.entry(signature).or_default().push((class, code)));
+        }
+        declared
+    }
+
+    /// Those of them that a call may come to. A class that did not run may be any one's supertype.
+    pub(crate) fn targets_of<'r>(
+        &'r self,
+        callee: &'r str,
+        declared: &DeclaredMethods<'r>,
+    ) -> impl Iterator<Item = (&'r Class, &'r MethodCode)> {
         let (owner, name) = split(callee);
-        let is_class = self.class_named(owner).is_some_and(|it| it.methods.keys().any(|it| it.starts_with("<init>")));
+        let is_class = self.class_named(owner).is_some_and(|it| it.has_constructor);
+        let owners: Vec<_> = self.lineage(owner).collect();
         let is_related = move |class: &str| match name {
             "<init>" => class == owner,
-            _ => !is_class || self.lineage(owner).any(|it| it == class) || self.lineage(class).any(|it| it == owner),
+            _ => !is_class || owners.contains(&class) || self.lineage(class).any(|it| it == owner),
         };
-        let declared =
-            self.classes.iter().filter_map(move |it| Some((&**it, &**it.methods.get(&callee[owner.len() + 1..])?)));
-        declared.filter(move |(class, _)| is_related(&class.info.name))
+        let candidates = declared.get(&callee[owner.len() + 1..]).into_iter().flatten().copied();
+        candidates.filter(move |(class, _)| is_related(&class.info.name))
     }
 
     /// When a statement first and last ran.

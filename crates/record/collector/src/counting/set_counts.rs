@@ -1,22 +1,56 @@
 //! Counts by target and set.
 //!
 //! A long test has millions, and in a hash table each would miss the processor's caches. So they are listed as they come,
-//! and sorted into place in bulk.
+//! and packed in sorted runs, where a row takes a few bytes.
 
 use crate::hashing::spread;
 use crate::sets::interned::Set;
 use az::WrappingAs;
+use itertools::Itertools;
 
-const FEWEST_TO_SORT: usize = 1 << 14;
+const ROWS_IN_A_RUN: usize = 1 << 16;
 const RECENT_BITS: u32 = 11;
+/// Runs repeat each other's keys, so they are merged when they have grown by this factor.
+const GROWTH_BETWEEN_MERGES: usize = 3;
+
+/// A set above a target, and a count.
+type Row = (u64, u64);
+
+/// Rows in the order of their keys, each key once: postcard of how far the key is past the last, and of the count.
+#[derive(Default)]
+struct Run(Vec<u8>);
+
+impl Run {
+    /// Adds up the sorted rows that have one key.
+    fn of(rows: impl Iterator<Item = Row>) -> Self {
+        let sums = rows.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1.wrapping_add(b.1))) } else { Err((a, b)) });
+        let (mut bytes, mut last) = (Vec::new(), 0);
+        for (key, count) in sums.filter(|&(_, count)| count != 0) {
+            let step = key - std::mem::replace(&mut last, key);
+            bytes = postcard::to_extend(&(step, count), bytes).expect("numbers serialise");
+        }
+        bytes.shrink_to_fit();
+        Self(bytes)
+    }
+
+    fn rows(&self) -> impl Iterator<Item = Row> {
+        let (mut rest, mut key) = (&self.0[..], 0);
+        std::iter::from_fn(move || {
+            let ((step, count), after): (Row, _) = postcard::take_from_bytes(rest).ok()?;
+            (rest, key) = (after, key + step);
+            Some((key, count))
+        })
+    }
+}
 
 #[derive(Default)]
 pub struct SetCounts {
-    /// A set above a target, and a count. Each key is there once.
-    sorted: Vec<(u64, u64)>,
-    unsorted: Vec<(u64, u64)>,
+    /// The first is what the last merge gave.
+    runs: Vec<Run>,
+    run_bytes: usize,
+    unsorted: Vec<Row>,
     /// By hash, as most counts are for a key that had one a moment ago.
-    recent: Vec<(u64, u64)>,
+    recent: Vec<Row>,
 }
 
 impl SetCounts {
@@ -33,48 +67,42 @@ impl SetCounts {
         }
         let displaced = std::mem::replace(recent, (key, count));
         self.unsorted.extend((displaced.1 != 0).then_some(displaced));
-        if self.unsorted.len() >= FEWEST_TO_SORT.max(self.sorted.len() / 16) {
-            self.sort();
+        if self.unsorted.len() >= ROWS_IN_A_RUN {
+            self.pack();
+            if self.run_bytes > GROWTH_BETWEEN_MERGES * self.runs[0].0.len() {
+                self.merge();
+            }
         }
     }
 
     #[inline(never)]
-    fn sort(&mut self) {
-        let Self { sorted, unsorted, .. } = self;
-        unsorted.sort_unstable_by_key(|&(key, _)| key);
-        unsorted.dedup_by(|next, kept| {
-            kept.1 = kept.1.wrapping_add(if next.0 == kept.0 { next.1 } else { 0 });
-            next.0 == kept.0
-        });
-        let mut known = sorted.iter_mut().peekable();
-        unsorted.retain(|&(key, count)| {
-            while known.next_if(|row| row.0 < key).is_some() {}
-            known.next_if(|row| row.0 == key).map(|row| row.1 = row.1.wrapping_add(count)).is_none()
-        });
-        // From the back, so that no second list is needed.
-        let mut end = sorted.len();
-        sorted.resize(end + unsorted.len(), (0, 0));
-        while let Some(new) = unsorted.pop() {
-            let start = sorted[..end].iter().rposition(|row| row.0 < new.0).map_or(0, |lower| lower + 1);
-            sorted.copy_within(start..end, start + unsorted.len() + 1);
-            (sorted[start + unsorted.len()], end) = (new, start);
-        }
+    fn pack(&mut self) {
+        self.unsorted.sort_unstable_by_key(|&(key, _)| key);
+        self.run_bytes += self.runs.push_mut(Run::of(self.unsorted.drain(..))).0.len();
+    }
+
+    #[inline(never)]
+    fn merge(&mut self) {
+        let merged = Run::of(self.runs.iter().map(Run::rows).kmerge_by(|a, b| a.0 < b.0));
+        (self.run_bytes, self.runs) = (merged.0.len(), vec![merged]);
     }
 
     pub fn finish(&mut self) {
-        self.unsorted.extend(std::mem::take(&mut self.recent));
-        self.sort();
-        self.sorted.retain(|&(_, count)| count != 0);
+        self.unsorted.extend(std::mem::take(&mut self.recent).into_iter().filter(|&(_, count)| count != 0));
+        self.pack();
+        if self.runs.len() > 1 {
+            self.merge();
+        }
         self.unsorted = Vec::new();
     }
 
     /// Targets, sets and counts, once it is finished.
     pub fn rows(&self) -> impl Iterator<Item = (u32, Set, u64)> {
-        self.sorted.iter().map(|&(key, count)| (key.wrapping_as(), (key >> 32) as Set, count))
+        self.runs.iter().flat_map(Run::rows).map(|(key, count)| (key.wrapping_as(), (key >> 32) as Set, count))
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.sorted[..]) + self.unsorted.capacity() * size_of::<(u64, u64)>()
+        self.run_bytes + self.unsorted.capacity() * size_of::<Row>()
     }
 }
 
@@ -88,8 +116,8 @@ mod tests {
     fn rows_are_the_sums_of_what_was_added() {
         let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(0);
         let (mut counts, mut expected) = (SetCounts::default(), BTreeMap::new());
-        for step in 0..30_000 {
-            let (target, set) = (random.random_range(0..20), random.random_range(0..=step / 10));
+        for step in 0..500_000 {
+            let (target, set) = (random.random_range(0..20), random.random_range(0..=step / 200));
             let count = if step % 5 == 0 { 1u64.wrapping_neg() } else { 1 };
             counts.add(target, set, count);
             expected.entry((set, target)).and_modify(|sum: &mut u64| *sum = sum.wrapping_add(count)).or_insert(count);

@@ -1,19 +1,19 @@
 //! The transitions and superblocks that a test has learnt, and what each of their runs counts.
 
-use crate::counting::superblocks::{MOST_WORDS, Superblock};
+use crate::counting::superblocks::{Payoff, Superblock, UntracedCall};
 use crate::counting::tables::Tables;
 use crate::counting::transitions::{GUESS_BITS, Transition, TransitionId, TransitionKey};
+use crate::decode::analyses::MemoPolicy;
 use crate::ids::Ids;
 use crate::sets::history::{History, Origin};
 use crate::sets::sources::SourceSet;
 use crate::shadow::numbered::ValueNumber;
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::hash::BuildHasher;
 
 const SHORTEST_WAIT: u32 = 64;
 const MOST_DOUBLINGS: u8 = 12;
-const BYTES_OF_A_SUPERBLOCK: usize = 24 * MOST_WORDS;
 
 /// What one run counts.
 #[derive(Clone, Copy)]
@@ -25,12 +25,20 @@ pub enum Counted {
     Path(u32),
 }
 
+pub enum Review {
+    RecordAnother,
+    Done,
+}
+
 pub struct TransitionTable {
     pub all: Vec<Transition>,
     /// By transition: those that came after it last time.
     pub guesses: Vec<[TransitionId; 1 << GUESS_BITS]>,
     pub superblocks: Vec<Superblock>,
     free_superblocks: Vec<u32>,
+    superblock_bytes: usize,
+    /// The runs of the settled calls in superblocks that are gone.
+    settled_calls: FxHashMap<UntracedCall, u64>,
     table: HashTable<(u64, TransitionId)>,
     counted: Vec<Counted>,
 }
@@ -44,6 +52,8 @@ impl Default for TransitionTable {
             guesses: vec![Default::default()],
             superblocks: vec![Superblock::default()],
             free_superblocks: Vec::new(),
+            superblock_bytes: 0,
+            settled_calls: FxHashMap::default(),
             table: HashTable::new(),
             counted: Vec::new(),
         }
@@ -73,27 +83,68 @@ impl TransitionTable {
         id
     }
 
-    /// In place of the superblock that starts at `id`, if there is one.
-    pub fn attach(&mut self, id: TransitionId, superblock: Option<Superblock>) {
-        let old = std::mem::take(&mut self.all[id as usize].superblock);
-        let has_paid_off = self.superblocks[old as usize].has_paid_off;
-        self.superblocks[old as usize].flush_runs(&mut self.all);
-        self.free_superblocks.extend((old != 0).then_some(old));
+    /// For a transition that has no superblock yet, or one that is due.
+    pub fn review(&mut self, id: TransitionId) -> Review {
+        let index = self.all[id as usize].superblock;
+        let block = &mut self.superblocks[index as usize];
+        if let Some(rival) = block.rival.take() {
+            let (wins, payoff) = (block.payoff.beats(&rival.payoff), rival.payoff.after_review());
+            let loser = if wins { *rival } else { std::mem::replace(block, *rival) };
+            block.payoff = payoff;
+            self.discard(loser);
+        } else if block.payoff.is_failing() {
+            let block = std::mem::take(block);
+            self.free_superblocks.push(index);
+            self.do_without_superblock(id, block.payoff.has_paid_off);
+            self.discard(block);
+        } else {
+            return Review::RecordAnother;
+        }
+        Review::Done
+    }
+
+    /// Takes what has been recorded from `id` on.
+    pub fn attach(&mut self, id: TransitionId, recorded: Option<Superblock>, policy: MemoPolicy) {
+        let index = &mut self.all[id as usize].superblock;
+        let known = &mut self.superblocks[*index as usize];
+        self.superblock_bytes += recorded.as_ref().map_or(0, Superblock::bytes);
+        match (recorded, *index) {
+            (None, 0) => self.do_without_superblock(id, false),
+            (None, _) => known.payoff = known.payoff.after_review(),
+            (Some(mut first), 0) => {
+                first.payoff = Payoff::new(4 * policy.attempts_in_a_trial);
+                let new = || self.superblocks.push_with_id(Superblock::default());
+                *index = self.free_superblocks.pop().unwrap_or_else(new);
+                self.superblocks[*index as usize] = first;
+            }
+            (Some(mut another), _) => {
+                (another.payoff, another.rival) =
+                    (Payoff::new(policy.attempts_in_a_trial), Some(Box::new(std::mem::take(known))));
+                *known = another;
+            }
+        }
+    }
+
+    fn do_without_superblock(&mut self, id: TransitionId, has_paid_off: bool) {
         let transition = &mut self.all[id as usize];
-        let Some(superblock) = superblock else {
-            transition.failures = if has_paid_off { 0 } else { MOST_DOUBLINGS.min(transition.failures + 1) };
-            transition.wait = SHORTEST_WAIT << transition.failures;
-            return;
-        };
-        transition.superblock =
-            self.free_superblocks.pop().unwrap_or_else(|| self.superblocks.push_with_id(Superblock::default()));
-        self.superblocks[transition.superblock as usize] = superblock;
+        transition.failures = if has_paid_off { 0 } else { MOST_DOUBLINGS.min(transition.failures + 1) };
+        (transition.superblock, transition.wait) = (0, SHORTEST_WAIT << transition.failures);
+    }
+
+    fn discard(&mut self, mut block: Superblock) {
+        block.rival.take().into_iter().for_each(|rival| self.discard(*rival));
+        self.superblock_bytes -= block.bytes();
+        block.flush_runs(&mut self.all, |call, runs| *self.settled_calls.entry(call).or_default() += runs);
     }
 
     /// Moves all counts into the tables, and forgets the transitions. Entries and paths also go to `count`.
     pub fn flush(&mut self, tables: &mut Tables, mut count: impl FnMut(Counted, u64)) {
-        let Self { mut all, counted, mut superblocks, .. } = std::mem::take(self);
-        superblocks.iter_mut().for_each(|superblock| superblock.flush_runs(&mut all));
+        std::mem::take(&mut self.superblocks).into_iter().for_each(|block| self.discard(block));
+        let Self { all, counted, settled_calls, .. } = std::mem::take(self);
+        for ((statement, callee, history), runs) in settled_calls {
+            tables.count(Some(statement), None, history, runs);
+            *tables.untraced_calls.entry((statement, callee, history.flow())).or_default() += runs;
+        }
         for [previous, transition] in all.array_windows().filter(|[_, transition]| transition.runs > 0) {
             let runs = transition.runs;
             for &counted in &counted[previous.counted_end as usize..transition.counted_end as usize] {
@@ -116,6 +167,6 @@ impl TransitionTable {
             + size_of_val(&self.guesses[..])
             + size_of_val(&self.counted[..])
             + self.table.capacity() * 17
-            + (self.superblocks.len() - 1) * BYTES_OF_A_SUPERBLOCK
+            + self.superblock_bytes
     }
 }

@@ -20,10 +20,13 @@ pub struct MemoPolicy {
     pub runs_to_be_hot: u64,
     pub first_credit: i64,
     pub runs_before_a_superblock: u32,
+    /// At least 1.
+    pub attempts_in_a_trial: u32,
 }
 
 impl MemoPolicy {
-    pub const USUAL: Self = Self { runs_to_be_hot: 256, first_credit: 0, runs_before_a_superblock: 512 };
+    pub const USUAL: Self =
+        Self { runs_to_be_hot: 256, first_credit: 0, runs_before_a_superblock: 512, attempts_in_a_trial: 256 };
 }
 
 impl Analyses {

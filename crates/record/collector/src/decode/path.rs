@@ -257,26 +257,30 @@ impl End {
     }
 }
 
+/// What every run reads comes first, in one cache line.
 #[derive(Debug)]
+#[repr(C, align(64))]
 pub struct Path {
-    pub method: u32,
     pub ops: Box<[Op]>,
     /// The reads of locals that it has not written itself, which can all be counted before it starts.
-    pub local_reads: Vec<(u32, Register)>,
+    pub local_reads: Box<[(u32, Register)]>,
+    pub end: End,
+    /// The block that it starts in, if a `ret` leads there.
+    pub returns_to: Option<u32>,
+    /// How many operands the frame has when the path is reported.
+    pub operands: u32,
+    /// How many of the last of those the call at the end still needs.
+    pub kept_operands: u32,
+    pub registers: u32,
     /// Its first operation only finishes a call.
     pub resumes_after_call: bool,
     /// That call may copy places.
     pub resumes_after_copy: bool,
-    pub end: End,
-    /// How many operands the frame has when the path is reported.
-    pub operands: u32,
-    /// How many of the first of those came with the path before, for the call that this one goes on from.
+    /// It ends before `super(...)` or `this(...)`.
+    pub delegates: bool,
+    pub method: u32,
+    /// How many of its first operands came with the path before, for the call that it goes on from.
     pub inherited_operands: u32,
-    /// How many of the last of those the call at the end still needs.
-    pub kept_operands: u32,
-    pub registers: u32,
-    /// The block that it starts in, if a `ret` leads there.
-    pub returns_to: Option<u32>,
     /// The method's block in which it ends.
     pub last_block: u16,
     /// The step at or before which it ends.

@@ -12,7 +12,7 @@ use crate::decode::symbols::Symbols;
 use crate::ids::Ids;
 use az::StrictAs;
 use difa_model::{ClassInfo, MethodInfo, Place};
-use difa_trace::{CallKind, ClassPlan, MethodPlan, marker};
+use difa_trace::{ClassPlan, MethodPlan, marker};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -152,9 +152,7 @@ impl Program {
             Meaning::Return => ControlStep::Return,
             Meaning::Path(path) => match &self.paths[path as usize] {
                 Path { returns_to: Some(_), .. } => ControlStep::NeedsReplay,
-                Path { end: End::Call(call), calls, .. } if calls[*call as usize].kind == CallKind::Delegation => {
-                    ControlStep::Delegate
-                }
+                Path { delegates: true, .. } => ControlStep::Delegate,
                 Path { end: End::Cut | End::Call(_), .. } => ControlStep::GoOn,
                 Path { end: End::Return { .. }, .. } => ControlStep::Return,
                 _ => ControlStep::NeedsReplay,

@@ -4,8 +4,10 @@ use crate::decode::analyses::Analyses;
 use crate::decode::classes::Method;
 use crate::decode::liveness::Liveness;
 use crate::decode::path::{End, ObjectSource, Op, Path, Register, copies, register};
+use crate::shadow::heap::{Slot, id_of};
 use difa_trace::{CallKind, MethodPlan, Model, Operation, event};
 use std::collections::BTreeSet;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 pub const MOST_ACCESSES: usize = 9;
@@ -111,14 +113,16 @@ impl Access {
         self.operand.into()
     }
 
-    /// The object and the slot.
+    /// `words` start with the event's operands. Kinds follow one another in no pattern, so it does not branch on them.
     #[inline(always)]
-    pub fn place(self, this: u32, operands: &[u32]) -> (u32, u32) {
-        let operand = usize::from(self.operand);
-        match self.kind {
-            AccessKind::OwnField | AccessKind::Static => (this, self.slot.into()),
-            AccessKind::Element => (operands[operand], operands[operand + 1] & !event::OPERAND),
-            AccessKind::Field | AccessKind::Contents => (operands[operand], self.slot.into()),
+    pub fn place(self, this: u32, words: &[u32]) -> Slot {
+        let word = |at: usize| words.get(usize::from(self.operand) + at).copied().unwrap_or(0);
+        let is_static = self.kind == AccessKind::Static;
+        let object = select_unpredictable(self.kind == AccessKind::OwnField, this, word(0));
+        Slot {
+            object: id_of(select_unpredictable(is_static, 0, object)),
+            slot: select_unpredictable(self.kind == AccessKind::Element, word(1) & !event::OPERAND, self.slot.into()),
+            is_static,
         }
     }
 

@@ -7,12 +7,13 @@ use crate::decode::post_dominators::ControlFlow;
 use crate::decode::program::{Event, Meaning, NOT_HOT, Program};
 use crate::replay::control_only::count_control_events;
 use crate::replay::execute::Executor;
+use crate::replay::lookahead::Lookahead;
 use crate::replay::running_test::Test;
 use crate::replay::setup::SetupLog;
 use crate::replay::thread::{CALL_OUTSIDE_TEST, CallStage, Entered, Frame, PendingCall, Thread};
 use crate::sets::history::{Role, Value};
 use difa_model::HandoverKind;
-use difa_trace::{CallKind, Detail, event};
+use difa_trace::{Detail, event};
 
 const LOST_EVENTS: &str = "some events were lost, as happens when the stack or the heap runs out";
 
@@ -32,7 +33,7 @@ impl ThreadReplay<'_> {
     pub fn replay(&mut self, words: &[u32]) -> usize {
         let mut is_counting = self.is_counting();
         let Analyses { detail, .. } = self.program.analyses;
-        let mut position = 0;
+        let (mut position, mut lookahead) = (0, Lookahead::default());
         loop {
             if detail < Detail::Accesses && is_counting {
                 position += count_control_events(self.program, self.thread, &mut self.test.tally, &words[position..]);
@@ -68,6 +69,7 @@ impl ThreadReplay<'_> {
                 let end = if detail < Detail::Accesses {
                     self.count_path(path, is_counting)
                 } else {
+                    lookahead.keep_ahead_of(position, words, self.program, self.test);
                     self.run_path(path, is_counting)
                 };
                 let End::Return { has_value } = end else {
@@ -238,7 +240,7 @@ impl ThreadReplay<'_> {
             End::Call(call) => {
                 let stage = if is_counting { CallStage::Made } else { CallStage::OutsideTest };
                 frame.call = Some(PendingCall { path: index, call, stage, ..CALL_OUTSIDE_TEST });
-                frame.is_delegating = path.calls[call as usize].kind == CallKind::Delegation;
+                frame.is_delegating = path.delegates;
             }
             End::Ret(block) => (frame.ret_block, frame.call) = (block, None),
             End::Failure { in_call: true } => {}

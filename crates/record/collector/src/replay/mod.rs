@@ -4,6 +4,7 @@ pub mod attribution;
 mod control_only;
 pub mod events;
 pub mod execute;
+mod lookahead;
 pub mod memo;
 mod notices;
 pub mod running_test;

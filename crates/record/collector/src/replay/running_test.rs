@@ -10,9 +10,9 @@ use rustc_hash::FxHashMap;
 use std::time::Duration;
 
 /// Smaller bitmaps are not worth the pause of compacting them.
-const FIRST_COMPACTION_BYTES: usize = 96 << 20;
+const FIRST_COMPACTION_BYTES: usize = 48 << 20;
 
-const MOST_MEMO_BYTES: usize = 64 << 20;
+const MOST_MEMO_BYTES: usize = 32 << 20;
 
 pub struct Test {
     pub id: u32,

@@ -1,5 +1,6 @@
 //! The shadows of one object's fields or elements, in memory proportional to how many were written.
 
+use crate::prefetch;
 use crate::sets::history::Value;
 use crate::shadow::numbered::{Cell, ValueNumber, ValueNumbers};
 use az::StrictAs;
@@ -78,9 +79,18 @@ impl Cells {
 
     fn extend_dense(&mut self, slot: u32) {
         let (start, end) = (self.dense.len(), (slot as usize + 1).next_multiple_of(4));
+        // Most objects stop at a few cells, where doubling would waste a third.
+        if end > self.dense.capacity() {
+            self.dense.reserve_exact((end - start).max(start / 4));
+        }
         let Some(sparse) = &mut self.sparse else { return self.dense.resize(end, Cell::default()) };
         self.dense.extend((start..end).map(|slot| sparse.cells.remove(&slot.strict_as()).unwrap_or_default()));
         self.sparse.take_if(|sparse| sparse.cells.is_empty());
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch::lines(&self.dense, 2);
     }
 
     pub fn bytes(&self) -> usize {

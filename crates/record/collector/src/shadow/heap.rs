@@ -1,6 +1,7 @@
 //! The shadows of one test's objects: a value for each field and element that it wrote.
 
 use crate::ids::Ids;
+use crate::prefetch;
 use crate::sets::history::{Histories, History, Origin, Value};
 use crate::shadow::cells::Cells;
 use crate::shadow::contents::{Contents, ContentsId};
@@ -17,11 +18,10 @@ pub struct Object {
 }
 
 pub struct Heap {
-    /// By object id: an index into `objects`. Index 0 is a shadow that stays blank.
+    /// By object id: an index into `objects`. Index 0 is a shadow that stays blank, and [`STATICS`] comes next.
     index_of: Vec<u32>,
     objects: Vec<Object>,
     free: Vec<u32>,
-    pub statics: Cells,
     pub contents: Contents,
     pub numbers: ValueNumbers,
     pub cell_bytes: usize,
@@ -29,6 +29,17 @@ pub struct Heap {
     pub cell_allowance: usize,
     /// No real id is this high. It keeps a malformed log from asking for a huge table.
     pub id_limit: u64,
+}
+
+/// The shadow whose cells are the static fields.
+const STATICS: usize = 1;
+
+/// Where a cell lies. The object of a static field is null.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Slot {
+    pub object: u32,
+    pub slot: u32,
+    pub is_static: bool,
 }
 
 /// An object operand without its flags.
@@ -40,12 +51,11 @@ pub fn id_of(operand: u32) -> u32 {
 impl Heap {
     /// `index_of` is all zeros: a table that an earlier test has finished with saves clearing a new one.
     pub fn new(index_of: Vec<u32>) -> Self {
-        let (objects, contents) = (vec![Object::default()], Contents::new());
+        let (objects, contents) = (vec![Object::default(), Object::default()], Contents::new());
         Self {
             index_of,
             objects,
             free: Vec::new(),
-            statics: Cells::default(),
             contents,
             numbers: ValueNumbers::default(),
             cell_bytes: 0,
@@ -62,6 +72,16 @@ impl Heap {
     #[inline]
     fn index(&self, operand: u32) -> usize {
         self.index_of.get(id_of(operand) as usize).map_or(0, |&index| index as usize)
+    }
+
+    /// Starts to fetch the first cells of whatever objects the operands name, and overwrites the operands.
+    #[inline(always)]
+    pub fn prefetch(&self, operands: &mut [u32]) {
+        for operand in operands.iter_mut() {
+            *operand = self.index_of.get(id_of(*operand) as usize).copied().unwrap_or(0);
+            prefetch::item(&self.objects, *operand as usize);
+        }
+        operands.iter().for_each(|&index| self.objects[index as usize].cells.prefetch());
     }
 
     pub fn knows(&self, operand: u32) -> bool {
@@ -101,10 +121,28 @@ impl Heap {
         Some(index as usize)
     }
 
+    #[inline]
+    pub fn statics(&self) -> &Cells {
+        &self.objects[STATICS].cells
+    }
+
     #[inline(always)]
-    pub fn number_at(&mut self, operand: u32, slot: u32) -> ValueNumber {
-        let index = self.index(operand);
-        self.objects[index].cells.number_at(slot, &mut self.numbers)
+    fn index_at(&self, place: Slot) -> usize {
+        self.index(place.object) + STATICS * usize::from(place.is_static)
+    }
+
+    #[inline(always)]
+    pub fn number_at(&mut self, place: Slot) -> ValueNumber {
+        let index = self.index_at(place);
+        self.objects[index].cells.number_at(place.slot, &mut self.numbers)
+    }
+
+    #[inline(always)]
+    pub fn write_at(&mut self, place: Slot, cell: Cell) {
+        let index = Some(self.index_at(place)).filter(|&index| index != 0).or_else(|| self.create(place.object));
+        if let Some(index) = index {
+            self.objects[index].cells.set(place.slot, cell, &mut self.cell_bytes);
+        }
     }
 
     /// What untraced code has written into an array. `depend` hears of the writers of all that backs it.
@@ -126,13 +164,6 @@ impl Heap {
         self.numbers.cell(contents).number
     }
 
-    /// Gives no value's number if anything backs them.
-    #[inline]
-    pub fn number_of_own_contents(&mut self, array: u32) -> ValueNumber {
-        let node = &self.contents[self.object(array).contents];
-        if node.backing().is_empty() { self.numbers.cell(node.value).number } else { ValueNumber::NOT_YET }
-    }
-
     #[inline(always)]
     pub fn write(&mut self, operand: u32, slot: u32, value: impl Into<Cell>) {
         if let Some(index) = self.index_for_writing(operand) {
@@ -152,7 +183,7 @@ impl Heap {
 
     #[inline]
     pub fn write_static(&mut self, slot: u32, value: impl Into<Cell>) {
-        self.statics.set(slot, value.into(), &mut self.cell_bytes);
+        self.objects[STATICS].cells.set(slot, value.into(), &mut self.cell_bytes);
     }
 
     /// The object's contents, made if it has none.
@@ -177,8 +208,7 @@ impl Heap {
     }
 
     pub fn for_each_history(&self, mut visit: impl FnMut(History)) {
-        let cells = self.objects.iter().map(|object| &object.cells).chain([&self.statics]);
-        cells.flat_map(Cells::values).for_each(|value| visit(value.history));
+        self.objects.iter().flat_map(|object| object.cells.values()).for_each(|value| visit(value.history));
         self.contents.for_each_history(visit);
     }
 

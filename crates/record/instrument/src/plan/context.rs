@@ -13,7 +13,9 @@ pub struct ClassContext<'c, 'a> {
     pub is_traced: Vec<bool>,
     pub bootstrap_methods: Vec<(u16, Vec<u16>)>,
     pub fields: Vec<FieldRef>,
-    field_of_constant: FxHashMap<u16, (u32, Option<u16>)>,
+    /// By field: its flags, if this class declares it.
+    field_flags: Vec<Option<u16>>,
+    field_of_constant: FxHashMap<u16, u32>,
     method_named: FxHashMap<(&'a [u8], &'a [u8]), usize>,
     /// Its own methods that are bodies of its lambdas, or that it makes references to.
     handled: FxHashSet<(&'a [u8], &'a [u8])>,
@@ -37,6 +39,7 @@ impl<'c, 'a> ClassContext<'c, 'a> {
             is_traced,
             bootstrap_methods,
             fields: Vec::new(),
+            field_flags: Vec::new(),
             field_of_constant: FxHashMap::default(),
             method_named: class.methods.iter().map(|method| (method.name, method.descriptor)).zip(0..).collect(),
         })
@@ -44,13 +47,20 @@ impl<'c, 'a> ClassContext<'c, 'a> {
 
     /// A field's index in the plan, and its flags if this class declares it.
     pub fn field(&mut self, constant: u16, field: MemberRef) -> (u32, Option<u16>) {
-        *self.field_of_constant.entry(constant).or_insert_with(|| {
+        let index = *self.field_of_constant.entry(constant).or_insert_with(|| {
             let (name, descriptor) = (text(field.name).into(), text(field.descriptor).into());
             self.fields.push(FieldRef { owner: dotted(field.owner), name, descriptor });
             let mut own_fields = self.class.fields.iter().filter(|_| field.owner == self.class.name);
             let declared = own_fields.find(|own| (own.name, own.descriptor) == (field.name, field.descriptor));
-            ((self.fields.len() - 1).strict_as(), declared.map(|own| own.access))
-        })
+            self.field_flags.push(declared.map(|own| own.access));
+            (self.fields.len() - 1).strict_as()
+        });
+        (index, self.field_flags[index as usize])
+    }
+
+    /// Unknown for another class's field, as we never load a class to find out.
+    pub fn is_volatile(&self, field: u32) -> Option<bool> {
+        self.field_flags[field as usize].map(|flags| flags & access::VOLATILE != 0)
     }
 
     /// Whether a method is the body of a lambda, or may be that of a `Function`, `Supplier` or `Callable`, or is

@@ -2,9 +2,9 @@
 
 use crate::plan::context::ClassContext;
 use crate::plan::dataflow::{self, State, Value};
-use crate::plan::paths;
 use crate::plan::placement::{Placement, UnwindHandler};
 use crate::plan::translate::Translator;
+use crate::plan::{object_names, paths};
 use crate::structure::blocks;
 use az::StrictAs;
 use difa_classfile::opcode::{ASTORE, ISTORE};
@@ -123,6 +123,10 @@ pub fn plan<'a>(context: &mut ClassContext<'_, 'a>, index: usize, code: &Code<'a
     };
     if first_id.saturating_add(id_count) >= event::ID_LIMIT {
         return Err(Error::TooLarge("it has too many paths"));
+    }
+    if detail >= Detail::Accesses {
+        let arrivals = starts.iter().filter(|start| !start.resumes).map(|start| start.step).collect();
+        object_names::Method { context, code, calls: &calls, arrivals }.name_objects(&mut steps, &mut placements);
     }
     let plan = MethodPlan {
         index: index.strict_as(),

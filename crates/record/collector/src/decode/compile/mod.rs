@@ -8,13 +8,13 @@ use crate::decode::analyses::Analyses;
 use crate::decode::classes::{Class, Method};
 use crate::decode::compile::symbolic::{Builder, Counts, Symbolic};
 use crate::decode::hierarchy::Hierarchy;
-use crate::decode::path::{End, ObjectSource, Op, Path, register};
+use crate::decode::path::{End, ObjectSource, Op, Path, Register, register};
 use crate::decode::post_dominators::ControlFlow;
 use crate::decode::symbols::{Symbols, VariableKey};
 use crate::ids::Ids;
 use crate::sets::history::Role;
 use difa_model::{BlockInfo, ClassInfo, Place};
-use difa_trace::{FieldRef, MethodPlan, Operation, Source, Start, Step};
+use difa_trace::{CallKind, FieldRef, MethodPlan, Operation, Source, Start, Step};
 use rustc_hash::FxHashMap;
 
 struct Compiler<'p> {
@@ -31,6 +31,9 @@ struct Compiler<'p> {
     path: Path,
     /// The statement that last wrote each local on this path.
     writers: FxHashMap<u16, u32>,
+    local_reads: Vec<(u32, Register)>,
+    /// The operand that each name stands for.
+    named: FxHashMap<u16, u32>,
 }
 
 /// The parts of the program that compiling reads, and adds names to.
@@ -56,7 +59,8 @@ pub fn compile(context: Context, index: u32, id: u32, failure: Option<bool>) -> 
     let path = Path {
         method: index,
         ops: Box::default(),
-        local_reads: Vec::new(),
+        local_reads: Box::default(),
+        delegates: false,
         resumes_after_call: false,
         resumes_after_copy: false,
         end: End::Cut,
@@ -91,12 +95,19 @@ pub fn compile(context: Context, index: u32, id: u32, failure: Option<bool>) -> 
         out,
         path,
         writers,
+        local_reads: Vec::new(),
+        named: FxHashMap::default(),
     };
     let end = compiler.follow(start, id - start.first_id, failure)?;
-    let Compiler { out, mut path, .. } = compiler;
+    let Compiler { mut out, mut path, local_reads, .. } = compiler;
     path.resumes_after_call = matches!(out.ops.first(), Some(Op::FinishCall { binds_this: false, .. }));
+    path.delegates = matches!(end, End::Call(call) if path.calls[call as usize].kind == CallKind::Delegation);
+    // A large program has very many paths, and most of their lists are shorter than a list's least room.
+    path.calls.shrink_to_fit();
+    out.joins.shrink_to_fit();
     Some(Path {
         end,
+        local_reads: local_reads.into(),
         ops: out.ops.into(),
         registers: out.registers,
         joins: out.joins,
@@ -186,6 +197,14 @@ impl<'p> Compiler<'p> {
             Source::This => ObjectSource::This,
             Source::UninitializedThis => ObjectSource::UninitializedThis,
             Source::Event => ObjectSource::Operand(self.take_operands(1)),
+            Source::Naming(name) => {
+                let operand = self.take_operands(1);
+                self.named.insert(name, operand);
+                ObjectSource::Operand(operand)
+            }
+            Source::Named(name) => {
+                self.named.get(&name).map_or(ObjectSource::Nothing, |&operand| ObjectSource::Operand(operand))
+            }
         }
     }
 

@@ -122,7 +122,7 @@ impl Compiler<'_> {
                 Some(&writer) => self.path.def_uses.push((writer, statement)),
                 None if self.analyses.def_uses => {
                     let read = self.read(statement);
-                    self.path.local_reads.push((read, local(slot)));
+                    self.local_reads.push((read, local(slot)));
                 }
                 None => {}
             }

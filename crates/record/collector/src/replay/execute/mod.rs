@@ -70,7 +70,7 @@ impl Executor<'_> {
                 Op::WriteStaticEarly { slot, from } => {
                     let (value, frame) = (*self.register(from), self.thread.frames.len());
                     self.thread.early_writes.retain(|write| write.0 < frame);
-                    self.thread.early_writes.push((frame, slot, Some(self.test.heap.statics.get(slot))));
+                    self.thread.early_writes.push((frame, slot, Some(self.test.heap.statics().get(slot))));
                     self.test.heap.write_static(slot, value);
                 }
                 Op::RewriteStaticIfUndone { slot, from } => {
@@ -133,7 +133,7 @@ impl Executor<'_> {
                 }
                 Op::ReadField { read, holder, slot, to } => {
                     let cells = match holder {
-                        ObjectSource::Statics => &heap.statics,
+                        ObjectSource::Statics => heap.statics(),
                         _ => &heap.object(frame.object(holder, operands)).cells,
                     };
                     let value = cells.get(slot);

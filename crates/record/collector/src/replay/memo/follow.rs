@@ -5,17 +5,22 @@ use crate::counting::transitions::{Ending, Transition, TransitionId, TransitionK
 use crate::decode::classes::Method;
 use crate::decode::path::{ObjectSource, register};
 use crate::decode::segments::{Access, AccessKind};
+use crate::prefetch;
 use crate::replay::thread::{CALL_OUTSIDE_TEST, CallStage, Entered, PendingCall, Thread};
 use crate::sets::history::Histories;
 use crate::shadow::heap::{Heap, id_of};
 use crate::shadow::numbered::ValueNumber;
 use difa_trace::event;
+use wide::u32x8;
 
 /// Stands for the result of a call that has entered no traced method so far.
 pub const NOTHING_ENTERED: ValueNumber = ValueNumber(u32::MAX - 1);
 
 /// Marks the number of a segment that stands in for an event, as it is not its path's first.
 pub const LATER_SEGMENT: u32 = 1 << 31;
+
+/// Another processor has written the words, so they are fetched this far ahead.
+const WORDS_AHEAD: usize = 256;
 
 /// Where the replay is. The top frame lags behind it until [`Cursor::update_frame`].
 #[derive(Clone, Copy)]
@@ -44,9 +49,10 @@ impl Cursor {
     #[inline(always)]
     pub fn find_event(&mut self, words: &[u32]) -> bool {
         let rest = words.get(self.start..).unwrap_or_default();
-        let Some((&event, operands)) = rest.iter().zip(0..).find(|&(word, _)| word & event::OPERAND == 0) else {
-            return false;
-        };
+        // The mask has the words' highest bits, which mark the operands.
+        let first = rest.first_chunk().map_or(0, |&first| u32x8::from_array(first).to_bitmask().trailing_ones());
+        let mut later = rest[first as usize..].iter().zip(first..);
+        let Some((&event, operands)) = later.find(|&(word, _)| word & event::OPERAND == 0) else { return false };
         (self.key.event, self.key.operands) = (event, operands);
         true
     }
@@ -82,20 +88,20 @@ impl Cursor {
 }
 
 #[inline(always)]
-pub fn read(access: Access, this: u32, operands: &[u32], heap: &mut Heap, histories: &mut Histories) -> ValueNumber {
-    let (object, slot) = access.place(this, operands);
+pub fn read(access: Access, this: u32, words: &[u32], heap: &mut Heap, histories: &mut Histories) -> ValueNumber {
+    let place = access.place(this, words);
     match access.kind {
-        AccessKind::Static => heap.statics.number_at(slot, &mut heap.numbers),
-        AccessKind::Contents => heap.number_of_array_contents(object, histories),
-        _ => heap.number_at(object, slot),
+        AccessKind::Contents => heap.number_of_array_contents(place.object, histories),
+        _ => heap.number_at(place),
     }
 }
 
+/// Whether the transition at the cursor finds what it found before.
 #[inline(always)]
 pub fn applies(
     transition: &Transition,
     cursor: &Cursor,
-    operands: &[u32],
+    words: &[u32],
     heap: &mut Heap,
     histories: &mut Histories,
 ) -> bool {
@@ -103,7 +109,14 @@ pub fn applies(
         return false;
     }
     for &(access, known) in transition.reads() {
-        if read(access, cursor.this, operands, heap, histories) != known {
+        let place = access.place(cursor.this, &words[cursor.start..]);
+        let is_same = match access.kind {
+            AccessKind::Contents => {
+                heap.array_contents(place.object, histories, drop) == heap.numbers.cell_of(known).value()
+            }
+            _ => heap.number_at(place) == known,
+        };
+        if !is_same {
             return false;
         }
     }
@@ -118,7 +131,7 @@ pub enum Stop {
     Unguessed,
     /// This transition applies, and is yet to be applied.
     Before(TransitionId),
-    /// Likewise, but its superblock is due to be made or dropped.
+    /// Likewise, but its superblock is due to be made or reviewed.
     ForSuperblock(TransitionId),
 }
 
@@ -133,27 +146,32 @@ pub fn follow<const IS_SINGLE: bool>(
     histories: &mut Histories,
 ) -> Stop {
     let (mut cursor, mut id, all, guesses) = (*outer, first, &mut all[..], &guesses[..]);
-    let mut operands = cursor.operands(words);
+    // A superblock checks its first transition itself.
+    let mut is_checked = true;
     let stop = loop {
-        let mut exit = None;
-        match &mut all[id as usize] {
-            _ if IS_SINGLE => {}
-            Transition { superblock: 0, wait: 0, .. } => break Stop::ForSuperblock(id),
-            Transition { superblock: 0, wait, .. } => *wait -= 1,
-            Transition { superblock, .. } => {
-                let superblock = &mut superblocks[*superblock as usize];
-                if superblock.is_failing() {
-                    break Stop::ForSuperblock(id);
-                }
-                exit = superblock.apply(&words[cursor.start..], cursor.this, heap, histories);
-            }
-        }
+        let transition = &all[id as usize];
+        let superblock = Some(&mut superblocks[transition.superblock as usize])
+            .filter(|superblock| !IS_SINGLE && transition.superblock != 0 && !superblock.payoff.is_due_for_review());
+        let is_tried = superblock.is_some();
+        let expect = |last: TransitionId| {
+            prefetch::item(all, last as usize);
+            prefetch::item(guesses, last as usize);
+        };
+        let exit =
+            superblock.and_then(|block| block.apply(&words[cursor.start..], cursor.this, heap, histories, expect));
         if let Some((last, start)) = exit {
             (id, cursor.start) = (last, cursor.start + start);
             cursor.key.operands = all[id as usize].key.operands;
-            operands = cursor.operands(words);
+        } else if !is_checked && !applies(transition, &cursor, words, heap, histories) {
+            break Stop::Unguessed;
         } else {
-            write(&all[id as usize], cursor.this, operands, heap, histories);
+            match &mut all[id as usize] {
+                _ if IS_SINGLE => {}
+                Transition { superblock, .. } if is_tried => superblocks[*superblock as usize].payoff.note(0),
+                Transition { superblock: 0, wait: wait @ 1.., .. } => *wait -= 1,
+                _ => break Stop::ForSuperblock(id),
+            }
+            write(&all[id as usize], cursor.this, &words[cursor.start..], heap, histories);
         }
         let transition = &all[id as usize];
         let (mut state, mut returned, mut previous) = (transition.next, ValueNumber::default(), id);
@@ -162,7 +180,7 @@ pub fn follow<const IS_SINGLE: bool>(
             Ending::Call => returned = NOTHING_ENTERED,
             Ending::Entry => {
                 cursor.update_frame(words, all, thread, heap);
-                cursor.this = operands.first().copied().unwrap_or(0);
+                cursor.this = cursor.operands(words).first().copied().unwrap_or(0);
                 if !enter(transition, id, cursor.this, &methods[transition.subject as usize], thread) {
                     break Stop::Done;
                 }
@@ -180,14 +198,16 @@ pub fn follow<const IS_SINGLE: bool>(
         if let Some(segment) = next_segment {
             cursor.key.event = LATER_SEGMENT | segment;
         } else {
-            cursor.start += operands.len() + 1;
+            cursor.start += cursor.key.operands as usize + 1;
             if !cursor.find_event(words) {
                 break Stop::Done;
             }
-            operands = cursor.operands(words);
         }
+        is_checked = false;
+        prefetch::lines(words.get(cursor.start + WORDS_AHEAD..).unwrap_or_default(), 3);
         id = guesses[previous as usize][cursor.key.guess()];
-        if IS_SINGLE || !applies(&all[id as usize], &cursor, operands, heap, histories) {
+        prefetch::item(guesses, id as usize);
+        if IS_SINGLE || all[id as usize].key != cursor.key {
             break Stop::Unguessed;
         }
     };
@@ -196,13 +216,12 @@ pub fn follow<const IS_SINGLE: bool>(
 }
 
 #[inline(always)]
-fn write(transition: &Transition, this: u32, operands: &[u32], heap: &mut Heap, histories: &mut Histories) {
+fn write(transition: &Transition, this: u32, words: &[u32], heap: &mut Heap, histories: &mut Histories) {
     for &(access, number) in transition.writes() {
-        let ((object, slot), cell) = (access.place(this, operands), heap.numbers.cell_of(number));
+        let (place, cell) = (access.place(this, words), heap.numbers.cell_of(number));
         match access.kind {
-            AccessKind::Static => heap.write_static(slot, cell),
-            AccessKind::Element => heap.write_element(object, slot, cell, histories),
-            _ => heap.write(object, slot, cell),
+            AccessKind::Element => heap.write_element(place.object, place.slot, cell, histories),
+            _ => heap.write_at(place, cell),
         }
     }
 }

@@ -12,7 +12,6 @@ use crate::replay::thread::{PendingCall, Thread};
 use crate::sets::history::{Origin, Role, Value};
 use crate::shadow::numbered::ValueNumber;
 use az::StrictAs;
-use difa_trace::CallKind;
 
 impl Executor<'_> {
     #[inline]
@@ -72,7 +71,7 @@ impl Executor<'_> {
                 Op::Move { from, to } => registers[to as usize] = registers[from as usize],
                 Op::ReadField { read: number, holder, slot, to } => {
                     registers[to as usize] = match holder {
-                        ObjectSource::Statics => heap.statics.get(slot),
+                        ObjectSource::Statics => heap.statics().get(slot),
                         _ => heap.object(frame.object(holder, operands)).cells.get(slot),
                     };
                     counted = def_use(registers[to as usize], number);
@@ -113,7 +112,7 @@ impl Executor<'_> {
             _ if !segment.is_last => (Ending::Segment, number + 1),
             End::Call(call) => {
                 (transition.detail, transition.kept_operands) = (call, path.kept_operands.strict_as());
-                transition.is_delegation = path.calls[call as usize].kind == CallKind::Delegation;
+                transition.is_delegation = path.delegates;
                 (Ending::Call, hot.path)
             }
             End::Return { .. } => (Ending::Return, 0),

@@ -11,7 +11,9 @@
 mod follow;
 mod learn;
 mod record;
+mod settled;
 
+use crate::counting::transition_table::Review;
 use crate::counting::transitions::TransitionId;
 use crate::decode::path::register;
 use crate::decode::program::Meaning;
@@ -62,13 +64,10 @@ impl Executor<'_> {
                     None => break,
                 },
                 Stop::Before(id) => self.follow_guesses::<false>(&mut cursor, words, id),
-                Stop::ForSuperblock(id) if self.test.tally.transitions.all[id as usize].superblock == 0 => {
-                    self.record_superblock(&mut cursor, words, id)
-                }
-                Stop::ForSuperblock(id) => {
-                    self.test.tally.transitions.attach(id, None);
-                    Stop::Before(id)
-                }
+                Stop::ForSuperblock(id) => match self.test.tally.transitions.review(id) {
+                    Review::RecordAnother => self.record_superblock(&mut cursor, words, id),
+                    Review::Done => Stop::Before(id),
+                },
             };
         }
         if cursor.start > 0 {
@@ -192,7 +191,7 @@ impl Executor<'_> {
     #[inline(always)]
     fn find_segment(&mut self, cursor: &mut Cursor, words: &[u32], number: u32) -> Option<TransitionId> {
         let segment = &self.program.segments[number as usize];
-        let (hot, operands) = (&self.program.hot_paths[segment.hot_path as usize], cursor.operands(words));
+        let hot = &self.program.hot_paths[segment.hot_path as usize];
         let mut is_committed = std::mem::take(&mut cursor.is_committed) || !segment.is_first;
         if let Some(call) = segment.after_call.as_ref().filter(|call| call.needs_finishing(cursor.key.returned)) {
             self.commit(cursor, words, hot, is_committed)?;
@@ -200,14 +199,14 @@ impl Executor<'_> {
             self.end_call(cursor, call, hot.path);
             let Test { tally, heap, histories, .. } = &mut *self.test;
             let id = tally.transitions.guesses[cursor.previous as usize][cursor.key.guess()];
-            if applies(&tally.transitions.all[id as usize], cursor, operands, heap, histories) {
+            if applies(&tally.transitions.all[id as usize], cursor, words, heap, histories) {
                 return Some(id);
             }
         }
         let mut numbers = [ValueNumber::default(); MOST_ACCESSES];
         let numbers = &mut numbers[..segment.reads().len()];
         for (number, &access) in numbers.iter_mut().zip(segment.reads()) {
-            *number = read(access, cursor.this, operands, &mut self.test.heap, &mut self.test.histories);
+            *number = read(access, cursor.this, &words[cursor.start..], &mut self.test.heap, &mut self.test.histories);
         }
         self.test.tally.transitions.find(cursor.key, numbers).or_else(|| {
             self.commit(cursor, words, hot, is_committed)?;

@@ -229,6 +229,7 @@ impl<'j> Jvm<'j> {
             let is_receiver = position == 0 && kind.has_receiver();
             executed.operands[position] = match argument.source {
                 Source::Event => self.object(site, position, if is_receiver { INSTANCES } else { INSTANCES + ARRAYS }),
+                Source::Naming(_) | Source::Named(_) => unreachable!("only a field's object has a name"),
                 Source::None if is_receiver => self.allocate(),
                 Source::None => 0,
                 Source::This | Source::UninitializedThis => this,

@@ -449,6 +449,7 @@ impl Generator<'_> {
         let inner = depth.saturating_sub(1);
         match self.random.random_range(0..if depth == 0 { 4 } else { 19 }) {
             _ if depth > 0 && self.favours(&[Style::Fields, Style::Constructors]) => self.read_field(size, inner),
+            _ if depth > 0 && self.favours(&[Style::Libraries]) => self.untraced_call(size, inner),
             _ if depth > 0 && self.favours(&[Style::Arrays]) => self.read_element(size, inner),
             0 => self.emit_all([Compute { pops: 0, pushes: size }]),
             choice @ 1..5 => {

@@ -20,7 +20,7 @@ use difa_trace::{Detail, Message, Session};
 use execution::{Activation, Jvm};
 use probes::{MAIN_THREAD, Probes};
 use program::Program;
-use program::Style::{self, Arrays, Constructors, Fields, Varied};
+use program::Style::{self, Arrays, Constructors, Fields, Libraries, Varied};
 use rand::{Rng, SeedableRng, seq::IndexedRandom};
 use rand_chacha::ChaCha8Rng;
 use rows::Rows;
@@ -28,9 +28,11 @@ use std::ops::Range;
 use std::time::Duration;
 
 const NEVER: MemoPolicy = MemoPolicy { runs_to_be_hot: u64::MAX, ..MemoPolicy::USUAL };
-const AT_ONCE: MemoPolicy = MemoPolicy { runs_to_be_hot: 1, first_credit: 1 << 40, runs_before_a_superblock: 1 };
+const AT_ONCE: MemoPolicy =
+    MemoPolicy { runs_to_be_hot: 1, first_credit: 1 << 40, runs_before_a_superblock: 1, attempts_in_a_trial: 2 };
 /// Credit runs out, so paths keep passing between the general replay and memory.
-const SPARINGLY: MemoPolicy = MemoPolicy { runs_to_be_hot: 3, first_credit: 1000, runs_before_a_superblock: 4 };
+const SPARINGLY: MemoPolicy =
+    MemoPolicy { runs_to_be_hot: 3, first_credit: 1000, runs_before_a_superblock: 4, attempts_in_a_trial: 8 };
 
 #[test]
 fn all_types_follow_the_rules_without_memoising() {
@@ -41,6 +43,13 @@ fn all_types_follow_the_rules_without_memoising() {
 #[test]
 fn all_types_follow_the_rules_when_everything_is_memoised() {
     Replay::of("full", Detail::Flows, AT_ONCE).check(0..60, 3_000).assert_plenty();
+}
+
+#[test]
+fn all_types_follow_the_rules_in_loops_of_untraced_calls() {
+    let replay = Replay { styles: &[Libraries], ..Replay::of("full,chain,context", Detail::Flows, AT_ONCE) };
+    let memoised = replay.check(1600..1720, 4_000);
+    assert!(memoised.settled_calls > 1000, "{memoised:?}");
 }
 
 #[test]
@@ -124,6 +133,7 @@ fn check_with_and_without_memoising(types: &str, detail: Detail, seeds: Range<u6
 struct Memoised {
     transitions: u64,
     superblocks: u64,
+    settled_calls: u64,
 }
 
 impl Memoised {
@@ -135,7 +145,9 @@ impl Memoised {
     fn add(&mut self, collector: &Collector) {
         for transitions in collector.running.iter().map(|test| &test.tally.transitions) {
             self.transitions += transitions.all.iter().map(|transition| transition.runs).sum::<u64>();
-            self.superblocks += transitions.superblocks.iter().map(|superblock| superblock.runs()).sum::<u64>();
+            for [runs, calls] in transitions.superblocks.iter().map(|superblock| superblock.runs()) {
+                (self.superblocks, self.settled_calls) = (self.superblocks + runs, self.settled_calls + calls);
+            }
         }
     }
 }

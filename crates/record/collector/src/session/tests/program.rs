@@ -43,6 +43,7 @@ pub enum Style {
     Fields,
     Arrays,
     Constructors,
+    Libraries,
 }
 
 /// The first method is where threads start, and the last is the static initialiser.

@@ -5,9 +5,12 @@
 //! [`Node::written_behind`].
 
 mod members;
+mod settled;
 mod summaries;
 #[cfg(test)]
 mod tests;
+
+pub use settled::Settled;
 
 use crate::ids::Ids;
 use crate::sets::history::{Histories, History, Origin, Role, Value};
@@ -173,6 +176,8 @@ pub struct Contents {
     link_bytes: usize,
     walk: u64,
     pending: Vec<ContentsId>,
+    /// Room for those of a read that needs only the history.
+    unused_origins: Vec<Origin>,
 }
 
 impl std::ops::Index<ContentsId> for Contents {

@@ -7,7 +7,7 @@ use crate::plan::placement::{Placement, Probe};
 use crate::structure::blocks;
 use az::StrictAs;
 use difa_classfile::opcode::*;
-use difa_classfile::{Code, Constant, Error, Kind, Operand, Result, access, text};
+use difa_classfile::{Code, Constant, Error, Kind, Operand, Result, text};
 use difa_trace::{CallSite, Detail, Operation, Source};
 
 pub struct Translator<'x, 'c, 'a> {
@@ -154,8 +154,7 @@ impl Translator<'_, '_, '_> {
             return Ok(Operation::GetField { field, size: kind.slots(), object });
         }
         placement.operands.push((kind, None));
-        // Another class's field may be volatile, and we never load a class to find out.
-        placement.releases = has_accesses && declared_access.is_none_or(|flags| flags & access::VOLATILE != 0);
+        placement.releases = has_accesses && self.context.is_volatile(field) != Some(false);
         Ok(Operation::PutField { field, size: kind.slots(), object, is_early: placement.releases })
     }
 }

@@ -9,7 +9,7 @@ use difa_trace::Model;
 
 impl Executor<'_> {
     fn cell(&self, object: u32, field: Field) -> Value {
-        let cells = if field.is_static { &self.test.heap.statics } else { &self.test.heap.object(object).cells };
+        let cells = if field.is_static { self.test.heap.statics() } else { &self.test.heap.object(object).cells };
         cells.get(field.slot)
     }
 
