@@ -25,7 +25,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parent.parent / "studies"))
 from study import absolute, fetch_jar
 
-PROFILES = ["mc,mcp,bb,bbe", "basic", "full"]
+PROFILES = ["mc,mcp,bb,bbe", "basic", "basic,values", "full"]
 ECJ_LINES = 40_000
 LOGGED_REPEATS = 5
 # As in crates/record/trace/src/log.rs.

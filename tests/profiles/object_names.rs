@@ -16,6 +16,17 @@ fn comments(word: &str) -> BTreeMap<String, String> {
 fn each_read_finds_the_write_to_its_own_object() {
     let workspace = Workspace::with_api_and_classes("object-names", &[]);
     workspace.difa_line("run --profile dup -- java -cp classes Aliases").succeeds();
+    assert_reads(&workspace);
+}
+
+#[test]
+fn a_frozen_log_with_names_gives_the_same_rows() {
+    let workspace = Workspace::new();
+    workspace.difa(&["replay", &fixture("formats/v3/named-objects").display().to_string()]).succeeds();
+    assert_reads(&workspace);
+}
+
+fn assert_reads(workspace: &Workspace) {
     let (writes, mut found) = (comments("writes"), BTreeMap::<_, Vec<_>>::new());
     for row in workspace.table(&["show", "Aliases", "--profile", "dup"]) {
         let [from, to] = ["from", "to"].map(|end| row[end].rsplit(':').next().unwrap().to_owned());

@@ -53,7 +53,7 @@ public final class DifaProbe extends WeakReference<Thread> {
     public int depth;
 
     /** Ticks when {@link DifaSeenValues} must forget what this thread has reported. */
-    int valueClock;
+    long valueClock = DifaSeenValues.newClock();
 
     /** For {@link DifaObjects}, where threads would contend for it. */
     int findsInRing;

@@ -43,12 +43,12 @@ public final class DifaValueClasses {
     /** A thread whose stack was empty may have taken up another test's task. */
     public static void entered(DifaProbe probe) {
         if (probe.depth == 1) {
-            probe.valueClock++;
+            DifaSeenValues.forget(probe);
         }
     }
 
     public static void forget(DifaProbe probe) {
-        probe.valueClock++;
+        DifaSeenValues.forget(probe);
     }
 
     public static void truth(int value, DifaProbe probe, int method, int site) {

@@ -6,7 +6,7 @@ use crate::decode::segments::{Access, AccessKind};
 use crate::sets::history::{Origin, Role};
 use crate::shadow::contents::Settled;
 use crate::shadow::heap::{Slot, id_of};
-use crate::shadow::numbered::{Cell, ValueNumbers};
+use crate::shadow::numbered::{Cell, ValueNumber, ValueNumbers};
 use az::StrictAs;
 use difa_trace::{Effect, event};
 use indexmap::IndexMap;
@@ -40,6 +40,7 @@ struct Builder {
     known: FxHashSet<(Slot, bool)>,
     checked: FxHashSet<(u32, Expected)>,
     written_arrays: FxHashSet<u32>,
+    stored: FxHashSet<(u32, ValueNumber)>,
     field_writes: IndexMap<Slot, Cell, FxBuildHasher>,
     writers: IndexMap<u32, Origin, FxBuildHasher>,
 }
@@ -112,7 +113,8 @@ impl Builder {
             match (is_write, is_element) {
                 (true, true) => {
                     self.written_arrays.insert(place.object);
-                    self.block.element_writes.push(ElementWrite { array: place.object, word, cell });
+                    let is_repeat = !self.stored.insert((place.object, number));
+                    self.block.element_writes.push(ElementWrite { array: place.object, word, is_repeat, cell });
                 }
                 (true, false) => drop(self.field_writes.insert(place, cell)),
                 (false, _) if is_new => {

@@ -58,6 +58,8 @@ struct ElementWrite {
     array: u32,
     /// The word that holds the index.
     word: u16,
+    /// An earlier write has given the array's contents this value already.
+    is_repeat: bool,
     cell: Cell,
 }
 
@@ -143,7 +145,12 @@ impl Superblock {
             heap.contents[contents].value.origin = origin;
         }
         for write in &self.element_writes[..exit.element_writes.into()] {
-            heap.write_element(write.array, words[usize::from(write.word)] & !event::OPERAND, write.cell, histories);
+            let index = words[usize::from(write.word)] & !event::OPERAND;
+            if write.is_repeat {
+                heap.write(write.array, index, write.cell);
+            } else {
+                heap.write_element(write.array, index, write.cell, histories);
+            }
         }
         exit.runs += 1;
         self.payoff.note(exit.start);
