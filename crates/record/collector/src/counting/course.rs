@@ -1,7 +1,6 @@
 //! A running test's [`Course`], in the JVM's own numbers.
 
 use crate::decode::path::Path;
-use crate::prefetch;
 use crate::sets::history::Value;
 use crate::sets::interned::Set;
 use difa_model::{Course, Handover, HandoverKind, Span};
@@ -32,11 +31,6 @@ impl CourseLog {
     pub fn run_from_memory(&mut self) {
         self.clock += 1;
         self.remembered_at = self.clock;
-    }
-
-    #[inline(always)]
-    pub fn prefetch(&self, path: u32) {
-        prefetch::item(&self.times, path as usize);
     }
 
     #[cold]

@@ -8,7 +8,7 @@ use crate::sets::interned::Set;
 use az::WrappingAs;
 use itertools::Itertools;
 
-const ROWS_IN_A_RUN: usize = 1 << 16;
+const ROWS_IN_A_RUN: usize = 1 << 18;
 const RECENT_BITS: u32 = 11;
 /// Runs repeat each other's keys, so they are merged when they have grown by this factor.
 const GROWTH_BETWEEN_MERGES: usize = 3;
@@ -116,8 +116,8 @@ mod tests {
     fn rows_are_the_sums_of_what_was_added() {
         let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(0);
         let (mut counts, mut expected) = (SetCounts::default(), BTreeMap::new());
-        for step in 0..500_000 {
-            let (target, set) = (random.random_range(0..20), random.random_range(0..=step / 200));
+        for step in 0..1_200_000 {
+            let (target, set) = (random.random_range(0..20), random.random_range(0..=step / 400));
             let count = if step % 5 == 0 { 1u64.wrapping_neg() } else { 1 };
             counts.add(target, set, count);
             expected.entry((set, target)).and_modify(|sum: &mut u64| *sum = sum.wrapping_add(count)).or_insert(count);

@@ -7,7 +7,6 @@ use crate::decode::post_dominators::ControlFlow;
 use crate::decode::program::{Event, Meaning, NOT_HOT, Program};
 use crate::replay::control_only::count_control_events;
 use crate::replay::execute::Executor;
-use crate::replay::lookahead::Lookahead;
 use crate::replay::running_test::Test;
 use crate::replay::setup::SetupLog;
 use crate::replay::thread::{CALL_OUTSIDE_TEST, CallStage, Entered, Frame, PendingCall, Thread};
@@ -33,7 +32,7 @@ impl ThreadReplay<'_> {
     pub fn replay(&mut self, words: &[u32]) -> usize {
         let mut is_counting = self.is_counting();
         let Analyses { detail, .. } = self.program.analyses;
-        let (mut position, mut lookahead) = (0, Lookahead::default());
+        let mut position = 0;
         loop {
             if detail < Detail::Accesses && is_counting {
                 position += count_control_events(self.program, self.thread, &mut self.test.tally, &words[position..]);
@@ -69,7 +68,6 @@ impl ThreadReplay<'_> {
                 let end = if detail < Detail::Accesses {
                     self.count_path(path, is_counting)
                 } else {
-                    lookahead.keep_ahead_of(position, words, self.program, self.test);
                     self.run_path(path, is_counting)
                 };
                 let End::Return { has_value } = end else {

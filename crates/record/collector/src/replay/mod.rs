@@ -4,7 +4,6 @@ pub mod attribution;
 mod control_only;
 pub mod events;
 pub mod execute;
-mod lookahead;
 pub mod memo;
 mod notices;
 pub mod running_test;

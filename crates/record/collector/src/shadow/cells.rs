@@ -1,6 +1,5 @@
 //! The shadows of one object's fields or elements, in memory proportional to how many were written.
 
-use crate::prefetch;
 use crate::sets::history::Value;
 use crate::shadow::numbered::{Cell, ValueNumber, ValueNumbers};
 use az::StrictAs;
@@ -86,11 +85,6 @@ impl Cells {
         let Some(sparse) = &mut self.sparse else { return self.dense.resize(end, Cell::default()) };
         self.dense.extend((start..end).map(|slot| sparse.cells.remove(&slot.strict_as()).unwrap_or_default()));
         self.sparse.take_if(|sparse| sparse.cells.is_empty());
-    }
-
-    #[inline(always)]
-    pub fn prefetch(&self) {
-        prefetch::lines(&self.dense, 2);
     }
 
     pub fn bytes(&self) -> usize {

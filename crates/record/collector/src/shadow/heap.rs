@@ -1,7 +1,6 @@
 //! The shadows of one test's objects: a value for each field and element that it wrote.
 
 use crate::ids::Ids;
-use crate::prefetch;
 use crate::sets::history::{Histories, History, Origin, Value};
 use crate::shadow::cells::Cells;
 use crate::shadow::contents::{Contents, ContentsId};
@@ -72,16 +71,6 @@ impl Heap {
     #[inline]
     fn index(&self, operand: u32) -> usize {
         self.index_of.get(id_of(operand) as usize).map_or(0, |&index| index as usize)
-    }
-
-    /// Starts to fetch the first cells of whatever objects the operands name, and overwrites the operands.
-    #[inline(always)]
-    pub fn prefetch(&self, operands: &mut [u32]) {
-        for operand in operands.iter_mut() {
-            *operand = self.index_of.get(id_of(*operand) as usize).copied().unwrap_or(0);
-            prefetch::item(&self.objects, *operand as usize);
-        }
-        operands.iter().for_each(|&index| self.objects[index as usize].cells.prefetch());
     }
 
     pub fn knows(&self, operand: u32) -> bool {
