@@ -1,6 +1,7 @@
 //! The classes of values at each site.
 
-use crate::support::Workspace;
+use crate::support::{Jdk, Workspace, files_under};
+use difa_trace::{LogReader, Message, event};
 
 /// For each site of the methods whose names start with `method`: `SITE: CLASS CLASS ...`.
 fn classes(workspace: &Workspace, test: &str, method: &str) -> Vec<String> {
@@ -74,4 +75,28 @@ fn a_replay_gives_the_same_classes() {
 fn a_log_of_blocks_has_no_values() {
     let workspace = recorded("--profile bb --log blocks");
     workspace.difa_line("replay blocks --profile values").exits_with(1).says("lacks the events for values");
+}
+
+#[test]
+fn a_hot_method_reports_each_class_once_however_often_untraced_code_calls_it() {
+    let workspace = Workspace::new();
+    let comparisons: String = (0..200).map(|limit| format!("if (n < {limit}) count++;\n")).collect();
+    workspace.write(
+        "src/Hot.java",
+        format!("class Hot {{ static int count; static void step(int n) {{ {comparisons} }} }}"),
+    );
+    let main = "public static void main(String[] args) { for (int n = 0; n < 2000; n++) Hot.step(n % 200); }";
+    workspace.write("src/Driver.java", format!("class Driver {{ {main} }}"));
+    workspace.compile(&Jdk::default(), &workspace.path("src"), "classes", &[]);
+    workspace.difa_line("run --profile values --include Hot --log logs -- java -cp classes Driver").succeeds();
+
+    let log = std::fs::File::open(&files_under(&workspace.path("logs"))[0]).unwrap();
+    let (mut reader, mut reports) = (LogReader::open(log).unwrap().0, 0);
+    while let Some(message) = reader.read().unwrap() {
+        if let Message::Events(words) = message {
+            reports += words.iter().filter(|&word| word & (event::OPERAND | event::VALUE) == event::VALUE).count();
+        }
+    }
+    let rows = workspace.table(&["show", "Driver", "--profile", "values"]).len();
+    assert!(rows > 1000 && reports <= rows, "{reports} reports for {rows} rows");
 }

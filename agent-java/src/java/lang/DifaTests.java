@@ -30,8 +30,9 @@ public final class DifaTests {
         DifaInputs.beforeTests.run();
         DifaCoverage.stepEnds();
         DifaSteps.testBegins();
+        DifaSeenValues.testBegins();
         int test = DifaNative.beginTest(DifaThreads.current().number, name);
-        DifaSeenValues.forgetAll();
+        DifaSeenValues.testHasBegun(test);
         DifaThreadCounters.current().runsTests = true;
         DifaCounters.hasToldOfExhaustion = false;
         hasBegunTests = true;
@@ -53,7 +54,7 @@ public final class DifaTests {
         DifaCoverage.stepEnds();
         DifaSteps.testEnds(test);
         DifaNative.endTest(test, outcome);
-        DifaSeenValues.forgetAll();
+        DifaSeenValues.testHasEnded(test);
         if (DifaInputs.callers != null) {
             DifaThreadCounters.current().dropArraysAtTimes(DifaInputs.callers);
         }

@@ -40,10 +40,9 @@ public final class DifaValueClasses {
 
     private DifaValueClasses() {}
 
-    /** A thread whose stack was empty may have taken up another test's task. */
     public static void entered(DifaProbe probe) {
         if (probe.depth == 1) {
-            DifaSeenValues.forget(probe);
+            DifaSeenValues.stackWasEmpty(probe);
         }
     }
 
