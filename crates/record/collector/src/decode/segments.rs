@@ -7,7 +7,6 @@ use crate::decode::path::{End, ObjectSource, Op, Path, Register, copies, registe
 use crate::shadow::heap::{Slot, id_of};
 use difa_trace::{CallKind, MethodPlan, Model, Operation, event};
 use std::collections::BTreeSet;
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 pub const MOST_ACCESSES: usize = 9;
@@ -113,17 +112,17 @@ impl Access {
         self.operand.into()
     }
 
-    /// `words` start with the event's operands. Kinds follow one another in no pattern, so it does not branch on them.
+    /// `words` start with the event's operands.
     #[inline(always)]
     pub fn place(self, this: u32, words: &[u32]) -> Slot {
-        let word = |at: usize| words.get(usize::from(self.operand) + at).copied().unwrap_or(0);
-        let is_static = self.kind == AccessKind::Static;
-        let object = select_unpredictable(self.kind == AccessKind::OwnField, this, word(0));
-        Slot {
-            object: id_of(select_unpredictable(is_static, 0, object)),
-            slot: select_unpredictable(self.kind == AccessKind::Element, word(1) & !event::OPERAND, self.slot.into()),
-            is_static,
-        }
+        let (operand, slot) = (usize::from(self.operand), self.slot.into());
+        let (object, slot) = match self.kind {
+            AccessKind::Static => return Slot { object: 0, slot, is_static: true },
+            AccessKind::OwnField => (this, slot),
+            AccessKind::Element => (words[operand], words[operand + 1] & !event::OPERAND),
+            AccessKind::Field | AccessKind::Contents => (words[operand], slot),
+        };
+        Slot { object: id_of(object), slot, is_static: false }
     }
 
     fn may_alias(self, other: Self) -> bool {

@@ -104,7 +104,7 @@ pub struct Superblock {
 impl Superblock {
     /// Makes the writes up to the last exit that applies, and gives the transition before it with its start. That one is
     /// left to the caller to count and to end, and `expect` hears early which it is likely to be.
-    #[inline(always)]
+    #[inline(never)]
     pub fn apply(
         &mut self,
         words: &[u32],

@@ -11,7 +11,6 @@ use crate::sets::history::Histories;
 use crate::shadow::heap::{Heap, id_of};
 use crate::shadow::numbered::ValueNumber;
 use difa_trace::event;
-use wide::u32x8;
 
 /// Stands for the result of a call that has entered no traced method so far.
 pub const NOTHING_ENTERED: ValueNumber = ValueNumber(u32::MAX - 1);
@@ -49,10 +48,9 @@ impl Cursor {
     #[inline(always)]
     pub fn find_event(&mut self, words: &[u32]) -> bool {
         let rest = words.get(self.start..).unwrap_or_default();
-        // The mask has the words' highest bits, which mark the operands.
-        let first = rest.first_chunk().map_or(0, |&first| u32x8::from_array(first).to_bitmask().trailing_ones());
-        let mut later = rest[first as usize..].iter().zip(first..);
-        let Some((&event, operands)) = later.find(|&(word, _)| word & event::OPERAND == 0) else { return false };
+        let Some((&event, operands)) = rest.iter().zip(0..).find(|&(word, _)| word & event::OPERAND == 0) else {
+            return false;
+        };
         (self.key.event, self.key.operands) = (event, operands);
         true
     }
@@ -98,16 +96,13 @@ pub fn read(access: Access, this: u32, words: &[u32], heap: &mut Heap, histories
 
 /// Whether the transition at the cursor finds what it found before.
 #[inline(always)]
-pub fn applies(
+pub fn reads_the_same(
     transition: &Transition,
     cursor: &Cursor,
     words: &[u32],
     heap: &mut Heap,
     histories: &mut Histories,
 ) -> bool {
-    if transition.key != cursor.key {
-        return false;
-    }
     for &(access, known) in transition.reads() {
         let place = access.place(cursor.this, &words[cursor.start..]);
         let is_same = match access.kind {
@@ -149,26 +144,27 @@ pub fn follow<const IS_SINGLE: bool>(
     // A superblock checks its first transition itself.
     let mut is_checked = true;
     let stop = loop {
-        let transition = &all[id as usize];
-        let superblock = Some(&mut superblocks[transition.superblock as usize])
-            .filter(|superblock| !IS_SINGLE && transition.superblock != 0 && !superblock.payoff.is_due_for_review());
-        let is_tried = superblock.is_some();
-        let expect = |last: TransitionId| {
-            prefetch::item(all, last as usize);
-            prefetch::item(guesses, last as usize);
-        };
-        let exit =
-            superblock.and_then(|block| block.apply(&words[cursor.start..], cursor.this, heap, histories, expect));
+        let (transition, mut exit) = (&all[id as usize], None);
+        let superblock = transition.superblock as usize;
+        let is_tried = !IS_SINGLE && superblock != 0 && !superblocks[superblock].payoff.is_due_for_review();
+        if is_tried {
+            let expect = |last: TransitionId| {
+                prefetch::item(all, last as usize);
+                prefetch::item(guesses, last as usize);
+            };
+            exit = superblocks[superblock].apply(&words[cursor.start..], cursor.this, heap, histories, expect);
+        }
         if let Some((last, start)) = exit {
             (id, cursor.start) = (last, cursor.start + start);
             cursor.key.operands = all[id as usize].key.operands;
-        } else if !is_checked && !applies(transition, &cursor, words, heap, histories) {
+            prefetch::lines(words.get(cursor.start + WORDS_AHEAD..).unwrap_or_default(), 3);
+        } else if !is_checked && !reads_the_same(transition, &cursor, words, heap, histories) {
             break Stop::Unguessed;
         } else {
             match &mut all[id as usize] {
                 _ if IS_SINGLE => {}
-                Transition { superblock, .. } if is_tried => superblocks[*superblock as usize].payoff.note(0),
                 Transition { superblock: 0, wait: wait @ 1.., .. } => *wait -= 1,
+                _ if is_tried => superblocks[superblock].payoff.note(0),
                 _ => break Stop::ForSuperblock(id),
             }
             write(&all[id as usize], cursor.this, &words[cursor.start..], heap, histories);
@@ -204,9 +200,7 @@ pub fn follow<const IS_SINGLE: bool>(
             }
         }
         is_checked = false;
-        prefetch::lines(words.get(cursor.start + WORDS_AHEAD..).unwrap_or_default(), 3);
         id = guesses[previous as usize][cursor.key.guess()];
-        prefetch::item(guesses, id as usize);
         if IS_SINGLE || all[id as usize].key != cursor.key {
             break Stop::Unguessed;
         }

@@ -24,7 +24,7 @@ use crate::replay::thread::{CALL_OUTSIDE_TEST, CallStage, Entered, PendingCall};
 use crate::shadow::numbered::ValueNumber;
 use az::StrictAs;
 use difa_trace::event;
-use follow::{Cursor, LATER_SEGMENT, NOTHING_ENTERED, Stop, applies, follow, read};
+use follow::{Cursor, LATER_SEGMENT, NOTHING_ENTERED, Stop, follow, read, reads_the_same};
 
 /// Code that never repeats itself must lose little by trying. So each general run of a path earns it one credit, and so
 /// do a few words from memory for any path. These are the prices.
@@ -199,7 +199,8 @@ impl Executor<'_> {
             self.end_call(cursor, call, hot.path);
             let Test { tally, heap, histories, .. } = &mut *self.test;
             let id = tally.transitions.guesses[cursor.previous as usize][cursor.key.guess()];
-            if applies(&tally.transitions.all[id as usize], cursor, words, heap, histories) {
+            let guess = &tally.transitions.all[id as usize];
+            if guess.key == cursor.key && reads_the_same(guess, cursor, words, heap, histories) {
                 return Some(id);
             }
         }
