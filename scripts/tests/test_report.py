@@ -193,7 +193,7 @@ def test_back_and_forward_restore_the_view_and_a_test_can_be_linked(page, prime)
     page.select_option("#filter", "failed")
     page.locator("#search").press_sequentially("wor")
     click(page, "word")
-    linked = page.url
+    linked = page.evaluate("location.href")
     for search, chosen, count in [("wor", "failed", 1), ("", "failed", 3), ("", "all", TESTS)]:
         page.go_back()
         expect(page.locator("#search")).to_have_value(search)
@@ -236,7 +236,8 @@ def test_the_arrow_keys_reach_every_point(page, prime, key):
     visited = set()
     for _ in range(TESTS):
         page.keyboard.press(key)
-        visited.add(page.url)
+        # `page.url` hears of a change only later.
+        visited.add(page.evaluate("location.href"))
     assert len(visited) == TESTS - 1, "all but `kill`, which has no place"
 
 
