@@ -10,9 +10,7 @@ pub fn item<T>(items: &[T], index: usize) {
 
 #[inline(always)]
 pub fn all<T>(items: &[T]) {
-    for offset in (0..size_of_val(items)).step_by(LINE_BYTES) {
-        branches::prefetch_read_data::<_, 0>(items.as_ptr().wrapping_byte_add(offset));
-    }
+    lines(items, size_of_val(items).div_ceil(LINE_BYTES));
 }
 
 /// Starts to fetch this many cache lines from the start of a list, which need not be so long.

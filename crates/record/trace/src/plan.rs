@@ -177,4 +177,18 @@ impl Operation {
         };
         targets.iter().copied().chain(next)
     }
+
+    /// Does to a stack what `Duplicate` or `Swap` does. The stack must hold the operands.
+    pub fn rearrange<T: Clone>(&self, stack: &mut Vec<T>) {
+        let depth = stack.len();
+        match *self {
+            Self::Duplicate { copied, skipped } => {
+                let from = depth - usize::from(copied);
+                stack.extend_from_within(from..);
+                stack[from - usize::from(skipped)..].rotate_right(copied.into());
+            }
+            Self::Swap => stack.swap(depth - 2, depth - 1),
+            _ => {}
+        }
+    }
 }

@@ -81,6 +81,14 @@ impl Tables {
         add(&mut self.writes, written, history.flow());
     }
 
+    /// Counts a call as an action. `untraced_callee` is given unless it was direct.
+    pub(super) fn count_call(&mut self, statement: u32, untraced_callee: Option<u32>, history: History, count: u64) {
+        self.count(Some(statement), None, history, count);
+        if let Some(callee) = untraced_callee {
+            *self.untraced_calls.entry((statement, callee, history.flow())).or_default() += count;
+        }
+    }
+
     pub fn recount_call(&mut self, statement: u32, callee: u32, flows: [Set; 2]) {
         *self.grown_calls.entry((statement, callee, flows)).or_default() += 1;
     }

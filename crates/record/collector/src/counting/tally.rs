@@ -224,9 +224,8 @@ impl Tables {
 
     fn flush_call(&mut self, state: &mut CallState, call: &Call) {
         let count = std::mem::take(&mut state.count);
-        self.count((count > 0).then_some(call.statement), None, state.history, count);
-        if count > 0 && state.is_untraced {
-            *self.untraced_calls.entry((call.statement, call.callee, state.history.flow())).or_default() += count;
+        if count > 0 {
+            self.count_call(call.statement, state.is_untraced.then_some(call.callee), state.history, count);
         }
     }
 

@@ -142,8 +142,7 @@ impl TransitionTable {
         std::mem::take(&mut self.superblocks).into_iter().for_each(|block| self.discard(block));
         let Self { all, counted, settled_calls, .. } = std::mem::take(self);
         for ((statement, callee, history), runs) in settled_calls {
-            tables.count(Some(statement), None, history, runs);
-            *tables.untraced_calls.entry((statement, callee, history.flow())).or_default() += runs;
+            tables.count_call(statement, Some(callee), history, runs);
         }
         for [previous, transition] in all.array_windows().filter(|[_, transition]| transition.runs > 0) {
             let runs = transition.runs;

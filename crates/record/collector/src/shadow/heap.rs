@@ -155,9 +155,7 @@ impl Heap {
 
     #[inline(always)]
     pub fn write(&mut self, operand: u32, slot: u32, value: impl Into<Cell>) {
-        if let Some(index) = self.index_for_writing(operand) {
-            self.objects[index].cells.set(slot, value.into(), &mut self.cell_bytes);
-        }
+        self.write_at(Slot { object: id_of(operand), slot, is_static: false }, value.into());
     }
 
     #[inline(always)]

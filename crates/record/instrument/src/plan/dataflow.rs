@@ -142,13 +142,8 @@ impl Method<'_, '_> {
                 LDC if !self.can_throw[index] => pushed = Value::Literal,
                 _ => {}
             },
-            Operation::Duplicate { copied, .. } => {
-                state.stack.extend_from_within(state.below_top(copied.into())?..);
-                state.stack[first..].rotate_right(copied.into());
-                return Ok(());
-            }
-            Operation::Swap => {
-                state.stack.swap(first, first + 1);
+            Operation::Duplicate { .. } | Operation::Swap => {
+                operation.rearrange(&mut state.stack);
                 return Ok(());
             }
             Operation::Load { slot, size, .. } => {

@@ -162,11 +162,7 @@ impl Method<'_, '_, '_> {
         let first = state.stack.len() - pops;
         let mut pushed = numbers.fresh();
         match *operation {
-            Operation::Duplicate { copied, .. } => {
-                state.stack.extend_from_within(state.stack.len() - usize::from(copied)..);
-                return state.stack[first..].rotate_right(copied.into());
-            }
-            Operation::Swap => return state.stack.swap(first, first + 1),
+            Operation::Duplicate { .. } | Operation::Swap => return operation.rearrange(&mut state.stack),
             Operation::Load { slot, .. } => pushed = state.local(slot, numbers),
             Operation::Store { slot, .. } => state.store(slot, state.stack[first], numbers),
             Operation::GetField { field, .. } => match self.context.is_volatile(field) {

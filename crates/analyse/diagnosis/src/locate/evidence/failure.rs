@@ -41,7 +41,6 @@ pub fn measure_slice(findings: &mut [Finding], run: &Run, symptom: &Symptom, che
                 signals.set(Signal::ExceptionNearness, nearness(symptom.ways[at]));
             }
             signals.set(Signal::OnlyRelevant, relevant.members[at] && !symptom.slice[at]);
-
             signals.set(Signal::Threw, symptom.origin == Some(statement));
             *omission = omitted.remove(&statement).filter(|_| !symptom.slice[at]);
             match omission {

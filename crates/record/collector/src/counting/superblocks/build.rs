@@ -10,7 +10,7 @@ use crate::shadow::numbered::{Cell, ValueNumber, ValueNumbers};
 use az::StrictAs;
 use difa_trace::{Effect, event};
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use wide::u32x8;
 
 /// Of each of its lists, so that one more member or exit cannot take it past 16 bits. Few words can stand for many items:
@@ -39,8 +39,8 @@ struct Builder {
     /// The fields that have been read or written, and the elements by the word of their index.
     known: FxHashSet<(Slot, bool)>,
     checked: FxHashSet<(u32, Expected)>,
-    written_arrays: FxHashSet<u32>,
-    stored: FxHashSet<(u32, ValueNumber)>,
+    /// The values that have been written to the elements of each array.
+    stored: FxHashMap<u32, FxHashSet<ValueNumber>>,
     field_writes: IndexMap<Slot, Cell, FxBuildHasher>,
     writers: IndexMap<u32, Origin, FxBuildHasher>,
 }
@@ -75,8 +75,8 @@ impl Builder {
         let mut elements = transition.reads().iter().filter(|(access, _)| access.kind == AccessKind::Element);
         let array = |access: &Access| access.place(member.this, &words[member.start..]).object;
         [members.len(), reads.len(), checks.len()].into_iter().chain(writes).all(|length| length < MOST_ITEMS)
-            && (member.after_call.is_none() || self.written_arrays.is_empty())
-            && !elements.any(|(access, _)| self.written_arrays.contains(&array(access)))
+            && (member.after_call.is_none() || self.stored.is_empty())
+            && !elements.any(|(access, _)| self.stored.contains_key(&array(access)))
     }
 
     fn add_call(&mut self, SettledCall { counted, objects }: &SettledCall) {
@@ -112,8 +112,7 @@ impl Builder {
             let is_new = self.known.insert((place, is_element));
             match (is_write, is_element) {
                 (true, true) => {
-                    self.written_arrays.insert(place.object);
-                    let is_repeat = !self.stored.insert((place.object, number));
+                    let is_repeat = !self.stored.entry(place.object).or_default().insert(number);
                     self.block.element_writes.push(ElementWrite { array: place.object, word, is_repeat, cell });
                 }
                 (true, false) => drop(self.field_writes.insert(place, cell)),

@@ -64,7 +64,6 @@ struct ElementWrite {
 }
 
 /// How much of each list comes before it.
-#[derive(Clone)]
 struct Exit {
     reads: u16,
     checks: u16,

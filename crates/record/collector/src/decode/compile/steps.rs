@@ -16,16 +16,7 @@ impl Compiler<'_> {
                 let value = self.out.consume(statement, pops.into());
                 self.out.push(value, pushes);
             }
-            Operation::Duplicate { copied, skipped } => {
-                let stack = &mut self.out.stack;
-                let (from, to) = (stack.len() - usize::from(copied), stack.len() - usize::from(copied + skipped));
-                stack.extend_from_within(from..);
-                stack[to..].rotate_right(copied.into());
-            }
-            Operation::Swap => {
-                let top = self.out.stack.len() - 1;
-                self.out.stack.swap(top - 1, top);
-            }
+            Operation::Duplicate { .. } | Operation::Swap => step.operation.rearrange(&mut self.out.stack),
             Operation::Discard(slots) => drop(self.out.pop(slots.into())),
             Operation::Load { slot, size, variable } => {
                 let value = self.read_local(statement, slot, variable);
